@@ -1,0 +1,17 @@
+/* An enclave's address space. The kernel's own mappings lie below RM_IMAGE_BASE. */
+#ifndef RINGMASTER_ABI_MEMORY_H
+#define RINGMASTER_ABI_MEMORY_H
+
+#define RM_PAGE_SIZE 4096UL
+
+#define RM_IMAGE_BASE  0x1000000000UL
+#define RM_STACK_TOP   0x1040000000UL
+#define RM_SHARED_BASE 0x1080000000UL
+
+/* The stack gets all of `memory` that the program leaves, and at least this, arguments included. */
+#define RM_MINIMUM_STACK 8192UL
+
+/* The most blocks that Linux can share with one enclave, its rings included. */
+#define RM_MAX_REGIONS 32
+
+#endif

@@ -1,0 +1,60 @@
+/*
+ * The rings that a proxy shares with its enclave: one page of indices and completions, then one of
+ * submissions. Enclaves build without Linux's headers, so the part of io_uring that they use is
+ * restated here; the proxy's build checks it against the real one.
+ */
+#ifndef RINGMASTER_ABI_RING_H
+#define RINGMASTER_ABI_RING_H
+
+#ifdef __KERNEL__
+#include <linux/types.h>
+#else
+#include <stdint.h>
+#endif
+
+#define RM_RING_PAGES 2
+#define RM_SQ_ENTRIES 64U
+#define RM_CQ_ENTRIES 128U
+
+/* Byte offsets into the first page. Linux chooses them. */
+struct rm_ring_layout {
+    uint16_t sq_head, sq_tail, sq_flags;
+    uint16_t cq_head, cq_tail, cqes;
+    uint16_t unused[2];
+};
+
+struct rm_sqe {
+    uint8_t opcode;
+    uint8_t flags;
+    uint16_t ioprio;
+    int32_t fd;
+    uint64_t off;
+    uint64_t addr;
+    uint32_t len;
+    uint32_t op_flags;
+    uint64_t user_data;
+    uint64_t unused[3];
+};
+
+struct rm_cqe {
+    uint64_t user_data;
+    int32_t res;
+    uint32_t flags;
+};
+
+#define RM_OP_OPENAT    18
+#define RM_OP_CLOSE     19
+#define RM_OP_READ      22
+#define RM_OP_WRITE     23
+#define RM_OP_URING_CMD 46
+
+#define RM_SQE_FIXED_FILE 1U
+#define RM_SQ_NEED_WAKEUP 1U
+#define RM_AT_FDCWD       (-100)
+
+/* The proxy registers the module's device as this fixed file. */
+#define RM_MODULE_FILE 0
+/* A command to it: share `len` new bytes under the tag in `addr`. */
+#define RM_COMMAND_SHARE 1
+
+#endif

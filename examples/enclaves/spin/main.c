@@ -1,0 +1,6 @@
+/* Never yields. Only its budget stops it. */
+int main(void)
+{
+    for (;;) {
+    }
+}

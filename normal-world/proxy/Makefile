@@ -1,0 +1,15 @@
+# ringmaster-proxy, a Linux program that needs liburing 2.5 or later.
+O ?= build
+CFLAGS ?= -O2 -g
+bindir ?= /usr/bin
+
+$(O)/ringmaster-proxy: proxy.c abi_check.c $(wildcard ../../abi/ringmaster/abi/*.h) Makefile
+	mkdir -p $(O)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I../../abi \
+		$(LDFLAGS) -o $@ $(filter %.c,$^) -luring
+
+.PHONY: install
+install: $(O)/ringmaster-proxy
+	install -D -m 755 -t $(DESTDIR)$(bindir) $<
+
+.DELETE_ON_ERROR:

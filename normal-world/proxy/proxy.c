@@ -1,0 +1,92 @@
+/*
+ * ringmaster-proxy INDEX NAME: the Linux process on whose behalf an enclave's I/O is done.
+ * It creates the rings and gives them away. From then on the kernel's polling thread does the work,
+ * and this process only wakes it.
+ */
+#include <err.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <liburing.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include <ringmaster/abi/device.h>
+#include <ringmaster/abi/memory.h>
+
+/* Long enough for a burst of requests, short enough for the core to sleep between periods. */
+#define POLLER_IDLE_MS 4
+
+#define EXIT_USAGE 2
+
+static const char *enclave_name;
+
+static void require(int result, const char *step)
+{
+    if (result >= 0)
+        return;
+    errno = -result;
+    err(EXIT_FAILURE, "%s: cannot %s", enclave_name, step);
+}
+
+static int or_errno(int result)
+{
+    return result < 0 ? -errno : result;
+}
+
+static void attach(struct io_uring *ring, int device, unsigned long enclave)
+{
+    struct io_uring_params params = {
+        .flags = IORING_SETUP_SQPOLL | IORING_SETUP_NO_SQARRAY | IORING_SETUP_CQSIZE,
+        .cq_entries = RM_CQ_ENTRIES,
+        .sq_thread_idle = POLLER_IDLE_MS,
+    };
+    int files[] = {[RM_MODULE_FILE] = device};
+
+    require(io_uring_queue_init_params(RM_SQ_ENTRIES, ring, &params), "create the rings");
+    if (params.cq_off.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) > RM_PAGE_SIZE)
+        require(-EOVERFLOW, "fit the completion ring in a page");
+    require(io_uring_register_files(ring, files, 1), "register the device");
+
+    struct rm_attach request = {
+        .enclave = enclave,
+        .pages = {(uintptr_t)ring->sq.ring_ptr, (uintptr_t)ring->sq.sqes},
+        .layout = {params.sq_off.head, params.sq_off.tail, params.sq_off.flags, params.cq_off.head,
+                   params.cq_off.tail, params.cq_off.cqes},
+    };
+
+    require(or_errno(ioctl(device, RM_IOCTL_ATTACH, &request)), "attach to the enclave");
+}
+
+static _Noreturn void wake_on_demand(struct io_uring *ring, int device)
+{
+    for (;;) {
+        int status = or_errno(ioctl(device, RM_IOCTL_WAIT));
+
+        if (status != -EINTR)
+            require(status, "wait for the doorbell");
+        /* All enclaves share the bell. */
+        if (io_uring_smp_load_acquire(ring->sq.ktail) != io_uring_smp_load_acquire(ring->sq.khead))
+            require(io_uring_enter(ring->ring_fd, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL),
+                    "wake the poller");
+    }
+}
+
+int main(int argc, char **argv)
+{
+    struct io_uring ring;
+    char *end = NULL;
+    unsigned long enclave = argc == 3 ? strtoul(argv[1], &end, 10) : 0;
+
+    if (!end || end == argv[1] || *end)
+        errx(EXIT_USAGE, "usage: ringmaster-proxy INDEX NAME");
+    enclave_name = argv[2];
+    /* A closed pipe is the enclave's error to handle. */
+    (void)signal(SIGPIPE, SIG_IGN);
+
+    int device = open("/dev/" RM_DEVICE_NAME, O_RDWR | O_CLOEXEC);
+
+    require(or_errno(device), "open /dev/" RM_DEVICE_NAME);
+    attach(&ring, device, enclave);
+    wake_on_demand(&ring, device);
+}

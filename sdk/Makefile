@@ -1,0 +1,25 @@
+# libringmaster.a. `install` adds all that enclave.mk needs, in the same layout as here.
+include freestanding.mk
+
+O ?= build
+sdkdir ?= /usr/lib/ringmaster
+
+SOURCES := $(sort $(wildcard lib/*.c libc/*.c))
+OBJECTS := $(SOURCES:%.c=$(O)/%.o)
+
+$(O)/libringmaster.a: $(OBJECTS)
+	rm -f $@
+	$(AR) rcsD $@ $^
+
+$(O)/%.o: %.c Makefile freestanding.mk
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(FREESTANDING) $(WARNINGS) -Iinclude -MMD -MP -c -o $@ $<
+
+.PHONY: install
+install: $(O)/libringmaster.a
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk $< enclave.mk enclave.ld freestanding.mk
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/include include/*.h
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/libc/include libc/include/*.h
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/abi/ringmaster/abi ../abi/ringmaster/abi/*.h
+
+-include $(OBJECTS:.o=.d)

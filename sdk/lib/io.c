@@ -1,0 +1,58 @@
+#include <ringmaster.h>
+
+#include "requests.h"
+
+int rm_submit_share(size_t size, uint64_t user_data)
+{
+    return rm_request_share(RM_CLIENT_PROGRAM, size, user_data);
+}
+
+int rm_submit_open(const char *path, int flags, unsigned mode, uint64_t user_data)
+{
+    struct rm_sqe sqe = {
+        .opcode = RM_OP_OPENAT,
+        .fd = RM_AT_FDCWD,
+        .len = mode,
+        .op_flags = (uint32_t)flags,
+        .user_data = user_data,
+    };
+
+    /* Linux could move the path's end as we looked for it, so only its start is checked. */
+    return rm_request(RM_CLIENT_PROGRAM, sqe, path, 1);
+}
+
+static int transfer(uint8_t opcode, int fd, const void *buffer, size_t size, uint64_t offset,
+                    uint64_t user_data)
+{
+    struct rm_sqe sqe = {
+        .opcode = opcode,
+        .fd = fd,
+        .off = offset,
+        .len = (uint32_t)size, /* no region is larger, so a larger size is refused */
+        .user_data = user_data,
+    };
+
+    return rm_request(RM_CLIENT_PROGRAM, sqe, buffer, size);
+}
+
+int rm_submit_read(int fd, void *buffer, size_t size, uint64_t offset, uint64_t user_data)
+{
+    return transfer(RM_OP_READ, fd, buffer, size, offset, user_data);
+}
+
+int rm_submit_write(int fd, const void *buffer, size_t size, uint64_t offset, uint64_t user_data)
+{
+    return transfer(RM_OP_WRITE, fd, buffer, size, offset, user_data);
+}
+
+int rm_submit_close(int fd, uint64_t user_data)
+{
+    struct rm_sqe sqe = {.opcode = RM_OP_CLOSE, .fd = fd, .user_data = user_data};
+
+    return rm_request(RM_CLIENT_PROGRAM, sqe, NULL, 0);
+}
+
+int rm_next_completion(struct rm_completion *completion)
+{
+    return rm_request_take(RM_CLIENT_PROGRAM, completion);
+}

@@ -1,0 +1,122 @@
+/*
+ * Standard output. Text waits in private memory and leaves through one shared page, one write at a
+ * time, which keeps it in order. That page is asked for at the first print.
+ */
+#include "print.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include <ringmaster/abi/memory.h>
+
+#include "requests.h"
+#include "ring.h"
+
+#define STANDARD_OUTPUT 1
+
+_Static_assert(RM_PRINT_CAPACITY <= RM_PAGE_SIZE, "the queue leaves through one page");
+
+static char queue[RM_PRINT_CAPACITY + 1];
+static size_t queued;
+
+static char *page;
+static size_t page_start, page_end; /* what Linux has yet to write */
+static bool in_flight;
+static int failure; /* why there will never be a page */
+
+static void collect(void)
+{
+    struct rm_completion done;
+
+    if (!in_flight || rm_request_take(RM_CLIENT_PRINT, &done) < 0)
+        return;
+    in_flight = false;
+    if (!page) {
+        page = done.memory;
+        failure = done.result == -RM_EAGAIN ? 0 : done.result;
+    } else if (done.result >= 0) {
+        page_start += (size_t)done.result;
+    } else if (done.result != -RM_EAGAIN) {
+        page_start = page_end; /* Linux refuses this text; later text may fare better */
+    }
+}
+
+static int submit(void)
+{
+    if (!page)
+        return rm_request_share(RM_CLIENT_PRINT, RM_PAGE_SIZE, 0);
+    if (page_start == page_end) {
+        memcpy(page, queue, queued);
+        page_start = 0;
+        page_end = queued;
+        queued = 0;
+    }
+    struct rm_sqe sqe = {
+        .opcode = RM_OP_WRITE,
+        .fd = STANDARD_OUTPUT,
+        .off = RM_CURRENT_OFFSET,
+        .len = (uint32_t)(page_end - page_start),
+    };
+
+    return rm_request(RM_CLIENT_PRINT, sqe, page + page_start, sqe.len);
+}
+
+bool rm_print_flush(void)
+{
+    collect();
+    if (failure || (!queued && page_start == page_end))
+        return false;
+    if (!in_flight)
+        in_flight = submit() == 0;
+    return true;
+}
+
+/* Makes room, if Linux has caught up. */
+static int prepare(void)
+{
+    if (rm_ring_connect() == -RM_ENODEV)
+        return -RM_ENODEV;
+    rm_print_flush();
+    return failure;
+}
+
+static int check_room(size_t length)
+{
+    if (length > RM_PRINT_CAPACITY)
+        return -RM_EMSGSIZE;
+    return length <= RM_PRINT_CAPACITY - queued ? 0 : -RM_EAGAIN;
+}
+
+static int commit(size_t length)
+{
+    queued += length;
+    rm_print_flush();
+    return (int)length;
+}
+
+int rm_print(const char *text, size_t length)
+{
+    int status = prepare();
+
+    if (status == 0)
+        status = check_room(length);
+    if (status < 0)
+        return status;
+    memcpy(queue + queued, text, length);
+    return commit(length);
+}
+
+int rm_printf(const char *format, ...)
+{
+    va_list arguments;
+    int status = prepare();
+
+    if (status < 0)
+        return status;
+    va_start(arguments, format);
+    int length = vsnprintf(queue + queued, sizeof queue - queued, format, arguments);
+
+    va_end(arguments);
+    status = length < 0 ? -RM_EINVAL : check_room((size_t)length);
+    return status < 0 ? status : commit((size_t)length);
+}

@@ -1,0 +1,25 @@
+/*
+ * The private table of requests in flight. Linux sees only a ticket that is never used twice, so a
+ * completion that it forges or replays matches nothing.
+ */
+#ifndef RM_REQUESTS_H
+#define RM_REQUESTS_H
+
+#include <ringmaster.h>
+#include <ringmaster/abi/ring.h>
+
+/* Each has its own completions, and slots that the other can't use up. */
+enum rm_client {
+    RM_CLIENT_PROGRAM,
+    RM_CLIENT_PRINT,
+    RM_CLIENT_COUNT,
+};
+
+int rm_request_share(enum rm_client client, size_t size, uint64_t user_data);
+
+/* Submits `sqe` with its address set to the proxy's view of `buffer`, unless `size` is 0. */
+int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, size_t size);
+
+int rm_request_take(enum rm_client client, struct rm_completion *completion);
+
+#endif

@@ -1,0 +1,49 @@
+#include "shared.h"
+
+#include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/memory.h>
+
+#include "kernel.h"
+
+static struct rm_region buffers[RM_MAX_REGIONS];
+static size_t buffer_count;
+
+int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
+{
+    /* Each call maps at least a page, and the size is ours, not Linux's. */
+    for (;;) {
+        uint64_t x[RM_SYSCALL_REGISTERS] = {tag, size};
+        int64_t pages_left = rm_syscall(RM_SYS_MAP_REGION, x);
+
+        if (pages_left < 0)
+            return (int)pages_left;
+        if (pages_left == 0) {
+            *region = (struct rm_region){(uint8_t *)x[1], size, {x[2], x[3]}};
+            return 0;
+        }
+    }
+}
+
+int rm_buffers_map(uint64_t tag, size_t size, void **memory)
+{
+    if (buffer_count == RM_MAX_REGIONS)
+        return -RM_ENOSPC;
+    int status = rm_region_map(tag, size, &buffers[buffer_count]);
+
+    if (status == 0)
+        *memory = buffers[buffer_count++].memory;
+    return status;
+}
+
+int rm_buffers_translate(const void *pointer, size_t size, uint64_t *proxy_address)
+{
+    for (size_t i = 0; i < buffer_count; i++) {
+        uintptr_t offset = (uintptr_t)pointer - (uintptr_t)buffers[i].memory;
+
+        if (offset < buffers[i].size && size <= buffers[i].size - offset) {
+            *proxy_address = buffers[i].detail[0] + offset;
+            return 0;
+        }
+    }
+    return -RM_EFAULT;
+}

@@ -1,0 +1,23 @@
+/* The regions that Linux has shared: mapping them, and naming them as the proxy does. */
+#ifndef RM_SHARED_H
+#define RM_SHARED_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct rm_region {
+    uint8_t *memory;
+    size_t size;
+    uint64_t detail[2];
+};
+
+/* Fails with RM_ENOENT until Linux has registered the tag, and RM_EPROTO at any other size. */
+int rm_region_map(uint64_t tag, size_t size, struct rm_region *region);
+
+/* As rm_region_map, and makes pointers into the region translatable. */
+int rm_buffers_map(uint64_t tag, size_t size, void **memory);
+
+/* Gives the proxy's address for a range that lies within one such region. */
+int rm_buffers_translate(const void *pointer, size_t size, uint64_t *proxy_address);
+
+#endif

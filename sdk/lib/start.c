@@ -1,0 +1,42 @@
+/* From the kernel's first instruction to main, and out again. */
+#include <ringmaster.h>
+#include <string.h>
+
+#include "kernel.h"
+#include "print.h"
+
+typedef void (*constructor)(void);
+
+extern const constructor rm_constructors[], rm_constructors_end[];
+
+int main(int argc, char **argv, char **envp);
+_Noreturn void rm_start(int argc, char **argv);
+
+static char **environment;
+
+void rm_start(int argc, char **argv)
+{
+    environment = argv + argc + 1;
+    for (const constructor *next = rm_constructors; next != rm_constructors_end; next++)
+        (*next)();
+    rm_exit(main(argc, argv, environment));
+}
+
+const char *rm_getenv(const char *name)
+{
+    size_t length = strlen(name);
+
+    for (char **entry = environment; *entry; entry++)
+        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=')
+            return *entry + length + 1;
+    return NULL;
+}
+
+void rm_exit(int status)
+{
+    /* The program is over, so nothing is delayed if Linux never takes its last words. */
+    while (rm_print_flush())
+        rm_wait_period();
+    rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status});
+    __builtin_trap();
+}

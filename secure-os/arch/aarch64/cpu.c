@@ -1,0 +1,40 @@
+#include "arch/aarch64/cpu.h"
+
+#include "kernel/console.h"
+
+#define CLASS_SYSCALL           0x15
+#define CLASS_INSTRUCTION_ABORT 0x20
+#define CLASS_DATA_ABORT        0x24
+#define SYNDROME_WRITE          (1U << 6)
+
+/* Called from traps.S. */
+_Noreturn void cpu_unexpected_trap(void);
+
+static unsigned trap_class(void)
+{
+    return (READ_SYSREG(esr_el1) >> 26) & 0x3f;
+}
+
+bool cpu_trap_is_syscall(void)
+{
+    return trap_class() == CLASS_SYSCALL;
+}
+
+const char *cpu_trap_describe(uint64_t *value)
+{
+    uint64_t syndrome = READ_SYSREG(esr_el1);
+
+    *value = READ_SYSREG(far_el1);
+    if (trap_class() == CLASS_INSTRUCTION_ABORT)
+        return "it cannot execute";
+    if (trap_class() == CLASS_DATA_ABORT)
+        return syndrome & SYNDROME_WRITE ? "it cannot write to" : "it cannot read";
+    *value = syndrome;
+    return "an instruction trapped with syndrome";
+}
+
+void cpu_unexpected_trap(void)
+{
+    panic("kernel trap: syndrome 0x%lx, address 0x%lx, pc 0x%lx", READ_SYSREG(esr_el1),
+          READ_SYSREG(far_el1), READ_SYSREG(elr_el1));
+}

@@ -1,0 +1,90 @@
+/* The processor: registers, traps and the secure timer. */
+#ifndef CPU_H
+#define CPU_H
+
+#define TRAP_SYNCHRONOUS 0
+#define TRAP_INTERRUPT   1
+
+#define CONTEXT_SP     248
+#define CONTEXT_PSTATE 264
+
+#ifndef __ASSEMBLER__
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define READ_SYSREG(name)                                                                          \
+    __extension__({                                                                                \
+        uint64_t value_;                                                                           \
+        __asm__ volatile("mrs %0, " #name : "=r"(value_));                                         \
+        value_;                                                                                    \
+    })
+#define WRITE_SYSREG(name, value)                                                                  \
+    __asm__ volatile("msr " #name ", %0" : : "r"((uint64_t)(value)) : "memory")
+#define BARRIER(instructions) __asm__ volatile(instructions : : : "memory")
+
+/* EL0 with IRQ open and the rest masked: on GICv3, Linux's interrupts arrive here as FIQs. */
+#define PSTATE_USER 0x340
+
+struct user_context {
+    uint64_t x[31];
+    uint64_t sp, pc;
+    uint64_t pstate, thread_pointer;
+};
+
+_Static_assert(offsetof(struct user_context, sp) == CONTEXT_SP, "traps.S relies on it");
+_Static_assert(offsetof(struct user_context, pstate) == CONTEXT_PSTATE, "traps.S relies on it");
+
+struct fp_state {
+    _Alignas(16) uint8_t vectors[32][16];
+    uint64_t control, status;
+};
+
+void fp_save(struct fp_state *state);
+void fp_load(const struct fp_state *state);
+
+/* Runs at EL0 until the next exception, and returns its TRAP_ kind. */
+int cpu_run_user(struct user_context *context);
+
+bool cpu_trap_is_syscall(void);
+
+/* Words the last synchronous trap, as a phrase that `value` completes. */
+const char *cpu_trap_describe(uint64_t *value);
+
+/* The physical counter: Linux can move the virtual one. */
+static inline uint64_t cpu_counter(void)
+{
+    BARRIER("isb");
+    return READ_SYSREG(cntpct_el0);
+}
+
+static inline uint64_t cpu_counter_hz(void)
+{
+    return READ_SYSREG(cntfrq_el0);
+}
+
+static inline void cpu_timer_set(uint64_t expiry)
+{
+    WRITE_SYSREG(cntps_cval_el1, expiry);
+    WRITE_SYSREG(cntps_ctl_el1, 1);
+}
+
+static inline void cpu_timer_stop(void)
+{
+    WRITE_SYSREG(cntps_ctl_el1, 0);
+    BARRIER("isb");
+}
+
+static inline void cpu_wait_for_interrupt(void)
+{
+    BARRIER("dsb sy; wfi");
+}
+
+static inline void cpu_publish_code_and_tables(void)
+{
+    BARRIER("dsb ish; ic ialluis; dsb ish; isb");
+}
+
+#endif
+#endif

@@ -1,0 +1,83 @@
+#include "arch/aarch64/mmu.h"
+
+#include <string.h>
+
+#include <ringmaster/abi/memory.h>
+
+#include "arch/aarch64/cpu.h"
+#include "kernel/pages.h"
+
+#define ENTRIES     512
+#define LEAF_SPAN   (ENTRIES * RM_PAGE_SIZE)
+#define OUTPUT_MASK 0x0000fffffffff000UL
+
+#define VALID             3UL
+#define DEVICE            (1UL << 2)
+#define NON_SECURE        (1UL << 5)
+#define USER              (1UL << 6)
+#define READ_ONLY         (1UL << 7)
+#define INNER_SHAREABLE   (3UL << 8)
+#define ACCESSED          (1UL << 10)
+#define NOT_GLOBAL        (1UL << 11)
+#define NO_KERNEL_EXECUTE (1UL << 53)
+#define NO_USER_EXECUTE   (1UL << 54)
+
+#define KERNEL_PAGE (VALID | ACCESSED | INNER_SHAREABLE | NO_USER_EXECUTE)
+#define USER_PAGE   (VALID | ACCESSED | INNER_SHAREABLE | NO_KERNEL_EXECUTE | USER | NOT_GLOBAL)
+
+static const uint64_t attributes[] = {
+    [MAP_KERNEL_CODE] = KERNEL_PAGE | READ_ONLY,
+    [MAP_KERNEL_READ] = KERNEL_PAGE | READ_ONLY | NO_KERNEL_EXECUTE,
+    [MAP_KERNEL_WRITE] = KERNEL_PAGE | NO_KERNEL_EXECUTE,
+    [MAP_KERNEL_DEVICE] = KERNEL_PAGE | NO_KERNEL_EXECUTE | DEVICE,
+    [MAP_USER_CODE] = USER_PAGE | READ_ONLY,
+    [MAP_USER_READ] = USER_PAGE | READ_ONLY | NO_USER_EXECUTE,
+    [MAP_USER_WRITE] = USER_PAGE | NO_USER_EXECUTE,
+    [MAP_USER_SHARED] = USER_PAGE | NO_USER_EXECUTE | NON_SECURE,
+};
+
+struct address_space kernel_space;
+
+static uint64_t *next_table(uint64_t *entry)
+{
+    if (!*entry)
+        *entry = (uintptr_t)pages_take(RM_PAGE_SIZE) | VALID;
+    return (uint64_t *)(*entry & OUTPUT_MASK);
+}
+
+static uint64_t *leaf_entry(struct address_space *space, uint64_t address)
+{
+    uint64_t *middle = next_table(&space->root[(address >> 30) % ENTRIES]);
+    uint64_t *leaf = next_table(&middle[(address >> 21) % ENTRIES]);
+
+    return &leaf[(address >> 12) % ENTRIES];
+}
+
+void mmu_create(struct address_space *space, uint16_t id)
+{
+    space->root = pages_take(RM_PAGE_SIZE);
+    space->id = id;
+    if (space != &kernel_space)
+        memcpy(space->root, kernel_space.root, (RM_IMAGE_BASE >> 30) * sizeof *space->root);
+}
+
+void mmu_reserve(struct address_space *space, uint64_t address, uint64_t size)
+{
+    for (uint64_t offset = 0; offset < size; offset += LEAF_SPAN)
+        leaf_entry(space, address + offset);
+}
+
+void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, uint64_t size,
+             enum mapping kind)
+{
+    for (uint64_t offset = 0; offset < size; offset += RM_PAGE_SIZE)
+        *leaf_entry(space, address + offset) = (physical + offset) | attributes[kind];
+    /* The entries were invalid, so no TLB holds them. */
+    BARRIER("dsb ishst");
+}
+
+void mmu_switch(const struct address_space *space)
+{
+    /* The eret that follows synchronises this. */
+    WRITE_SYSREG(ttbr0_el1, (uintptr_t)space->root | (uint64_t)space->id << 48);
+}

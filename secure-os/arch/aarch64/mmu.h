@@ -1,0 +1,40 @@
+/*
+ * Three-level page tables. The kernel is identity-mapped below RM_IMAGE_BASE, for EL1 alone, and
+ * every address space shares those entries. No kind of mapping is both writable and executable.
+ */
+#ifndef MMU_H
+#define MMU_H
+
+#include <stdint.h>
+
+enum mapping {
+    MAP_KERNEL_CODE,
+    MAP_KERNEL_READ,
+    MAP_KERNEL_WRITE,
+    MAP_KERNEL_DEVICE,
+    MAP_USER_CODE,
+    MAP_USER_READ,
+    MAP_USER_WRITE,
+    MAP_USER_SHARED,
+};
+
+struct address_space {
+    uint64_t *root; /* first, for entry.S */
+    uint16_t id;
+};
+
+extern struct address_space kernel_space;
+
+/* The kernel's space has ID 0, and must be complete before any other is made. */
+void mmu_create(struct address_space *space, uint16_t id);
+
+/* Allocates the tables for a range, so that mapping it after boot allocates nothing. */
+void mmu_reserve(struct address_space *space, uint64_t address, uint64_t size);
+
+/* Maps whole pages that were not mapped before. */
+void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, uint64_t size,
+             enum mapping kind);
+
+void mmu_switch(const struct address_space *space);
+
+#endif

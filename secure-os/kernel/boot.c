@@ -1,0 +1,69 @@
+/* From TF-A's hand-over to each core's loop. All memory is given out here, on the first core. */
+#include "arch/aarch64/monitor.h"
+#include "kernel/console.h"
+#include "kernel/kernel.h"
+
+/* From the linker script. */
+extern const uint8_t kernel_text[], kernel_rodata[], kernel_data[], secure_ram_end[];
+
+/* Called from entry.S. */
+void boot_map_kernel(void);
+_Noreturn void boot_core(uint64_t index);
+
+static void map_kernel_range(const uint8_t *start, const uint8_t *end, enum mapping kind)
+{
+    mmu_map(&kernel_space, (uintptr_t)start, (uintptr_t)start, (uint64_t)(end - start), kind);
+}
+
+static void map_registers(uint64_t base, uint64_t size)
+{
+    mmu_map(&kernel_space, base, base, size, MAP_KERNEL_DEVICE);
+}
+
+void boot_map_kernel(void)
+{
+    const struct system *system = &system_config;
+
+    mmu_create(&kernel_space, 0);
+    map_kernel_range(kernel_text, kernel_rodata, MAP_KERNEL_CODE);
+    /* Enclaves' code lies in here, so no mapping of it is writable. */
+    map_kernel_range(kernel_rodata, kernel_data, MAP_KERNEL_READ);
+    map_kernel_range(kernel_data, secure_ram_end, MAP_KERNEL_WRITE);
+    map_registers(system->gic.distributor, GIC_DISTRIBUTOR_SIZE);
+    map_registers(system->gic.redistributors, system->core_count * GIC_REDISTRIBUTOR_SIZE);
+    for (size_t i = 0; i < system->device_count; i++)
+        map_registers(system->devices[i].base, RM_PAGE_SIZE);
+}
+
+static void boot_system(const struct system *system)
+{
+    for (size_t i = 0; i < system->device_count; i++)
+        system->devices[i].driver->init(system->devices[i].base);
+    if (cpu_counter_hz() != system->timer_hz)
+        panic("the counter runs at %lu Hz, but the board file says %lu Hz", cpu_counter_hz(),
+              system->timer_hz);
+    console_announce("Ringmaster starts %s", system->name);
+    for (size_t i = 0; i < system->enclave_count; i++) {
+        struct enclave *enclave = &system->enclaves[i];
+        const char *refusal = enclave_load(enclave);
+
+        if (refusal)
+            panic("%s cannot be loaded: %s", enclave->name, refusal);
+    }
+    cpu_publish_code_and_tables();
+    /* Every core starts now, so that none of its enclaves depends on Linux to start it. */
+    for (size_t i = 1; i < system->core_count; i++)
+        if (monitor_start_core(system->cores[i].mpidr) != 0)
+            panic("core %zu does not start", i);
+}
+
+void boot_core(uint64_t index)
+{
+    const struct system *system = &system_config;
+
+    if (index == 0)
+        boot_system(system);
+    gic_enable_private(&system->gic, index, system->timer_interrupt);
+    gic_enable_private(&system->gic, index, RM_MONITOR_SGI);
+    core_run(&system->cores[index]);
+}

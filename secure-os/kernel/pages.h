@@ -1,0 +1,10 @@
+/* The secure RAM above the kernel. The composer has proved that it is enough. */
+#ifndef PAGES_H
+#define PAGES_H
+
+#include <stdint.h>
+
+/* Returns zeroed whole pages, for good. Only for use during boot. */
+void *pages_take(uint64_t size);
+
+#endif

@@ -1,0 +1,124 @@
+/* Switches a core between Linux and the secure OS. It makes no decision: the kernel does. */
+#include <arch_helpers.h>
+#include <bl31/interrupt_mgmt.h>
+#include <common/debug.h>
+#include <common/runtime_svc.h>
+#include <lib/el3_runtime/context_mgmt.h>
+#include <lib/psci/psci.h>
+#include <plat/common/platform.h>
+#include <platform_def.h>
+
+#include <ringmaster/abi/monitor.h>
+
+#include "ringmaster_private.h"
+
+struct core_state {
+    cpu_context_t secure_context;
+    bool linux_runs;
+    bool linux_awaits_reply;
+};
+
+static struct core_state cores[PLATFORM_CORE_COUNT];
+static unsigned int boot_core;
+
+void __real_cm_prepare_el3_exit_ns(void);
+void __wrap_cm_prepare_el3_exit_ns(void);
+
+static struct core_state *this_core(void)
+{
+    return &cores[plat_my_core_pos()];
+}
+
+static void *switch_world(uint32_t from, uint32_t to)
+{
+    cm_el1_sysregs_context_save(from);
+    cm_el1_sysregs_context_restore(to);
+    cm_set_next_eret_context(to);
+    return cm_get_context(to);
+}
+
+/* TF-A calls this as each core finishes booting. The core enters the secure OS instead. */
+void __wrap_cm_prepare_el3_exit_ns(void)
+{
+    struct core_state *core = this_core();
+    entry_point_info_t entry = {
+        .pc = bl31_plat_get_next_image_ep_info(SECURE)->pc,
+        .spsr = SPSR_64(MODE_EL1, MODE_SP_ELX, DISABLE_ALL_EXCEPTIONS),
+    };
+
+    SET_PARAM_HEAD(&entry, PARAM_EP, VERSION_1, SECURE | EP_ST_ENABLE);
+    __real_cm_prepare_el3_exit_ns();
+    core->linux_runs = plat_my_core_pos() == boot_core;
+    ringmaster_core_is_up(core->linux_runs);
+    cm_set_context(&core->secure_context, SECURE);
+    cm_init_my_context(&entry);
+    switch_world(NON_SECURE, SECURE);
+}
+
+static uintptr_t start_linux(void *secure_context)
+{
+    entry_point_info_t entry;
+
+    if (!ringmaster_take_linux_entry(&entry))
+        SMC_RET1(secure_context, RM_LINUX_ABSENT);
+    this_core()->linux_runs = true;
+    cm_el1_sysregs_context_save(SECURE);
+    cm_init_my_context(&entry);
+    __real_cm_prepare_el3_exit_ns();
+    SMC_RET0(cm_get_context(NON_SECURE));
+}
+
+static uintptr_t run_linux(void *secure_context, u_register_t reply)
+{
+    struct core_state *core = this_core();
+
+    if (!core->linux_runs)
+        return start_linux(secure_context);
+    void *linux_context = switch_world(SECURE, NON_SECURE);
+
+    if (!core->linux_awaits_reply)
+        SMC_RET0(linux_context);
+    core->linux_awaits_reply = false;
+    SMC_RET1(linux_context, reply);
+}
+
+static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2, u_register_t x3,
+                             u_register_t x4, void *cookie, void *caller, u_register_t flags)
+{
+    if (is_caller_non_secure(flags)) {
+        void *secure_context = switch_world(NON_SECURE, SECURE);
+
+        this_core()->linux_awaits_reply = true;
+        SMC_RET6(secure_context, RM_LINUX_CALLED, function, x1, x2, x3, x4);
+    }
+    if (function == RM_MONITOR_RUN_LINUX)
+        return run_linux(caller, x1);
+    /* PSCI insists on an entry point for Linux. This one is never used. */
+    if (function == RM_MONITOR_START_CORE)
+        SMC_RET1(caller, psci_cpu_on(x1, bl31_plat_get_next_image_ep_info(NON_SECURE)->pc, 0));
+    SMC_RET1(caller, SMC_UNK);
+}
+
+static uint64_t handle_interrupt(uint32_t id, uint32_t flags, void *interrupted, void *cookie)
+{
+    void *secure_context = switch_world(NON_SECURE, SECURE);
+
+    SMC_RET1(secure_context, RM_LINUX_INTERRUPTED);
+}
+
+static int32_t set_up(void)
+{
+    uint32_t routing = 0;
+
+    boot_core = plat_my_core_pos();
+    /* While Linux runs, secure interrupts trap to EL3, whatever it has masked. */
+    set_interrupt_rm_flag(routing, NON_SECURE);
+    if (!bl31_plat_get_next_image_ep_info(SECURE) ||
+        register_interrupt_type_handler(INTR_TYPE_S_EL1, handle_interrupt, routing) != 0) {
+        ERROR("The Ringmaster secure OS is missing, or cannot have its interrupts\n");
+        panic();
+    }
+    return 0;
+}
+
+DECLARE_RT_SVC(ringmaster, OEN_TOS_START, OEN_TOS_END, SMC_TYPE_FAST, set_up, handle_call);

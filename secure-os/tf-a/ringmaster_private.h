@@ -1,0 +1,14 @@
+#ifndef RINGMASTER_PRIVATE_H
+#define RINGMASTER_PRIVATE_H
+
+#include <stdbool.h>
+
+#include <common/bl_common.h>
+
+/* True once, on a core that Linux has just asked for, with where Linux wants to enter it. */
+bool ringmaster_take_linux_entry(entry_point_info_t *entry);
+
+/* Records that this core is in the secure OS, and whether Linux runs on it from the start. */
+void ringmaster_core_is_up(bool with_linux);
+
+#endif
