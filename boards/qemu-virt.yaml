@@ -1,0 +1,52 @@
+# yaml-language-server: $schema=../schemas/board.schema.json
+# QEMU's `virt` machine with TrustZone.
+format: 1
+name: qemu-virt
+cores: 2
+
+timer: {frequency: 62.5MHz, interrupt: 29}
+
+memory:
+  firmware: {base: 0x0e000000, size: 1MiB}
+  secure: {base: 0x0e100000, size: 15MiB}
+  normal: {base: 0x40000000, size: 1GiB}
+
+gic:
+  version: 3
+  distributor: 0x08000000
+  redistributors: 0x080a0000
+  doorbell: 232
+
+devices:
+  uart0: {driver: pl011, base: 0x09000000, interrupt: 33, secure: false}
+  uart1: {driver: pl011, base: 0x09040000, interrupt: 40, secure: true}
+  gpio0: {driver: pl061, base: 0x09030000, interrupt: 39, secure: false}
+  # Pin 0 powers the machine off, and pin 1 resets it.
+  gpio1: {driver: pl061, base: 0x090b0000, interrupt: 32, secure: true}
+secure_console: uart1
+
+firmware:
+  platform: qemu
+  options: {QEMU_USE_GIC_DRIVER: QEMU_GICV3}
+  flash_size: 64MiB
+  fip_offset: 256KiB
+
+linux:
+  console: ttyAMA0
+  kernel_address: 0x60000000
+  initramfs_address: 0x68000000
+  minimum_share: 5%
+  # Linux gives up on a core that takes 5 s to come online.
+  longest_gap: 2s
+
+# For QEMU's instruction clock. docs/timing.md has the measurements behind these.
+overheads:
+  switch: 12us
+  interrupt: 12us
+  per_task: 1us
+  kernel_call: 10us
+  linux_call: 20us
+  minimum_budget: 50us
+
+qemu: {machine: virt, cpu: cortex-a72}
+yocto: {machine: ringmaster-qemu-virt}

@@ -1,0 +1,1 @@
+"""Composes TrustZone systems: load, model, rules and timing, plan, render, build, run."""

@@ -1,0 +1,73 @@
+"""The tools and folders of the machine that builds."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ringmaster.errors import UsageError
+
+CROSS = "aarch64-linux-gnu-"
+
+# Each program or file, with the Debian 12 package that has it.
+BUILD_TOOLS = {
+    f"{CROSS}gcc": "gcc-aarch64-linux-gnu",
+    f"{CROSS}gcc-12": "gcc-aarch64-linux-gnu",
+    f"{CROSS}objcopy": "binutils-aarch64-linux-gnu",
+    "/usr/aarch64-linux-gnu/lib/libc.a": "libc6-dev-arm64-cross",
+    "make": "make",
+    "cpio": "cpio",
+    "fiptool": "arm-trusted-firmware-tools",
+    "setpriv": "util-linux",
+}
+FETCH_TOOLS = {
+    "apt-get": "apt",
+    "dpkg-deb": "dpkg",
+    "xz": "xz-utils",
+    "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
+}
+
+
+def require(tools: Mapping[str, str]) -> None:
+    missing = [
+        tool for tool in tools if not (Path(tool).exists() if "/" in tool else shutil.which(tool))
+    ]
+    if missing:
+        packages = " ".join(dict.fromkeys(tools[tool] for tool in missing))
+        raise UsageError(f"cannot find {', '.join(missing)}", f"sudo apt-get install {packages}")
+
+
+def cache_folder() -> Path:
+    base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    folder = Path(os.environ.get("RINGMASTER_CACHE") or Path(base, "ringmaster")).resolve()
+    if not re.fullmatch(r"[\w./+@-]+", str(folder)):
+        raise UsageError(
+            f"the makefiles of Linux and TF-A can't work in {folder}",
+            "set RINGMASTER_CACHE to a path without spaces or symbols",
+        )
+    return folder
+
+
+def progress(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def supervised(command: Sequence[str | Path], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    """A child that ends with this block, or with this process, however that ends."""
+    wrapped = ["setpriv", "--pdeathsig", "TERM", "--", *map(str, command)]
+    with subprocess.Popen(wrapped, stdin=subprocess.DEVNULL, **options) as child:
+        try:
+            yield child
+        finally:
+            child.terminate()
+            try:
+                child.wait(timeout=5)
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()

@@ -1,0 +1,145 @@
+"""What a build takes from Debian, kept unpacked in the user's cache.
+
+An entry is named after the hashes of its files and appears by a rename, so it is whole or absent,
+and any number of builds can read it.
+"""
+
+import hashlib
+import platform
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from ringmaster.build.apt import BACKPORTS, HOST, STABLE, Archive, Unreachable
+from ringmaster.build.host import progress
+from ringmaster.build.lock import Lock, Pin, read_lock, write_lock
+from ringmaster.errors import RingmasterError, UsageError
+from ringmaster.output import exclusive
+
+NAMES = ("tf-a", "linux", "linux-headers", "busybox", "liburing", "qemu")
+
+_FRESH_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Inputs:
+    folders: dict[str, Path]
+
+    @property
+    def kernel(self) -> Path:
+        return next((self.folders["linux"] / "boot").glob("vmlinuz-*"))
+
+
+def obtain_inputs(cache: Path, lock_path: Path) -> Inputs:
+    """Honours the lock file, or writes one. It uses the network only for what the cache lacks."""
+    if platform.machine() != "x86_64":
+        raise UsageError("the quick build needs an x86-64 host", "use `compose` and kas")
+    archive = Archive(cache / "apt")
+    existing = read_lock(lock_path)
+    lock = existing or _current_versions(cache, archive)
+    if missing := [name for name in NAMES if name not in lock.inputs]:
+        hint = "restore it, or delete it to use Debian's current versions"
+        raise RingmasterError(f"{lock_path} has no entry for {', '.join(missing)}", hint)
+    folders = {name: _entry(cache, name, lock.inputs[name]) for name in NAMES}
+    for name, folder in folders.items():
+        if not folder.exists():
+            with exclusive(cache / "apt"):
+                _fetch(archive, name, lock.inputs[name], folder)
+    if not existing:
+        write_lock(lock_path, lock)
+        progress(f"wrote {lock_path}")
+    return Inputs(folders)
+
+
+def _current_versions(cache: Path, archive: Archive) -> Lock:
+    """Debian's versions as of today or, offline, as last seen."""
+    seen = cache / "current.lock"
+    with exclusive(cache / "apt"):
+        last = read_lock(seen)
+        if last and time.time() - seen.stat().st_mtime < _FRESH_SECONDS:
+            return last
+        try:
+            lock = _resolve(archive)
+        except Unreachable:
+            if not last:
+                raise
+            progress("the mirror can't be reached: using the versions in the cache")
+            return last
+        write_lock(seen, lock)
+        return lock
+
+
+def _resolve(archive: Archive) -> Lock:
+    # The backported kernel is built by Debian 12's compiler, as its modules must be.
+    image = archive.dependency("linux-image-arm64", "arm64", BACKPORTS, "linux-image-")
+    release = image.removeprefix("linux-image-").removesuffix("-arm64")
+    return Lock(
+        format=1,
+        inputs={
+            "tf-a": (archive.source("arm-trusted-firmware"),),
+            "linux": (archive.binary(image, "arm64", BACKPORTS),),
+            "linux-headers": (
+                archive.binary(f"linux-headers-{release}-arm64", "arm64", BACKPORTS),
+                archive.binary(f"linux-headers-{release}-common", HOST, BACKPORTS),
+                archive.binary(f"linux-kbuild-{release}", HOST, BACKPORTS),
+            ),
+            "busybox": (archive.binary("busybox-static", "arm64", STABLE),),
+            "liburing": (archive.binary("liburing-dev", "arm64", STABLE),),
+            # Debian 12's own QEMU 7.2 delivers timers milliseconds late on two cores.
+            "qemu": (archive.binary("qemu-system-arm", HOST, BACKPORTS),),
+        },
+    )
+
+
+def _entry(cache: Path, name: str, pins: tuple[Pin, ...]) -> Path:
+    digest = hashlib.sha256(repr(pins).encode()).hexdigest()
+    return cache / "inputs" / f"{name}-{digest[:24]}"
+
+
+def _fetch(archive: Archive, name: str, pins: tuple[Pin, ...], folder: Path) -> None:
+    if folder.exists():
+        return  # another build fetched it while this one waited
+    scratch = folder.with_name("partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    tree = scratch / "tree"
+    tree.mkdir(parents=True)
+    for pin in pins:
+        progress(f"fetching {pin}")
+        downloads = scratch / pin.package
+        downloads.mkdir(exist_ok=True)
+        archive.download(pin, downloads)
+        _unpack(pin, _verified(pin, downloads), tree)
+    if name == "linux-headers":
+        _make_headers_movable(tree)
+    tree.rename(folder)
+    shutil.rmtree(scratch)
+
+
+def _verified(pin: Pin, downloads: Path) -> Path:
+    for path in downloads.iterdir():
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() == pin.sha256:
+                return path
+    raise RingmasterError(
+        f"the mirror's {pin} doesn't have the SHA-256 that the lock file gives",
+        "find out which of the two has changed before you delete the lock file",
+    )
+
+
+def _unpack(pin: Pin, file: Path, tree: Path) -> None:
+    command: list[str | Path] = ["dpkg-deb", "--extract", file, tree]
+    if pin.architecture == "source":
+        command = ["tar", "-xf", file, "-C", tree, "--strip-components=1", "--no-same-owner"]
+    if subprocess.run(command, check=False).returncode:
+        raise RingmasterError(f"cannot unpack {pin}", f"check that there is room in {tree}")
+
+
+def _make_headers_movable(tree: Path) -> None:
+    """Debian's Makefile includes another by an absolute path."""
+    sources = tree / "usr/src"
+    build, common = (next(sources.glob(f"linux-headers-*-{end}")) for end in ("arm64", "common"))
+    (build / "Makefile").write_text(f"include $(CURDIR)/../{common.name}/Makefile\n")
+    (tree / "build").symlink_to(build.relative_to(tree))
+    (tree / "uapi").symlink_to(common.relative_to(tree) / "include/uapi")

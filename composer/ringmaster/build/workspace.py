@@ -1,0 +1,121 @@
+"""The folder in which one output is compiled.
+
+It lies in the cache: the makefiles of Linux and TF-A can't cope with every path that a user may
+choose, and the output itself is left alone until all has succeeded.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import ninja
+
+from ringmaster.build.host import CROSS, supervised
+from ringmaster.build.inputs import Inputs
+from ringmaster.errors import RingmasterError
+from ringmaster.output import File, OutputFolder, exclusive
+from ringmaster.plan import Plan
+from ringmaster.render.system import sources_of
+from ringmaster.render.templates import render
+
+# CFLAGS, MAKEFLAGS, O and their like would reach every makefile.
+_KEPT_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL")
+
+
+def workspace_path(cache: Path, output: Path) -> Path:
+    return cache / "builds" / hashlib.sha256(os.fsencode(output.resolve())).hexdigest()[:16]
+
+
+class Workspace:
+    def __init__(self, path: Path, lock: int) -> None:
+        self.path = path
+        self._lock = lock
+        self._user_paths: dict[bytes, bytes] = {}
+
+    def prepare(self, plan: Plan, files: Mapping[str, File]) -> None:
+        def digest(*prefixes: str) -> str:
+            chosen = [(n, files[n].content) for n in sorted(files) if n.startswith(prefixes)]
+            return hashlib.sha256(repr(chosen).encode()).hexdigest()[:24]
+
+        OutputFolder(self.path / "src").publish(files)
+        script = render(
+            "build/build.ninja",
+            plan=plan,
+            board=plan.board,
+            cross=CROSS,
+            jobs=len(os.sched_getaffinity(0)),
+            digest=digest,
+            sources_of=sources_of,
+        )
+        (self.path / "build.ninja").write_bytes(script)
+        self._user_paths = {
+            f"src/{sources_of(plan, e)}{e.sources.root}/".encode(): os.fsencode(e.folder) + b"/"
+            for e in plan.enclaves
+        }
+
+    def make(self, *targets: str) -> None:
+        """Shows the tools' output as it is, but with the user's files in place of their copies."""
+        environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+        # A tool that is stopped halfway may leave a file that make takes for finished.
+        (self.path / "unfinished").touch()
+        with supervised(
+            [Path(ninja.BIN_DIR, "ninja"), *targets],
+            cwd=self.path,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=[self._lock],
+        ) as child:
+            assert child.stdout
+            for line in child.stdout:
+                self._show(line)
+            status = child.wait()
+        if status in (0, 1):
+            (self.path / "unfinished").unlink()
+        if status:
+            raise RingmasterError("the build failed, as shown above; the last output is unchanged")
+
+    def _show(self, line: bytes) -> None:
+        if line.startswith(
+            (b"ninja: no work", b"ninja: build stop", b"FAILED: ", b": ", b"make: *")
+        ):
+            return
+        for copy, original in self._user_paths.items():
+            line = line.replace(copy, original)
+        sys.stderr.buffer.write(line)
+        sys.stderr.buffer.flush()
+
+
+@contextmanager
+def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterator[Workspace]:
+    """Starts afresh for a new output, other inputs, another compiler, or after an interruption."""
+    path = workspace_path(cache, output.path)
+    compiler = Path(shutil.which(f"{CROSS}gcc") or "").stat()
+    identity = File(repr((inputs, compiler.st_size, compiler.st_mtime_ns)).encode())
+    with exclusive(path) as lock:
+        reusable = identity.matches(path / "identity") and not (path / "unfinished").exists()
+        if not output.owned or not reusable:
+            for entry in path.iterdir():
+                shutil.rmtree(
+                    entry
+                ) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+            (path / "output").symlink_to(output.path.resolve())
+            (path / "inputs").mkdir()
+            for name, folder in inputs.folders.items():
+                (path / "inputs" / name).symlink_to(folder)
+            identity.write(path / "identity")
+            _remove_orphans(path.parent)
+        yield Workspace(path, lock)
+
+
+def _remove_orphans(builds: Path) -> None:
+    """A workspace goes once its output has."""
+    for link in builds.glob("*/output"):
+        if not os.path.exists(link):  # noqa: PTH110 (Path.exists raises where it may not look)
+            with suppress(OSError), exclusive(link.parent, wait=False):
+                shutil.rmtree(link.parent)

@@ -1,0 +1,36 @@
+"""Writes a plan's files to a folder."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from ringmaster.output import File, claim
+from ringmaster.plan import Plan
+from ringmaster.render.system import render_system
+
+IMAGE = "image"
+
+
+def compose(plan: Plan, folder: Path) -> None:
+    with claim(folder) as output:
+        files = composed_files(plan, folder)
+        sources = {name for name in output.owned if not name.startswith(f"{IMAGE}/")}
+        # An image that `build` made from these same files is not stale.
+        if sources != files.keys() or not output.holds(files):
+            output.publish(files)
+
+
+def composed_files(plan: Plan, folder: Path) -> dict[str, File]:
+    return render_system(plan, _kas_prefix(folder))
+
+
+def _kas_prefix(folder: Path) -> str:
+    """kas resolves a file's paths from the root of the outermost Git repository that holds it."""
+    if not shutil.which("git"):
+        return ""
+    query = ["git", "rev-parse", "--show-toplevel", "--show-superproject-working-tree"]
+    roots = subprocess.run(query, cwd=folder, capture_output=True, check=False).stdout.splitlines()
+    if not roots:
+        return ""
+    return "".join(f"{p}/" for p in folder.resolve().relative_to(os.fsdecode(min(roots))).parts)

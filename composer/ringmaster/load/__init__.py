@@ -1,0 +1,1 @@
+"""Files to trees of text, with the place of every value."""

@@ -1,0 +1,1 @@
+"""Frozen, typed descriptions. Time is integer nanoseconds, and size is integer bytes."""

@@ -1,0 +1,121 @@
+"""The kinds of value that descriptions and boards are made of, each with its JSON Schema."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
+
+from ringmaster.model.units import (
+    DURATION,
+    FREQUENCY,
+    NANOSECONDS,
+    PERCENTAGE,
+    SIZE,
+    BadValue,
+    Dimension,
+    parse_integer,
+)
+
+FORMAT = 1
+LONGEST_DURATION = 86_400 * NANOSECONDS
+ADDRESS_LIMIT = 1 << 40
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,47}"
+
+# YAML tools read `1.10` or `no` as a number or a truth value. We keep the text.
+_ANY_SCALAR = {"type": ["string", "number", "boolean"]}
+
+
+class Section(BaseModel):
+    """A map with fixed keys."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_absent(cls, data: object) -> object:
+        if not isinstance(data, dict):
+            return data
+        return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+
+
+def _scalar(parse: Callable[[str], object], schema: dict[str, Any]) -> tuple[object, object]:
+    def validate(value: object) -> object:
+        if isinstance(value, (list, dict)):
+            remedy = "give one value, in quotes if it has brackets or `: `"
+            raise BadValue("wrong-type", "a single value belongs here, not a list or a map", remedy)
+        return parse("" if value is None else str(value))
+
+    return BeforeValidator(validate), WithJsonSchema(schema)
+
+
+def _within(value: int, text: str, low: int, high: int, show: Callable[[int], str]) -> int:
+    if not low <= value <= high:
+        remedy = f"use a value from {show(low)} to {show(high)}"
+        raise BadValue("out-of-range", f"`{text}` is out of range", remedy)
+    return value
+
+
+def integer(low: int, high: int) -> tuple[object, object]:
+    return _scalar(
+        lambda text: _within(parse_integer(text), text, low, high, str),
+        {"type": "integer", "minimum": low, "maximum": high},
+    )
+
+
+def quantity(dimension: Dimension, low: int, high: int) -> tuple[object, object]:
+    types = ["string", "integer"] if "" in dimension.units else "string"
+    return _scalar(
+        lambda text: _within(dimension.parse_whole(text), text, low, high, dimension.show),
+        {"type": types, "pattern": dimension.pattern, "examples": [dimension.example]},
+    )
+
+
+def matching(pattern: str, allowed: str) -> tuple[object, object]:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise BadValue("bad-name", f"`{text}` can't be used here", f"use {allowed}")
+        return text
+
+    return _scalar(parse, {**_ANY_SCALAR, "pattern": f"^{pattern}$"})
+
+
+def _text(text: str) -> str:
+    if "\0" in text:
+        raise BadValue("bad-text", "text can't hold a NUL character", "remove it")
+    return text
+
+
+def _period_of_rate(text: str) -> int:
+    if not (rate := FREQUENCY.parse(text)) or not 1 <= NANOSECONDS // rate <= LONGEST_DURATION:
+        raise BadValue("out-of-range", f"`{text}` is out of range", "give a period of 1ns to a day")
+    return NANOSECONDS // rate
+
+
+def _format(text: str) -> int:
+    if (version := parse_integer(text)) != FORMAT:
+        remedy = "upgrade Ringmaster" if version > FORMAT else f"write `format: {FORMAT}`"
+        raise BadValue(
+            "unknown-format", f"this Ringmaster reads format {FORMAT}, not {text}", remedy
+        )
+    return version
+
+
+Format = Annotated[int, *_scalar(_format, {"const": FORMAT})]
+Text = Annotated[str, *_scalar(_text, _ANY_SCALAR)]
+Name = Annotated[
+    str,
+    *matching(NAME_PATTERN, "up to 48 ASCII letters, digits and `_.:-`, with no symbol first"),
+]
+Duration = Annotated[int, *quantity(DURATION, 1, LONGEST_DURATION)]
+Size = Annotated[int, *quantity(SIZE, 0, ADDRESS_LIMIT)]
+Hertz = Annotated[int, *quantity(FREQUENCY, 10**6, NANOSECONDS)]
+Percentage = Annotated[int, *quantity(PERCENTAGE, 0, 99)]
+PeriodOfRate = Annotated[
+    int,
+    *_scalar(
+        _period_of_rate,
+        {"type": "string", "pattern": FREQUENCY.pattern, "examples": [FREQUENCY.example]},
+    ),
+]

@@ -1,0 +1,112 @@
+"""Quantities as people write them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from fractions import Fraction
+
+NANOSECONDS = 10**9
+
+_DECIMAL = r"[0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20}"
+_HEX = r"0[xX][0-9a-fA-F]{1,16}"
+
+
+class BadValue(ValueError):
+    """`key` names the key at fault, when a whole map was being judged."""
+
+    def __init__(self, rule: str, message: str, remedy: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.rule, self.remedy, self.key = rule, remedy, key
+
+
+@dataclass(frozen=True)
+class Dimension:
+    noun: str
+    example: str
+    units: dict[str, int]
+    hexadecimal: bool = False
+
+    @property
+    def pattern(self) -> str:
+        """What an editor should accept."""
+        number = f"{_HEX}|{_DECIMAL}" if self.hexadecimal else _DECIMAL
+        return f"^(?:{number}) *(?:{'|'.join(self.units)})$"
+
+    def parse(self, text: str) -> Fraction:
+        # NFKC joins the two micro signs, and turns no-break spaces into spaces.
+        typed = unicodedata.normalize("NFKC", text).strip()
+        units = {unicodedata.normalize("NFKC", unit): scale for unit, scale in self.units.items()}
+        remedy = f"write a number and one of {self._unit_names()}, as in `{self.example}`"
+        if self.hexadecimal and (
+            match := re.fullmatch(rf"({_HEX})(?: +|(?![0-9a-fA-F]))(\w*)", typed)
+        ):
+            number = Fraction(int(match[1], 16))
+        elif match := re.fullmatch(rf"({_DECIMAL}) *([^\W\d]*|%)", typed):
+            number = Fraction(match[1])
+        elif re.match(r"[0-9]+,[0-9]", typed):
+            remedy = f"use a point for decimals and nothing between thousands: `{self.example}`"
+            raise BadValue("bad-number", f"`{text}` has a comma in its number", remedy)
+        else:
+            raise BadValue("bad-number", f"`{text}` is not {self.noun}", remedy)
+        unit = match[2]
+        if unit in units:
+            return number * units[unit]
+        if not unit:
+            raise BadValue("missing-unit", f"`{text}` has no unit", remedy)
+        if (binary := f"{unit[0].upper()}iB") in units and unit[1:] in ("", "b", "B"):
+            message = f"`{unit}` could mean a power of 1000 or of 1024"
+            raise BadValue("unknown-unit", message, f"write `{match[1]}{binary}`")
+        raise BadValue("unknown-unit", f"`{unit}` is not a unit for {self.noun}", remedy)
+
+    def parse_whole(self, text: str) -> int:
+        value = self.parse(text)
+        if value.denominator != 1:
+            smallest = next(iter(self.units))
+            raise BadValue(
+                "bad-number", f"`{text}` is not a whole number of {smallest}", "round it"
+            )
+        return int(value)
+
+    def show(self, value: int) -> str:
+        """In the largest unit that needs at most three decimals, so that nothing is rounded."""
+        for unit, scale in sorted(self.units.items(), key=lambda item: -item[1]):
+            if unit and value >= scale and value * 1000 % scale == 0:
+                whole, thousandths = divmod(value * 1000 // scale, 1000)
+                return f"{whole}.{thousandths:03}".rstrip("0").rstrip(".") + unit
+        return f"{value}{next(iter(self.units))}"
+
+    def _unit_names(self) -> str:
+        return ", ".join(
+            unit for unit in self.units if unit and unit != "\N{GREEK SMALL LETTER MU}s"
+        )
+
+
+DURATION = Dimension(
+    "a duration",
+    "2.5ms",
+    {
+        "ns": 1,
+        "us": 10**3,
+        "\N{MICRO SIGN}s": 10**3,
+        "\N{GREEK SMALL LETTER MU}s": 10**3,
+        "ms": 10**6,
+        "s": NANOSECONDS,
+    },
+)
+SIZE = Dimension(
+    "a size",
+    "256KiB",
+    {"B": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "": 1},
+    hexadecimal=True,
+)
+FREQUENCY = Dimension("a frequency", "100Hz", {"Hz": 1, "kHz": 10**3, "MHz": 10**6})
+PERCENTAGE = Dimension("a percentage", "5%", {"%": 1})
+
+
+def parse_integer(text: str) -> int:
+    """Leading zeros don't mean octal."""
+    if re.fullmatch(_HEX, text):
+        return int(text, 16)
+    if re.fullmatch(r"[-+]?[0-9]{1,20}", text):
+        return int(text)
+    raise BadValue("bad-number", f"`{text}` is not a whole number", "write digits, as in `1`")

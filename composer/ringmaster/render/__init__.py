@@ -1,0 +1,1 @@
+"""The plan as files. Equal plans give equal bytes."""

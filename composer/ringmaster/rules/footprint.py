@@ -1,0 +1,98 @@
+"""What the secure OS needs of secure RAM. The rules and the plan share these sums."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ringmaster.model.board import Board
+from ringmaster.model.system import Enclave, System
+from ringmaster.timing.tasks import divide_up
+
+# As in abi/ringmaster/abi/ and the kernel's headers. A test holds them together.
+PAGE = 4096
+IMAGE_BASE = 0x10_0000_0000
+MINIMUM_STACK = 8192
+RING_BYTES = 2 * PAGE
+GIC_DISTRIBUTOR_SIZE = 0x10000
+GIC_REDISTRIBUTOR_SIZE = 0x20000
+
+LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigabyte
+MAX_ENCLAVES = 255  # address-space IDs have 8 bits
+MAX_ARGUMENT_BYTES = PAGE
+
+# Allowances, which the kernel's linker script enforces.
+_KERNEL = 256 << 10
+_PER_CORE = 2 * PAGE
+_PER_ENCLAVE = PAGE
+_PER_RESERVE = 256
+
+_LEAF_SPAN = 2 << 20
+_MIDDLE_SPAN = 1 << 30
+
+
+@dataclass(frozen=True)
+class Footprint:
+    kernel: int
+    """Code, stacks and static tables."""
+    page_tables: int
+    enclaves: int
+
+    @property
+    def total(self) -> int:
+        return self.kernel + self.page_tables + self.enclaves
+
+
+def whole_pages(size: int) -> int:
+    return divide_up(size, PAGE) * PAGE
+
+
+def quota_pages(enclave: Enclave) -> int:
+    return (enclave.shared_memory or 0) // PAGE
+
+
+def start_strings(name: str, enclave: Enclave) -> list[bytes]:
+    """argv, then envp."""
+    variables = (f"{variable}={value}" for variable, value in enclave.env.items())
+    return [text.encode() for text in (name, *enclave.args, *variables)]
+
+
+def argument_bytes(name: str, enclave: Enclave) -> int:
+    """The strings, their NULs and pointers, and the two NULLs that end the vectors."""
+    return sum(len(text) + 1 + 8 for text in start_strings(name, enclave)) + 16
+
+
+def page_bitmap_bytes(board: Board) -> int:
+    return divide_up(board.memory.normal.size, PAGE * 8)
+
+
+def footprint(system: System, board: Board) -> Footprint:
+    kernel = _KERNEL + board.cores * _PER_CORE + page_bitmap_bytes(board)
+    kernel += len(system.linux.reserve) * _PER_RESERVE
+    tables = _kernel_tables(board)
+    for name, enclave in system.enclaves.items():
+        kernel += _PER_ENCLAVE + argument_bytes(name, enclave) + 4 * quota_pages(enclave)
+        tables += _enclave_tables(enclave)
+    private = sum(enclave.memory for enclave in system.enclaves.values())
+    return Footprint(whole_pages(kernel), tables * PAGE, private)
+
+
+def _enclave_tables(enclave: Enclave) -> int:
+    """A root, and a middle table for the image and stack, either of which may be the large one."""
+    shared = enclave.shared_memory or 0
+    private = 2 + 2 * divide_up(enclave.memory, _LEAF_SPAN)
+    return private + divide_up(shared, _MIDDLE_SPAN) + divide_up(shared, _LEAF_SPAN)
+
+
+def _kernel_tables(board: Board) -> int:
+    ranges = [
+        (board.memory.secure.base, board.memory.secure.size),
+        (board.gic.distributor, GIC_DISTRIBUTOR_SIZE),
+        (board.gic.redistributors, board.cores * GIC_REDISTRIBUTOR_SIZE),
+        *((device.base, PAGE) for device in board.devices.values() if device.secure),
+    ]
+    return 1 + _tables_touched(ranges, _MIDDLE_SPAN) + _tables_touched(ranges, _LEAF_SPAN)
+
+
+def _tables_touched(ranges: Iterable[tuple[int, int]], span: int) -> int:
+    return len(
+        {n for base, size in ranges for n in range(base // span, divide_up(base + size, span))}
+    )

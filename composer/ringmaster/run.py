@@ -1,0 +1,168 @@
+"""Boots an image in QEMU, with both consoles on one stream."""
+
+import os
+import selectors
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Literal
+
+from ringmaster.build.host import supervised
+from ringmaster.build.image import Image
+from ringmaster.errors import RingmasterError, UsageError
+from ringmaster.model.board import Board
+
+Clock = Literal["instructions", "host"]
+
+_CLOCKS = {
+    # 8 ns an instruction, and idle time skipped: timing doesn't depend on the host's load.
+    "instructions": ["-icount", "shift=3,sleep=off", "-rtc", "clock=vm,base=2025-01-01"],
+    "host": [],
+}
+_LINE_PATIENCE = 1.0  # seconds for which half a line waits for its end
+
+
+class _Console:
+    """Passes whole lines on, so that the two consoles don't mix within one."""
+
+    def __init__(self, show: Callable[[bytes], object], until: bytes | None) -> None:
+        self._show, self._until = show, until
+        self._line = b""
+        self._recent = b""
+        self._line_started = 0.0
+        self.found = False
+
+    def receive(self, data: bytes) -> None:
+        data = data.replace(b"\r", b"")
+        if self._until:
+            self._recent = self._recent[-len(self._until) :] + data
+            self.found |= self._until in self._recent
+        lines, newline, rest = data.rpartition(b"\n")
+        if newline:
+            self._show(self._line + lines + newline)
+            self._line = b""
+        if not self._line:
+            self._line_started = time.monotonic()
+        self._line += rest
+
+    def flush(self, patience: float = 0) -> None:
+        if self._line and time.monotonic() - self._line_started >= patience:
+            self._show(self._line + b"\n" * (not patience))
+            self._line = b""
+
+    @property
+    def is_finished(self) -> bool:
+        return self.found and not self._line
+
+
+def boot(
+    board: Board,
+    image: Image,
+    show: Callable[[bytes], object],
+    until: str | None = None,
+    timeout: float | None = None,
+    clock: Clock = "instructions",
+) -> bool:
+    """Returns True once a console has shown `until`, and False at the timeout."""
+    with ExitStack() as stack:
+        selector = stack.enter_context(selectors.DefaultSelector())
+        consoles = [_Console(show, os.fsencode(until) if until else None) for _ in range(2)]
+        far_ends = []
+        for console in consoles:
+            near, far = (stack.enter_context(end) for end in socket.socketpair())
+            selector.register(near, selectors.EVENT_READ, console)
+            stack.callback(console.flush)
+            far_ends.append(far)
+        descriptors = [far.fileno() for far in far_ends]
+        command = [*qemu_command(board, image, clock), *_serial_options(descriptors)]
+        # In a session of its own, QEMU is ours to stop: Ctrl-C doesn't reach it.
+        qemu = stack.enter_context(
+            supervised(
+                command,
+                cwd=image.flash.parent,
+                env=_qemu_environment(image),
+                pass_fds=descriptors,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        )
+        for far in far_ends:
+            far.close()
+        return _watch(selector, consoles, qemu, timeout)
+
+
+def qemu_command(board: Board, image: Image, clock: Clock) -> list[str]:
+    """To be run in the image's folder, whose path QEMU's option syntax might not survive."""
+    assert board.qemu
+    kernel, initramfs, linux = image.kernel.name, image.initramfs.name, board.linux
+    arguments = (
+        f"console={linux.console} quiet nokaslr "
+        f"initrd={linux.initramfs_address:#x},{image.initramfs.stat().st_size}"
+    )
+    machine = f"{board.qemu.machine},secure=on,gic-version={board.gic.version},dtb-randomness=off"
+    return [
+        *(str(_qemu_program(image)), "-nodefaults", "-no-user-config", "-no-reboot"),
+        *("-display", "none", "-nic", "none"),
+        *("-machine", machine, "-cpu", board.qemu.cpu, "-smp", str(board.cores)),
+        *("-m", f"{board.memory.normal.size}B", *_CLOCKS[clock]),
+        # With -bios, -kernel loads nothing. It only lets -append reach the device tree.
+        *("-bios", f"./{image.flash.name}", "-kernel", kernel, "-append", arguments),
+        *("-device", f"loader,force-raw=on,addr={linux.kernel_address:#x},file={kernel}"),
+        *("-device", f"loader,force-raw=on,addr={linux.initramfs_address:#x},file={initramfs}"),
+    ]
+
+
+def _qemu_program(image: Image) -> Path:
+    return image.inputs.folders["qemu"] / "usr/bin/qemu-system-aarch64"
+
+
+def _qemu_environment(image: Image) -> dict[str, str]:
+    return {**os.environ, "QEMU_MODULE_DIR": str(image.inputs.folders["qemu"])}
+
+
+def _serial_options(descriptors: list[int]) -> list[str]:
+    return [
+        option
+        for number in descriptors
+        for option in (
+            "-chardev",
+            f"socket,id=c{number},fd={number}",
+            "-serial",
+            f"chardev:c{number}",
+        )
+    ]
+
+
+def _watch(
+    selector: selectors.BaseSelector,
+    consoles: list[_Console],
+    qemu: subprocess.Popen[bytes],
+    timeout: float | None,
+) -> bool:
+    started = time.monotonic()
+    while not any(console.is_finished for console in consoles):
+        if timeout is not None and time.monotonic() - started >= timeout:
+            break
+        for key, _ in selector.select(0.05):
+            if data := os.read(key.fd, 65536):
+                key.data.receive(data)
+            else:
+                selector.unregister(key.fileobj)
+        for console in consoles:
+            console.flush(_LINE_PATIENCE)
+        if not selector.get_map() and not any(console.found for console in consoles):
+            raise _why_it_stopped(qemu)
+    return any(console.found for console in consoles)
+
+
+def _why_it_stopped(qemu: subprocess.Popen[bytes]) -> RingmasterError:
+    complaint = qemu.communicate()[1].decode(errors="replace").strip()
+    if "error while loading shared libraries" in complaint:
+        # Debian 12's QEMU depends on the same libraries as the backport in the cache.
+        return UsageError(complaint, "sudo apt-get install qemu-system-arm")
+    if qemu.returncode == 0:
+        return RingmasterError("the machine has powered off or reset")
+    return RingmasterError(f"QEMU failed with status {qemu.returncode}: {complaint}")

@@ -1,0 +1,30 @@
+"""A new project that runs as it is."""
+
+import os
+import re
+from pathlib import Path
+
+from ringmaster.errors import UsageError
+from ringmaster.model.project import slug
+from ringmaster.render.templates import render
+from ringmaster.resources import DATA
+
+
+def start_project(folder: Path) -> Path:
+    """Returns the description. Nothing is written if anything would be overwritten."""
+    # Starting with a letter, it reads as text in every YAML tool.
+    named = re.search(r"[a-z][a-z0-9-]{0,47}", slug(folder.resolve().name))
+    files = {
+        "system.yaml": render("init/system.yaml", name=named[0] if named else "system"),
+        "system.schema.json": (DATA / "schemas/system.schema.json").read_bytes(),
+        "enclaves/hello/main.c": (DATA / "examples/enclaves/hello/main.c").read_bytes(),
+    }
+    for name in files:
+        if os.path.lexists(folder / name):
+            raise UsageError(f"{folder / name} exists already", "give `init` another folder")
+    if not os.path.lexists(folder / ".gitignore"):
+        files[".gitignore"] = b"/build/\n"
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder / "system.yaml"

@@ -1,0 +1,1 @@
+"""Schedulability of one core, in integer nanoseconds. It knows nothing of descriptions."""

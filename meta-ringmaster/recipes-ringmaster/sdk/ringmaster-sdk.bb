@@ -1,0 +1,15 @@
+SUMMARY = "libringmaster, and the rules that build an enclave"
+
+SRC_URI = "file://sdk"
+
+S = "${UNPACKDIR}/sdk"
+
+inherit ringmaster-sources ringmaster-freestanding
+
+do_compile() {
+    oe_runmake -C ${S}
+}
+
+do_install() {
+    oe_runmake -C ${S} install DESTDIR=${D} sdkdir=${RINGMASTER_SDK_DIR}
+}
