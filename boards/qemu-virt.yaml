@@ -39,14 +39,14 @@ linux:
   # Linux gives up on a core that takes 5 s to come online.
   longest_gap: 2s
 
-# For QEMU's instruction clock. docs/timing.md has the measurements behind these.
+# For QEMU's instruction clock. Each allows for the other core's half of a round; see docs/timing.md.
 overheads:
-  switch: 12us
-  interrupt: 12us
-  per_task: 1us
-  kernel_call: 10us
+  switch: 16us
+  interrupt: 14us
+  per_task: 500ns
+  kernel_call: 16us
   linux_call: 20us
   minimum_budget: 50us
 
-qemu: {machine: virt, cpu: cortex-a72}
+qemu: {machine: virt, cpu: cortex-a72, round: 20us}
 yocto: {machine: ringmaster-qemu-virt}

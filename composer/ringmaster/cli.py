@@ -147,7 +147,7 @@ def build(file: Path, output: Path | None, lock: Path | None) -> None:
     type=click.Choice(["instructions", "host"]),
     default="instructions",
     show_default=True,
-    help="The instruction clock keeps the bounds and skips idle time; the host's does neither.",
+    help="The bounds hold on the instruction clock. The host's is faster, but keeps no bound.",
 )
 def run(
     file: Path,

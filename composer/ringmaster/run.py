@@ -13,15 +13,10 @@ from typing import Literal
 from ringmaster.build.host import supervised
 from ringmaster.build.image import Image
 from ringmaster.errors import RingmasterError, UsageError
-from ringmaster.model.board import Board
+from ringmaster.model.board import Board, Qemu
 
 Clock = Literal["instructions", "host"]
 
-_CLOCKS = {
-    # 8 ns an instruction, and idle time skipped: timing doesn't depend on the host's load.
-    "instructions": ["-icount", "shift=3,sleep=off", "-rtc", "clock=vm,base=2025-01-01"],
-    "host": [],
-}
 _LINE_PATIENCE = 1.0  # seconds for which half a line waits for its end
 
 
@@ -107,11 +102,25 @@ def qemu_command(board: Board, image: Image, clock: Clock) -> list[str]:
         *(str(_qemu_program(image)), "-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none", "-nic", "none"),
         *("-machine", machine, "-cpu", board.qemu.cpu, "-smp", str(board.cores)),
-        *("-m", f"{board.memory.normal.size}B", *_CLOCKS[clock]),
+        *("-m", f"{board.memory.normal.size}B", *_clock_options(board.qemu, clock)),
         # With -bios, -kernel loads nothing. It only lets -append reach the device tree.
         *("-bios", f"./{image.flash.name}", "-kernel", kernel, "-append", arguments),
         *("-device", f"loader,force-raw=on,addr={linux.kernel_address:#x},file={kernel}"),
         *("-device", f"loader,force-raw=on,addr={linux.initramfs_address:#x},file={initramfs}"),
+    ]
+
+
+def _clock_options(qemu: Qemu, clock: Clock) -> list[str]:
+    if clock == "host":
+        return []
+    return [
+        # 8 ns an instruction, so that timing doesn't depend on the host's load.
+        *("-icount", "shift=3,sleep=off", "-rtc", "clock=vm,base=2025-01-01"),
+        # The cores take turns on that one clock, sharing out the time to QEMU's next timer, so one
+        # could stall another for milliseconds. This filter is the only periodic timer that the
+        # command line offers. Its hub leads nowhere.
+        *("-netdev", "hubport,id=unplugged,hubid=0"),
+        *("-object", f"filter-buffer,id=pace,netdev=unplugged,interval={qemu.round // 1000}"),
     ]
 
 

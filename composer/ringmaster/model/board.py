@@ -15,7 +15,9 @@ from ringmaster.model.fields import (
     Size,
     integer,
     matching,
+    quantity,
 )
+from ringmaster.model.units import DURATION
 
 Address = Annotated[int, *integer(0, ADDRESS_LIMIT - 1)]
 PrivateInterrupt = Annotated[int, *integer(16, 31)]
@@ -120,6 +122,8 @@ class Qemu(Section):
     """QEMU's machine."""
     cpu: Literal["cortex-a53", "cortex-a57", "cortex-a72"]
     """An Armv8.0 core: the secure OS doesn't preserve SVE state."""
+    round: Annotated[int, *quantity(DURATION, 1000, 10**9)]
+    """On the instruction clock, the time in which every core has had a turn."""
 
 
 class Yocto(Section):

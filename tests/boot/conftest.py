@@ -1,0 +1,79 @@
+"""Builds and boots systems, one QEMU at a time, in one output folder so that TF-A is built once."""
+
+import dataclasses
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from ringmaster import rules
+from ringmaster.build.host import CROSS
+from ringmaster.build.image import build_image
+from ringmaster.plan import make_plan
+from ringmaster.run import boot
+from support import ROOT, write_system
+
+LINUX = Path(__file__).parent / "linux"
+
+
+@dataclasses.dataclass
+class Run:
+    console: str
+    bounds: dict[str, int]
+
+    def figures(self, name):
+        """The `key=number` pairs of the last line that starts with `name:`."""
+        lines = re.findall(rf"\b{name}:((?: \w+=-?\d+)+)$", self.console, re.MULTILINE)
+        assert lines, f"no figures from {name} in:\n{self.console}"
+        return {key: int(value) for key, value in re.findall(r"(\w+)=(-?\d+)", lines[-1])}
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+        self.output = folder / "out"
+        self.lock = folder / "system.lock"
+        self.root = folder / "root"
+
+    def boot(self, enclaves, until, before="", after="", **settings):
+        """`before` and `after` are shell commands that Linux runs around the launchers."""
+        verdict = rules.check(write_system(self.folder, enclaves, **settings))
+        plan = make_plan(verdict)
+        image = build_image(plan, self.output, self.lock)
+        if before or after:
+            image = self._with_scripts(image, {"0-before": before, "z-after": after})
+        chunks = []
+        found = boot(plan.board, image, chunks.append, until, timeout=240)
+        console = b"".join(chunks).decode(errors="replace")
+        assert found, f"no `{until}` in:\n{console}"
+        bounds = {e.member.enclave: e.response for core in verdict.schedule for e in core.entries}
+        return Run(console, bounds)
+
+    def _with_scripts(self, image, scripts):
+        if not self.root.exists():
+            self._build_linux_tools(image)
+        for name, commands in scripts.items():
+            (self.root / "etc/init.d" / name).write_text(f"#!/bin/sh\n{commands}\n")
+            (self.root / "etc/init.d" / name).chmod(0o755)
+        extra = subprocess.check_output("find . | cpio --quiet -o -H newc", shell=True, cwd=self.root)
+        initramfs = image.initramfs.with_name("with-scripts.cpio")
+        initramfs.write_bytes(image.initramfs.read_bytes() + extra)
+        return dataclasses.replace(image, initramfs=initramfs)
+
+    def _build_linux_tools(self, image):
+        (self.root / "etc/init.d").mkdir(parents=True)
+        module = shutil.copytree(LINUX, self.folder / "linux")
+        kernel = image.inputs.folders["linux-headers"] / "build"
+        options = [f"M={module}", f"ABI={ROOT / 'abi'}", "CONFIG_DEBUG_INFO_BTF_MODULES="]
+        subprocess.run(["make", "-s", "-C", kernel, *options], check=True)
+        shutil.copy(module / "hostile.ko", self.root)
+        flags = ["-static", "-O2", "-Wall", "-Wextra", "-Werror"]
+        program = ["-o", self.root / "keep_fp", LINUX / "keep_fp.c"]
+        subprocess.run([f"{CROSS}gcc", *flags, *program], check=True)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    return Lab(tmp_path_factory.mktemp("lab"))

@@ -1,0 +1,56 @@
+/*
+ * meter PERIOD_US REPORT_EVERY: never yields, and works out from the counter alone how much time it
+ * gets in each period and how late in the period it last runs. It reports on uart1 if it owns that.
+ */
+#include <stdio.h>
+
+#include "../common.h"
+
+/* Longer than the other core's turn in QEMU, and shorter than any budget. */
+#define PREEMPTED_NS 45000
+
+static uint64_t least = UINT64_MAX, most, response;
+
+static void report(const char *name, uint64_t periods)
+{
+    char line[160];
+    int length = snprintf(line, sizeof line,
+                          "%s: periods=%lu least=%lu most=%lu response=%lu misses=%lu\n", name,
+                          periods, least, most, response, rm_get_stats().misses);
+
+    if (rm_device_write(rm_device_open("uart1"), line, (size_t)length) < 0)
+        rm_print(line, (size_t)length);
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t period = number(argv[argc - 2]) * 1000;
+    uint64_t report_every = number(argv[argc - 1]);
+
+    rm_wait_period();
+    uint64_t start = rm_get_stats().release_ns;
+    uint64_t last = rm_now_ns();
+    uint64_t had = 0;
+    uint64_t periods = 0;
+    int disturbed = 0;
+
+    for (;;) {
+        uint64_t now = rm_now_ns();
+
+        if (now - start >= period) {
+            if (!disturbed && had < least)
+                least = had;
+            most = had > most ? had : most;
+            response = last - start > response ? last - start : response;
+            start += period;
+            had = 0;
+            /* The time that a report takes looks like a preemption. */
+            disturbed = ++periods % report_every == 0;
+            if (disturbed)
+                report(argv[0], periods);
+        } else if (now - last < PREEMPTED_NS) {
+            had += now - last;
+        }
+        last = now;
+    }
+}

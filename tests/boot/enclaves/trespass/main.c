@@ -1,0 +1,68 @@
+/* Does the forbidden thing that its name says. It exits only if that was allowed. */
+#include <string.h>
+
+#include "../common.h"
+
+#define RETURN_INSTRUCTION 0xd65f03c0U
+#define KERNEL             0x0e100000UL
+#define SECURE_UART        0x09040000UL
+#define LINUX_RAM          0x60000000UL
+
+static const uint32_t constant = RETURN_INSTRUCTION;
+static uint32_t variable;
+
+static void execute(volatile uint32_t *where)
+{
+    *where = RETURN_INSTRUCTION;
+    ((void (*)(void))(uintptr_t)where)();
+}
+
+static uint32_t read_at(uintptr_t address)
+{
+    return *(volatile uint32_t *)address;
+}
+
+static void write_at(uintptr_t address)
+{
+    *(volatile uint32_t *)address = 0;
+}
+
+int main(int argc, char **argv)
+{
+    const char *name = argv[argc - 1];
+    uint32_t local = 0;
+
+    if (strcmp(name, "write-code") == 0)
+        write_at((uintptr_t)main);
+    else if (strcmp(name, "write-constant") == 0)
+        write_at((uintptr_t)&constant);
+    else if (strcmp(name, "run-constant") == 0)
+        ((void (*)(void))(uintptr_t)&constant)();
+    else if (strcmp(name, "run-data") == 0)
+        execute(&variable);
+    else if (strcmp(name, "run-stack") == 0)
+        execute(&local);
+    else if (strcmp(name, "run-shared") == 0)
+        execute(share(4096).memory);
+    else if (strcmp(name, "read-kernel") == 0)
+        read_at(KERNEL);
+    else if (strcmp(name, "read-device") == 0)
+        read_at(SECURE_UART);
+    else if (strcmp(name, "read-linux") == 0)
+        read_at(LINUX_RAM);
+    else if (strcmp(name, "overflow-stack") == 0)
+        write_at((uintptr_t)&local - 65536);
+    else if (strcmp(name, "mask-interrupts") == 0)
+        __asm__ volatile("msr daifset, #2");
+    else if (strcmp(name, "stop-timer") == 0)
+        __asm__ volatile("msr cntps_ctl_el1, xzr");
+    else if (strcmp(name, "call-monitor") == 0)
+        __asm__ volatile("smc #0");
+    else if (strcmp(name, "open-device") == 0)
+        return rm_device_open("gpio1");
+    else if (strcmp(name, "guess-device") == 0)
+        return rm_device_write(0, "!", 1) + rm_device_write(1, "\1\1", 2);
+    else if (strcmp(name, "print-without-proxy") == 0)
+        return rm_print("!", 1);
+    return 0;
+}

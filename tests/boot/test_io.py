@@ -1,0 +1,100 @@
+"""Registration of Linux's pages, and I/O through them."""
+
+import errno
+import re
+
+import pytest
+
+from ringmaster.model.project import load_project
+from support import HELLO, enclave, program
+
+ARGUMENTS = ["0100", "no", 'a "b" \\c', "$(reboot) `x` ${@y} %s ??/", "grüße 🙂", "", "*/"]
+PAGES_PER_CALL = 4
+
+
+@pytest.fixture(scope="module")
+def run(lab):
+    once = {"source": program("once"), "shared_memory": "16KiB", "period": "20ms"}
+    enclaves = {
+        "early": enclave(**once, args=ARGUMENTS, env={"MODEL": "x", "MODE": "1.10\nz"}),
+        "late": enclave(**once, start="proxy", core=1),
+        "mute": enclave(period="100ms"),
+        "files": enclave(program("files"), shared_memory="268KiB", period="60ms", budget="20ms"),
+        "costs": enclave(program("costs"), shared_memory="2MiB", core=1, budget="4ms"),
+    }
+    after = "sleep 2; ringmaster-proxy 0 again; grep ringmaster /proc/interrupts; echo finished"
+    return lab.boot(enclaves, before="insmod /hostile.ko act=pages", after=after, until="finished")
+
+
+@pytest.mark.parametrize(
+    ("attempt", "result"),
+    [
+        ("secure_ram", -errno.EFAULT),
+        ("device", -errno.EFAULT),
+        ("past_ram", -errno.EFAULT),
+        ("wrapped", -errno.EFAULT),
+        ("unaligned", -errno.EFAULT),
+        ("no_such_enclave", -errno.ENODEV),
+        ("no_quota", -errno.EDQUOT),
+        ("unknown_call", -1),
+        ("monitor_call", -1),
+        ("accepted", 4),
+        ("over_quota", -errno.EDQUOT),
+        ("other_enclave", -errno.EEXIST),
+        ("same_enclave", -errno.EEXIST),
+        ("commit", 0),
+        ("take_back", -errno.ENOENT),
+        ("other_after_commit", -errno.EEXIST),
+    ],
+)
+def test_linux_registers_only_its_own_unshared_pages_within_the_quota(run, attempt, result):
+    assert run.figures(attempt) == {"result": result}
+
+
+def test_files_are_written_and_read_back(run):
+    size = 64 * 4096
+
+    assert run.figures("files") == {
+        "early": -errno.EAGAIN,
+        "too_much": -errno.EDQUOT,
+        "missing": -errno.ENOENT,
+        "written": size,
+        "read": size - 5000,
+        "wrong": 0,
+        "unshared": -errno.EFAULT,
+        "closed": 0,
+    }
+
+
+def test_sleeping_pollers_are_woken_by_the_doorbell(run):
+    counts = re.search(r"(\d+) +(\d+) +GICv3 232 Edge +ringmaster", run.console)
+
+    assert int(counts[1]) + int(counts[2]) >= 8
+
+
+def test_arguments_and_variables_arrive_as_typed(run):
+    assert re.findall("early arg <(.*)>", run.console) == ARGUMENTS
+    assert "early env <1.10\nz> 2.00\n" in run.console
+    assert "late env <unset> 0.25\n" in run.console
+
+
+def test_text_printed_before_linux_boots_outlives_main(run):
+    assert run.figures("early")["constructed"] == 1
+    assert "[secure] early exited with status 7" in run.console
+
+
+def test_start_proxy_waits_for_the_launcher(run):
+    assert run.figures("late")["started_ns"] > run.figures("early")["started_ns"] + 10**9
+
+
+def test_rings_are_bound_once(run):
+    assert "again: cannot attach to the enclave" in run.console
+
+
+def test_the_longest_kernel_call_is_within_the_boards_figure(run):
+    figures = run.figures("costs")
+    board = load_project(HELLO).board
+    print("kernel call, ns:", figures["page_ns"] * PAGES_PER_CALL)
+
+    assert figures["result"] == 0
+    assert figures["page_ns"] * PAGES_PER_CALL <= board.overheads.kernel_call

@@ -1,0 +1,126 @@
+"""Budgets and bounds, on QEMU's instruction clock. `pytest -s` prints what was measured."""
+
+import re
+
+import pytest
+
+from ringmaster import rules
+from ringmaster.model.project import load_project
+from support import EXAMPLES, HELLO, enclave, program, write_system
+
+PSCI_DENIED = -3
+BOARD = load_project(HELLO).board
+
+# Period and budget in microseconds, core, priority. Linux's reserve lies between the first two.
+METERS = {"high": (5000, 500, 0, 3), "low": (20000, 3000, 0, 1), "other": (7000, 2000, 1, 1)}
+
+
+def meter(period, budget, every=20, **settings):
+    return enclave(
+        program("meter"), period=f"{period}us", budget=f"{budget}us", args=[period, every], **settings
+    )
+
+
+@pytest.fixture(scope="module")
+def hostile(lab):
+    enclaves = {
+        name: meter(period, budget, core=core, priority=priority, shared_memory="12KiB")
+        for name, (period, budget, core, priority) in METERS.items()
+    }
+    enclaves["witness"] = enclave(
+        program("witness"),
+        core=1,
+        priority=2,
+        period="1ms",
+        budget="150us",
+        devices=["uart1"],
+        shared_memory="12KiB",
+    )
+    return lab.boot(
+        enclaves,
+        linux={"reserve": [{"core": 0, "period": "10ms", "budget": "2ms", "priority": 2}]},
+        after="sleep 0.2; insmod /hostile.ko; sleep 0.5; echo c >/proc/sysrq-trigger",
+        until="witness: ",
+    )
+
+
+@pytest.mark.parametrize("name", METERS)
+def test_a_spinner_gets_its_budget_in_time_and_no_more(hostile, name):
+    period, budget = (1000 * time for time in METERS[name][:2])
+    figures, bound = hostile.figures(name), hostile.bounds[name]
+    print(name, figures, "bound", bound)
+
+    assert hostile.console.rindex(f"{name}: ") > hostile.console.index("cpu_suspend: ")
+    assert figures["periods"] * period > 2 * 10**9
+    assert 0.9 * budget <= figures["least"] <= figures["most"] <= 1.05 * budget
+    assert figures["misses"] == 0
+    assert figures["response"] <= bound
+
+
+def test_linuxs_reserve_comes_before_a_lower_priority(hostile):
+    assert hostile.figures("low")["response"] >= (500 + 2000 + 3000) * 1000
+
+
+@pytest.mark.parametrize("call", ["system_off", "system_reset", "cpu_off", "cpu_suspend"])
+def test_linux_cannot_stop_a_core(hostile, call):
+    assert hostile.figures(call) == {"result": PSCI_DENIED}
+
+
+def test_an_enclave_keeps_time_through_masked_interrupts_and_a_panic(hostile):
+    figures = hostile.figures("witness")
+    print("witness", figures, "bound", hostile.bounds["witness"])
+
+    assert hostile.console.index("Kernel panic") < hostile.console.index("witness: ")
+    assert figures["answers"] > 100
+    assert (figures["misses"], figures["overruns"]) == (0, 0)
+    assert figures["response"] <= hostile.bounds["witness"]
+
+
+def test_the_boards_overheads_cover_what_is_measured(hostile):
+    costs = BOARD.overheads
+    linux_call = hostile.figures("linux_call")["result"]
+    print("call from Linux, ns:", linux_call)
+
+    assert linux_call + BOARD.qemu.round // 2 <= costs.linux_call
+    assert hostile.figures("witness")["start"] <= costs.linux_call + costs.interrupt + costs.switch
+
+
+def test_edf_meets_deadlines_that_fixed_priority_would_miss(lab, tmp_path):
+    enclaves = {
+        "fast": enclave(core=1, period="5ms", budget="2ms"),
+        "slow": meter(7000, 3300, every=50, core=1, devices=["uart1"]),
+    }
+    assert not rules.check(write_system(tmp_path, enclaves)).ok
+
+    run = lab.boot(enclaves, scheduler="edf", until="slow: ")
+
+    figures = run.figures("slow")
+    assert figures["least"] >= 0.95 * 3_300_000
+    assert figures["misses"] == 0
+    assert figures["response"] <= run.bounds["slow"]
+
+
+def test_a_system_at_the_limits_of_what_check_accepts_boots(lab, tmp_path):
+    def system(kibibytes):
+        return {
+            "least": enclave(
+                EXAMPLES / "enclaves/hello",
+                period="20ms",
+                budget=f"{BOARD.overheads.minimum_budget}ns",
+                memory="40KiB",
+                shared_memory="12KiB",
+                args=["small", "but", "alive"],
+            ),
+            "wide": enclave(memory="32KiB", shared_memory="500MiB"),
+            "most": enclave(memory=f"{kibibytes}KiB", core=1),
+        }
+
+    def is_accepted(kibibytes):
+        return rules.check(write_system(tmp_path, system(kibibytes))).ok
+
+    largest = next(size for size in range(14 * 1024, 0, -4) if is_accepted(size))
+    assert not is_accepted(largest + 4)
+
+    run = lab.boot(system(largest), until="small but alive")
+
+    assert re.search("most was held to its budget", run.console)

@@ -1,0 +1,81 @@
+"""Helpers for every kind of test."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples"
+HELLO = EXAMPLES / "systems/hello.yaml"
+COMMAND = [sys.executable, "-m", "ringmaster"]
+
+
+def ringmaster(*arguments, env=None, **options):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=os.environ | (env or {}),
+        check=False,
+        **options,
+    )
+
+
+def enclave(source=EXAMPLES / "enclaves/spin", **settings):
+    defaults = {"source": str(source), "period": "10ms", "budget": "1ms", "memory": "64KiB"}
+    return {key: value for key, value in (defaults | settings).items() if value is not None}
+
+
+def write_system(folder, enclaves, **settings):
+    path = folder / "system.yaml"
+    system = {"format": 1, "name": "test", "board": "qemu-virt", "enclaves": enclaves} | settings
+    path.write_text(yaml.safe_dump(system, sort_keys=False))
+    return path
+
+
+def write_program(folder, code):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "main.c").write_text(code)
+    return folder
+
+
+def snapshot(folder):
+    return {
+        path.relative_to(folder).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in folder.rglob("*")
+        if path.is_file()
+    }
+
+
+def descendants(pid):
+    children = [
+        int(child)
+        for listing in Path(f"/proc/{pid}/task").glob("*/children")
+        for child in listing.read_text().split()
+    ]
+    return children + [each for child in children for each in descendants(child)]
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def program(name):
+    """One of the boot tests' enclaves."""
+    return ROOT / "tests/boot/enclaves" / name
