@@ -76,14 +76,14 @@ class OutputFolder:
 
     def publish(self, files: Mapping[str, File]) -> None:
         """Makes these the generated files. One that is unchanged keeps its timestamp."""
+        staging = self.path / _STAGING
+        shutil.rmtree(staging, ignore_errors=True)
         changed = [name for name, file in files.items() if not self.holds({name: file})]
         stale = sorted(self.owned - files.keys())
         if not changed and not stale:
             return
         for name in (*changed, *stale):
             self._refuse_if_foreign(name)
-        staging = self.path / _STAGING
-        shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir(parents=True)
         try:
             # Listing both sets first lets the next run repair a swap that a power cut has halved.

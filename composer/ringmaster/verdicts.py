@@ -46,13 +46,13 @@ def _enclaves(verdict: Verdict) -> dict[str, dict[str, int | None]]:
 
 
 def _table(verdict: Verdict) -> Iterator[str]:
-    rows = [("enclave", "core", "period", "budget", "deadline", "worst response")]
+    rows = [["enclave", "core", "period", "budget", "deadline", "worst response"]]
     for core in verdict.schedule:
         for entry in core.entries:
             given = entry.member.settings
             times = (given.period_ns, given.budget, given.deadline_ns, entry.response or 0)
             name = entry.member.enclave or "(Linux)"
-            rows.append((name, str(core.core), *map(DURATION.show, times)))
+            rows.append([name, str(core.core), *map(DURATION.show, times)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows if len(rows) > 1 else []:
         yield "  " + "  ".join(map(str.ljust, row, widths)).rstrip()

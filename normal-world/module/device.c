@@ -54,7 +54,8 @@ static int attach(struct proxy *proxy, const void __user *argument)
     }
     memcpy(detail, &request.layout, sizeof(detail));
 
-    /* The enclave may ask for memory the moment that it sees its rings; the lock holds that back. */
+    /* The enclave may ask for memory the moment that it sees its rings; the lock holds that back.
+     */
     mutex_lock(&proxy->lock);
     if (!proxy->attached) {
         status = rm_share(request.enclave, ranges, RM_RING_PAGES, RM_TAG_RINGS, detail);

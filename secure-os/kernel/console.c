@@ -1,5 +1,6 @@
 #include "kernel/console.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 

@@ -57,7 +57,9 @@ class Lab:
         for name, commands in scripts.items():
             (self.root / "etc/init.d" / name).write_text(f"#!/bin/sh\n{commands}\n")
             (self.root / "etc/init.d" / name).chmod(0o755)
-        extra = subprocess.check_output("find . | cpio --quiet -o -H newc", shell=True, cwd=self.root)
+        extra = subprocess.check_output(
+            "find . | cpio --quiet -o -H newc", shell=True, cwd=self.root
+        )
         initramfs = image.initramfs.with_name("with-scripts.cpio")
         initramfs.write_bytes(image.initramfs.read_bytes() + extra)
         return dataclasses.replace(image, initramfs=initramfs)

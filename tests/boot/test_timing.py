@@ -17,7 +17,11 @@ METERS = {"high": (5000, 500, 0, 3), "low": (20000, 3000, 0, 1), "other": (7000,
 
 def meter(period, budget, every=20, **settings):
     return enclave(
-        program("meter"), period=f"{period}us", budget=f"{budget}us", args=[period, every], **settings
+        program("meter"),
+        period=f"{period}us",
+        budget=f"{budget}us",
+        args=[period, every],
+        **settings,
     )
 
 

@@ -98,7 +98,8 @@ class _Reader:
 
     def _event_span(self, event: yaml.Event) -> Span:
         start, end = event.start_mark, event.end_mark
-        assert start and end
+        assert start
+        assert end
         return self._span(
             start.line, start.column, (end.column - start.column) * (end.line == start.line)
         )

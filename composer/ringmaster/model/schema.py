@@ -22,6 +22,13 @@ class _ForEditors(GenerateJsonSchema):
         inner: CoreSchema = schema["schema"]
         return self.generate_inner(inner)
 
+    def dict_schema(self, schema: core_schema.DictSchema) -> JsonSchemaValue:
+        """A key that doesn't match is a mistake, not an entry to pass over."""
+        result = super().dict_schema(schema)
+        for pattern, values in result.pop("patternProperties", {}).items():
+            result |= {"propertyNames": {"pattern": pattern}, "additionalProperties": values}
+        return result
+
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         result = super().default_schema(schema)
         if result.get("default") is None:

@@ -49,10 +49,10 @@ def linux_keeps_enough(project: Project, schedule: Schedule) -> Iterator[Diagnos
 
 
 def _gap_is_within(core: CoreSchedule, limit: int) -> bool:
-    for entry in core.entries:
-        if not entry.member.enclave and entry.response is not None:
-            if entry.task.period + entry.response - 2 * entry.task.budget <= limit:
-                return True
+    for reserve in (entry for entry in core.entries if not entry.member.enclave):
+        task, response = reserve.task, reserve.response
+        if response is not None and task.period + response - 2 * task.budget <= limit:
+            return True
     try:
         return busy_period(core.enclave_tasks, core.costs, limit) is not None
     except NotProven:

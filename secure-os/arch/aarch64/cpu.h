@@ -22,7 +22,7 @@
     })
 #define WRITE_SYSREG(name, value)                                                                  \
     __asm__ volatile("msr " #name ", %0" : : "r"((uint64_t)(value)) : "memory")
-#define BARRIER(instructions) __asm__ volatile(instructions : : : "memory")
+#define BARRIER(instructions) __asm__ volatile("" instructions "" : : : "memory")
 
 /* EL0 with IRQ open and the rest masked: on GICv3, Linux's interrupts arrive here as FIQs. */
 #define PSTATE_USER 0x340

@@ -19,8 +19,8 @@ int main(int argc, char **argv)
         __asm__ volatile("mrs %0, tpidr_el0" : "=r"(thread_pointer));
         changes += (thread_pointer != seed) + (mine != seed);
         if (round % 4 == 0)
-            rm_printf("%s: changes=%u inherited=%lu preemptions=%lu address=%lu\n", argv[0], changes,
-                      inherited, rm_get_stats().overruns, (uintptr_t)&mine);
+            rm_printf("%s: changes=%u inherited=%lu preemptions=%lu address=%lu\n", argv[0],
+                      changes, inherited, rm_get_stats().overruns, (uintptr_t)&mine);
         rm_wait_period();
     }
 }

@@ -14,9 +14,9 @@ static uint64_t least = UINT64_MAX, most, response;
 static void report(const char *name, uint64_t periods)
 {
     char line[160];
-    int length = snprintf(line, sizeof line,
-                          "%s: periods=%lu least=%lu most=%lu response=%lu misses=%lu\n", name,
-                          periods, least, most, response, rm_get_stats().misses);
+    int length =
+        snprintf(line, sizeof line, "%s: periods=%lu least=%lu most=%lu response=%lu misses=%lu\n",
+                 name, periods, least, most, response, rm_get_stats().misses);
 
     if (rm_device_write(rm_device_open("uart1"), line, (size_t)length) < 0)
         rm_print(line, (size_t)length);
@@ -32,6 +32,7 @@ int main(int argc, char **argv)
     uint64_t last = rm_now_ns();
     uint64_t had = 0;
     uint64_t periods = 0;
+    uint64_t next_report = report_every;
     int disturbed = 0;
 
     for (;;) {
@@ -45,9 +46,11 @@ int main(int argc, char **argv)
             start += period;
             had = 0;
             /* The time that a report takes looks like a preemption. */
-            disturbed = ++periods % report_every == 0;
-            if (disturbed)
+            disturbed = ++periods == next_report;
+            if (disturbed) {
                 report(argv[0], periods);
+                next_report += report_every;
+            }
         } else if (now - last < PREEMPTED_NS) {
             had += now - last;
         }

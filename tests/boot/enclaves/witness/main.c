@@ -27,10 +27,9 @@ int main(void)
         }
     }
     struct rm_stats stats = rm_get_stats();
-    int length = snprintf(line, sizeof line,
-                          "witness: answers=%lu start=%lu response=%lu misses=%lu overruns=%lu\n",
-                          answers, latest_start, stats.worst_response_ns, stats.misses,
-                          stats.overruns);
+    int length = snprintf(
+        line, sizeof line, "witness: answers=%lu start=%lu response=%lu misses=%lu overruns=%lu\n",
+        answers, latest_start, stats.worst_response_ns, stats.misses, stats.overruns);
 
     rm_device_write(rm_device_open("uart1"), line, (size_t)length);
     return 0;

@@ -1,0 +1,52 @@
+# `make demo` and `make test` install what they need: Debian 12 packages, and Python ones in .venv.
+PYTHON ?= /usr/bin/python3
+BIN := .venv/bin
+
+BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+	python3-venv qemu-system-arm xz-utils ca-certificates
+TEST_PACKAGES := clang-format clang-tidy gcc git libc6-dev shellcheck
+
+EXAMPLE := examples/systems/hello.yaml
+SOURCE_FILES = git ls-files --cached --others --exclude-standard
+
+.PHONY: demo test lint bench schemas format build-tools test-tools
+
+demo: build-tools .venv/installed
+	$(BIN)/ringmaster check $(EXAMPLE)
+	$(BIN)/ringmaster run $(EXAMPLE) --until "Hello from the secure world" --timeout 300s
+
+test: lint
+	$(BIN)/pytest
+
+lint: test-tools .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(SOURCE_FILES) '*.c' '*.h' | xargs clang-format --dry-run --Werror
+	$(SOURCE_FILES) | xargs grep -l -m1 '^#!/.*sh$$' | grep -v '\.j2$$' | xargs shellcheck
+	$(BIN)/python tools/tidy.py
+
+bench: build-tools .venv/installed
+	$(BIN)/python bench/rebuild.py
+
+schemas: .venv/installed
+	$(BIN)/python -m ringmaster.model.schema schemas
+
+format: test-tools .venv/installed-dev
+	$(BIN)/ruff format .
+	$(SOURCE_FILES) '*.c' '*.h' | xargs clang-format -i
+
+build-tools:
+	@tools/install-packages $(BUILD_PACKAGES)
+
+test-tools: build-tools
+	@tools/install-packages $(TEST_PACKAGES)
+
+.venv/installed: pyproject.toml | build-tools
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@

@@ -1,0 +1,89 @@
+"""Installed outside the checkout, and run without root."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, snapshot
+
+NOBODY = 65534
+# Unlike a Python in root's home, every user can run this one.
+SYSTEM_PYTHON = "/usr/bin/python3"
+
+
+@pytest.fixture(scope="module")
+def home():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def repository(home):
+    """The working tree as one commit, so that uncommitted changes are tested too."""
+    copy = home / "repository"
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "test"]):
+        subprocess.run(["git", *command], cwd=copy, check=True)
+    return copy
+
+
+def install(home, name, requirement, *options):
+    subprocess.run([SYSTEM_PYTHON, "-m", "venv", home / name], check=True)
+    subprocess.run([home / name / "bin/pip", "install", "-q", *options, requirement], check=True)
+    (package,) = (home / name).glob("lib/*/site-packages/ringmaster")
+    return package
+
+
+@pytest.fixture(scope="module")
+def from_wheel(home, repository):
+    build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", home, repository]
+    subprocess.run(build, check=True)
+    return install(home, "from-wheel", next(home.glob("*.whl")))
+
+
+def test_init_then_run_from_a_wheel_as_an_ordinary_user(home, from_wheel):
+    project = home / "user/drone"
+    project.mkdir(parents=True)
+    user = {}
+    if os.geteuid() == 0:
+        user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+        for folder in (project, project.parent):
+            os.chown(folder, NOBODY, NOBODY)
+    environment = {"PATH": "/usr/bin:/bin", "HOME": str(project.parent)}
+    environment |= {k: v for k, v in os.environ.items() if k == "RINGMASTER_MIRROR" or "proxy" in k}
+
+    for arguments in (["init"], ["run", "--until", "Hello from the secure", "--timeout", "240s"]):
+        result = subprocess.run(
+            [home / "from-wheel/bin/ringmaster", *arguments],
+            cwd=project,
+            env=environment,
+            capture_output=True,
+            text=True,
+            **user,
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+
+    assert "Hello from the secure world" in result.stdout.splitlines()
+    assert (project / "system.lock").is_file()
+    assert (project.parent / ".cache/ringmaster/inputs").is_dir()
+
+
+def test_a_git_url_installs_the_same_files(home, repository, from_wheel):
+    from_git = install(home, "from-git", f"git+file://{repository}", "--no-deps")
+
+    def files(package):
+        return {name: digest for name, digest in snapshot(package).items() if ".pyc" not in name}
+
+    assert files(from_git) == files(from_wheel)
+    assert "data/schemas/system.schema.json" in files(from_git)

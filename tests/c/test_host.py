@@ -1,0 +1,72 @@
+"""The portable C code, on the host under AddressSanitizer and UBSan."""
+
+import subprocess
+
+import pytest
+
+from ringmaster.rules import footprint
+from support import ROOT
+
+COMPILE = [
+    *("gcc", "-std=gnu11", "-g", "-O1", "-Wall", "-Wextra", "-Werror"),
+    *("-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
+    *("-Iabi", "-Isecure-os", "-Isdk/include"),
+]
+RING = [f"sdk/lib/{name}.c" for name in ("io", "print", "requests", "ring", "shared")]
+LIBC = [
+    "snprintf",
+    "vsnprintf",
+    "memcpy",
+    "memmove",
+    "memset",
+    "memcmp",
+    "strlen",
+    "strcmp",
+    "strncmp",
+]
+
+
+def build_and_run(folder, *arguments):
+    subprocess.run([*COMPILE, *arguments, "-o", folder / "test"], cwd=ROOT, check=True)
+    result = subprocess.run([folder / "test"], capture_output=True, text=True, timeout=120)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("unit", ["sched", "shared", "elf"])
+def test_kernel_core(tmp_path, unit):
+    build_and_run(tmp_path, f"tests/c/{unit}_test.c", f"secure-os/core/{unit}.c")
+
+
+def test_libringmaster_against_a_hostile_linux(tmp_path):
+    build_and_run(tmp_path, "tests/c/ring_test.c", "tests/c/fake_linux.c", *RING)
+
+
+def test_the_c_library_agrees_with_the_hosts(tmp_path):
+    renamed = ["-ffreestanding", "-Isdk/libc/include", *(f"-D{name}=our_{name}" for name in LIBC)]
+    objects = [tmp_path / "format.o", tmp_path / "string.o"]
+    for path in objects:
+        source = f"sdk/libc/{path.stem}.c"
+        subprocess.run([*COMPILE, *renamed, "-c", source, "-o", path], cwd=ROOT, check=True)
+
+    build_and_run(tmp_path, "tests/c/libc_test.c", *objects, "-lm")
+
+
+def test_the_composers_constants_are_the_kernels(tmp_path):
+    pairs = {
+        "RM_PAGE_SIZE": footprint.PAGE,
+        "RM_IMAGE_BASE": footprint.IMAGE_BASE,
+        "RM_MINIMUM_STACK": footprint.MINIMUM_STACK,
+        "RM_RING_PAGES * RM_PAGE_SIZE": footprint.RING_BYTES,
+        "GIC_DISTRIBUTOR_SIZE": footprint.GIC_DISTRIBUTOR_SIZE,
+        "GIC_REDISTRIBUTOR_SIZE": footprint.GIC_REDISTRIBUTOR_SIZE,
+        "RM_PRINT_CAPACITY": footprint.MAX_ARGUMENT_BYTES,
+    }
+    headers = ["ringmaster.h", "ringmaster/abi/memory.h", "ringmaster/abi/ring.h", "drivers/gic.h"]
+    source = tmp_path / "constants.c"
+    source.write_text(
+        "".join(f'#include "{header}"\n' for header in headers)
+        + "".join(f'_Static_assert({name} == {value}, "");\n' for name, value in pairs.items())
+        + "int main(void) { return 0; }\n"
+    )
+
+    build_and_run(tmp_path, source)

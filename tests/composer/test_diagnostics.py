@@ -1,0 +1,193 @@
+"""One small mistake at a time. `^` marks where its one diagnostic must point."""
+
+import pytest
+
+from support import ROOT
+
+HEAD = "format: 1\nname: t\nboard: qemu-virt\n"
+BOARD = (ROOT / "boards/qemu-virt.yaml").read_text()
+DEFAULTS = {"source": "p", "period": "10ms", "budget": "1ms", "memory": "64KiB"}
+
+
+def entry(name="a", **settings):
+    pairs = (f"    {k}: {v}\n" for k, v in (DEFAULTS | settings).items() if v is not None)
+    return f"  {name}:\n{''.join(pairs)}"
+
+
+def system(*entries, top="", **settings):
+    return f"{HEAD}{top}enclaves:\n{''.join(entries) or entry(**settings)}"
+
+
+def place_of_mark(text):
+    lines = text.partition("^")[0].split("\n")
+    return len(lines), len(lines[-1]) + 1
+
+
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 5)
+)
+
+MISTAKES = [
+    ("yaml-syntax", "tab", HEAD + "enclaves:\n^\ta: {}\n"),
+    ("yaml-syntax", "not valid YAML", HEAD + "scheduler: a^: b\n"),
+    ("yaml-syntax", "control character", HEAD + "scheduler: é^\x07\n"),
+    ("yaml-syntax", "second document", HEAD + "---\n^name: u\n"),
+    ("yaml-syntax", "quotes", system(args="[^*glob]")),
+    ("yaml-syntax", "quotes", system(args="[^!not x]")),
+    ("yaml-syntax", "no finished anchor", HEAD + "linux: &a [^*a]\n"),
+    ("input-too-large", "nested", HEAD + "linux: " + "[" * 32 + "^" + "[" * 500),
+    ("input-too-large", "expands", BOMB + "b: [^*a4]\n"),
+    ("repeated-key", "`name`", HEAD + "^name: u\n"),
+    ("wrong-type", "map of keys", "^- a\n"),
+    ("wrong-type", "a list", system(args="^--gain 1.5")),
+    ("wrong-type", "single value", system(args="[^{a: b}]")),
+    ("wrong-type", "a map", HEAD + "enclaves:\n  ^a:\n"),
+    ("wrong-type", "list of paths", HEAD + "include: ^base.yaml\n"),
+    ("unknown-key", "did you mean `budget`", system(budget=None, **{"^budegt": "1ms"})),
+    ("unknown-key", "choose from", HEAD + "^colour: red\n"),
+    ("missing-key", "`memory` is missing", system(entry("^a", memory=None))),
+    ("missing-key", "`period`", system(entry("^a", period=None))),
+    ("missing-key", "has no value", HEAD.replace("name: t", "^name:")),
+    ("keys-conflict", "`rate`", system(**{"^rate": "100Hz"})),
+    ("unknown-format", "upgrade", "format: ^2\nfuture: key\n"),
+    ("unknown-choice", "did you mean `edf`", HEAD + "scheduler: ^EDF\n"),
+    ("missing-unit", "2.5ms", system(period="^10")),
+    ("unknown-unit", "`1MiB`", system(memory="^1MB")),
+    ("unknown-unit", "ns, us", system(period="^10 min")),
+    ("bad-number", "comma", system(budget="^0,5ms")),
+    ("bad-number", "whole number of ns", system(budget="^0.5ns")),
+    ("bad-number", "whole number", system(core="^first")),
+    ("out-of-range", "1ns", system(period="^0ms")),
+    ("out-of-range", "0Hz", system(period=None, rate="^0Hz")),
+    ("bad-name", "ASCII", system(entry("^a b"))),
+    ("bad-name", "without `=`", system(env="{^A=B: c}")),
+    ("bad-text", "NUL", system(args='[^"\\0"]')),
+    ("file-unreadable", "nowhere.yaml", HEAD + "include: [^nowhere.yaml]\n"),
+    ("file-unreadable", "nowhere.yaml", HEAD.replace("qemu-virt", "^nowhere.yaml")),
+    ("include-cycle", "itself", HEAD + "include: [^system.yaml]\n"),
+    ("unknown-board", "`qemu-virt`", HEAD.replace("qemu-virt", "^qemu_virt")),
+    ("names-collide", "`a-b`", system(entry("a_b"), entry("^A-b"))),
+    ("source-missing", "not a folder", system(source="^p/main.c")),
+    ("source-missing", "not a folder", system(source="^" + "x" * 5000)),
+    ("source-empty", "no C file", system(source=f"^{ROOT / 'boards'}")),
+    ("runtime-unavailable", "`runtime: ring`", system(runtime="^posix")),
+    ("start-needs-proxy", "shared_memory", system(start="^proxy")),
+    ("arguments-too-long", "4096", system(**{"^args": f"[{'x' * 4096}]"})),
+    ("memory-too-small", "32KiB", system(memory="^64")),
+    ("shared-memory-too-small", "12KiB", system(shared_memory="^8KiB")),
+    ("not-aligned", "`68KiB`", system(memory="^65KiB")),
+    ("secure-memory-exceeded", "15MiB", system(memory="^15MiB")),
+    ("secure-memory-exceeded", "page tables", system(memory="^14.5MiB", shared_memory="90MiB")),
+    ("shared-memory-exceeded", "512MiB", system(shared_memory="^600MiB")),
+    ("unknown-device", "did you mean `uart1`", system(devices="[^uart2]")),
+    ("device-not-secure", "uart1, gpio1", system(devices="[^uart0]")),
+    (
+        "device-owned-twice",
+        "and here by `a`",
+        system(entry(devices="[uart1]"), entry("b", devices="[gpio1, ^uart1]")),
+    ),
+    ("unknown-core", "0 to 1", system(core="^2")),
+    ("deadline-after-period", "10ms", system(deadline="^11ms")),
+    ("budget-over-deadline", "deadline", system(budget="^2ms", deadline="1ms")),
+    ("budget-too-small", "50us", system(budget="^1us")),
+    ("priority-missing", "`b`", system(entry(priority=1), entry("^b"))),
+    ("priority-shared", "core 0", system(entry(priority=1), entry("b", priority="^1"))),
+    ("priority-ignored", "warning", system(top="scheduler: edf\n", priority="^1")),
+    ("deadline-missed", "with overheads", system(deadline="^1ms")),
+    ("deadline-missed", "`b`", system(entry(budget="6ms"), entry("b", budget="^5ms"))),
+    (
+        "deadline-missed",
+        "core 0",
+        system(entry(budget="^6ms"), entry("b", budget="5ms"), top="scheduler: edf\n"),
+    ),
+    ("linux-starved", "5%", system(budget="^9.6ms")),
+    ("linux-starved", "linux.reserve", system(budget="^3s", period="10s")),
+]
+
+
+@pytest.mark.parametrize(
+    ("rule", "words", "text"), MISTAKES, ids=[f"{n}-{m[0]}" for n, m in enumerate(MISTAKES)]
+)
+def test_a_mistake_in_a_description(check, rule, words, text):
+    verdict = check(text.replace("^", ""))
+
+    (diagnostic,) = verdict.diagnostics
+    assert diagnostic.rule == rule
+    assert (diagnostic.at.span.line, diagnostic.at.span.column) == place_of_mark(text)
+    assert words in diagnostic.as_text()
+    assert verdict.ok == (rule == "priority-ignored")
+
+
+@pytest.mark.parametrize(
+    ("rule", "right", "wrong"),
+    [
+        ("ranges-overlap", "secure: {base: 0x0e100000", "^secure: {base: 0x40100000"),
+        (
+            "not-aligned",
+            "uart1: {driver: pl011, base: 0x09040000",
+            "^uart1: {driver: pl011, base: 0x09040010",
+        ),
+        ("out-of-range", "secure: {base: 0x0e100000", "^secure: {base: 0x2000000000"),
+        ("outside-ram", "0x60000000", "^0x20000000"),
+        ("not-aligned", "0x60000000", "^0x60001000"),
+        ("console-not-secure", "secure_console: uart1", "secure_console: ^uart0"),
+        ("interrupt-owned-twice", "232", "^40"),
+        ("unknown-key", "cores: 2", "^core: 2"),
+        ("wrong-type", "33, secure: false", "33, secure: ^maybe"),
+        ("bad-name", "platform: qemu", "platform: ^$(reboot)"),
+    ],
+)
+def test_a_mistake_in_a_board(check, rule, right, wrong):
+    board = BOARD.replace(right, wrong)
+
+    verdict = check(HEAD.replace("qemu-virt", "board.yaml"), board=board.replace("^", ""))
+
+    (diagnostic,) = verdict.diagnostics
+    span = diagnostic.at.span
+    assert (diagnostic.rule, span.file.name) == (rule, "board.yaml")
+    assert (span.line, span.column) == place_of_mark(board)
+
+
+def test_text_in_another_encoding_is_refused_at_its_place(check):
+    (diagnostic,) = check((HEAD + "# café\n").encode("latin-1")).diagnostics
+
+    assert (diagnostic.rule, diagnostic.at.span.line, diagnostic.at.span.column) == (
+        "not-utf8",
+        4,
+        6,
+    )
+
+
+def test_the_table_of_enclaves_is_limited(check):
+    entries = [entry(f"e{n}", period="10s", budget="50us", memory="32KiB") for n in range(256)]
+
+    assert [each.rule for each in check(system(*entries)).diagnostics] == ["too-many-enclaves"]
+    assert check(system(*entries[1:])).ok
+
+
+def test_one_run_reports_independent_faults(check):
+    verdict = check(system(entry(devices="[uart0]", memory="1KiB"), entry("b", budget="9.5ms")))
+
+    assert [each.rule for each in verdict.diagnostics] == [
+        "memory-too-small",
+        "device-not-secure",
+        "deadline-missed",
+    ]
+
+
+def test_a_fault_across_files_shows_both_places(check, tmp_path):
+    base = system(entry("planner", devices="[uart1]"))
+    text = "include: [base.yaml]\nenclaves:\n" + entry("logger", devices="[uart1]")
+
+    (diagnostic,) = check(text, base=base).diagnostics
+
+    assert diagnostic.as_text().replace(f"{tmp_path}/", "") == (
+        "error[device-owned-twice]: uart1 has two owners\n"
+        "  --> system.yaml:8:15\n"
+        " 8 |     devices: [uart1]\n"
+        "   |               ^^^^^ claimed here by `logger`\n"
+        "  --> base.yaml:10:15\n"
+        "10 |     devices: [uart1]\n"
+        "   |               ----- and here by `planner`\n"
+        "help: give it to one enclave"
+    )

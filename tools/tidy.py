@@ -1,0 +1,80 @@
+"""Runs clang-tidy on every C file, with the headers and macros of the world that it runs in.
+
+The flags for Linux and TF-A come from the logs of a real build of the example.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ringmaster import rules
+from ringmaster.build.host import cache_folder
+from ringmaster.build.image import build_image
+from ringmaster.build.workspace import workspace_path
+from ringmaster.plan import make_plan
+
+ROOT = Path(__file__).resolve().parents[1]
+OUTPUT = ROOT / "build/tidy"
+OURS = "(abi|bench|examples|normal-world|sdk|secure-os|tests)"
+
+TARGET = ["--target=aarch64-linux-gnu"]
+COMMON = ["-std=gnu11", *(f"-I{ROOT / name}" for name in ("abi", "sdk/include", "secure-os"))]
+SECURE = [*TARGET, "-ffreestanding", "-nostdlibinc", f"-I{ROOT}/sdk/libc/include"]
+
+
+def logged_flags(log: Path, source: str, folder: Path) -> list[str]:
+    """The preprocessor's options from the command that compiled `source` in `folder`."""
+    line = next(x for x in log.read_text().splitlines() if source in x and " -c " in x)
+    options = shlex.split(line.replace("-include ", "-include"))
+    kept = [option for option in options if re.match(r"-(I|D|include|nostdinc)", option)]
+    # As system headers, theirs are not ours to tidy.
+    return [*TARGET, *(re.sub(r"^-I(.*)", lambda m: f"-isystem{folder / m[1]}", o) for o in kept)]
+
+
+def flags_by_prefix() -> dict[str, list[str]]:
+    plan = make_plan(rules.check(ROOT / "examples/systems/hello.yaml"))
+    inputs = build_image(plan, OUTPUT, ROOT / "examples/systems/hello.lock").inputs.folders
+    work, headers = workspace_path(cache_folder(), OUTPUT), inputs["linux-headers"]
+    module = logged_flags(work / "module/build.log", "module/pages.c", headers / "build")
+    linux = [*TARGET, "-D_GNU_SOURCE", "-isystem/usr/aarch64-linux-gnu/include"]
+    return {
+        "secure-os/tf-a/": logged_flags(work / "tf-a/build.log", "_psci.c", inputs["tf-a"]),
+        "normal-world/module/": module,
+        "tests/boot/linux/hostile.c": module,
+        "normal-world/proxy/": [
+            *linux,
+            f"-isystem{inputs['liburing']}/usr/include",
+            f"-idirafter{headers}/uapi",
+        ],
+        "tests/boot/linux/": linux,
+        "tests/c/": [],
+        "": SECURE,
+    }
+
+
+def main() -> int:
+    flags = flags_by_prefix()
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.c"]
+    files = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
+
+    def passes(file: str) -> bool:
+        chosen = next(flags[prefix] for prefix in flags if file.startswith(prefix))
+        own_headers = f"--header-filter=^{re.escape(str(ROOT))}/{OURS}/"
+        command = ["clang-tidy", "--quiet", own_headers, str(ROOT / file), "--", *COMMON, *chosen]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode:
+            print(result.stdout or result.stderr)
+        return result.returncode == 0
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(passes, files))
+    print(f"clang-tidy: {sum(results)} of {len(files)} files are clean")
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
