@@ -54,11 +54,10 @@ def snapshot(folder):
 
 
 def descendants(pid):
-    children = [
-        int(child)
-        for listing in Path(f"/proc/{pid}/task").glob("*/children")
-        for child in listing.read_text().split()
-    ]
+    try:
+        children = list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+    except (FileNotFoundError, ProcessLookupError):
+        return []
     return children + [each for child in children for each in descendants(child)]
 
 

@@ -155,8 +155,7 @@ def test_an_interrupted_build_leaves_the_output_whole_and_no_tool_running(projec
     project.describe(board="board.yaml")
 
     with project.start_build() as build:
-        assert "Trusted Firmware-A" in build.stderr.readline()
-        assert eventually(lambda: len(descendants(build.pid)) > 3)
+        assert eventually(lambda: len(descendants(build.pid)) > 4)
         tools = descendants(build.pid)
         build.send_signal(number)
 

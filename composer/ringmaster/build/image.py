@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ringmaster.build.host import BUILD_TOOLS, cache_folder, require
+from ringmaster.build.host import BUILD_TOOLS, cache_folder, progress, require
 from ringmaster.build.inputs import Inputs, obtain_inputs
 from ringmaster.build.workspace import open_workspace
 from ringmaster.compose import IMAGE, composed_files
@@ -41,8 +41,11 @@ def build_image(plan: Plan, folder: Path, lock_path: Path) -> Image:
                     project, each.name, work / f"enclaves/stripped/{each.slug}.elf"
                 )
             )
-            workspace.make()
             bl1 = work / f"tf-a/{plan.board.firmware.platform}/release/bl1.bin"
+            if not bl1.exists():
+                # ninja names a step only once it has ended.
+                progress("building Trusted Firmware-A and the Linux side, which is done once")
+            workspace.make()
             _refuse(linked.firmware_fits_the_flash(project, bl1, work / "flash.bin"))
             _refuse(linked.linux_images_are_apart(project, inputs.kernel, work / "initramfs.cpio"))
             built = {
