@@ -30,6 +30,8 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
 MISTAKES = [
     ("yaml-syntax", "tab", HEAD + "enclaves:\n^\ta: {}\n"),
     ("yaml-syntax", "not valid YAML", HEAD + "scheduler: a^: b\n"),
+    ("yaml-syntax", "must follow the colon", HEAD.replace("format: ", "format:^\xa0")),
+    ("yaml-syntax", "must follow the colon", system().replace("budget: ", "budget:^")),
     ("yaml-syntax", "control character", HEAD + "scheduler: é^\x07\n"),
     ("yaml-syntax", "second document", HEAD + "---\n^name: u\n"),
     ("yaml-syntax", "quotes", system(args="[^*glob]")),

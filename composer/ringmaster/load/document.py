@@ -111,6 +111,12 @@ class _Reader:
             return Diagnostic(
                 "yaml-syntax", "a tab is used as indentation", "indent with spaces", Label(span)
             )
+        # YAML reads `key:value` as text, and trips only at the next key.
+        for line in range(max(0, span.line - 2), min(span.line, len(self._lines))):
+            if glued := re.match(r" *[\w-]+:(?![ \t]|$)", self._lines[line]):
+                remedy = "type a plain space here; a no-break space only looks like one"
+                at = Label(self._span(line, glued.end()))
+                return Diagnostic("yaml-syntax", "a space must follow the colon", remedy, at)
         also = (
             [Label(self._span(opened.line, opened.column), error.context or "")] if opened else []
         )
