@@ -22,7 +22,7 @@ devices:
   uart1: {driver: pl011, base: 0x09040000, interrupt: 40, secure: true}
   gpio0: {driver: pl061, base: 0x09030000, interrupt: 39, secure: false}
   # Pin 0 powers the machine off, and pin 1 resets it.
-  gpio1: {driver: pl061, base: 0x090b0000, interrupt: 32, secure: true}
+  gpio1: {driver: pl061, base: 0x090b0000, interrupt: 32, secure: true, reserved_pins: [0, 1]}
 secure_console: uart1
 
 firmware:
@@ -33,6 +33,7 @@ firmware:
 
 linux:
   console: ttyAMA0
+  device_tree: {base: 0x40000000, size: 1MiB}
   kernel_address: 0x60000000
   initramfs_address: 0x68000000
   minimum_share: 5%

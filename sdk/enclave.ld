@@ -18,6 +18,9 @@ SECTIONS {
         rm_constructors = .;
         KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array))
         rm_constructors_end = .;
+        rm_destructors = .;
+        KEEP(*(SORT_BY_INIT_PRIORITY(.fini_array.*) .fini_array))
+        rm_destructors_end = .;
         *(.data.rel.ro .data.rel.ro.* .got .got.plt)
     } :rodata
 

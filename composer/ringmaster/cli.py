@@ -170,4 +170,5 @@ def run(
         timeout = _DEFAULT_TIMEOUT
     if not boot(plan.board, image, lambda data: click.echo(data, nl=False), until, timeout, clock):
         unseen = f", and no console has shown `{until}`" if until else ""
-        raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}")
+        hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
+        raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}", until and hint)

@@ -30,7 +30,9 @@ def _kas_prefix(folder: Path) -> str:
     if not shutil.which("git"):
         return ""
     query = ["git", "rev-parse", "--show-toplevel", "--show-superproject-working-tree"]
-    roots = subprocess.run(query, cwd=folder, capture_output=True, check=False).stdout.splitlines()
-    if not roots:
-        return ""
-    return "".join(f"{p}/" for p in folder.resolve().relative_to(os.fsdecode(min(roots))).parts)
+    # In a Git hook, GIT_DIR and its like would answer for another repository.
+    neutral = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    answer = subprocess.run(query, cwd=folder, env=neutral, capture_output=True, check=False)
+    roots = answer.stdout.splitlines()
+    path = os.path.relpath(folder.resolve(), os.fsdecode(min(roots))) if roots else "."
+    return "" if path == "." else f"{path}/"

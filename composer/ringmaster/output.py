@@ -80,7 +80,7 @@ class OutputFolder:
         shutil.rmtree(staging, ignore_errors=True)
         changed = [name for name, file in files.items() if not self.holds({name: file})]
         stale = sorted(self.owned - files.keys())
-        if not changed and not stale:
+        if not changed and not stale and (self.path / MANIFEST).exists():
             return
         for name in (*changed, *stale):
             self._refuse_if_foreign(name)
@@ -160,7 +160,11 @@ def claim(path: Path) -> Iterator[OutputFolder]:
     if not path.is_dir():
         OutputFolder(path)  # refuses a file, before `exclusive` trips over it
     with exclusive(path):
-        yield OutputFolder(path)
+        output = OutputFolder(path)
+        if not output.owned:
+            # Marks it at once, so that it stays ours if a lock file lands here and the build fails.
+            output.publish({})
+        yield output
 
 
 def _manifest(names: set[str]) -> File:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ringmaster.errors import Rejected
-from ringmaster.load.sources import SourceTree, read_source_tree
-from ringmaster.model.board import Board
+from ringmaster.load.sources import SourceTree
+from ringmaster.model.board import Board, Device
 from ringmaster.model.project import Project, slug
 from ringmaster.rules import Verdict
 from ringmaster.rules.footprint import (
@@ -53,6 +53,7 @@ class DevicePlan:
     name: str
     driver: str
     base: int
+    reserved_pins: int
     owner: int | None
 
 
@@ -136,7 +137,7 @@ def _plan_enclave(project: Project, name: str, index: int, position: int) -> Enc
         argc=1 + len(enclave.args),
         envc=len(enclave.env),
         folder=project.source_folder(name),
-        sources=read_source_tree(project.source_folder(name)),
+        sources=project.sources(name),
     )
 
 
@@ -144,5 +145,9 @@ def _plan_devices(project: Project, indices: dict[str, int]) -> tuple[DevicePlan
     owners: dict[str, int | None] = {project.board.secure_console: None}
     for name, enclave in project.system.enclaves.items():
         owners |= dict.fromkeys(enclave.devices, indices[name])
-    devices = project.board.devices
-    return tuple(DevicePlan(n, devices[n].driver, devices[n].base, o) for n, o in owners.items())
+    return tuple(_plan_device(name, project.board.devices[name], owners[name]) for name in owners)
+
+
+def _plan_device(name: str, device: Device, owner: int | None) -> DevicePlan:
+    reserved = sum(1 << pin for pin in set(device.reserved_pins))
+    return DevicePlan(name, device.driver, device.base, reserved, owner)

@@ -1,4 +1,5 @@
-# Builds the C files in RINGMASTER_ENCLAVE_SOURCE as the enclave RINGMASTER_ENCLAVE.
+# Builds the C files in RINGMASTER_ENCLAVE_SOURCE as the enclave RINGMASTER_ENCLAVE, and checks
+# that it fits RINGMASTER_ENCLAVE_MEMORY bytes.
 
 inherit ringmaster-freestanding
 
@@ -15,5 +16,6 @@ do_compile() {
 }
 
 do_install() {
-    oe_runmake install DESTDIR=${D} enclavedir=${RINGMASTER_ENCLAVE_DIR}
+    oe_runmake install DESTDIR=${D} enclavedir=${RINGMASTER_ENCLAVE_DIR} \
+        MEMORY=${RINGMASTER_ENCLAVE_MEMORY}
 }

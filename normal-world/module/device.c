@@ -38,6 +38,22 @@ static int device_release(struct inode *inode, struct file *file)
     return 0;
 }
 
+static int share_new_memory(u64 enclave, u64 tag, u32 size)
+{
+    unsigned long address =
+        vm_mmap(NULL, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
+    struct rm_range range = {address, size / PAGE_SIZE};
+    u64 detail[2] = {address};
+    int status;
+
+    if (IS_ERR_VALUE(address))
+        return (int)address;
+    status = rm_share(enclave, &range, 1, tag, detail);
+    if (status)
+        vm_munmap(address, size);
+    return status;
+}
+
 static int attach(struct proxy *proxy, const void __user *argument)
 {
     struct rm_range ranges[RM_RING_PAGES];
@@ -58,7 +74,9 @@ static int attach(struct proxy *proxy, const void __user *argument)
      */
     mutex_lock(&proxy->lock);
     if (!proxy->attached) {
-        status = rm_share(request.enclave, ranges, RM_RING_PAGES, RM_TAG_RINGS, detail);
+        status = share_new_memory(request.enclave, RM_TAG_OUTPUT, PAGE_SIZE);
+        if (!status)
+            status = rm_share(request.enclave, ranges, RM_RING_PAGES, RM_TAG_RINGS, detail);
         proxy->attached = !status;
         proxy->enclave = request.enclave;
     }
@@ -78,22 +96,6 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
     default:
         return -ENOTTY;
     }
-}
-
-static int share_new_memory(u64 enclave, u64 tag, u32 size)
-{
-    unsigned long address =
-        vm_mmap(NULL, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
-    struct rm_range range = {address, size / PAGE_SIZE};
-    u64 detail[2] = {address};
-    int status;
-
-    if (IS_ERR_VALUE(address))
-        return (int)address;
-    status = rm_share(enclave, &range, 1, tag, detail);
-    if (status)
-        vm_munmap(address, size);
-    return status;
 }
 
 static int device_command(struct io_uring_cmd *command, unsigned int issue_flags)

@@ -43,8 +43,10 @@ _Noreturn void rm_exit(int status);
 /*
  * Queues text for standard output, whole or not at all, even before Linux has booted. Returns its
  * length, or: RM_EAGAIN while the queue is too full; RM_EMSGSIZE past RM_PRINT_CAPACITY; RM_ENODEV
- * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list; or the error
- * with which Linux refused the page that output needs.
+ * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list.
+ *
+ * Text goes to Linux at once if the proxy has attached and earlier text is out. Otherwise it waits
+ * for a later print or rm_wait_period, and is lost if the enclave faults first.
  */
 int rm_print(const char *text, size_t length);
 __attribute__((format(printf, 1, 2))) int rm_printf(const char *format, ...);
@@ -84,7 +86,10 @@ int rm_submit_read(int fd, void *buffer, size_t size, uint64_t offset, uint64_t 
 int rm_submit_write(int fd, const void *buffer, size_t size, uint64_t offset, uint64_t user_data);
 int rm_submit_close(int fd, uint64_t user_data);
 
-/* Takes the oldest completion and returns 0, or fails with RM_EAGAIN, RM_ENODEV or RM_EPROTO. */
+/*
+ * Takes the oldest completion and returns 0. Or it fails: RM_EAGAIN if there is none yet; RM_ENODEV
+ * without `shared_memory`; RM_EPROTO if the rings are corrupt, or it has discarded a forged one.
+ */
 int rm_next_completion(struct rm_completion *completion);
 
 /* Owned devices, which work whatever becomes of Linux */

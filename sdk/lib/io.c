@@ -1,10 +1,22 @@
 #include <ringmaster.h>
+#include <ringmaster/abi/memory.h>
 
 #include "requests.h"
 
 int rm_submit_share(size_t size, uint64_t user_data)
 {
-    return rm_request_share(RM_CLIENT_PROGRAM, size, user_data);
+    if (size == 0 || size > INT32_MAX)
+        return -RM_EINVAL;
+    struct rm_sqe sqe = {
+        .opcode = RM_OP_URING_CMD,
+        .flags = RM_SQE_FIXED_FILE,
+        .fd = RM_MODULE_FILE,
+        .off = RM_COMMAND_SHARE,
+        .len = (uint32_t)((size + RM_PAGE_SIZE - 1) & ~(RM_PAGE_SIZE - 1)),
+        .user_data = user_data,
+    };
+
+    return rm_request(RM_CLIENT_PROGRAM, sqe, NULL, 0);
 }
 
 int rm_submit_open(const char *path, int flags, unsigned mode, uint64_t user_data)

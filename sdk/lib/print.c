@@ -1,6 +1,6 @@
 /*
  * Standard output. Text waits in private memory and leaves through one shared page, one write at a
- * time, which keeps it in order. That page is asked for at the first print.
+ * time, which keeps it in order.
  */
 #include "print.h"
 
@@ -9,9 +9,11 @@
 #include <string.h>
 
 #include <ringmaster/abi/memory.h>
+#include <ringmaster/abi/smc.h>
 
 #include "requests.h"
 #include "ring.h"
+#include "shared.h"
 
 #define STANDARD_OUTPUT 1
 
@@ -20,10 +22,9 @@ _Static_assert(RM_PRINT_CAPACITY <= RM_PAGE_SIZE, "the queue leaves through one 
 static char queue[RM_PRINT_CAPACITY + 1];
 static size_t queued;
 
-static char *page;
+static void *page;
 static size_t page_start, page_end; /* what Linux has yet to write */
 static bool in_flight;
-static int failure; /* why there will never be a page */
 
 static void collect(void)
 {
@@ -32,20 +33,19 @@ static void collect(void)
     if (!in_flight || rm_request_take(RM_CLIENT_PRINT, &done) < 0)
         return;
     in_flight = false;
-    if (!page) {
-        page = done.memory;
-        failure = done.result == -RM_EAGAIN ? 0 : done.result;
-    } else if (done.result >= 0) {
+    if (done.result >= 0)
         page_start += (size_t)done.result;
-    } else if (done.result != -RM_EAGAIN) {
+    /* A write to a terminal is interrupted whenever other I/O completes during it. */
+    else if (done.result != -RM_EAGAIN && done.result != -RM_EINTR)
         page_start = page_end; /* Linux refuses this text; later text may fare better */
-    }
 }
 
 static int submit(void)
 {
-    if (!page)
-        return rm_request_share(RM_CLIENT_PRINT, RM_PAGE_SIZE, 0);
+    int status = page ? 0 : rm_buffers_map(RM_TAG_OUTPUT, RM_PAGE_SIZE, &page);
+
+    if (status < 0)
+        return status;
     if (page_start == page_end) {
         memcpy(page, queue, queued);
         page_start = 0;
@@ -59,13 +59,13 @@ static int submit(void)
         .len = (uint32_t)(page_end - page_start),
     };
 
-    return rm_request(RM_CLIENT_PRINT, sqe, page + page_start, sqe.len);
+    return rm_request(RM_CLIENT_PRINT, sqe, (char *)page + page_start, sqe.len);
 }
 
 bool rm_print_flush(void)
 {
     collect();
-    if (failure || (!queued && page_start == page_end))
+    if (!queued && page_start == page_end)
         return false;
     if (!in_flight)
         in_flight = submit() == 0;
@@ -78,7 +78,7 @@ static int prepare(void)
     if (rm_ring_connect() == -RM_ENODEV)
         return -RM_ENODEV;
     rm_print_flush();
-    return failure;
+    return 0;
 }
 
 static int check_room(size_t length)

@@ -2,8 +2,6 @@
 
 #include <stdbool.h>
 
-#include <ringmaster/abi/memory.h>
-
 #include "ring.h"
 #include "shared.h"
 
@@ -68,22 +66,6 @@ int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, siz
     return status;
 }
 
-int rm_request_share(enum rm_client client, size_t size, uint64_t user_data)
-{
-    if (size == 0 || size > INT32_MAX)
-        return -RM_EINVAL;
-    struct rm_sqe sqe = {
-        .opcode = RM_OP_URING_CMD,
-        .flags = RM_SQE_FIXED_FILE,
-        .fd = RM_MODULE_FILE,
-        .off = RM_COMMAND_SHARE,
-        .len = (uint32_t)((size + RM_PAGE_SIZE - 1) & ~(RM_PAGE_SIZE - 1)),
-        .user_data = user_data,
-    };
-
-    return rm_request(client, sqe, NULL, 0);
-}
-
 static bool can_be_true(const struct request *request, int32_t result)
 {
     if (result <= 0)
@@ -93,34 +75,33 @@ static bool can_be_true(const struct request *request, int32_t result)
     return request->opcode == RM_OP_OPENAT;
 }
 
-static void accept_completion(const struct rm_cqe *cqe)
+static int accept_completion(const struct rm_cqe *cqe)
 {
     unsigned slot = cqe->user_data % SLOTS;
     struct request *request = &requests[slot];
     struct queue *queue = &completed[slot == PRINT_SLOT ? RM_CLIENT_PRINT : RM_CLIENT_PROGRAM];
 
     if (!request->ticket || request->ticket != cqe->user_data || request->completed)
-        return;
+        return -RM_EPROTO;
     request->completed = true;
     request->result = can_be_true(request, cqe->res) ? cqe->res : -RM_EPROTO;
     queue->slots[queue->tail++ % SLOTS] = (uint8_t)slot;
+    return 0;
 }
 
-/* An honest Linux has at most SLOTS completions waiting, so a flood can't make this longer. */
+/* Every turn but the last completes a real request, so Linux can't spend our budget on junk. */
 static int fill(const struct queue *queue)
 {
     int status = rm_ring_connect();
 
-    for (unsigned i = 0; i < SLOTS && status == 0 && queue->head == queue->tail; i++) {
+    while (status == 0 && queue->head == queue->tail) {
         struct rm_cqe cqe;
 
         status = rm_ring_pop(&cqe);
         if (status == 0)
-            accept_completion(&cqe);
+            status = accept_completion(&cqe);
     }
-    if (queue->head != queue->tail)
-        return 0;
-    return status < 0 ? status : -RM_EAGAIN;
+    return status;
 }
 
 int rm_request_take(enum rm_client client, struct rm_completion *completion)

@@ -15,8 +15,6 @@ enum rm_client {
     RM_CLIENT_COUNT,
 };
 
-int rm_request_share(enum rm_client client, size_t size, uint64_t user_data);
-
 /* Submits `sqe` with its address set to the proxy's view of `buffer`, unless `size` is 0. */
 int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, size_t size);
 

@@ -5,9 +5,9 @@
 #include "kernel.h"
 #include "print.h"
 
-typedef void (*constructor)(void);
+typedef void (*hook)(void);
 
-extern const constructor rm_constructors[], rm_constructors_end[];
+extern const hook rm_constructors[], rm_constructors_end[], rm_destructors[], rm_destructors_end[];
 
 int main(int argc, char **argv, char **envp);
 _Noreturn void rm_start(int argc, char **argv);
@@ -17,7 +17,7 @@ static char **environment;
 void rm_start(int argc, char **argv)
 {
     environment = argv + argc + 1;
-    for (const constructor *next = rm_constructors; next != rm_constructors_end; next++)
+    for (const hook *next = rm_constructors; next != rm_constructors_end; next++)
         (*next)();
     rm_exit(main(argc, argv, environment));
 }
@@ -34,6 +34,11 @@ const char *rm_getenv(const char *name)
 
 void rm_exit(int status)
 {
+    /* Static, so that a destructor which exits doesn't start them over. */
+    static const hook *remaining = rm_destructors_end;
+
+    while (remaining != rm_destructors)
+        (*--remaining)();
     /* The program is over, so nothing is delayed if Linux never takes its last words. */
     while (rm_print_flush())
         rm_wait_period();

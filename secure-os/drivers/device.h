@@ -7,17 +7,18 @@
 
 #include <ringmaster/abi/syscalls.h>
 
-struct driver {
-    void (*init)(uintptr_t base);
-    size_t (*read)(uintptr_t base, uint8_t *bytes, size_t size);
-    size_t (*write)(uintptr_t base, const uint8_t *bytes, size_t size);
-};
-
 struct device {
     char name[RM_DEVICE_CHUNK];
     const struct driver *driver;
     uintptr_t base;
+    uint32_t reserved_pins;      /* a bit for each pin that not even the owner may drive */
     const struct enclave *owner; /* NULL for the kernel's console */
+};
+
+struct driver {
+    void (*init)(const struct device *device);
+    size_t (*read)(const struct device *device, uint8_t *bytes, size_t size);
+    size_t (*write)(const struct device *device, const uint8_t *bytes, size_t size);
 };
 
 extern const struct driver pl011_driver, pl061_driver;

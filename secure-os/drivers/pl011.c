@@ -12,28 +12,28 @@
 #define EIGHT_BITS_WITH_FIFO 0x70
 #define ENABLE_BOTH_WAYS     0x301
 
-static void pl011_init(uintptr_t base)
+static void pl011_init(const struct device *device)
 {
-    mmio_write(base + CONTROL, 0);
-    mmio_write(base + LINE_CONTROL, EIGHT_BITS_WITH_FIFO);
-    mmio_write(base + CONTROL, ENABLE_BOTH_WAYS);
+    mmio_write(device->base + CONTROL, 0);
+    mmio_write(device->base + LINE_CONTROL, EIGHT_BITS_WITH_FIFO);
+    mmio_write(device->base + CONTROL, ENABLE_BOTH_WAYS);
 }
 
-static size_t pl011_read(uintptr_t base, uint8_t *bytes, size_t size)
+static size_t pl011_read(const struct device *device, uint8_t *bytes, size_t size)
 {
     size_t count = 0;
 
-    while (count < size && !(mmio_read(base + FLAGS) & RECEIVE_EMPTY))
-        bytes[count++] = (uint8_t)mmio_read(base + DATA);
+    while (count < size && !(mmio_read(device->base + FLAGS) & RECEIVE_EMPTY))
+        bytes[count++] = (uint8_t)mmio_read(device->base + DATA);
     return count;
 }
 
-static size_t pl011_write(uintptr_t base, const uint8_t *bytes, size_t size)
+static size_t pl011_write(const struct device *device, const uint8_t *bytes, size_t size)
 {
     size_t count = 0;
 
-    while (count < size && !(mmio_read(base + FLAGS) & TRANSMIT_FULL))
-        mmio_write(base + DATA, bytes[count++]);
+    while (count < size && !(mmio_read(device->base + FLAGS) & TRANSMIT_FULL))
+        mmio_write(device->base + DATA, bytes[count++]);
     return count;
 }
 

@@ -9,26 +9,29 @@
 #define DIRECTION        0x400
 #define INTERRUPT_ENABLE 0x410
 
-static void pl061_init(uintptr_t base)
+static void pl061_init(const struct device *device)
 {
-    mmio_write(base + INTERRUPT_ENABLE, 0);
+    mmio_write(device->base + INTERRUPT_ENABLE, 0);
 }
 
-static size_t pl061_read(uintptr_t base, uint8_t *bytes, size_t size)
+static size_t pl061_read(const struct device *device, uint8_t *bytes, size_t size)
 {
     if (size == 0)
         return 0;
-    bytes[0] = (uint8_t)mmio_read(base + ALL_PINS);
+    bytes[0] = (uint8_t)mmio_read(device->base + ALL_PINS);
     return 1;
 }
 
-static size_t pl061_write(uintptr_t base, const uint8_t *bytes, size_t size)
+static size_t pl061_write(const struct device *device, const uint8_t *bytes, size_t size)
 {
     if (size < 2)
         return 0;
-    /* The data register ignores pins that are not outputs yet. */
-    mmio_write(base + DIRECTION, bytes[0]);
-    mmio_write(base + ALL_PINS, bytes[1]);
+    uint32_t allowed = 0xff & ~device->reserved_pins;
+    uint32_t kept = mmio_read(device->base + DIRECTION) & device->reserved_pins;
+
+    /* The data register ignores pins that are not outputs yet, or not set in its address. */
+    mmio_write(device->base + DIRECTION, kept | (bytes[0] & allowed));
+    mmio_write(device->base + (allowed << 2), bytes[1]);
     return 2;
 }
 

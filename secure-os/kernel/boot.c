@@ -38,7 +38,7 @@ void boot_map_kernel(void)
 static void boot_system(const struct system *system)
 {
     for (size_t i = 0; i < system->device_count; i++)
-        system->devices[i].driver->init(system->devices[i].base);
+        system->devices[i].driver->init(&system->devices[i]);
     if (cpu_counter_hz() != system->timer_hz)
         panic("the counter runs at %lu Hz, but the board file says %lu Hz", cpu_counter_hz(),
               system->timer_hz);

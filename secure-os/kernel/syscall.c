@@ -76,8 +76,8 @@ static int64_t transfer(const struct enclave *enclave, uint64_t *x, bool writing
     if (size > RM_DEVICE_CHUNK)
         return -RM_EINVAL;
     if (writing)
-        return (int64_t)device->driver->write(device->base, (const uint8_t *)&x[2], size);
-    return (int64_t)device->driver->read(device->base, (uint8_t *)&x[1], size);
+        return (int64_t)device->driver->write(device, (const uint8_t *)&x[2], size);
+    return (int64_t)device->driver->read(device, (uint8_t *)&x[1], size);
 }
 
 enum outcome syscall_handle(struct enclave *enclave)

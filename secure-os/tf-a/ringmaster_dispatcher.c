@@ -12,6 +12,10 @@
 
 #include "ringmaster_private.h"
 
+#if LOG_LEVEL > LOG_LEVEL_NOTICE
+#error "At this LOG_LEVEL, Linux can make TF-A wait on a UART with interrupts masked"
+#endif
+
 struct core_state {
     cpu_context_t secure_context;
     bool linux_runs;

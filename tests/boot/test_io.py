@@ -80,6 +80,7 @@ def test_arguments_and_variables_arrive_as_typed(run):
 
 def test_text_printed_before_linux_boots_outlives_main(run):
     assert run.figures("early")["constructed"] == 1
+    assert run.console.count("destructor ran\n") == 2
     assert "[secure] early exited with status 7" in run.console
 
 

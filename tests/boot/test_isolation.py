@@ -53,7 +53,7 @@ def test_what_an_enclave_was_not_given_is_refused(run, name, status):
     assert f"[secure] {name} exited with status {status}\n" in run.console
 
 
-def test_the_owner_drives_its_device(run):
+def test_the_owner_drives_its_pins_but_not_the_reserved_ones(run):
     assert "[secure] gpio exited with status 16\n" in run.console
 
 

@@ -107,6 +107,11 @@ def test_a_compiler_error_is_shown_as_it_is_and_loses_nothing(project):
     [
         ("char big[99999]; int main(int n) { return big[n]++; }", "error[program-too-large]"),
         ("_Thread_local int x; int main(void) { return x++; }", "remove _Thread_local"),
+        ('#include <stdio.h>\nint main(void) { printf("x"); }', "use rm_printf"),
+        (
+            "int absent(void);\nint main(void) { absent(); }",
+            "\nmy enclave's $(code)/main.c:2: undef",
+        ),
         ("int other;", "undefined reference to `main'"),
     ],
 )

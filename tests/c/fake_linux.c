@@ -20,6 +20,7 @@ struct rm_ring_layout rings_layout = {
     OFFSET(cqes),
     {0},
 };
+char output_page[RM_PAGE_SIZE];
 bool proxy_attached;
 unsigned doorbells;
 
@@ -36,6 +37,11 @@ int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
     if (x[0] == RM_TAG_RINGS && proxy_attached) {
         x[1] = (uintptr_t)&rings;
         memcpy(&x[2], &rings_layout, sizeof rings_layout);
+        return 0;
+    }
+    if (x[0] == RM_TAG_OUTPUT && proxy_attached) {
+        x[1] = (uintptr_t)output_page;
+        x[2] = PROXY_ADDRESS;
         return 0;
     }
     if (!granted.memory || x[0] != granted.tag)

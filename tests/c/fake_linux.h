@@ -18,6 +18,7 @@ struct fake_rings {
 
 extern struct fake_rings rings;
 extern struct rm_ring_layout rings_layout;
+extern char output_page[RM_PAGE_SIZE];
 extern bool proxy_attached;
 extern unsigned doorbells;
 

@@ -69,11 +69,14 @@ static void each_submission_completes_once(void)
     complete(ticket + RM_SQ_ENTRIES, 0);
     complete(ticket, -RM_EBADF);
     complete(ticket, 0);
+    for (int forged = 0; forged < 3; forged++)
+        CHECK_EQUAL(rm_next_completion(&done), -RM_EPROTO);
     CHECK_EQUAL(rm_next_completion(&done), 0);
     CHECK_EQUAL(done.user_data, 77);
     CHECK_EQUAL(done.result, -RM_EBADF);
     /* The replay must not complete the request that now has the slot. */
     CHECK_EQUAL(rm_submit_close(3, 78), 0);
+    CHECK_EQUAL(rm_next_completion(&done), -RM_EPROTO);
     CHECK_EQUAL(rm_next_completion(&done), -RM_EAGAIN);
 }
 
@@ -114,11 +117,11 @@ static void a_stalled_linux_fills_the_table_but_printing_has_its_slot(void)
     CHECK_EQUAL(rings.sq_tail, RM_SQ_ENTRIES);
 }
 
-static void a_flood_costs_a_bounded_time(void)
+static void a_flood_costs_one_look(void)
 {
     rings.cq_tail = RM_CQ_ENTRIES;
-    CHECK_EQUAL(rm_next_completion(&done), -RM_EAGAIN);
-    CHECK_EQUAL(rings.cq_head, RM_SQ_ENTRIES);
+    CHECK_EQUAL(rm_next_completion(&done), -RM_EPROTO);
+    CHECK_EQUAL(rings.cq_head, 1);
     rings.cq_tail = 1000;
     rings.sq_head = 1000;
     CHECK_EQUAL(rm_next_completion(&done), -RM_EPROTO);
@@ -133,13 +136,17 @@ static void text_arrives_in_order_through_short_writes(void)
     CHECK_EQUAL(rm_printf("one %d ", 1), 6);
     proxy_attached = true;
     CHECK_EQUAL(rm_print("two ", 4), 4);
-    const char *page = serve_share(RM_PAGE_SIZE);
+    CHECK(has_submission());
 
     for (int step = 0; rm_print_flush(); step++) {
         struct rm_sqe write = take_submission();
         uint32_t count = write.len < 3 ? write.len : 3;
 
-        strncat(received, page + (write.addr - PROXY_ADDRESS), count);
+        if (step % 3 == 1) {
+            complete(write.user_data, step % 2 ? -RM_EINTR : -RM_EAGAIN);
+            continue;
+        }
+        strncat(received, output_page + (write.addr - PROXY_ADDRESS), count);
         if (step == 0)
             rm_print("three", 5);
         complete(write.user_data, (int32_t)count);
@@ -152,12 +159,14 @@ static void text_is_queued_whole_or_not_at_all(void)
 {
     static const char text[RM_PRINT_CAPACITY + 1];
 
+    proxy_attached = false;
     CHECK_EQUAL(rm_print(text, sizeof text), -RM_EMSGSIZE);
     CHECK_EQUAL(rm_print(text, RM_PRINT_CAPACITY - 2), RM_PRINT_CAPACITY - 2);
     CHECK_EQUAL(rm_printf("%d", 123), -RM_EAGAIN);
     CHECK_EQUAL(rm_printf("%d", 12), 2);
-    complete(take_submission().user_data, -RM_EDQUOT);
-    CHECK_EQUAL(rm_print(text, 1), -RM_EDQUOT);
+    proxy_attached = true;
+    CHECK(rm_print_flush());
+    complete(take_submission().user_data, -RM_EBADF);
     CHECK(!rm_print_flush());
 }
 
@@ -195,7 +204,7 @@ int main(void)
         impossible_results_are_errors,
         only_a_sleeping_poller_is_woken,
         a_stalled_linux_fills_the_table_but_printing_has_its_slot,
-        a_flood_costs_a_bounded_time,
+        a_flood_costs_one_look,
         text_arrives_in_order_through_short_writes,
         text_is_queued_whole_or_not_at_all,
         corruption_never_invents_a_completion,

@@ -78,15 +78,24 @@ def test_a_missing_tool_names_its_package(tmp_path):
     assert "apt-get install gcc-aarch64-linux-gnu" in result.stderr
 
 
+def test_a_loop_of_links_gives_a_message(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    cache = {"RINGMASTER_CACHE": str(tmp_path / "loop")}
+
+    for arguments in (["init", "loop"], ["compose", HELLO, "-o", "loop"], ["build", HELLO]):
+        assert ringmaster(*arguments, cwd=tmp_path, env=cache).stderr.startswith("error: ")
+
+
 @pytest.mark.parametrize("folder", ["My Drone (v2)", "1.10", "日本"])
 def test_init_makes_a_project_that_checks(tmp_path, folder):
     assert ringmaster("init", tmp_path / folder).returncode == 0
     assert ringmaster("check", cwd=tmp_path / folder).returncode == 0
 
 
-def test_init_overwrites_nothing(tmp_path):
-    (tmp_path / "enclaves/hello").mkdir(parents=True)
-    (tmp_path / "enclaves/hello/main.c").write_text("mine")
+@pytest.mark.parametrize("name", ["enclaves", "enclaves/hello/main.c"])
+def test_init_overwrites_nothing(tmp_path, name):
+    (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / name).write_text("mine")
     before = snapshot(tmp_path)
 
     assert ringmaster("init", cwd=tmp_path).returncode == 2

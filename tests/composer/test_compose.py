@@ -49,10 +49,12 @@ def test_equal_input_gives_equal_bytes_wherever_it_is(tmp_path):
 
 
 @pytest.mark.parametrize("in_repository", [False, True])
-def test_kas_finds_the_layers(tmp_path, in_repository):
+def test_kas_finds_the_layers(tmp_path, monkeypatch, in_repository):
     if in_repository:
         subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    out = composed(HELLO, tmp_path / "sub/out")
+    with monkeypatch.context() as in_a_git_hook:
+        in_a_git_hook.setenv("GIT_DIR", str(ROOT / ".git"))
+        out = composed(HELLO, tmp_path / "sub/out")
 
     dump = subprocess.run(
         [sys.executable, "-m", "kas", "dump", *OFFLINE, out / "kas.yml"],
@@ -101,9 +103,9 @@ def test_a_change_to_an_included_file_or_the_board_changes_the_output(tmp_path):
 
 
 def test_a_program_brings_the_files_that_it_includes_and_no_others(tmp_path):
-    folder = write_program(tmp_path / "p", '#include "../common/a.h"\n#include "table.inc"\n')
+    folder = write_program(tmp_path / "p", '\ufeff#include "../common/a.h"\n#include <table.csv>\n')
     (tmp_path / "common").mkdir()
-    for name in ("common/b.h", "common/unused.h", "p/table.inc", "p/secret.pem", "p/.#main.c"):
+    for name in ("common/b.h", "common/unused.h", "p/table.csv", "p/secret.pem", "p/.#main.c"):
         (tmp_path / name).touch()
     (tmp_path / "common/a.h").write_text('#include "b.h"\n#include "a.h"\n')
     (folder / "loop").symlink_to(folder)
@@ -114,7 +116,7 @@ def test_a_program_brings_the_files_that_it_includes_and_no_others(tmp_path):
     assert tree.root == "_/_source"
     assert tree.files.keys() == {
         "_/_source/main.c",
-        "_/_source/table.inc",
+        "_/_source/table.csv",
         "_/common/a.h",
         "_/common/b.h",
     }

@@ -44,6 +44,7 @@ MISTAKES = [
     ("wrong-type", "a list", system(args="^--gain 1.5")),
     ("wrong-type", "single value", system(args="[^{a: b}]")),
     ("wrong-type", "a map", HEAD + "enclaves:\n  ^a:\n"),
+    ("wrong-type", "indent it further", system() + "  ^core: 1\n"),
     ("wrong-type", "list of paths", HEAD + "include: ^base.yaml\n"),
     ("unknown-key", "did you mean `budget`", system(budget=None, **{"^budegt": "1ms"})),
     ("unknown-key", "choose from", HEAD + "^colour: red\n"),
@@ -136,11 +137,17 @@ def test_a_mistake_in_a_description(check, rule, words, text):
         ("interrupt-owned-twice", "232", "^40"),
         ("unknown-key", "cores: 2", "^core: 2"),
         ("wrong-type", "33, secure: false", "33, secure: ^maybe"),
+        ("images-overlap", "0x60000000", "^0x40000000"),
+        ("board-differs", "0x0e100000, size: 15MiB", "^0x0e200000, size: 14MiB"),
+        ("board-differs", "size: 15MiB", "size: ^16MiB"),
+        ("option-reserved", "options: {", "options: {^DEBUG: 1, "),
         ("bad-name", "platform: qemu", "platform: ^$(reboot)"),
     ],
 )
 def test_a_mistake_in_a_board(check, rule, right, wrong):
     board = BOARD.replace(right, wrong)
+    if rule != "board-differs":
+        board = board.replace("qemu: {machine", "# {machine")
 
     verdict = check(HEAD.replace("qemu-virt", "board.yaml"), board=board.replace("^", ""))
 
@@ -193,3 +200,22 @@ def test_a_fault_across_files_shows_both_places(check, tmp_path):
         "   |               ----- and here by `planner`\n"
         "help: give it to one enclave"
     )
+
+
+def test_sources_that_cannot_be_copied_faithfully_are_refused(check, tmp_path):
+    def rules_broken():
+        return [each.rule for each in check(system()).diagnostics]
+
+    (tmp_path / "p/old.h").symlink_to("nowhere")
+    assert rules_broken() == ["source-unreadable"]
+
+    (tmp_path / "p/old.h").unlink()
+    (tmp_path / "p/old.h").write_text(f'#include "{ROOT}/sdk/include/ringmaster.h"')
+    assert rules_broken() == ["include-outside"]
+
+    (tmp_path / "p/old.h").write_text("")
+    (tmp_path / "shared/src").mkdir(parents=True)
+    (tmp_path / "shared/old.h").touch()
+    (tmp_path / "shared/src/lib.c").write_text('#include "../old.h"')
+    (tmp_path / "p/lib").symlink_to("../shared/src")
+    assert rules_broken() == ["include-ambiguous"]

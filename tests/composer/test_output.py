@@ -61,6 +61,13 @@ def test_a_users_file_in_the_way_is_kept(out, tmp_path, as_link):
     assert snapshot(tmp_path) == before
 
 
+def test_a_folder_stays_ours_after_a_first_run_that_failed(tmp_path):
+    with claim(tmp_path):
+        (tmp_path / "system.lock").touch()
+
+    assert (publish(tmp_path, NEW) / "system.lock").exists()
+
+
 def test_a_manifest_cannot_reach_outside(out, tmp_path):
     (tmp_path / "precious").touch()
     (out / MANIFEST).write_text(json.dumps({"files": ["../precious"]}))

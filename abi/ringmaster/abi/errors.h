@@ -3,6 +3,7 @@
 #define RINGMASTER_ABI_ERRORS_H
 
 #define RM_ENOENT    2
+#define RM_EINTR     4
 #define RM_EBADF     9
 #define RM_EAGAIN    11
 #define RM_ENOMEM    12

@@ -22,5 +22,7 @@
 
 /* The rings' detail is a struct rm_ring_layout. Any other region's is its address in the proxy. */
 #define RM_TAG_RINGS 0
+/* One page, registered just before the rings, so that a first print needs no round trip. */
+#define RM_TAG_OUTPUT 1
 
 #endif

@@ -44,7 +44,7 @@ def require(tools: Mapping[str, str]) -> None:
 
 def cache_folder() -> Path:
     base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    folder = Path(os.environ.get("RINGMASTER_CACHE") or Path(base, "ringmaster")).resolve()
+    folder = Path(os.path.realpath(os.environ.get("RINGMASTER_CACHE") or Path(base, "ringmaster")))
     if not re.fullmatch(r"[\w./+@-]+", str(folder)):
         raise UsageError(
             f"the makefiles of Linux and TF-A can't work in {folder}",

@@ -29,7 +29,10 @@ class Inputs:
 
     @property
     def kernel(self) -> Path:
-        return next((self.folders["linux"] / "boot").glob("vmlinuz-*"))
+        for path in self.folders["linux"].glob("boot/vmlinuz-*"):
+            return path
+        hint = "delete that folder, and it will be fetched again"
+        raise RingmasterError(f"{self.folders['linux']} has no kernel", hint)
 
 
 def obtain_inputs(cache: Path, lock_path: Path) -> Inputs:

@@ -86,7 +86,8 @@ class Workspace:
         ):
             return
         for copy, original in self._user_paths.items():
-            line = line.replace(copy, original)
+            # The linker's paths are absolute, and the compiler's are not.
+            line = line.replace(os.fsencode(self.path) + b"/" + copy, copy).replace(copy, original)
         sys.stderr.buffer.write(line)
         sys.stderr.buffer.flush()
 

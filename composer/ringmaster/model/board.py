@@ -76,6 +76,8 @@ class Device(Section):
     """Its GIC ID."""
     secure: bool
     """Whether the bus keeps Linux away from it."""
+    reserved_pins: tuple[Annotated[int, *integer(0, 7)], ...] = ()
+    """GPIO pins that act on the whole machine, and so are not the owner's to drive."""
 
 
 class Firmware(Section):
@@ -92,6 +94,8 @@ class Firmware(Section):
 class LinuxNeeds(Section):
     console: Word
     """Linux's console device."""
+    device_tree: Region
+    """The RAM in which the firmware hands over the device tree."""
     kernel_address: Address
     """Where the kernel is loaded: a multiple of 2MiB."""
     initramfs_address: Address

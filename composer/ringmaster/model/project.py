@@ -1,7 +1,7 @@
 """A description with its board, and where each value came from."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ringmaster.diagnostics import Diagnostic, suggest
@@ -9,6 +9,7 @@ from ringmaster.errors import Rejected
 from ringmaster.load.document import read_document
 from ringmaster.load.includes import load_with_includes, path_named_by
 from ringmaster.load.node import Node
+from ringmaster.load.sources import SourceTree, read_source_tree
 from ringmaster.model.board import Board
 from ringmaster.model.system import System
 from ringmaster.model.validate import validate
@@ -22,9 +23,17 @@ class Project:
     board: Board
     system_tree: Node
     board_tree: Node
+    _sources: dict[Path, SourceTree] = field(default_factory=dict, compare=False, repr=False)
 
     def source_folder(self, enclave: str) -> Path:
         return path_named_by(self.system_tree.find("enclaves", enclave, "source"))
+
+    def sources(self, enclave: str) -> SourceTree:
+        """Read once, so that what is built is what was checked."""
+        folder = self.source_folder(enclave)
+        if folder not in self._sources:
+            self._sources[folder] = read_source_tree(folder)
+        return self._sources[folder]
 
 
 def load_project(path: Path) -> Project:

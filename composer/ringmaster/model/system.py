@@ -40,7 +40,8 @@ class Periodic(Section):
     def _has_one_period(self) -> Self:
         if self.period and self.rate:
             message = "`period` and `rate` are both given"
-            raise BadValue("keys-conflict", message, "keep one of them", key="rate")
+            remedy = "keep one of them; leave a key blank to drop an included file's value"
+            raise BadValue("keys-conflict", message, remedy, key="rate")
         if not self.period and not self.rate:
             remedy = "add `period: 10ms`, or `rate: 100Hz`"
             raise BadValue("missing-key", "`period` is missing", remedy)
@@ -67,7 +68,7 @@ class Linux(Section):
 class Enclave(Periodic):
     """A program in the secure world."""
 
-    source: Text
+    source: Annotated[str, *matching(r"[^\x00]+", "the path of a folder")]
     """A folder of C files, relative to the file that names it."""
     runtime: Literal["ring", "posix"] = "ring"
     """`ring` programs use libringmaster. `posix` is reserved for unmodified C programs."""

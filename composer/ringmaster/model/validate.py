@@ -66,6 +66,9 @@ def _explain(model: type[Section], tree: Node, error: ErrorDetails) -> Diagnosti
         choices = get_args(_section_at(model, path[:-1]).model_fields[name].annotation)
         remedy = suggest(str(error["input"]), choices)
         return Diagnostic("unknown-choice", f"`{name}` can't be this", remedy, tree.label(*path))
+    if kind == "model_type" and path[-1:] == (name,) and name in _keys_at(model, path):
+        message = f"`{name}` is indented as if it were an entry's name"
+        return Diagnostic("wrong-type", message, "indent it further", tree.key_label(*path))
     expected, remedy = _EXPECTED.get(kind, ("something else", error["msg"]))
     return Diagnostic("wrong-type", f"`{name}` must be {expected}", remedy, tree.label(*path))
 

@@ -1,11 +1,16 @@
 """A board file must make sense before any system is held against it."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from ringmaster.diagnostics import Diagnostic, Label
+from ringmaster.load.document import read_document
+from ringmaster.model.board import Board
 from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
+from ringmaster.model.validate import validate
+from ringmaster.resources import DATA
 from ringmaster.rules.footprint import (
     GIC_DISTRIBUTOR_SIZE,
     GIC_REDISTRIBUTOR_SIZE,
@@ -14,6 +19,18 @@ from ringmaster.rules.footprint import (
 )
 
 _KERNEL_ALIGNMENT = 2 << 20
+_FIXED_IN_QEMU = (
+    *("memory.secure.base", "memory.secure.size", "memory.normal.base", "linux.device_tree.base"),
+    *("timer.frequency", "timer.interrupt", "gic.distributor", "gic.redistributors"),
+    "firmware.fip_offset",
+)
+_RESERVED_OPTIONS = {
+    **dict.fromkeys(("DEBUG", "LOG_LEVEL"), "can let Linux hold a core up with TF-A's messages"),
+    **dict.fromkeys(
+        ("PLAT", "SPD", "BL32", "BL33", "PRELOADED_BL33_BASE", "ARM_LINUX_KERNEL_AS_BL33"),
+        "is set by Ringmaster",
+    ),
+}
 
 
 class _Range(NamedTuple):
@@ -69,6 +86,10 @@ def images_load_into_ram(project: Project) -> Iterator[Diagnostic]:
         if not ram.base <= address < ram.end:
             remedy = f"use an address in {ram.base:#x}..{ram.end:#x}"
             yield Diagnostic("outside-ram", f"`{key}` is outside Linux's RAM", remedy, at)
+        elif linux.device_tree.base <= address < linux.device_tree.end:
+            also = (project.board_tree.label("linux", "device_tree"),)
+            message = f"`{key}` lies in the device tree"
+            yield Diagnostic("images-overlap", message, "load it higher", at, also)
         elif address % alignment:
             remedy = f"use a multiple of {SIZE.show(alignment)}"
             yield Diagnostic("not-aligned", f"`{key}` is not aligned", remedy, at)
@@ -98,10 +119,35 @@ def doorbell_is_spare(project: Project) -> Iterator[Diagnostic]:
             )
 
 
+def firmware_options_are_free(project: Project) -> Iterator[Diagnostic]:
+    for name in project.board.firmware.options:
+        if reason := _RESERVED_OPTIONS.get(name):
+            at = project.board_tree.key_label("firmware", "options", name)
+            yield Diagnostic("option-reserved", f"`{name}` {reason}", "remove it", at)
+
+
+def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
+    """No option of QEMU or of TF-A's port moves these, whatever a board file says."""
+    if not project.board.qemu:
+        return
+    actual = validate(Board, read_document(DATA / f"boards/qemu-{project.board.qemu.machine}.yaml"))
+    for key in _FIXED_IN_QEMU:
+        given, fixed = map(attrgetter(key), (project.board, actual))
+        if given > fixed if key.endswith("size") else given != fixed:
+            yield Diagnostic(
+                "board-differs",
+                f"on QEMU's `{project.board.qemu.machine}`, `{key}` is {fixed} ({fixed:#x})",
+                "use that value, or remove `qemu` if this is another machine",
+                project.board_tree.label(*key.split(".")),
+            )
+
+
 RULES = (
+    firmware_options_are_free,
     ranges_can_be_mapped,
     ranges_are_apart,
     images_load_into_ram,
     console_is_a_secure_uart,
     doorbell_is_spare,
+    emulated_board_is_qemus,
 )

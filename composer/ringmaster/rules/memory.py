@@ -15,7 +15,12 @@ def sizes_are_usable(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         for key, size, smallest, holds in (
             ("memory", enclave.memory, SMALLEST_MEMORY, "libringmaster and a stack"),
-            ("shared_memory", enclave.shared_memory, SMALLEST_QUOTA, "the rings and one buffer"),
+            (
+                "shared_memory",
+                enclave.shared_memory,
+                SMALLEST_QUOTA,
+                "the rings and the page for printing",
+            ),
         ):
             at = project.system_tree.label("enclaves", name, key)
             if size is not None and size < smallest:

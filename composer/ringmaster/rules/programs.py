@@ -1,10 +1,9 @@
 """Each enclave's name, source and way of starting."""
 
-import os
 from collections.abc import Iterator
 
 from ringmaster.diagnostics import Diagnostic
-from ringmaster.load.sources import files_in
+from ringmaster.load.sources import BadSource
 from ringmaster.model.project import Project, slug
 from ringmaster.rules.footprint import MAX_ARGUMENT_BYTES, MAX_ENCLAVES, argument_bytes
 
@@ -29,17 +28,13 @@ def enclaves_fit_the_tables(project: Project) -> Iterator[Diagnostic]:
         yield Diagnostic("too-many-enclaves", message, "join or remove some", at)
 
 
-def sources_exist(project: Project) -> Iterator[Diagnostic]:
-    for name, enclave in project.system.enclaves.items():
-        folder = project.source_folder(name)
-        at = project.system_tree.label("enclaves", name, "source")
-        # Unlike Path.is_dir, this doesn't raise on a name that is too long.
-        if not enclave.source or not os.path.isdir(folder):  # noqa: PTH112
-            remedy = "name a folder of C files, relative to this file"
-            yield Diagnostic("source-missing", f"{folder} is not a folder", remedy, at)
-        elif not any(path.suffix == ".c" for path in files_in(folder)):
-            remedy = "add a .c file with a `main` function"
-            yield Diagnostic("source-empty", f"{folder} has no C file", remedy, at)
+def sources_can_be_copied(project: Project) -> Iterator[Diagnostic]:
+    for name in project.system.enclaves:
+        try:
+            project.sources(name)
+        except BadSource as fault:
+            at = project.system_tree.label("enclaves", name, "source")
+            yield Diagnostic(fault.rule, str(fault), fault.remedy, at)
 
 
 def runtime_is_available(project: Project) -> Iterator[Diagnostic]:
@@ -78,7 +73,7 @@ def arguments_fit(project: Project) -> Iterator[Diagnostic]:
 RULES = (
     names_stay_distinct,
     enclaves_fit_the_tables,
-    sources_exist,
+    sources_can_be_copied,
     runtime_is_available,
     proxy_start_has_a_proxy,
     arguments_fit,

@@ -13,4 +13,8 @@
 __attribute__((format(printf, 3, 4))) int snprintf(char *to, size_t size, const char *format, ...);
 int vsnprintf(char *to, size_t size, const char *format, va_list arguments);
 
+#define RM_USE_RM_PRINTF __attribute__((unavailable("use rm_printf, from <ringmaster.h>")))
+RM_USE_RM_PRINTF int printf(const char *format, ...);
+RM_USE_RM_PRINTF int puts(const char *text);
+
 #endif

@@ -8,6 +8,11 @@ __attribute__((constructor)) static void construct(void)
     constructed = 1;
 }
 
+__attribute__((destructor)) static void destruct(void)
+{
+    rm_printf("destructor ran\n");
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = rm_getenv("MODE");

@@ -1,0 +1,33 @@
+"""The installed SDK, used as the Yocto recipes use it."""
+
+import re
+import subprocess
+
+from ringmaster.build.host import CROSS
+from ringmaster.model.project import load_project
+from ringmaster.rules.linked import program_can_be_loaded
+from support import ROOT, enclave, write_program, write_system
+
+# As in hosted C, this main needs no return, so it builds without a warning.
+CODE = "#include <ringmaster.h>\nchar big[70000];\nint main(void) { rm_print(big, 1); }\n"
+
+
+def make(*arguments):
+    tools = [f"CC={CROSS}gcc", f"AR={CROSS}ar", f"OBJCOPY={CROSS}objcopy"]
+    return subprocess.run(["make", "-s", *tools, *arguments], capture_output=True, text=True)
+
+
+def test_both_builders_agree_on_what_fits(tmp_path):
+    source, destination = write_program(tmp_path / "p", CODE), f"DESTDIR={tmp_path}/root"
+    assert make("-C", ROOT / "sdk", f"O={tmp_path}/sdk", destination, "install").returncode == 0
+    rules = ["-f", tmp_path / "root/usr/lib/ringmaster/sdk/enclave.mk", f"O={tmp_path}", "NAME=p"]
+    assert make(*rules, f"SOURCE={source}").stderr == ""
+
+    refusal = make(*rules, destination, "MEMORY=32768", "install").stderr
+    needed = int(re.search(r"p needs (\d+) bytes", refusal)[1])
+
+    for memory, fits in ((needed - 4096, False), (needed, True)):
+        project = load_project(write_system(tmp_path, {"p": enclave(source, memory=memory)}))
+        faults = list(program_can_be_loaded(project, "p", tmp_path / "stripped/p.elf"))
+        assert (not faults) == fits
+        assert (make(*rules, destination, f"MEMORY={memory}", "install").returncode == 0) == fits
