@@ -19,7 +19,7 @@ from support import (
     write_system,
 )
 
-CODE = '#include "../shared header.h"\nint one(void);\nint main(void) { return one() + ANSWER; }\n'
+CODE = '#include "../common header.h"\nint one(void);\nint main(void) { return one() + ANSWER; }\n'
 
 
 class Project:
@@ -32,7 +32,7 @@ class Project:
         write_program(self.source, CODE)
         (self.source / "sub dir").mkdir(exist_ok=True)
         (self.source / "sub dir/a $b.c").write_text("int one(void) { return 1; }\n")
-        (self.folder / "shared header.h").write_text("#define ANSWER 41\n")
+        (self.folder / "common header.h").write_text("#define ANSWER 41\n")
         self.describe()
 
     def describe(self, board="qemu-virt", **settings):
@@ -84,7 +84,7 @@ def test_a_budget_rebuilds_only_the_firmware(project):
 
 def test_a_header_outside_the_folder_is_tracked(project):
     before = snapshot(project.output)
-    (project.folder / "shared header.h").write_text("#define ANSWER 42\n")
+    (project.folder / "common header.h").write_text("#define ANSWER 42\n")
 
     assert project.build().returncode == 0
     assert snapshot(project.output)["image/flash.bin"] != before["image/flash.bin"]

@@ -214,8 +214,8 @@ def test_sources_that_cannot_be_copied_faithfully_are_refused(check, tmp_path):
     assert rules_broken() == ["include-outside"]
 
     (tmp_path / "p/old.h").write_text("")
-    (tmp_path / "shared/src").mkdir(parents=True)
-    (tmp_path / "shared/old.h").touch()
-    (tmp_path / "shared/src/lib.c").write_text('#include "../old.h"')
-    (tmp_path / "p/lib").symlink_to("../shared/src")
+    (tmp_path / "library/src").mkdir(parents=True)
+    (tmp_path / "library/old.h").touch()
+    (tmp_path / "library/src/lib.c").write_text('#include "../old.h"')
+    (tmp_path / "p/lib").symlink_to("../library/src")
     assert rules_broken() == ["include-ambiguous"]
