@@ -17,7 +17,7 @@ def compose(plan: Plan, folder: Path) -> None:
         files = composed_files(plan, folder)
         sources = {name for name in output.owned if not name.startswith(f"{IMAGE}/")}
         # An image that `build` made from these same files is not stale.
-        if sources != files.keys() or not output.holds(files):
+        if sources != files.keys() or output.changes(files):
             output.publish(files)
 
 

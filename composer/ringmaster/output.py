@@ -71,14 +71,15 @@ class OutputFolder:
         self.path = path
         self.owned = self._read_manifest()
 
-    def holds(self, files: Mapping[str, File]) -> bool:
-        return all(n in self.owned and file.matches(self.path / n) for n, file in files.items())
+    def changes(self, files: Mapping[str, File]) -> list[str]:
+        """Those of the files that publishing them would write."""
+        return [n for n in files if n not in self.owned or not files[n].matches(self.path / n)]
 
     def publish(self, files: Mapping[str, File]) -> None:
         """Makes these the generated files. One that is unchanged keeps its timestamp."""
         staging = self.path / _STAGING
         shutil.rmtree(staging, ignore_errors=True)
-        changed = [name for name, file in files.items() if not self.holds({name: file})]
+        changed = self.changes(files)
         stale = sorted(self.owned - files.keys())
         if not changed and not stale and (self.path / MANIFEST).exists():
             return

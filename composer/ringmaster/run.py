@@ -117,8 +117,8 @@ def _clock_options(qemu: Qemu, clock: Clock) -> list[str]:
         # 8 ns an instruction, so that timing doesn't depend on the host's load.
         *("-icount", "shift=3,sleep=off", "-rtc", "clock=vm,base=2025-01-01"),
         # The cores take turns on that one clock, sharing out the time to QEMU's next timer, so one
-        # could stall another for milliseconds. This filter is the only periodic timer that the
-        # command line offers. Its hub leads nowhere.
+        # could stall another for milliseconds. This filter is here only for its periodic timer,
+        # and its hub leads nowhere.
         *("-netdev", "hubport,id=unplugged,hubid=0"),
         *("-object", f"filter-buffer,id=pace,netdev=unplugged,interval={qemu.round // 1000}"),
     ]

@@ -70,8 +70,7 @@ static int attach(struct proxy *proxy, const void __user *argument)
     }
     memcpy(detail, &request.layout, sizeof(detail));
 
-    /* The enclave may ask for memory the moment that it sees its rings; the lock holds that back.
-     */
+    /* The enclave may ask for memory as soon as it sees its rings; the lock holds that back. */
     mutex_lock(&proxy->lock);
     if (!proxy->attached) {
         status = share_new_memory(request.enclave, RM_TAG_OUTPUT, PAGE_SIZE);

@@ -8,15 +8,13 @@ import sys
 from email.message import Message
 from pathlib import Path
 
-from ringmaster.build.host import FETCH_TOOLS, progress, require, supervised
+from ringmaster.build.host import FETCH_TOOLS, KEYRING, progress, require, supervised
 from ringmaster.build.lock import Pin
 from ringmaster.errors import RingmasterError, UsageError
 
 BACKPORTS = "bookworm-backports"
 STABLE = "trixie"
 HOST = "amd64"
-
-_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 # The host's proxy and certificate settings still apply. Its hooks and package state don't.
 _CONFIG = """\
@@ -115,7 +113,7 @@ class Archive:
         (self._state / "apt.conf").write_text(_CONFIG.format(state=self._state, host=HOST))
         (self._state / "sources.list").write_text(
             _SOURCES.format(
-                host=HOST, keyring=_KEYRING, mirror=mirror, backports=BACKPORTS, stable=STABLE
+                host=HOST, keyring=KEYRING, mirror=mirror, backports=BACKPORTS, stable=STABLE
             )
         )
         progress("reading Debian's package lists")

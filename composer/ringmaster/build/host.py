@@ -13,6 +13,7 @@ from typing import Any
 from ringmaster.errors import UsageError
 
 CROSS = "aarch64-linux-gnu-"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 # Each program or file, with the Debian 12 package that has it.
 BUILD_TOOLS = {
@@ -29,7 +30,7 @@ FETCH_TOOLS = {
     "apt-get": "apt",
     "dpkg-deb": "dpkg",
     "xz": "xz-utils",
-    "/usr/share/keyrings/debian-archive-keyring.gpg": "debian-archive-keyring",
+    KEYRING: "debian-archive-keyring",
 }
 
 

@@ -102,9 +102,10 @@ def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterato
         reusable = identity.matches(path / "identity") and not (path / "unfinished").exists()
         if not output.owned or not reusable:
             for entry in path.iterdir():
-                shutil.rmtree(
-                    entry
-                ) if entry.is_dir() and not entry.is_symlink() else entry.unlink()
+                if entry.is_dir() and not entry.is_symlink():
+                    shutil.rmtree(entry)
+                else:
+                    entry.unlink()
             (path / "output").symlink_to(output.path.resolve())
             (path / "inputs").mkdir()
             for name, folder in inputs.folders.items():

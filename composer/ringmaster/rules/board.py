@@ -130,7 +130,10 @@ def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
     """No option of QEMU or of TF-A's port moves these, whatever a board file says."""
     if not project.board.qemu:
         return
-    actual = validate(Board, read_document(DATA / f"boards/qemu-{project.board.qemu.machine}.yaml"))
+    reference = DATA / f"boards/qemu-{project.board.qemu.machine}.yaml"
+    if project.board_tree.span.file == reference:
+        return
+    actual = validate(Board, read_document(reference))
     for key in _FIXED_IN_QEMU:
         given, fixed = map(attrgetter(key), (project.board, actual))
         if given > fixed if key.endswith("size") else given != fixed:
