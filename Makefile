@@ -31,6 +31,7 @@ bench: build-tools .venv/installed
 
 schemas: .venv/installed
 	$(BIN)/python -m ringmaster.model.schema schemas
+	$(BIN)/python -m ringmaster.catalogue docs/rules.md
 
 format: test-tools .venv/installed-dev
 	$(BIN)/ruff format .

@@ -1,23 +1,26 @@
-"""The `ringmaster` command. Later stages are imported where used, so that `check` starts fast."""
+"""The `ringmaster` command. Each stage is imported where used, so that `check` starts fast."""
 
 from __future__ import annotations
 
+import atexit
+import gc
 import shlex
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ringmaster import rules, verdicts
+from ringmaster.diagnostics import nearest, visible
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
-from ringmaster.plan import Plan, make_plan
 
 if TYPE_CHECKING:
     from ringmaster.build.image import Image
+    from ringmaster.plan import Plan
+    from ringmaster.rules import Verdict
     from ringmaster.run import Clock
 
 _DEFAULT_FILE = "system.yaml"
@@ -33,6 +36,9 @@ class _Commands(click.Group):
     """The one place where failures become messages and exit statuses."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports and trees make many objects and little garbage, so collecting it is a waste.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
         # Unwinding on these is what stops children and removes half-written files.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
@@ -60,6 +66,35 @@ def _build_options(command: Callable[..., None]) -> Callable[..., None]:
     return _file_argument(output(lock(command)))
 
 
+def _report_options(command: Callable[..., None]) -> Callable[..., None]:
+    form = click.option(
+        "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text"
+    )
+    strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+    every_budget = click.option(
+        "--largest-budgets",
+        "every_budget",
+        is_flag=True,
+        help="Search for them on cores with over 32 tasks too, however long it takes.",
+    )
+    return form(strict(every_budget(command)))
+
+
+def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budget: bool) -> None:
+    from ringmaster import verdicts
+
+    if form == "sarif":
+        from ringmaster.sarif import as_sarif
+
+        click.echo(as_sarif(each for verdict in results.values() for each in verdict.diagnostics))
+    elif form == "json":
+        click.echo(verdicts.as_json(results, strict, every_budget))
+    else:
+        texts = (verdicts.as_text(*result, strict, every_budget) for result in results.items())
+        click.echo("\n\n".join(texts))
+    sys.exit(0 if all(verdicts.passes(verdict, strict) for verdict in results.values()) else 1)
+
+
 def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
     try:
         return None if text is None else float(DURATION.parse(text) / NANOSECONDS)
@@ -68,6 +103,9 @@ def _seconds(_context: click.Context, _option: click.Parameter, text: str | None
 
 
 def _accepted_plan(file: Path) -> Plan:
+    from ringmaster import rules
+    from ringmaster.plan import make_plan
+
     verdict = rules.check(file)
     plan = make_plan(verdict)
     for warning in verdict.diagnostics:
@@ -104,15 +142,56 @@ def init(folder: Path) -> None:
 
 @main.command()
 @click.argument("files", metavar="[FILE]...", type=_DESCRIPTION, nargs=-1, default=[_DEFAULT_FILE])
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
-def check(files: tuple[Path, ...], form: str) -> None:
+@_report_options
+def check(files: tuple[Path, ...], form: str, strict: bool, every_budget: bool) -> None:
     """Check every rule, timing included. Needs no compiler."""
-    results = {file: rules.check(file) for file in files}
-    if form == "json":
-        click.echo(verdicts.as_json(results))
-    else:
-        click.echo("\n\n".join(verdicts.as_text(*result) for result in results.items()))
-    sys.exit(0 if all(verdict.ok for verdict in results.values()) else 1)
+    from ringmaster import rules
+
+    _report({file: rules.check(file) for file in files}, form, strict, every_budget)
+
+
+@main.command()
+@_file_argument
+@click.option(
+    "--no-overheads",
+    is_flag=True,
+    help="The textbook's answer: no kernel costs, minimum budget or share kept for Linux.",
+)
+@_report_options
+def schedule(file: Path, no_overheads: bool, form: str, strict: bool, every_budget: bool) -> None:
+    """Analyse timing alone. Enclaves need no source or memory."""
+    from ringmaster import rules
+
+    _report({file: rules.check_timing(file, not no_overheads)}, form, strict, every_budget)
+
+
+@main.command()
+@_file_argument
+@click.option("--format", "form", type=click.Choice(["yaml", "json"]), default="yaml")
+@click.option("--origins", is_flag=True, help="Comment each value with its file and line.")
+def show(file: Path, form: str, origins: bool) -> None:
+    """Print the description with its includes merged in."""
+    import json
+
+    from ringmaster.show import as_data, as_yaml, merged_tree
+
+    if origins and form == "json":
+        raise click.UsageError("JSON has no comments for --origins")
+    tree = merged_tree(file)
+    click.echo(json.dumps(as_data(tree), indent=2) if form == "json" else as_yaml(tree, origins))
+
+
+@main.command()
+@click.argument("rule", required=False)
+def explain(rule: str | None) -> None:
+    """Say what a rule means and how to satisfy it. With no RULE, list them all."""
+    from ringmaster import catalogue
+
+    if rule is not None and rule not in catalogue.BY_NAME:
+        close = nearest(rule, catalogue.BY_NAME)
+        hint = f"did you mean `{close}`?" if close else "`ringmaster explain` lists them"
+        raise UsageError(visible(f"there is no rule `{rule}`"), hint)
+    click.echo(catalogue.explanation(catalogue.BY_NAME[rule]) if rule else catalogue.index())
 
 
 @main.command()
@@ -121,9 +200,13 @@ def check(files: tuple[Path, ...], form: str) -> None:
 def compose(file: Path, output: Path) -> None:
     """Render the secure OS's configuration, the launchers, the Yocto layer and kas.yml."""
     from ringmaster.compose import compose as write_output
+    from ringmaster.compose import unfit_for_bitbake
 
     write_output(_accepted_plan(file), output)
     click.echo(f"composed {output}")
+    if symbols := unfit_for_bitbake(output):
+        warning = f"warning: BitBake doesn't take {symbols!r} in a layer's path as text"
+        click.echo(f"{warning}\nhelp: before `kas build`, compose into a plainer path", err=True)
 
 
 @main.command()

@@ -1,6 +1,7 @@
 """Writes a plan's files to a folder."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,6 +20,11 @@ def compose(plan: Plan, folder: Path) -> None:
         # An image that `build` made from these same files is not stale.
         if sources != files.keys() or output.changes(files):
             output.publish(files)
+
+
+def unfit_for_bitbake(folder: Path) -> str:
+    """The characters in its path that kas would pass on to BitBake and the shell as syntax."""
+    return "".join(dict.fromkeys(re.findall(r"[^\w/.,=-]", os.path.realpath(folder))))
 
 
 def composed_files(plan: Plan, folder: Path) -> dict[str, File]:

@@ -17,8 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ringmaster.errors import RingmasterError, UsageError
+from ringmaster.resources import MANIFEST
 
-MANIFEST = ".ringmaster-output"
 _STAGING = ".ringmaster-staging"
 
 

@@ -1,5 +1,6 @@
 """Every decision about an accepted system. Templates only format what is here."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,7 +88,7 @@ def make_plan(verdict: Verdict) -> Plan:
     system, board = project.system, project.board
     indices = {name: index for index, name in enumerate(system.enclaves)}
     positions = {
-        entry.member.enclave: position
+        entry.member.enclave: (core.core, position)
         for core in verdict.schedule
         for position, entry in enumerate(core.entries)
     }
@@ -96,14 +97,14 @@ def make_plan(verdict: Verdict) -> Plan:
         name=system.name,
         slug=slug(system.name),
         layer=f"meta-{system.name.replace(':', '-')}",  # BBPATH is split at colons
-        image_recipe=f"ringmaster-{slug(system.name)}-image",
+        image_recipe=_recipe(system.name, "image"),
         board=board,
         policy=_POLICIES[system.scheduler],
         cores=tuple(
             tuple(_plan_task(project, entry, indices) for entry in core.entries)
             for core in verdict.schedule
         ),
-        enclaves=tuple(_plan_enclave(project, n, indices[n], positions[n]) for n in indices),
+        enclaves=tuple(_plan_enclave(project, n, indices[n], *positions[n]) for n in indices),
         devices=_plan_devices(project, indices),
         footprint=footprint(system, board),
         normal_pages=board.memory.normal.size // PAGE,
@@ -115,21 +116,25 @@ def make_plan(verdict: Verdict) -> Plan:
     )
 
 
+def _recipe(name: str, kind: str) -> str:
+    """OE-core takes `x-native`, `-cross-` or `-crosssdk` in a recipe's name to mean a host tool."""
+    return re.sub(r"-cross(?=-|sdk)", "-cross.", f"ringmaster-{slug(name)}-{kind}")
+
+
 def _plan_task(project: Project, entry: Scheduled, indices: dict[str, int]) -> TaskPlan:
     if (name := entry.member.enclave) is None:
         return TaskPlan(entry.ticks, None, starts_at_boot=True)
     return TaskPlan(entry.ticks, indices[name], project.system.enclaves[name].start == "boot")
 
 
-def _plan_enclave(project: Project, name: str, index: int, position: int) -> EnclavePlan:
+def _plan_enclave(project: Project, name: str, index: int, core: int, position: int) -> EnclavePlan:
     enclave = project.system.enclaves[name]
     return EnclavePlan(
         index=index,
         name=name,
         slug=slug(name),
-        # Wrapped, because BitBake reads meaning into names such as `x-native`.
-        recipe=f"ringmaster-{slug(name)}-enclave",
-        core=enclave.core,
+        recipe=_recipe(name, "enclave"),
+        core=core,
         task=position,
         memory=enclave.memory,
         quota_pages=quota_pages(enclave),

@@ -106,6 +106,10 @@ def test_a_compiler_error_is_shown_as_it_is_and_loses_nothing(project):
     ("code", "complaint"),
     [
         ("char big[99999]; int main(int n) { return big[n]++; }", "error[program-too-large]"),
+        (
+            '__attribute__((section(".data.x,\\"awx\\"//"))) int main(void) { return 0; }',
+            "error[program-not-loadable]",
+        ),
         ("_Thread_local int x; int main(void) { return x++; }", "remove _Thread_local"),
         ('#include <stdio.h>\nint main(void) { printf("x"); }', "use rm_printf"),
         (

@@ -37,6 +37,8 @@ MISTAKES = [
     ("yaml-syntax", "quotes", system(args="[^*glob]")),
     ("yaml-syntax", "quotes", system(args="[^!not x]")),
     ("yaml-syntax", "no finished anchor", HEAD + "linux: &a [^*a]\n"),
+    ("yaml-syntax", "means nothing", system(args="^!!python/tuple [a]")),
+    ("yaml-syntax", "whole new list", system(args="[^!remove x]")),
     ("input-too-large", "nested", HEAD + "linux: " + "[" * 32 + "^" + "[" * 500),
     ("input-too-large", "expands", BOMB + "b: [^*a4]\n"),
     ("repeated-key", "`name`", HEAD + "^name: u\n"),
@@ -45,9 +47,15 @@ MISTAKES = [
     ("wrong-type", "single value", system(args="[^{a: b}]")),
     ("wrong-type", "a map", HEAD + "enclaves:\n  ^a:\n"),
     ("wrong-type", "indent it further", system() + "  ^core: 1\n"),
+    ("wrong-type", "under `a`", system().replace("    ", "  ").replace("source", "^source")),
+    ("wrong-type", "no `- `", HEAD + "^enclaves:\n  - name: a\n"),
     ("wrong-type", "list of paths", HEAD + "include: ^base.yaml\n"),
     ("unknown-key", "did you mean `budget`", system(budget=None, **{"^budegt": "1ms"})),
     ("unknown-key", "choose from", HEAD + "^colour: red\n"),
+    ("unknown-key", "did you mean `period`", system(period=None, **{"^peroid": "9ms"})),
+    ("unknown-key", "did you mean `budget`", system(budget=None, **{"^wcet": "1ms"})),
+    ("unknown-key", "`priority`", system(entry(priority=1), entry("b", **{"^priorty": 2}))),
+    ("unknown-key", "space after", HEAD + "linux: {reserve: [{^budget:1ms, period: 1s}]}"),
     ("missing-key", "`memory` is missing", system(entry("^a", memory=None))),
     ("missing-key", "`period`", system(entry("^a", period=None))),
     ("missing-key", "has no value", HEAD.replace("name: t", "^name:")),
@@ -58,6 +66,13 @@ MISTAKES = [
     ("unknown-unit", "`1MiB`", system(memory="^1MB")),
     ("unknown-unit", "ns, us", system(period="^10 min")),
     ("bad-number", "comma", system(budget="^0,5ms")),
+    ("bad-number", "comma", HEAD + "linux: {reserve: [{budget: ^0,5ms, period: 1s}]}"),
+    ("bad-number", "or `auto`", system(core="^any")),
+    (
+        "bad-number",
+        "whole number",
+        HEAD + "linux: {reserve: [{core: ^auto, budget: 1s, rate: 1Hz}]}",
+    ),
     ("bad-number", "whole number of ns", system(budget="^0.5ns")),
     ("bad-number", "whole number", system(core="^first")),
     ("out-of-range", "1ns", system(period="^0ms")),
@@ -69,6 +84,7 @@ MISTAKES = [
     ("file-unreadable", "nowhere.yaml", HEAD.replace("qemu-virt", "^nowhere.yaml")),
     ("include-cycle", "itself", HEAD + "include: [^system.yaml]\n"),
     ("unknown-board", "`qemu-virt`", HEAD.replace("qemu-virt", "^qemu_virt")),
+    ("name-reserved", "warning", system(entry("^proxy", shared_memory="12KiB"))),
     ("names-collide", "`a-b`", system(entry("a_b"), entry("^A-b"))),
     ("source-missing", "not a folder", system(source="^p/main.c")),
     ("source-missing", "not a folder", system(source="^" + "x" * 5000)),
@@ -82,6 +98,7 @@ MISTAKES = [
     ("secure-memory-exceeded", "15MiB", system(memory="^15MiB")),
     ("secure-memory-exceeded", "page tables", system(memory="^14.5MiB", shared_memory="90MiB")),
     ("shared-memory-exceeded", "512MiB", system(shared_memory="^600MiB")),
+    ("shared-memory-exceeded", "512MiB", system(shared_memory="^600GiB")),
     ("unknown-device", "did you mean `uart1`", system(devices="[^uart2]")),
     ("device-not-secure", "uart1, gpio1", system(devices="[^uart0]")),
     (
@@ -94,6 +111,7 @@ MISTAKES = [
     ("budget-over-deadline", "deadline", system(budget="^2ms", deadline="1ms")),
     ("budget-too-small", "50us", system(budget="^1us")),
     ("priority-missing", "`b`", system(entry(priority=1), entry("^b"))),
+    ("priority-missing", "nor has", system(entry(priority=1), entry("^b"), entry("c"))),
     ("priority-shared", "core 0", system(entry(priority=1), entry("b", priority="^1"))),
     ("priority-ignored", "warning", system(top="scheduler: edf\n", priority="^1")),
     ("deadline-missed", "with overheads", system(deadline="^1ms")),
@@ -118,7 +136,7 @@ def test_a_mistake_in_a_description(check, rule, words, text):
     assert diagnostic.rule == rule
     assert (diagnostic.at.span.line, diagnostic.at.span.column) == place_of_mark(text)
     assert words in diagnostic.as_text()
-    assert verdict.ok == (rule == "priority-ignored")
+    assert verdict.ok == (words == "warning")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ from support import EXAMPLES, HELLO, ROOT
 # A stage may import only those before it.
 PIPELINE = [
     *("resources", "diagnostics", "errors", "output", "timing", "load", "model", "rules"),
-    *("verdicts", "plan", "render", "compose", "scaffold", "build", "run", "cli", "__main__"),
+    *("verdicts", "catalogue", "sarif", "show"),
+    *("plan", "render", "compose", "scaffold", "build", "run", "cli", "__main__"),
 ]
 
 

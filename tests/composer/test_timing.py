@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ringmaster import rules
 from ringmaster.timing import edf, fixed_priority
-from ringmaster.timing.tasks import Costs, NotProven, Task
+from ringmaster.timing.tasks import Costs, Effort, NotProven, Task
 from support import enclave, write_system
 
 
@@ -69,10 +69,17 @@ def test_overheads_enter_as_documented():
 
 
 def test_work_is_capped():
-    tasks = [Task(10**9 - 1, 10**9, 10**9, 2), Task(10**8, 10**18, 10**18, 1)]
+    primes = [999_983, 999_979, 999_961, 999_959]
+    tasks = [Task(prime, 4 * prime, 4 * prime - 2) for prime in primes]
 
     with pytest.raises(NotProven):
-        fixed_priority.response_times(tasks, Costs())
+        edf.response_times(tasks, Costs(), Effort(100_000))
+
+
+def test_a_nearly_full_core_takes_few_steps():
+    tasks = [Task(10**9 - 1, 10**9, 10**9, 2), Task(10**8, 10**18, 10**18, 1)]
+
+    assert fixed_priority.response_times(tasks, Costs(), Effort(1000)) == [10**9 - 1, 10**17]
 
 
 def test_priorities_left_out_follow_deadlines():

@@ -1,18 +1,33 @@
 """A description and the files that it includes, as one tree."""
 
-from dataclasses import replace
+import os
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from ringmaster.diagnostics import Diagnostic, Label
+from ringmaster.diagnostics import Diagnostic, Label, Span, nearest
 from ringmaster.errors import Rejected
-from ringmaster.load.document import read_document
-from ringmaster.load.node import Node
+from ringmaster.load.document import build, parse
+from ringmaster.load.events import Allowance, Source
+from ringmaster.load.faults import (
+    INCLUDE_CYCLE,
+    INPUT_TOO_LARGE,
+    MAX_FILES,
+    NOTHING_TO_REMOVE,
+    WRONG_TYPE,
+)
+from ringmaster.load.node import NULLS, Node, Removal
 
-MAX_FILES = 100
+__all__ = ["MAX_FILES", "Description", "load_with_includes", "merge", "path_named_by"]
+
+_MOST_CANDIDATES = 255
 
 
 def load_with_includes(path: Path) -> Node:
-    return _Includer().load(path, None, ())
+    description = Description(path)
+    if description.faults:
+        raise Rejected(description.faults)
+    return description.tree
 
 
 def path_named_by(node: Node) -> Path:
@@ -22,49 +37,126 @@ def path_named_by(node: Node) -> Path:
 
 def merge(base: Node, override: Node) -> Node:
     """Maps merge, and anything else is replaced. A blank under a map adds nothing to it."""
-    if not isinstance(base.value, dict):
-        return override
-    if override.value is None:
-        return base
-    if not isinstance(override.value, dict):
-        return override
-    merged = dict(base.value)
-    for key, node in override.value.items():
-        merged[key] = merge(merged[key], node) if key in merged else node
-    return replace(override, value=merged)
+    return _Merger().merge(base, override)
 
 
-class _Includer:
-    def __init__(self) -> None:
+class Description:
+    """Reads all that it can, so that one file's fault doesn't hide another's."""
+
+    def __init__(self, path: Path) -> None:
+        self.faults: list[Diagnostic] = []
+        self.is_complete = True
+        """If not, a key that seems absent may be in a file that couldn't be read."""
+        self.included_at: dict[Path, Label] = {}
+        self._sources: list[Source] = []
+        self._allowance = Allowance()
+        self._first_names: dict[tuple[str, str], Path] = {}
         self._files_read = 0
+        # Every file is held against the limits before the slow work starts on any.
+        self._read(path, None, {})
+        if self._is_too_large():
+            self.faults, self._sources = self.faults[-1:], []
+        self.documents = list(filter(None, map(self._document, self._sources)))
+        """In the order of merging."""
+        merger = _Merger()
+        self.tree = Node({}, Span(path))
+        for document in self.documents:
+            self.tree = merger.merge(self.tree, document)
+        if self.is_complete:
+            self.faults += merger.idle_removals()
 
-    def load(self, path: Path, named_at: Label | None, chain: tuple[Path, ...]) -> Node:
-        document = read_document(path, named_at)
+    def _read(self, path: Path, named_at: Label | None, chain: dict[str, Label | None]) -> None:
+        """`chain` has the files being read, each with the entry that included it."""
         self._files_read += 1
-        if named_at and path.resolve() in chain:
-            message = f"{path} ends up including itself"
-            raise Rejected([Diagnostic("include-cycle", message, "remove this entry", named_at)])
+        real = _real(path)
         if named_at and self._files_read > MAX_FILES:
             message = f"more than {MAX_FILES} files are included"
-            raise Rejected([Diagnostic("input-too-large", message, "join some of them", named_at)])
+            self._skip(INPUT_TOO_LARGE(message, named_at, help="join some of them"))
+        elif named_at and real in chain:
+            circle = list(chain.values())[list(chain).index(real) + 1 :]
+            steps = [Label(step.span, "by way of this") for step in circle if step]
+            self.faults.append(INCLUDE_CYCLE(f"{path} ends up including itself", named_at, *steps))
+        elif source := self._source(path, named_at):
+            outline = build(source, [], only="include")
+            for entry in (outline and _included_by(outline)) or ():
+                if not self._is_too_large():
+                    self._read(path_named_by(entry), entry.label(), chain | {real: named_at})
+            self._sources.append(source)
+
+    def _is_too_large(self) -> bool:
+        return bool(self.faults) and self.faults[-1].rule == INPUT_TOO_LARGE.name
+
+    def _source(self, path: Path, named_at: Label | None) -> Source | None:
+        # Under one name, a file that is reached twice has its faults reported once.
+        path = self._first_names.setdefault((_real(path.parent), path.name), path)
+        if named_at:
+            self.included_at.setdefault(path, Label(named_at.span, "included here"))
+        source = parse(path, named_at, self._allowance, self.faults)
+        self.is_complete &= source is not None
+        return source
+
+    def _document(self, source: Source) -> Node | None:
+        if not (document := build(source, self.faults)):
+            self.is_complete = False
+            return None
         if not isinstance(document.value, dict):
             message = "a description is a map of keys and values"
             remedy = "start with `format: 1`; `ringmaster init` writes an example"
-            raise Rejected([Diagnostic("wrong-type", message, remedy, document.label())])
+            self._skip(WRONG_TYPE(message, document.label(), help=remedy))
+            return None
+        if _included_by(document) is None:
+            at, remedy = document.value.pop("include").label(), "write `include: [base.yaml]`"
+            self._skip(WRONG_TYPE("`include` takes a list of paths", at, help=remedy))
+        return document
 
-        tree = Node({}, document.span)
-        for entry in _included_by(document):
-            included = self.load(path_named_by(entry), entry.label(), (*chain, path.resolve()))
-            tree = merge(tree, included)
-        return merge(tree, document)
+    def _skip(self, fault: Diagnostic) -> None:
+        self.faults.append(fault)
+        self.is_complete = False
 
 
-def _included_by(document: Node) -> list[Node]:
+def _included_by(document: Node) -> list[Node] | None:
+    """None if `include` is not a list of paths."""
     entries = document.child("include")
-    if entries is None or entries.value is None:
+    if entries is None or entries.value in (None, *NULLS):
         return []
     if isinstance(entries.value, list) and all(isinstance(e.value, str) for e in entries.value):
         return entries.value
-    message = "`include` takes a list of paths"
-    remedy = "write `include: [base.yaml]`"
-    raise Rejected([Diagnostic("wrong-type", message, remedy, entries.label())])
+    return None
+
+
+class _Merger:
+    def __init__(self) -> None:
+        self._used: set[Span] = set()
+        self._idle: dict[Span, tuple[str, Node, dict[str, Node]]] = {}
+
+    def merge(self, base: Node | None, override: Node, place: tuple[str, ...] = ()) -> Node:
+        if not isinstance(override.value, dict):
+            is_map = base and isinstance(base.value, dict)
+            return base if base and is_map and override.value is None else override
+        inherited = base.value if base and isinstance(base.value, dict) else {}
+        merged = dict(inherited)
+        for key, node in override.value.items():
+            old = merged.get(key)
+            # Any other `null` is left to the model, which knows where it is text.
+            nulled = place == ("enclaves",) and node.value in NULLS
+            if not nulled and not isinstance(node, Removal):
+                merged[key] = self.merge(old, node, (*place, key))
+            elif merged.pop(key, None):
+                self._used.add(node.span)
+            else:
+                self._idle[node.span] = key, node, inherited
+        earlier = (*base.earlier, base.key_span) if base and base.key_span and inherited else ()
+        return Node(merged, override.span, override.key_span, earlier)
+
+    def idle_removals(self) -> Iterator[Diagnostic]:
+        for span, (key, node, present) in self._idle.items():
+            if span not in self._used:
+                close = nearest(key, islice(present, _MOST_CANDIDATES))
+                remedy = f"did you mean `{close}`?" if close else ""
+                message = f"there is no `{key}` here to remove"
+                yield NOTHING_TO_REMOVE(message, node.key_label(), help=remedy)
+
+
+def _real(path: Path) -> str:
+    """Reading reports a path that no system call would take."""
+    return str(path) if "\0" in str(path) else os.path.realpath(path)

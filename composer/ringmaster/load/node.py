@@ -6,6 +6,9 @@ from ringmaster.diagnostics import Label, Span
 
 Key = str | int
 
+REMOVE = "!remove"
+NULLS = ("null", "Null", "NULL", "~")
+
 
 @dataclass(frozen=True)
 class Node:
@@ -14,6 +17,8 @@ class Node:
     value: str | list[Node] | dict[str, Node] | None
     span: Span
     key_span: Span | None = None
+    earlier: tuple[Span, ...] = ()
+    """Where included files have the maps that were merged into this one."""
 
     def child(self, key: Key) -> Node | None:
         if isinstance(self.value, dict):
@@ -46,3 +51,7 @@ class Node:
         if isinstance(self.value, list):
             return [node.plain() for node in self.value]
         return self.value
+
+
+class Removal(Node):
+    """`!remove`: a blank that also deletes what an included file has under its key."""

@@ -3,23 +3,61 @@
 import os
 import posixpath
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from ringmaster.output import MANIFEST
+from ringmaster.diagnostics import Rule
+from ringmaster.resources import MANIFEST
 
 _COMPILED = (".c", ".S")
 _INCLUDED = (".h", ".inc", ".inl", ".def")
 _INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*(["<])([^">\0\n]+)[">]', re.M)
 _MAX_CLIMB = 16
 
+SOURCE_MISSING = Rule(
+    "source-missing",
+    "An enclave's `source` is not a folder.",
+    "Every `.c` and `.S` file in and below the folder is compiled, so it names no single file.",
+    "name a folder of C files, relative to this file",
+    "enclaves:\n  a: {source: nowhere}",
+)
+SOURCE_EMPTY = Rule(
+    "source-empty",
+    "An enclave's folder has nothing to compile.",
+    "Hidden files, and folders that Ringmaster has written, don't count.",
+    "add a .c file with a `main` function",
+)
+SOURCE_UNREADABLE = Rule(
+    "source-unreadable",
+    "A file of an enclave's program can't be read.",
+    "The sources are copied into the output. The usual cause is a broken link.",
+    "mend it, or remove it",
+)
+INCLUDE_OUTSIDE = Rule(
+    "include-outside",
+    "An `#include` has a path that only this machine knows.",
+    "The output must build on any machine, so it holds no absolute path.",
+    "use a short relative path, or a link in the enclave's folder",
+)
+INCLUDE_AMBIGUOUS = Rule(
+    "include-ambiguous",
+    "Two files of a program would have one name in its copy.",
+    "The copy has no links, so `../` from a linked folder leads somewhere else in it.",
+    "rename one of them, or link the folder above instead",
+)
+
 
 class BadSource(Exception):
     def __init__(self, rule: str, message: str, remedy: str) -> None:
         super().__init__(message)
         self.rule, self.remedy = rule, remedy
+
+
+def _bad(rule: Rule, message: str) -> BadSource:
+    return BadSource(rule.name, message, rule.remedy)
 
 
 @dataclass(frozen=True)
@@ -34,13 +72,11 @@ def read_source_tree(folder: Path) -> SourceTree:
     """The folder's sources, and whatever they name in `#include`, even outside it."""
     # Unlike Path.is_dir, this doesn't raise on a name that is too long.
     if not os.path.isdir(folder):  # noqa: PTH112
-        remedy = "name a folder of C files, relative to this file"
-        raise BadSource("source-missing", f"{folder} is not a folder", remedy)
+        raise _bad(SOURCE_MISSING, f"{folder} is not a folder")
     try:
         files = _read_with_includes(folder)
     except OSError as error:
-        message = f"cannot read {error.filename}: {error.strerror}"
-        raise BadSource("source-unreadable", message, "mend it, or remove it") from None
+        raise _bad(SOURCE_UNREADABLE, f"cannot read {error.filename}: {error.strerror}") from None
     root = "/".join(["_"] * max(map(_climb, files)) + ["_source"])
     return SourceTree(root, {posixpath.normpath(f"{root}/{n}"): files[n] for n in sorted(files)})
 
@@ -48,23 +84,23 @@ def read_source_tree(folder: Path) -> SourceTree:
 def _read_with_includes(folder: Path) -> dict[str, bytes]:
     paths = {path.relative_to(folder).as_posix(): path for path in _sources_in(folder)}
     if not any(name.endswith(_COMPILED) for name in paths):
-        remedy = "add a .c file with a `main` function"
-        raise BadSource("source-empty", f"{folder} has no C file", remedy)
+        raise _bad(SOURCE_EMPTY, f"{folder} has no C file")
     files: dict[str, bytes] = {}
     pending = list(paths)
     while pending:
         name = pending.pop()
+        if not stat.S_ISREG(paths[name].stat().st_mode):
+            raise _bad(SOURCE_UNREADABLE, f"{paths[name]} is not an ordinary file")
         files[name] = paths[name].read_bytes()
         for found, path in _included_by(name, paths[name], files[name], folder):
             if found not in paths:
                 paths[found] = path
                 pending.append(found)
             elif not path.samefile(paths[found]):
-                raise BadSource(
-                    "include-ambiguous",
+                raise _bad(
+                    INCLUDE_AMBIGUOUS,
                     f"through a link, {paths[name]} includes {os.path.realpath(path)}, "
                     f"whose copy would take the place of {paths[found]}",
-                    "rename one of them, or link the folder above instead",
                 )
     return files
 
@@ -94,11 +130,8 @@ def _included_by(name: str, path: Path, text: bytes, folder: Path) -> Iterator[t
                 continue
             found = posixpath.normpath(posixpath.join(base_name, target))
             if posixpath.isabs(found) or _climb(found) > _MAX_CLIMB:
-                raise BadSource(
-                    "include-outside",
-                    f"{path} includes {target}, which no other machine would find",
-                    "use a short relative path, or a link in the enclave's folder",
-                )
+                message = f"{path} includes {target}, which no other machine would find"
+                raise _bad(INCLUDE_OUTSIDE, message)
             yield found, base / target
             break
 

@@ -1,4 +1,4 @@
-"""A board file. The docstrings are what an editor shows."""
+"""A board file. Each field's text is what an editor shows."""
 
 from typing import Annotated, Literal
 
@@ -6,6 +6,7 @@ from pydantic import Field
 
 from ringmaster.model.fields import (
     ADDRESS_LIMIT,
+    Cost,
     Duration,
     Format,
     Hertz,
@@ -17,7 +18,7 @@ from ringmaster.model.fields import (
     matching,
     quantity,
 )
-from ringmaster.model.units import DURATION
+from ringmaster.model.units import DURATION, SIZE
 
 Address = Annotated[int, *integer(0, ADDRESS_LIMIT - 1)]
 PrivateInterrupt = Annotated[int, *integer(16, 31)]
@@ -30,10 +31,8 @@ Word = Annotated[str, *matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", "letters, digits
 
 
 class Region(Section):
-    base: Address
-    """Its first physical address."""
-    size: Size
-    """Its length."""
+    base: Address = Field(description="Its first physical address.")
+    size: Size = Field(description="Its length.")
 
     @property
     def end(self) -> int:
@@ -41,126 +40,121 @@ class Region(Section):
 
 
 class Memory(Section):
-    firmware: Region
-    """Secure RAM that TF-A keeps."""
-    secure: Region
-    """Secure RAM for the secure OS and the enclaves. TF-A loads BL32 at its base."""
-    normal: Region
-    """Linux's RAM. Only these pages can be shared."""
+    firmware: Region = Field(description="Secure RAM that TF-A keeps.")
+    secure: Region = Field(
+        description="Secure RAM for the secure OS and the enclaves. TF-A loads BL32 at its base."
+    )
+    normal: Region = Field(description="Linux's RAM. Only these pages can be shared.")
 
 
 class Timer(Section):
-    frequency: Hertz
-    """The rate of the system counter."""
-    interrupt: PrivateInterrupt
-    """The GIC ID of the secure physical timer."""
+    frequency: Hertz = Field(description="The rate of the system counter.")
+    interrupt: PrivateInterrupt = Field(description="The GIC ID of the secure physical timer.")
 
 
 class Gic(Section):
-    version: Annotated[int, *integer(3, 3)]
-    """The GIC architecture's version."""
-    distributor: Address
-    """The distributor's registers."""
-    redistributors: Address
-    """The first core's redistributor. The others follow it in order."""
-    doorbell: SharedInterrupt
-    """The ID of an interrupt that no device uses, with which enclaves wake Linux."""
+    version: Annotated[int, *integer(3, 3)] = Field(description="The GIC architecture's version.")
+    distributor: Address = Field(description="The distributor's registers.")
+    redistributors: Address = Field(
+        description="The first core's redistributor. The others follow it in order."
+    )
+    doorbell: SharedInterrupt = Field(
+        description="The ID of an interrupt that no device uses, with which enclaves wake Linux."
+    )
 
 
 class Device(Section):
-    driver: Literal["pl011", "pl061"]
-    """The secure OS's driver for it."""
-    base: Address
-    """Its page of registers."""
-    interrupt: SharedInterrupt
-    """Its GIC ID."""
-    secure: bool
-    """Whether the bus keeps Linux away from it."""
-    reserved_pins: tuple[Annotated[int, *integer(0, 7)], ...] = ()
-    """GPIO pins that act on the whole machine, and so are not the owner's to drive."""
+    driver: Word = Field(description="Its kind. The secure OS has drivers for `pl011` and `pl061`.")
+    base: Address = Field(description="The address of its registers.")
+    size: Annotated[int, *quantity(SIZE, 4, ADDRESS_LIMIT)] = Field(
+        default=4096,
+        description="The bytes that its registers take. Devices smaller than a page may share one.",
+    )
+    interrupt: SharedInterrupt = Field(description="Its GIC ID.")
+    secure: bool = Field(description="Whether the bus keeps Linux away from it.")
+    linux_controls: tuple[Literal["clock", "reset", "pins", "power"], ...] = Field(
+        default=(), description="What Linux can still take away from it, even if it is secure."
+    )
+    reserved_pins: tuple[Annotated[int, *integer(0, 7)], ...] = Field(
+        default=(),
+        description="GPIO pins that act on the whole machine, and so are not the owner's to drive.",
+    )
 
 
 class Firmware(Section):
-    platform: Word
-    """TF-A's PLAT."""
-    options: dict[Word, Word] = Field(default_factory=dict)
-    """More variables for TF-A's make."""
-    flash_size: Size
-    """The size of the boot flash, which starts with BL1."""
-    fip_offset: Size
-    """Where in the flash BL1 looks for the other images."""
+    platform: Word = Field(description="TF-A's PLAT.")
+    options: dict[Word, Word] = Field(
+        default_factory=dict, description="More variables for TF-A's make."
+    )
+    flash_size: Size = Field(description="The size of the boot flash, which starts with BL1.")
+    fip_offset: Size = Field(description="Where in the flash BL1 looks for the other images.")
 
 
 class LinuxNeeds(Section):
-    console: Word
-    """Linux's console device."""
-    device_tree: Region
-    """The RAM in which the firmware hands over the device tree."""
-    kernel_address: Address
-    """Where the kernel is loaded: a multiple of 2MiB."""
-    initramfs_address: Address
-    """Where the initramfs is loaded."""
-    minimum_share: Percentage
-    """How much of each core Linux needs, to boot and to serve the proxies."""
-    longest_gap: Duration
-    """The longest that Linux can be kept off a core and still work."""
+    console: Word = Field(description="Linux's console device.")
+    device_tree: Region = Field(
+        description="The RAM in which the firmware hands over the device tree."
+    )
+    kernel_address: Address = Field(description="Where the kernel is loaded: a multiple of 2MiB.")
+    initramfs_address: Address = Field(description="Where the initramfs is loaded.")
+    minimum_share: Percentage = Field(
+        description="How much of each core Linux needs, to boot and to serve the proxies."
+    )
+    longest_gap: Duration = Field(
+        description="The longest that Linux can be kept off a core and still work."
+    )
 
 
 class Overheads(Section):
-    switch: Duration
-    """From one task's last instruction to the next one's first, across worlds if need be."""
-    interrupt: Duration
-    """Taking a timer interrupt and returning to the same enclave."""
-    per_task: Duration
-    """What each task on the core adds to both of those."""
-    kernel_call: Duration
-    """The longest call from an enclave."""
-    linux_call: Duration
-    """The longest call from Linux, there and back."""
-    minimum_budget: Duration
-    """The smallest budget with which an enclave makes progress."""
+    switch: Cost = Field(
+        description="From one task's last instruction to the next one's first, "
+        "across worlds if need be."
+    )
+    interrupt: Cost = Field(
+        description="Taking a timer interrupt and returning to the same enclave."
+    )
+    per_task: Cost = Field(description="What each task on the core adds to both of those.")
+    kernel_call: Cost = Field(description="The longest call from an enclave.")
+    linux_call: Cost = Field(description="The longest call from Linux, there and back.")
+    minimum_budget: Duration = Field(
+        description="The smallest budget with which an enclave makes progress."
+    )
 
 
 class Qemu(Section):
-    machine: Literal["virt"]
-    """QEMU's machine."""
-    cpu: Literal["cortex-a53", "cortex-a57", "cortex-a72"]
-    """An Armv8.0 core: the secure OS doesn't preserve SVE state."""
-    round: Annotated[int, *quantity(DURATION, 1000, 10**9)]
-    """On the instruction clock, the time in which every core has had a turn."""
+    machine: Literal["virt"] = Field(description="QEMU's machine.")
+    cpu: Literal["cortex-a53", "cortex-a57", "cortex-a72"] = Field(
+        description="An Armv8.0 core: the secure OS doesn't preserve SVE state."
+    )
+    round: Annotated[int, *quantity(DURATION, 1000, 10**9)] = Field(
+        description="On the instruction clock, the time in which every core has had a turn."
+    )
 
 
 class Yocto(Section):
-    machine: Word
-    """The MACHINE that kas builds for."""
+    machine: Word = Field(description="The MACHINE that kas builds for.")
 
 
 class Board(Section):
     """A Ringmaster board."""
 
-    format: Format
-    """The version of this file format."""
-    name: Name
-    """The board's name in messages."""
-    cores: Annotated[int, *integer(1, 8)]
-    """How many cores there are. They form one cluster, with MPIDRs that count from 0."""
-    timer: Timer
-    """The generic timer."""
-    memory: Memory
-    """The RAM of each world."""
-    gic: Gic
-    """The interrupt controller."""
-    devices: dict[DeviceName, Device]
-    """The devices that a description can name."""
-    secure_console: DeviceName
-    """The secure UART that has the kernel's messages, unless an enclave owns it."""
-    firmware: Firmware
-    """How TF-A is built and stored."""
-    linux: LinuxNeeds
-    """How Linux boots, and the time that it needs."""
-    overheads: Overheads
-    """Upper bounds on the kernel's costs."""
-    qemu: Qemu | None = None
-    """How `ringmaster run` emulates it."""
-    yocto: Yocto
-    """How Yocto builds for it."""
+    format: Format = Field(description="The version of this file format.")
+    name: Name = Field(description="The board's name in messages.")
+    cores: Annotated[int, *integer(1, 8)] = Field(
+        description="How many cores there are. They form one cluster, with "
+        "MPIDRs that count from 0."
+    )
+    timer: Timer = Field(description="The generic timer.")
+    memory: Memory = Field(description="The RAM of each world.")
+    gic: Gic = Field(description="The interrupt controller.")
+    devices: dict[DeviceName, Device] = Field(
+        description="The devices that a description can name."
+    )
+    secure_console: DeviceName = Field(
+        description="The secure UART that has the kernel's messages, unless an enclave owns it."
+    )
+    firmware: Firmware = Field(description="How TF-A is built and stored.")
+    linux: LinuxNeeds = Field(description="How Linux boots, and the time that it needs.")
+    overheads: Overheads = Field(description="Upper bounds on the kernel's costs.")
+    qemu: Qemu | None = Field(default=None, description="How `ringmaster run` emulates it.")
+    yocto: Yocto = Field(description="How Yocto builds for it.")

@@ -1,11 +1,15 @@
 """The kinds of value that descriptions and boards are made of, each with its JSON Schema."""
 
 import re
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
 
+from ringmaster.load.faults import WRONG_TYPE
+from ringmaster.load.node import NULLS
+from ringmaster.model.faults import BAD_NAME, BAD_TEXT, OUT_OF_RANGE, UNKNOWN_FORMAT
 from ringmaster.model.units import (
     DURATION,
     FREQUENCY,
@@ -27,24 +31,54 @@ NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,47}"
 _ANY_SCALAR = {"type": ["string", "number", "boolean"]}
 
 
+class Unknown(Exception):
+    """A value was asked for whose fault has been reported. What depends on it can't be judged."""
+
+
+where_known = suppress(Unknown)
+
+
 class Section(BaseModel):
     """A map with fixed keys."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def is_absent(cls, key: str, value: object) -> bool:
+        """No optional key takes free text, so `null` can have its usual meaning there."""
+        field = cls.__pydantic_fields__.get(key)
+        return bool(field and (value is None or (value in NULLS and not field.is_required())))
+
+    @classmethod
+    def partly_known(cls, values: dict[str, Any], unknown: Collection[str]) -> Self:
+        """From values that are already valid. Reading one of the others raises Unknown."""
+        section = cls.model_construct(**values)
+        for key in unknown:
+            section.__dict__.pop(key, None)
+        return section
+
+    if not TYPE_CHECKING:  # where it would make every name a valid attribute
+
+        def __getattr__(self, name: str) -> object:
+            if name in self.__pydantic_fields__:
+                raise Unknown(name)
+            return super().__getattr__(name)
 
     @model_validator(mode="before")
     @classmethod
     def _blank_means_absent(cls, data: object) -> object:
         if not isinstance(data, dict):
             return data
-        return {k: v for k, v in data.items() if v is not None or k not in cls.model_fields}
+        return {key: value for key, value in data.items() if not cls.is_absent(key, value)}
 
 
 def _scalar(parse: Callable[[str], object], schema: dict[str, Any]) -> tuple[object, object]:
     def validate(value: object) -> object:
         if isinstance(value, (list, dict)):
             remedy = "give one value, in quotes if it has brackets or `: `"
-            raise BadValue("wrong-type", "a single value belongs here, not a list or a map", remedy)
+            raise BadValue(
+                WRONG_TYPE.name, "a single value belongs here, not a list or a map", remedy
+            )
         return parse("" if value is None else str(value))
 
     return BeforeValidator(validate), WithJsonSchema(schema)
@@ -53,7 +87,7 @@ def _scalar(parse: Callable[[str], object], schema: dict[str, Any]) -> tuple[obj
 def _within(value: int, text: str, low: int, high: int, show: Callable[[int], str]) -> int:
     if not low <= value <= high:
         remedy = f"use a value from {show(low)} to {show(high)}"
-        raise BadValue("out-of-range", f"`{text}` is out of range", remedy)
+        raise BadValue(OUT_OF_RANGE.name, f"`{text}` is out of range", remedy)
     return value
 
 
@@ -62,6 +96,17 @@ def integer(low: int, high: int) -> tuple[object, object]:
         lambda text: _within(parse_integer(text), text, low, high, str),
         {"type": "integer", "minimum": low, "maximum": high},
     )
+
+
+def integer_or(word: str, low: int, high: int) -> tuple[object, object]:
+    def parse(text: str) -> int | str:
+        try:
+            return text if text == word else _within(parse_integer(text), text, low, high, str)
+        except BadValue as fault:
+            raise BadValue(fault.rule, str(fault), f"{fault.remedy}, or `{word}`") from None
+
+    number = {"type": "integer", "minimum": low, "maximum": high}
+    return _scalar(parse, {"anyOf": [number, {"const": word}]})
 
 
 def quantity(dimension: Dimension, low: int, high: int) -> tuple[object, object]:
@@ -75,7 +120,7 @@ def quantity(dimension: Dimension, low: int, high: int) -> tuple[object, object]
 def matching(pattern: str, allowed: str) -> tuple[object, object]:
     def parse(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise BadValue("bad-name", f"`{text}` can't be used here", f"use {allowed}")
+            raise BadValue(BAD_NAME.name, f"`{text}` can't be used here", f"use {allowed}")
         return text
 
     return _scalar(parse, {**_ANY_SCALAR, "pattern": f"^{pattern}$"})
@@ -83,13 +128,15 @@ def matching(pattern: str, allowed: str) -> tuple[object, object]:
 
 def _text(text: str) -> str:
     if "\0" in text:
-        raise BadValue("bad-text", "text can't hold a NUL character", "remove it")
+        raise BadValue(BAD_TEXT.name, "text can't hold a NUL character", "remove it")
     return text
 
 
 def _period_of_rate(text: str) -> int:
     if not (rate := FREQUENCY.parse(text)) or not 1 <= NANOSECONDS // rate <= LONGEST_DURATION:
-        raise BadValue("out-of-range", f"`{text}` is out of range", "give a period of 1ns to a day")
+        raise BadValue(
+            OUT_OF_RANGE.name, f"`{text}` is out of range", "give a period of 1ns to a day"
+        )
     return NANOSECONDS // rate
 
 
@@ -97,7 +144,7 @@ def _format(text: str) -> int:
     if (version := parse_integer(text)) != FORMAT:
         remedy = "upgrade Ringmaster" if version > FORMAT else f"write `format: {FORMAT}`"
         raise BadValue(
-            "unknown-format", f"this Ringmaster reads format {FORMAT}, not {text}", remedy
+            UNKNOWN_FORMAT.name, f"this Ringmaster reads format {FORMAT}, not {text}", remedy
         )
     return version
 
@@ -109,6 +156,7 @@ Name = Annotated[
     *matching(NAME_PATTERN, "up to 48 ASCII letters, digits and `_.:-`, with no symbol first"),
 ]
 Duration = Annotated[int, *quantity(DURATION, 1, LONGEST_DURATION)]
+Cost = Annotated[int, *quantity(DURATION, 0, LONGEST_DURATION)]
 Size = Annotated[int, *quantity(SIZE, 0, ADDRESS_LIMIT)]
 Hertz = Annotated[int, *quantity(FREQUENCY, 10**6, NANOSECONDS)]
 Percentage = Annotated[int, *quantity(PERCENTAGE, 0, 99)]

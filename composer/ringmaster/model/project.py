@@ -1,18 +1,22 @@
 """A description with its board, and where each value came from."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from ringmaster.diagnostics import Diagnostic, suggest
+from ringmaster.diagnostics import Diagnostic, Label, suggest
 from ringmaster.errors import Rejected
-from ringmaster.load.document import read_document
-from ringmaster.load.includes import load_with_includes, path_named_by
-from ringmaster.load.node import Node
+from ringmaster.load.document import read_tolerantly
+from ringmaster.load.includes import Description, path_named_by
+from ringmaster.load.node import Key, Node
 from ringmaster.load.sources import SourceTree, read_source_tree
 from ringmaster.model.board import Board
+from ringmaster.model.faults import UNKNOWN_BOARD
+from ringmaster.model.fields import Format, Unknown, where_known
 from ringmaster.model.system import System
-from ringmaster.model.validate import validate
+from ringmaster.model.validate import Validator, only_format_faults
 from ringmaster.resources import DATA
 
 
@@ -25,6 +29,20 @@ class Project:
     board_tree: Node
     _sources: dict[Path, SourceTree] = field(default_factory=dict, compare=False, repr=False)
 
+    @property
+    def board_is_built_in(self) -> bool:
+        return self.board_tree.span.file.parent == DATA / "boards"
+
+    @property
+    def board_name(self) -> str:
+        with where_known:
+            return self.board.name
+        return "the board"
+
+    def board_labels(self, *path: Key, text: str = "") -> list[Label]:
+        """The place in the board file, unless that is built in, and so not the user's to edit."""
+        return [] if self.board_is_built_in else [self.board_tree.label(*path, text=text)]
+
     def source_folder(self, enclave: str) -> Path:
         return path_named_by(self.system_tree.find("enclaves", enclave, "source"))
 
@@ -36,11 +54,40 @@ class Project:
         return self._sources[folder]
 
 
+class Draft(NamedTuple):
+    """A project that may have unknown values, and the faults that made them so."""
+
+    project: Project
+    faults: list[Diagnostic]
+    included_at: dict[Path, Label]
+
+
 def load_project(path: Path) -> Project:
-    system_tree = load_with_includes(path)
-    system = validate(System, system_tree)
-    board_tree = _read_board(system_tree.find("board"))
-    return Project(path, system, validate(Board, board_tree), system_tree, board_tree)
+    draft = load_draft(path)
+    if draft.faults:
+        raise Rejected(only_format_faults(draft.faults))
+    return draft.project
+
+
+def load_draft(path: Path, unneeded: Collection[str] = ()) -> Draft:
+    description = Description(path)
+    faults, tree = description.faults, description.tree
+    validator = Validator(description.is_complete, unneeded)
+    system = validator.section(System, tree)
+    # The including file's `format` wins the merge, but each file is written in its own.
+    for document in description.documents[:-1]:
+        if (version := document.child("format")) and version.value is not None:
+            with where_known:
+                validator.value(Format, version, "format")
+    faults += validator.faults
+
+    board, board_tree = Board.partly_known({}, Board.model_fields), Node({}, tree.span)
+    with where_known:
+        board_tree = _read_board(system.board, tree.find("board"), faults)
+        validator = Validator()
+        board = validator.section(Board, board_tree)
+        faults += validator.faults
+    return Draft(Project(path, system, board, tree, board_tree), faults, description.included_at)
 
 
 def slug(name: str) -> str:
@@ -48,13 +95,14 @@ def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "-", name.lower())
 
 
-def _read_board(reference: Node) -> Node:
-    name = str(reference.value)
+def _read_board(name: str, reference: Node, faults: list[Diagnostic]) -> Node:
     built_in = {path.stem: path for path in (DATA / "boards").glob("*.yaml")}
-    if name in built_in:
-        return read_document(built_in[name])
-    if "/" in name or "." in name:
-        return read_document(path_named_by(reference), reference.label())
-    remedy = f"{suggest(name, built_in)} (or give the path of a board file)"
-    message = f"there is no built-in board `{name}`"
-    raise Rejected([Diagnostic("unknown-board", message, remedy, reference.label())])
+    if name not in built_in and "/" not in name and "." not in name:
+        remedy = f"{suggest(name, built_in)} (or give the path of a board file)"
+        message = f"there is no built-in board `{name}`"
+        faults.append(UNKNOWN_BOARD(message, reference.label(), help=remedy))
+        raise Unknown("board")
+    path = built_in.get(name) or path_named_by(reference)
+    if not (tree := read_tolerantly(path, reference.label(), faults)):
+        raise Unknown("board")
+    return tree

@@ -10,7 +10,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from ringmaster.model.board import Board
 from ringmaster.model.fields import Section
-from ringmaster.model.system import System
+from ringmaster.model.system import Enclave, System
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -18,7 +18,7 @@ class _ForEditors(GenerateJsonSchema):
         return False
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        """An optional key is left out, not set to null."""
+        """Keeps the one type, for plainer messages."""
         inner: CoreSchema = schema["schema"]
         return self.generate_inner(inner)
 
@@ -41,12 +41,28 @@ def _schema_of(model: type[Section]) -> dict[str, Any]:
     return {"$schema": _ForEditors.schema_dialect, **schema}
 
 
+def _allow_null(schema: dict[str, Any]) -> None:
+    """It removes an inherited entry."""
+    if "enum" in schema:
+        schema["enum"].append(None)
+    if "anyOf" in schema:
+        schema["anyOf"].append({"type": "null"})
+    else:
+        types = schema["type"]
+        schema["type"] = [*([types] if isinstance(types, str) else types), "null"]
+
+
 def _system_schema() -> dict[str, Any]:
     """A file with `include` may leave any key to the files that it includes."""
     schema = _schema_of(System)
     one_period = [{"required": ["period"]}, {"required": ["rate"]}]
     schema["$defs"]["Reserve"]["oneOf"] = one_period
-    whole_enclave = {"required": schema["$defs"]["Enclave"].pop("required"), "oneOf": one_period}
+    enclave = schema["$defs"]["Enclave"]
+    whole_enclave = {"type": "object", "required": enclave.pop("required"), "oneOf": one_period}
+    _allow_null(enclave)
+    for name, field in Enclave.model_fields.items():
+        if not field.is_required():
+            _allow_null(enclave["properties"][name])
     schema["if"] = {"required": ["include"]}
     schema["else"] = {
         "required": schema.pop("required"),

@@ -1,9 +1,10 @@
-"""A system description. The docstrings are what an editor shows."""
+"""A system description. Each field's text is what an editor shows."""
 
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY
 from ringmaster.model.fields import (
     Duration,
     Format,
@@ -13,6 +14,7 @@ from ringmaster.model.fields import (
     Size,
     Text,
     integer,
+    integer_or,
     matching,
 )
 from ringmaster.model.units import BadValue
@@ -22,29 +24,45 @@ Priority = Annotated[int, *integer(0, 2**31 - 1)]
 Variable = Annotated[str, *matching(r"[^=\x00]+", "a name without `=`")]
 
 
+def period_fault(has_period: bool, has_rate: bool) -> BadValue | None:
+    if has_period and has_rate:
+        message = "`period` and `rate` are both given"
+        return BadValue(KEYS_CONFLICT.name, message, KEYS_CONFLICT.remedy, key="rate")
+    if not has_period and not has_rate:
+        remedy = "add `period: 10ms`, or `rate: 100Hz`"
+        return BadValue(MISSING_KEY.name, "`period` is missing", remedy)
+    return None
+
+
 class Periodic(Section):
-    core: Core = 0
-    """The core that it runs on, counting from 0."""
-    period: Duration | None = None
-    """The time between releases. Give this or `rate`."""
-    rate: PeriodOfRate | None = None  # held as the period that it means, rounded down
-    """Releases per second, in place of `period`."""
-    budget: Duration
-    """The processor time that each job gets."""
-    deadline: Duration | None = None
-    """How soon after its release a job must have had its budget. The default is the period."""
-    priority: Priority | None = None
-    """For `fp`: larger is more urgent. Chosen for you if nothing on the core has one."""
+    core: Annotated[int | Literal["auto"], *integer_or("auto", 0, 255)] = Field(
+        default=0,
+        description="The core that it runs on, counting from 0. With `auto`, "
+        "one is chosen on which it fits.",
+    )
+    period: Duration | None = Field(
+        default=None, description="The time between releases. Give this or `rate`."
+    )
+    # Held as the period that it means, rounded down.
+    rate: PeriodOfRate | None = Field(
+        default=None, description="Releases per second, in place of `period`."
+    )
+    budget: Duration = Field(description="The processor time that each job gets.")
+    deadline: Duration | None = Field(
+        default=None,
+        description="How soon after its release a job must have had its budget. "
+        "The default is the period.",
+    )
+    priority: Priority | None = Field(
+        default=None,
+        description="For `fp`: larger is more urgent. Chosen for you if nothing "
+        "on the core has one.",
+    )
 
     @model_validator(mode="after")
     def _has_one_period(self) -> Self:
-        if self.period and self.rate:
-            message = "`period` and `rate` are both given"
-            remedy = "keep one of them; leave a key blank to drop an included file's value"
-            raise BadValue("keys-conflict", message, remedy, key="rate")
-        if not self.period and not self.rate:
-            remedy = "add `period: 10ms`, or `rate: 100Hz`"
-            raise BadValue("missing-key", "`period` is missing", remedy)
+        if fault := period_fault(bool(self.period), bool(self.rate)):
+            raise fault
         return self
 
     @property
@@ -59,47 +77,71 @@ class Periodic(Section):
 class Reserve(Periodic):
     """Processor time that Linux is guaranteed."""
 
+    core: Core = Field(default=0, description="The core on which Linux gets it, counting from 0.")
+
 
 class Linux(Section):
-    reserve: tuple[Reserve, ...] = ()
-    """Linux always gets the time that enclaves leave, and this much is guaranteed to it."""
+    reserve: tuple[Reserve, ...] = Field(
+        default=(),
+        description="Linux always gets the time that enclaves leave, and this "
+        "much is guaranteed to it.",
+    )
 
 
 class Enclave(Periodic):
     """A program in the secure world."""
 
-    source: Annotated[str, *matching(r"[^\x00]+", "the path of a folder")]
-    """A folder of C files, relative to the file that names it."""
-    runtime: Literal["ring", "posix"] = "ring"
-    """`ring` programs use libringmaster. `posix` is reserved for unmodified C programs."""
-    memory: Size
-    """Private memory: code, data and stack together."""
-    shared_memory: Size | None = None
-    """The most that Linux may map into it, rings included. Without it there is no Linux I/O."""
-    devices: tuple[Text, ...] = ()
-    """The board's secure devices that it alone may use."""
-    start: Literal["boot", "proxy"] = "boot"
-    """Whether it starts at boot, or when its launcher in Linux does."""
-    args: tuple[Text, ...] = ()
-    """The arguments of `main`, after the enclave's name."""
-    env: dict[Variable, Text] = Field(default_factory=dict)
-    """Variables for `rm_getenv`."""
+    source: Annotated[str, *matching(r"[^\x00]+", "the path of a folder")] = Field(
+        description="A folder of C files, relative to the file that names it."
+    )
+    runtime: Literal["ring", "posix"] = Field(
+        default="ring",
+        description="`ring` programs use libringmaster. `posix` is reserved for "
+        "unmodified C programs.",
+    )
+    memory: Size = Field(description="Private memory: code, data and stack together.")
+    shared_memory: Size | None = Field(
+        default=None,
+        description="The most that Linux may map into it, rings included. "
+        "Without it there is no Linux I/O.",
+    )
+    devices: tuple[Text, ...] = Field(
+        default=(), description="The board's secure devices that it alone may use."
+    )
+    accept_unavailable: tuple[Text, ...] = Field(
+        default=(),
+        description="Those of its devices that it can do without, should Linux "
+        "stop their clock or pins.",
+    )
+    start: Literal["boot", "proxy"] = Field(
+        default="boot", description="Whether it starts at boot, or when its launcher in Linux does."
+    )
+    args: tuple[Text, ...] = Field(
+        default=(), description="The arguments of `main`, after the enclave's name."
+    )
+    env: dict[Variable, Text] = Field(
+        default_factory=dict, description="Variables for `rm_getenv`."
+    )
 
 
 class System(Section):
     """A Ringmaster system description."""
 
-    format: Format
-    """The version of this file format."""
-    name: Name
-    """Names the image and its Yocto layer."""
-    board: Text
-    """A built-in board, such as `qemu-virt`, or the path of a board file."""
-    include: tuple[Text, ...] = ()
-    """Files to merge under this one: maps merge, lists are replaced, and later files win."""
-    scheduler: Literal["fp", "edf"] = "fp"
-    """Fixed priority, or earliest deadline first. Each core is scheduled apart."""
-    linux: Linux = Linux()
-    """What Linux is promised."""
-    enclaves: dict[Name, Enclave] = Field(default_factory=dict)
-    """The enclaves, by name."""
+    format: Format = Field(description="The version of this file format.")
+    name: Name = Field(description="Names the image and its Yocto layer.")
+    board: Text = Field(
+        description="A built-in board, such as `qemu-virt`, or the path of a board file."
+    )
+    include: tuple[Text, ...] = Field(
+        default=(),
+        description="Files to merge under this one: maps merge, lists are "
+        "replaced, and later files win.",
+    )
+    scheduler: Literal["fp", "edf"] = Field(
+        default="fp",
+        description="Fixed priority, or earliest deadline first. Each core is scheduled apart.",
+    )
+    linux: Linux = Field(default=Linux.model_construct(), description="What Linux is promised.")
+    enclaves: dict[Name, Enclave] = Field(
+        default_factory=dict, description="The enclaves, by name."
+    )

@@ -4,11 +4,17 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+
+from ringmaster.diagnostics import Diagnostic, Label, shortened
+from ringmaster.model.faults import BAD_NUMBER, MISSING_UNIT, UNKNOWN_UNIT
 
 NANOSECONDS = 10**9
 
 _DECIMAL = r"[0-9]{1,20}(?:\.[0-9]{1,20})?|\.[0-9]{1,20}"
 _HEX = r"0[xX][0-9a-fA-F]{1,16}"
+_DECIMAL_QUANTITY = re.compile(rf"({_DECIMAL}) *([^\W\d]*|%)")
+_HEX_QUANTITY = re.compile(rf"({_HEX})(?: +|(?![0-9a-fA-F]))(\w*)")
 
 
 class BadValue(ValueError):
@@ -17,6 +23,9 @@ class BadValue(ValueError):
     def __init__(self, rule: str, message: str, remedy: str, key: str | None = None) -> None:
         super().__init__(message)
         self.rule, self.remedy, self.key = rule, remedy, key
+
+    def at(self, place: Label, *also: Label) -> Diagnostic:
+        return Diagnostic(self.rule, shortened(str(self)), self.remedy, place, also)
 
 
 @dataclass(frozen=True)
@@ -32,38 +41,43 @@ class Dimension:
         number = f"{_HEX}|{_DECIMAL}" if self.hexadecimal else _DECIMAL
         return f"^(?:{number}) *(?:{'|'.join(self.units)})$"
 
+    @cached_property
+    def _scales(self) -> dict[str, int]:
+        return {unicodedata.normalize("NFKC", unit): scale for unit, scale in self.units.items()}
+
+    @cached_property
+    def _form(self) -> str:
+        return f"write a number and one of {self._unit_names()}, as in `{self.example}`"
+
     def parse(self, text: str) -> Fraction:
         # NFKC joins the two micro signs, and turns no-break spaces into spaces.
         typed = unicodedata.normalize("NFKC", text).strip()
-        units = {unicodedata.normalize("NFKC", unit): scale for unit, scale in self.units.items()}
-        remedy = f"write a number and one of {self._unit_names()}, as in `{self.example}`"
-        if self.hexadecimal and (
-            match := re.fullmatch(rf"({_HEX})(?: +|(?![0-9a-fA-F]))(\w*)", typed)
-        ):
-            number = Fraction(int(match[1], 16))
-        elif match := re.fullmatch(rf"({_DECIMAL}) *([^\W\d]*|%)", typed):
-            number = Fraction(match[1])
+        if self.hexadecimal and (match := _HEX_QUANTITY.fullmatch(typed)):
+            digits, places = int(match[1], 16), 0
+        elif match := _DECIMAL_QUANTITY.fullmatch(typed):
+            whole, _, decimals = match[1].partition(".")
+            digits, places = int(whole + decimals), len(decimals)
         elif re.match(r"[0-9]+,[0-9]", typed):
             remedy = f"use a point for decimals and nothing between thousands: `{self.example}`"
-            raise BadValue("bad-number", f"`{text}` has a comma in its number", remedy)
+            raise BadValue(BAD_NUMBER.name, f"`{text}` has a comma in its number", remedy)
         else:
-            raise BadValue("bad-number", f"`{text}` is not {self.noun}", remedy)
+            raise BadValue(BAD_NUMBER.name, f"`{text}` is not {self.noun}", self._form)
         unit = match[2]
-        if unit in units:
-            return number * units[unit]
+        if unit in self._scales:
+            return Fraction(digits * self._scales[unit], 10**places)
         if not unit:
-            raise BadValue("missing-unit", f"`{text}` has no unit", remedy)
-        if (binary := f"{unit[0].upper()}iB") in units and unit[1:] in ("", "b", "B"):
+            raise BadValue(MISSING_UNIT.name, f"`{text}` has no unit", self._form)
+        if (binary := f"{unit[0].upper()}iB") in self.units and unit[1:] in ("", "b", "B"):
             message = f"`{unit}` could mean a power of 1000 or of 1024"
-            raise BadValue("unknown-unit", message, f"write `{match[1]}{binary}`")
-        raise BadValue("unknown-unit", f"`{unit}` is not a unit for {self.noun}", remedy)
+            raise BadValue(UNKNOWN_UNIT.name, message, f"write `{match[1]}{binary}`")
+        raise BadValue(UNKNOWN_UNIT.name, f"`{unit}` is not a unit for {self.noun}", self._form)
 
     def parse_whole(self, text: str) -> int:
         value = self.parse(text)
         if value.denominator != 1:
             smallest = next(iter(self.units))
             raise BadValue(
-                "bad-number", f"`{text}` is not a whole number of {smallest}", "round it"
+                BAD_NUMBER.name, f"`{text}` is not a whole number of {smallest}", "round it"
             )
         return int(value)
 
@@ -74,6 +88,11 @@ class Dimension:
                 whole, thousandths = divmod(value * 1000 // scale, 1000)
                 return f"{whole}.{thousandths:03}".rstrip("0").rstrip(".") + unit
         return f"{value}{next(iter(self.units))}"
+
+    def rounded(self, value: int, up: bool) -> int:
+        """To three decimals of the largest unit that it fills."""
+        step = max([1, *(scale // 1000 for scale in self.units.values() if scale <= value)])
+        return value + -value % step if up else value - value % step
 
     def _unit_names(self) -> str:
         return ", ".join(
@@ -109,4 +128,4 @@ def parse_integer(text: str) -> int:
         return int(text, 16)
     if re.fullmatch(r"[-+]?[0-9]{1,20}", text):
         return int(text)
-    raise BadValue("bad-number", f"`{text}` is not a whole number", "write digits, as in `1`")
+    raise BadValue(BAD_NUMBER.name, f"`{text}` is not a whole number", "write digits, as in `1`")

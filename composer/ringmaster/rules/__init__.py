@@ -1,20 +1,31 @@
-"""Everything that can be known about a system before it is compiled."""
+"""Everything that can be known about a system before it is compiled.
 
-from dataclasses import dataclass
+A rule that reads a value whose own fault has been reported gets Unknown, and says nothing of it.
+That is how one run finds every fault, and none twice.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ringmaster.diagnostics import Diagnostic
-from ringmaster.errors import Rejected
-from ringmaster.model.project import Project, load_project
+from ringmaster.diagnostics import Diagnostic, Label, counted
+from ringmaster.model.fields import where_known
+from ringmaster.model.project import Draft, Project, load_draft
+from ringmaster.model.validate import only_format_faults
 from ringmaster.rules import board, deadlines, devices, memory, programs, time
 from ringmaster.rules.schedule import Schedule, analyse
+
+Check = Callable[[Project], Iterable[Diagnostic]]
 
 
 @dataclass(frozen=True)
 class Verdict:
     diagnostics: tuple[Diagnostic, ...]
     project: Project | None = None
+    """Only if its files are in good shape."""
     schedule: Schedule = ()
+    """The cores whose tasks are all known."""
+    enclaves: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -22,22 +33,65 @@ class Verdict:
 
 
 def check(path: Path) -> Verdict:
-    try:
-        project = load_project(path)
-    except Rejected as rejection:
-        return Verdict(rejection.diagnostics)
-    if faults := tuple(fault for rule in board.RULES for fault in rule(project)):
-        return Verdict(faults)
+    checks = (*board.RULES, *programs.RULES, *memory.RULES, *devices.RULES, *time.RULES)
+    return _judge(load_draft(path), checks, overheads=True)
 
-    found = [
-        fault
-        for rule in (*programs.RULES, *memory.RULES, *devices.RULES)
-        for fault in rule(project)
-    ]
-    malformed = [fault for rule in time.RULES for fault in rule(project)]
-    # Responses mean nothing while a task is malformed, and would only repeat that fault.
-    schedule = analyse(project) if all(each.severity != "error" for each in malformed) else ()
-    found += malformed
+
+def check_timing(path: Path, overheads: bool = True) -> Verdict:
+    """Needs no `source` or `memory`, and so gives no project to build."""
+    checks = [each for each in time.RULES if overheads or each is not time.budgets_allow_progress]
+    verdict = _judge(load_draft(path, unneeded=("source", "memory")), checks, overheads)
+    return replace(verdict, project=None)
+
+
+def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
+    project, found = draft.project, list(draft.faults)
+    if (decisive := only_format_faults(found)) is not found:
+        return Verdict(_in_order(decisive, draft))
+    schedule: Schedule = ()
+    names: tuple[str, ...] = ()
+    for each in checks:
+        with where_known:
+            for fault in each(project):
+                found.append(fault)
+    with where_known:
+        names = tuple(project.system.enclaves)
+    with where_known:
+        schedule = analyse(project, overheads)
     found += (fault for rule in deadlines.RULES for fault in rule(project, schedule))
-    found.sort(key=lambda each: (each.at.span.file, each.at.span.line, each.at.span.column))
-    return Verdict(tuple(dict.fromkeys(found)), project, schedule)
+    whole = tuple(core for core in schedule if core.is_whole)
+    return Verdict(_in_order(found, draft), None if draft.faults else project, whole, names)
+
+
+def _in_order(found: Iterable[Diagnostic], draft: Draft) -> tuple[Diagnostic, ...]:
+    def place(each: Diagnostic) -> tuple[str, int, int]:
+        return str(each.at.span.file), each.at.span.line, each.at.span.column
+
+    return tuple(_with_way_in(each, draft) for each in sorted(_once_each(found), key=place))
+
+
+def _once_each(found: Iterable[Diagnostic]) -> Iterator[Diagnostic]:
+    """Through an anchor, one wrong value can be many enclaves'."""
+    alike: dict[object, list[Diagnostic]] = {}
+    for each in dict.fromkeys(found):
+        key = each if each.details else (each.rule, each.at.span, each.help)
+        alike.setdefault(key, []).append(each)
+    for first, *others in alike.values():
+        if others:
+            also = dict.fromkeys(label for each in (first, *others) for label in each.also)
+            note = f"the value is shared, and is at fault in {counted(len(others), 'more use')}"
+            first = replace(first, also=tuple(also), notes=(*first.notes, note))
+        yield first
+
+
+def _with_way_in(fault: Diagnostic, draft: Draft) -> Diagnostic:
+    """A fault that lies wholly in included files also shows how the description reaches them."""
+    if any(label.span.file == draft.project.path for label in (fault.at, *fault.also)):
+        return fault
+    steps: dict[Path, Label] = {}
+    file = fault.at.span.file
+    while file in draft.included_at and file not in steps:
+        steps[file] = draft.included_at[file]
+        file = steps[file].span.file
+    shown = {label.span for label in (fault.at, *fault.also)}
+    return replace(fault, also=(*fault.also, *(s for s in steps.values() if s.span not in shown)))

@@ -1,87 +1,102 @@
-"""What the analysis of each core must show."""
+"""What the analysis of each core must show. The explanations are loaded only when one is due."""
 
 from collections.abc import Iterator
 
-from ringmaster.diagnostics import Diagnostic, Label
+from ringmaster.diagnostics import Diagnostic, Rule
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
-from ringmaster.rules.schedule import CoreSchedule, Schedule, Scheduled
-from ringmaster.timing.tasks import NotProven, busy_period, utilisation
+from ringmaster.rules.schedule import CoreSchedule, Schedule
+from ringmaster.timing.core import keeps_linux_alive
+from ringmaster.timing.tasks import Effort, NotProven
 
 _REMEDY = "shorten budgets, lengthen periods or deadlines, or move an enclave to another core"
 
+DEADLINE_MISSED = Rule(
+    "deadline-missed",
+    "A task can miss its deadline.",
+    "The worst case has every task released at once and using its whole budget, with the board's "
+    "overheads. The message shows who takes the time, and changes that the analysis accepts.",
+    _REMEDY,
+    "enclaves:\n  a: {period: 10ms, budget: 6ms}\n  b: {period: 10ms, budget: 5ms}",
+)
+NOT_PROVEN = Rule(
+    "not-proven",
+    "The analysis of a core would take too long.",
+    "The work is capped at a few seconds' worth. It takes a load very near 100% and unrelated "
+    "periods to pass that. The core may be sound, but nothing is accepted without a proof.",
+    "lower the core's load, or make its periods multiples of one another",
+)
+LINUX_STARVED = Rule(
+    "linux-starved",
+    "Enclaves leave Linux too little of a core, or keep it off the core for too long.",
+    "Linux must boot and serve the proxies. The board gives its `minimum_share` of each core, and "
+    "the `longest_gap` that it survives. A `linux.reserve` can break up a long gap.",
+    _REMEDY,
+    "enclaves:\n  a: {period: 10ms, budget: 9.6ms}",
+)
+NO_CORE_FITS = Rule(
+    "no-core-fits",
+    "No core has room for an enclave with `core: auto`.",
+    "Every placement is tried, up to a cap on the work. An enclave with a priority can join only "
+    "tasks with other priorities, and one without can join only tasks without.",
+    "shorten budgets, or lengthen periods or deadlines",
+    "enclaves:\n  a: {core: 0, budget: 6ms}\n  b: {core: 1, budget: 6ms}\n"
+    "  c: {core: auto, budget: 5ms}",
+)
+
 
 def deadlines_are_met(project: Project, schedule: Schedule) -> Iterator[Diagnostic]:
-    for core in schedule:
-        late = _late(core)
+    for core in filter(_has_a_miss, schedule):
+        from ringmaster.rules.misses import Explainer
+
+        explainer = Explainer(project, schedule, core)
         if not core.proven:
             message = f"the analysis of core {core.core} is too long to finish"
-            remedy = "lower the core's load, or bring its periods closer together"
-            yield Diagnostic("not-proven", message, remedy, _heaviest(project, core))
-        elif late and project.system.scheduler == "edf":
-            load = float(utilisation([entry.task for entry in core.entries], core.costs))
-            message = (
-                f"core {core.core} can miss a deadline, at a load of {load:.1%} with overheads"
-            )
-            yield Diagnostic("deadline-missed", message, _REMEDY, _heaviest(project, core))
+            yield explainer.overload(NOT_PROVEN, message)
+        elif core.timing.kernel.policy == "edf":
+            yield explainer.excess_demand(DEADLINE_MISSED)
         else:
-            yield from (_miss(project, entry) for entry in late)
+            yield from explainer.late_responses(DEADLINE_MISSED)
 
 
 def linux_keeps_enough(project: Project, schedule: Schedule) -> Iterator[Diagnostic]:
-    needs = project.board.linux
     for core in schedule:
-        if _late(core) or not core.enclave_tasks:
-            continue
-        if core.left_for_linux * 100 < needs.minimum_share:
-            message = (
-                f"Linux is left {float(core.left_for_linux):.2%} of core {core.core} after "
-                f"overheads, and needs {needs.minimum_share}%"
-            )
-            yield Diagnostic("linux-starved", message, _REMEDY, _heaviest(project, core))
-        elif not _gap_is_within(core, needs.longest_gap):
-            message = (
-                f"Linux may be kept off core {core.core} for more than "
-                f"{DURATION.show(needs.longest_gap)}, which it takes for a dead core"
-            )
-            remedy = "use shorter budgets more often, or add a `linux.reserve` on this core"
-            yield Diagnostic("linux-starved", message, remedy, _heaviest(project, core))
+        if not _has_a_miss(core) and (shortage := _shortage(core)):
+            from ringmaster.rules.misses import Explainer
+
+            yield Explainer(project, schedule, core).overload(LINUX_STARVED, *shortage)
 
 
-def _gap_is_within(core: CoreSchedule, limit: int) -> bool:
-    for reserve in (entry for entry in core.entries if not entry.member.enclave):
-        task, response = reserve.task, reserve.response
-        if response is not None and task.period + response - 2 * task.budget <= limit:
-            return True
+def enclaves_find_cores(project: Project, schedule: Schedule) -> Iterator[Diagnostic]:
+    for member, request in schedule[0].turned_away if schedule else ():
+        from ringmaster.rules.misses import without_a_core
+
+        yield without_a_core(NO_CORE_FITS, project, schedule, member, request)
+
+
+def _has_a_miss(core: CoreSchedule) -> bool:
+    return any(entry.is_late for entry in core.entries)
+
+
+def _shortage(core: CoreSchedule) -> tuple[str, str] | None:
+    """A message, and a remedy to add."""
+    kernel = core.timing.kernel
+    if kernel.linux_percent and core.left_for_linux * 100 < kernel.linux_percent:
+        left = core.left_for_linux * 10_000 // 1 / 100
+        return (
+            f"Linux is left {left:.2f}% of core {core.core} after overheads, "
+            f"and needs {kernel.linux_percent}%"
+        ), ""
     try:
-        return busy_period(core.enclave_tasks, core.costs, limit) is not None
+        # The task that is left out may be the reserve that closes the gap.
+        if not core.is_whole or keeps_linux_alive(core.timing, Effort()):
+            return None
     except NotProven:
-        return False
+        pass
+    return (
+        f"Linux may be kept off core {core.core} for more than "
+        f"{DURATION.show(kernel.longest_gap or 0)}, which it takes for a dead core"
+    ), "use shorter budgets more often, or add a `linux.reserve` on this core"
 
 
-def _late(core: CoreSchedule) -> list[Scheduled]:
-    return [e for e in core.entries if e.response is None or e.response > e.task.deadline]
-
-
-def _miss(project: Project, entry: Scheduled) -> Diagnostic:
-    settings = entry.member.settings
-    worst = DURATION.show(entry.response) if entry.response else "more than its period"
-    return Diagnostic(
-        "deadline-missed",
-        f"{entry.member} can take {worst} to respond, with overheads, "
-        f"and its deadline is {DURATION.show(settings.deadline_ns)}",
-        _REMEDY,
-        project.system_tree.label(
-            *entry.member.path, "deadline" if settings.deadline else "budget"
-        ),
-    )
-
-
-def _heaviest(project: Project, core: CoreSchedule) -> Label:
-    entry = max(
-        core.entries, key=lambda e: (bool(e.member.enclave), utilisation([e.task], core.costs))
-    )
-    return project.system_tree.label(*entry.member.path, "budget", text="the core's heaviest load")
-
-
-RULES = (deadlines_are_met, linux_keeps_enough)
+RULES = (deadlines_are_met, linux_keeps_enough, enclaves_find_cores)

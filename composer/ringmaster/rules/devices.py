@@ -1,45 +1,222 @@
 """Who owns which device."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from ringmaster.diagnostics import Diagnostic, Label, suggest
+from ringmaster.diagnostics import Diagnostic, Label, Rule, suggest
+from ringmaster.model.board import Board, Device
+from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
+from ringmaster.rules.footprint import PAGE
+
+DRIVERS = ("pl011", "pl061")
+
+UNKNOWN_DEVICE = Rule(
+    "unknown-device",
+    "An enclave names a device that the board doesn't have.",
+    "The names are the keys under `devices` in the board file.",
+    "use one of the board's names",
+    "enclaves:\n  a: {devices: [uart2]}",
+)
+DEVICE_NOT_SECURE = Rule(
+    "device-not-secure",
+    "An enclave claims a device that the board can't keep from Linux.",
+    "Linux could read it, drive it or stall it behind the owner's back.",
+    "use a device that can be secured, or reach this one through Linux",
+    "enclaves:\n  a: {devices: [uart0]}",
+)
+DEVICE_HAS_NO_DRIVER = Rule(
+    "device-has-no-driver",
+    "An enclave claims a device that the secure OS can't drive.",
+    f"A board may list any device, but the drivers are {' and '.join(DRIVERS)}.",
+    "correct the device's `driver`, or leave it unclaimed",
+)
+DEVICE_OWNED_TWICE = Rule(
+    "device-owned-twice",
+    "More than one enclave claims a device.",
+    "Each could undo what the other has set, and neither's timing would be its own.",
+    "give it to one enclave",
+    "enclaves:\n  a: {devices: [uart1]}\n  b: {devices: [uart1]}",
+)
+INTERRUPT_OWNED_TWICE = Rule(
+    "interrupt-owned-twice",
+    "One interrupt would serve two owners.",
+    "Whoever has the interrupt can mask it or flood it for every device on it. Linux owns the "
+    "doorbell and the devices that aren't secure, and the secure OS its console.",
+    "give all of these devices to one enclave, or claim none of them",
+    "gic: {doorbell: 40}",
+    "board",
+)
+PAGE_OWNED_TWICE = Rule(
+    "page-owned-twice",
+    "Devices with different owners have their registers in one page.",
+    "A page is the least that can be mapped, so whoever maps one of them reaches the other.",
+    "give all of these devices to one enclave, or claim none of them",
+)
+DEVICE_DEPENDS_ON_LINUX = Rule(
+    "device-depends-on-linux",
+    "Linux controls the clock, reset, pins or power of an enclave's device.",
+    "The device stays private, but a compromised Linux can stop it. The board file says so with "
+    "`linux_controls`. An enclave that can do without the device may accept that.",
+    "use another device, or list this one under the enclave's `accept_unavailable`",
+)
+ACCEPTANCE_UNUSED = Rule(
+    "acceptance-unused",
+    "`accept_unavailable` lists a device that the enclave doesn't own.",
+    "It accepts nothing, and may be a misspelling or a leftover.",
+    "remove it, or add it to `devices`",
+    "enclaves:\n  a: {accept_unavailable: [uart1]}",
+    severity="warning",
+)
 
 
-def _claims(project: Project) -> Iterator[tuple[str, str, Label]]:
+class _Claim(NamedTuple):
+    device: str
+    owner: str
+    at: Label
+
+
+def _claims(project: Project) -> Iterator[_Claim]:
     for owner, enclave in project.system.enclaves.items():
-        for position, device in enumerate(enclave.devices):
-            yield device, owner, project.system_tree.label("enclaves", owner, "devices", position)
+        with where_known:
+            positions: dict[str, int] = {}
+            for position, device in enumerate(enclave.devices):
+                if positions.setdefault(device, position) == position:
+                    at = project.system_tree.label("enclaves", owner, "devices", position)
+                    yield _Claim(device, owner, at)
+
+
+def _secure_devices(board: Board) -> dict[str, Device]:
+    secure = {}
+    for name, device in board.devices.items():
+        with where_known:
+            if device.secure:
+                secure[name] = device
+    return secure
+
+
+def _valid_claims(project: Project) -> dict[str, list[_Claim]]:
+    """By device. Without a board, every claim may be valid."""
+    claims: dict[str, list[_Claim]] = {}
+    for claim in _claims(project):
+        claims.setdefault(claim.device, []).append(claim)
+    with where_known:
+        secure = _secure_devices(project.board)
+        return {device: found for device, found in claims.items() if device in secure}
+    return claims
 
 
 def devices_can_be_secured(project: Project) -> Iterator[Diagnostic]:
-    board = project.board
-    secure = [name for name, device in board.devices.items() if device.secure]
+    board, secure = project.board, _secure_devices(project.board)
     for device, _, at in _claims(project):
-        if device not in board.devices:
-            message = f"{board.name} has no device `{device}`"
-            yield Diagnostic("unknown-device", message, suggest(device, secure), at)
-        elif device not in secure:
-            message = f"{board.name} can't keep Linux away from {device}"
-            remedy = f"the devices that can be secured are: {', '.join(secure)}"
-            yield Diagnostic("device-not-secure", message, remedy, at)
+        with where_known:
+            if device not in board.devices:
+                message = f"{project.board_name} has no device `{device}`"
+                yield UNKNOWN_DEVICE(message, at, help=suggest(device, secure))
+            elif not board.devices[device].secure:
+                message = f"{project.board_name} can't keep Linux away from {device}"
+                remedy = f"the devices that can be secured are: {', '.join(secure) or 'none'}"
+                also = project.board_labels("devices", device, "secure")
+                yield DEVICE_NOT_SECURE(message, at, *also, help=remedy)
+
+
+def devices_have_drivers(project: Project) -> Iterator[Diagnostic]:
+    for device, claims in _valid_claims(project).items():
+        with where_known:
+            if (driver := project.board.devices[device].driver) not in DRIVERS:
+                yield DEVICE_HAS_NO_DRIVER(
+                    f"the secure OS has no driver for {device}, which is a `{driver}`",
+                    claims[0].at,
+                    *project.board_labels("devices", device, "driver"),
+                    help=f"{DEVICE_HAS_NO_DRIVER.remedy}; the drivers are {', '.join(DRIVERS)}",
+                )
 
 
 def devices_have_one_owner(project: Project) -> Iterator[Diagnostic]:
-    owners: dict[str, dict[str, Label]] = {}
-    for device, owner, at in _claims(project):
-        owners.setdefault(device, {}).setdefault(owner, at)
-    for device, claims in owners.items():
-        *earlier, (last, at) = claims.items()
-        if earlier and device in project.board.devices:
-            yield Diagnostic(
-                "device-owned-twice",
-                f"{device} has {'two' if len(claims) == 2 else len(claims)} owners",
-                "give it to one enclave",
-                replace(at, text=f"claimed here by `{last}`"),
-                tuple(replace(place, text=f"and here by `{owner}`") for owner, place in earlier),
-            )
+    for device, (*earlier, last) in _valid_claims(project).items():
+        if not earlier:
+            continue
+        labels = [Label(each.at.span, f"and here by `{each.owner}`") for each in earlier]
+        at = Label(last.at.span, f"claimed here by `{last.owner}`")
+        if any(each.at == last.at for each in earlier):
+            text = f"`{last.owner}` claims it through an alias"
+            at = project.system_tree.key_label("enclaves", last.owner, text=text)
+        count = len(earlier) + 1
+        yield DEVICE_OWNED_TWICE(
+            f"{device} has {'two' if count == 2 else count} owners", at, *labels
+        )
 
 
-RULES = (devices_can_be_secured, devices_have_one_owner)
+def neighbours_have_one_owner(project: Project) -> Iterator[Diagnostic]:
+    reported: set[tuple[str, ...]] = set()
+    for rule, key, resource in (
+        (PAGE_OWNED_TWICE, "base", lambda d: d.size < PAGE and f"the page at {d.base & -PAGE:#x}"),
+        (INTERRUPT_OWNED_TWICE, "interrupt", lambda d: f"interrupt {d.interrupt}"),
+    ):
+        for shared, names in _sharers(project.board, resource).items():
+            if names not in reported and (fault := _split(project, rule, key, shared, names)):
+                reported.add(names)
+                yield fault
+
+
+def _sharers(board: Board, resource: Callable[[Device], object]) -> dict[object, tuple[str, ...]]:
+    users: dict[object, list[str]] = {}
+    for name, device in board.devices.items():
+        with where_known:
+            users.setdefault(resource(device), []).append(name)
+    return {shared: tuple(names) for shared, names in users.items() if shared and names[1:]}
+
+
+def _split(
+    project: Project, rule: Rule, key: str, shared: object, names: tuple[str, ...]
+) -> Diagnostic | None:
+    valid = _valid_claims(project)
+    claims = [valid[name][0] for name in names if name in valid]
+    owners = {claim.device: f"`{claim.owner}`" for claim in claims}
+    for name in names:
+        with where_known:
+            if not project.board.devices[name].secure:
+                owners[name] = "Linux"
+            elif name == project.board.secure_console:
+                owners.setdefault(name, "the secure OS")
+    if not claims or len(set(owners.values())) < 2:
+        return None
+    return rule(
+        f"{' and '.join(f'{name} of {owner}' for name, owner in owners.items())} share {shared}",
+        *(Label(claim.at.span, f"claimed here by `{claim.owner}`") for claim in reversed(claims)),
+        *(label for name in owners for label in project.board_labels("devices", name, key)),
+        help="use a device that shares nothing with Linux" if "Linux" in owners.values() else "",
+    )
+
+
+def devices_outlive_linux(project: Project) -> Iterator[Diagnostic]:
+    for device, (claim, *_) in _valid_claims(project).items():
+        with where_known:
+            controls = project.board.devices[device].linux_controls
+            if controls and device not in project.system.enclaves[claim.owner].accept_unavailable:
+                yield DEVICE_DEPENDS_ON_LINUX(
+                    f"Linux can stop {device} through its {' and '.join(controls)}",
+                    claim.at,
+                    *project.board_labels("devices", device, "linux_controls"),
+                    help=f"use another device or, if `{claim.owner}` can do without this one, "
+                    f"give it `accept_unavailable: [{device}]`",
+                )
+
+
+def acceptances_apply(project: Project) -> Iterator[Diagnostic]:
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            for position, device in enumerate(enclave.accept_unavailable):
+                if device not in enclave.devices:
+                    at = project.system_tree.label("enclaves", name, "accept_unavailable", position)
+                    yield ACCEPTANCE_UNUSED(f"`{name}` doesn't own `{device}`", at)
+
+
+RULES = (
+    devices_can_be_secured,
+    devices_have_drivers,
+    devices_have_one_owner,
+    neighbours_have_one_owner,
+    devices_outlive_linux,
+    acceptances_apply,
+)

@@ -87,7 +87,7 @@ def _kernel_tables(board: Board) -> int:
         (board.memory.secure.base, board.memory.secure.size),
         (board.gic.distributor, GIC_DISTRIBUTOR_SIZE),
         (board.gic.redistributors, board.cores * GIC_REDISTRIBUTOR_SIZE),
-        *((device.base, PAGE) for device in board.devices.values() if device.secure),
+        *((device.base, 1) for device in board.devices.values() if device.secure),
     ]
     return 1 + _tables_touched(ranges, _MIDDLE_SPAN) + _tables_touched(ranges, _LEAF_SPAN)
 

@@ -6,10 +6,25 @@ from pathlib import Path
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from ringmaster.diagnostics import Diagnostic
+from ringmaster.diagnostics import Diagnostic, Rule
 from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
+from ringmaster.rules.address_map import IMAGES_OVERLAP, OUTSIDE_RAM
+from ringmaster.rules.board import FIRMWARE_TOO_LARGE
 from ringmaster.rules.footprint import IMAGE_BASE, MINIMUM_STACK, whole_pages
+
+PROGRAM_NOT_LOADABLE = Rule(
+    "program-not-loadable",
+    "A linked program has a part that the secure OS won't map. `build` finds this.",
+    "Nothing is both writable and executable, and code and constants must be whole in the file.",
+    "remove its `section` attributes",
+)
+PROGRAM_TOO_LARGE = Rule(
+    "program-too-large",
+    "A linked program doesn't fit its `memory`. `build` finds this.",
+    "Its file, its variables and a stack of at least 8KiB all come out of that one quota.",
+    "give it more `memory`",
+)
 
 _KERNEL_SIZE_FIELD = slice(16, 24)  # of an arm64 Image's header; it includes the kernel's bss
 
@@ -26,10 +41,8 @@ def program_can_be_loaded(project: Project, name: str, program: Path) -> Iterato
     if any(segment.p_flags & P_FLAGS.PF_X for segment in writable) or any(
         segment.p_filesz != segment.p_memsz for segment in segments if segment not in writable
     ):
-        yield Diagnostic(
-            "program-not-loadable",
+        yield PROGRAM_NOT_LOADABLE(
             f"`{name}` has a section that is neither code, constants nor data",
-            "remove its `section` attributes",
             project.system_tree.label("enclaves", name, "source"),
         )
     data = sum(whole_pages(segment.p_memsz) for segment in writable)
@@ -37,12 +50,11 @@ def program_can_be_loaded(project: Project, name: str, program: Path) -> Iterato
     image = whole_pages(program.stat().st_size)
     needed = max(image + data + MINIMUM_STACK, whole_pages(extent))
     if needed > project.system.enclaves[name].memory:
-        yield Diagnostic(
-            "program-too-large",
+        yield PROGRAM_TOO_LARGE(
             f"`{name}` needs {SIZE.show(needed)}: {SIZE.show(image)} for its file, "
             f"{SIZE.show(data)} of variables, and {SIZE.show(MINIMUM_STACK)} for the least stack",
-            f"give it {SIZE.show(needed)} or more; all that is over goes to the stack",
             project.system_tree.label("enclaves", name, "memory"),
+            help=f"give it {SIZE.show(needed)} or more; all that is over goes to the stack",
         )
 
 
@@ -53,11 +65,10 @@ def firmware_fits_the_flash(project: Project, bl1: Path, flash: Path) -> Iterato
         ("flash_size", "the firmware", flash.stat().st_size, firmware.flash_size),
     ):
         if size > limit:
-            yield Diagnostic(
-                "firmware-too-large",
+            yield FIRMWARE_TOO_LARGE(
                 f"{what} takes {SIZE.show(size)} of flash, and has {SIZE.show(limit)}",
-                f"check `{key}`, or make the firmware smaller",
                 project.board_tree.label("firmware", key),
+                help=f"check `{key}`, or make the firmware smaller",
             )
 
 
@@ -75,7 +86,6 @@ def linux_images_are_apart(project: Project, kernel: Path, initramfs: Path) -> I
     at = label("linux", f"{high_name}_address")
     if low + low_size > high:
         message = f"the {low_name} ({low:#x}..{low + low_size:#x}) runs into {higher}"
-        also = (label("linux", f"{low_name}_address"),)
-        yield Diagnostic("images-overlap", message, "move them further apart", at, also)
+        yield IMAGES_OVERLAP(message, at, label("linux", f"{low_name}_address"))
     if high + high_size > project.board.memory.normal.end:
-        yield Diagnostic("outside-ram", f"{higher} runs past Linux's RAM", "load it lower", at)
+        yield OUTSIDE_RAM(f"{higher} runs past Linux's RAM", at, help="load it lower")

@@ -1,70 +1,148 @@
 """Private and shared memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from ringmaster.diagnostics import Diagnostic
+from ringmaster.diagnostics import Diagnostic, Label, Rule
+from ringmaster.model.faults import OUT_OF_RANGE
+from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
+from ringmaster.model.system import Enclave, System
 from ringmaster.model.units import SIZE
-from ringmaster.rules.footprint import LARGEST_MEMORY, PAGE, RING_BYTES, footprint, whole_pages
+from ringmaster.rules.address_map import NOT_ALIGNED
+from ringmaster.rules.footprint import (
+    LARGEST_MEMORY,
+    MAX_ARGUMENT_BYTES,
+    PAGE,
+    RING_BYTES,
+    argument_bytes,
+    footprint,
+    whole_pages,
+)
 
 SMALLEST_MEMORY = 32 << 10
 SMALLEST_QUOTA = RING_BYTES + PAGE
 
+MEMORY_TOO_SMALL = Rule(
+    "memory-too-small",
+    f"An enclave's `memory` is under {SIZE.show(SMALLEST_MEMORY)}.",
+    "It holds the program, libringmaster and the stack. A number with no unit is bytes.",
+    f"give it at least {SIZE.show(SMALLEST_MEMORY)}",
+    "enclaves:\n  a: {memory: 64}",
+)
+SHARED_MEMORY_TOO_SMALL = Rule(
+    "shared-memory-too-small",
+    f"An enclave's `shared_memory` is under {SIZE.show(SMALLEST_QUOTA)}.",
+    "The rings and the page for printing come out of the quota.",
+    f"give it at least {SIZE.show(SMALLEST_QUOTA)}, or leave it out for no Linux I/O",
+    "enclaves:\n  a: {shared_memory: 8KiB}",
+)
+SECURE_MEMORY_EXCEEDED = Rule(
+    "secure-memory-exceeded",
+    "The system doesn't fit the board's secure RAM.",
+    "The sum has every enclave's `memory`, the kernel with its stacks and tables, all page "
+    "tables, and a record of each page that Linux may share. Nothing is allocated after boot.",
+    "lower some `memory` or `shared_memory`",
+    "enclaves:\n  a: {memory: 14.5MiB, shared_memory: 90MiB}",
+)
+SHARED_MEMORY_EXCEEDED = Rule(
+    "shared-memory-exceeded",
+    "The `shared_memory` quotas add up to more than half of Linux's RAM.",
+    "Shared pages stay pinned until the next boot, and Linux needs the rest to run.",
+    "lower some quotas",
+    "enclaves:\n  a: {shared_memory: 600MiB}",
+)
+
 
 def sizes_are_usable(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
-        for key, size, smallest, holds in (
-            ("memory", enclave.memory, SMALLEST_MEMORY, "libringmaster and a stack"),
-            (
-                "shared_memory",
-                enclave.shared_memory,
-                SMALLEST_QUOTA,
-                "the rings and the page for printing",
-            ),
+        for key, rule, smallest, holds in (
+            ("memory", MEMORY_TOO_SMALL, SMALLEST_MEMORY, "libringmaster and a stack"),
+            ("shared_memory", SHARED_MEMORY_TOO_SMALL, SMALLEST_QUOTA, "the rings and printing"),
         ):
-            at = project.system_tree.label("enclaves", name, key)
-            if size is not None and size < smallest:
-                message = f"{SIZE.show(size)} can't hold {holds}"
-                remedy = f"give it at least {SIZE.show(smallest)}"
-                yield Diagnostic(f"{key.replace('_', '-')}-too-small", message, remedy, at)
-            elif size is not None and size % PAGE:
-                message = f"{SIZE.show(size)} is not a whole number of {SIZE.show(PAGE)} pages"
-                yield Diagnostic(
-                    "not-aligned", message, f"write `{SIZE.show(whole_pages(size))}`", at
-                )
+            with where_known:
+                size = getattr(enclave, key)
+                if size is None or (size >= smallest and not size % PAGE):
+                    continue
+                at = project.system_tree.label("enclaves", name, key)
+                if size < smallest:
+                    yield rule(f"{SIZE.show(size)} can't hold {holds}", at)
+                else:
+                    message = f"{SIZE.show(size)} is not a whole number of {SIZE.show(PAGE)} pages"
+                    yield NOT_ALIGNED(message, at, help=f"write `{SIZE.show(whole_pages(size))}`")
 
 
 def secure_ram_suffices(project: Project) -> Iterator[Diagnostic]:
-    enclaves, label = project.system.enclaves, project.system_tree.label
-    needed, available = footprint(project.system, project.board), project.board.memory.secure.size
-    largest = max(enclaves, key=lambda name: enclaves[name].memory, default=None)
-    at = label("enclaves", largest, "memory", text="the largest") if largest else label("board")
-    if needed.total > available:
-        yield Diagnostic(
-            "secure-memory-exceeded",
-            f"the system needs {SIZE.show(needed.total)} of secure RAM, "
-            f"and {project.board.name} has {SIZE.show(available)}",
-            f"free {SIZE.show(needed.total - available)}: enclaves take "
-            f"{SIZE.show(needed.enclaves)}, page tables {SIZE.show(needed.page_tables)} and the "
-            f"kernel {SIZE.show(needed.kernel)}; the last two grow with `shared_memory`",
-            at,
-        )
-    elif largest and enclaves[largest].memory > LARGEST_MEMORY:
-        remedy = f"give it at most {SIZE.show(LARGEST_MEMORY)}"
-        yield Diagnostic("out-of-range", "this is more than an enclave can address", remedy, at)
+    needed = footprint(_least_system(project), project.board)
+    available = project.board.memory.secure.size
+    sizes = _sizes(project, "memory")
+    if needed.total <= available:
+        for name in (name for name, size in sizes.items() if size > LARGEST_MEMORY):
+            at = project.system_tree.label("enclaves", name, "memory")
+            remedy = f"give it at most {SIZE.show(LARGEST_MEMORY)}"
+            yield OUT_OF_RANGE("this is more than an enclave can address", at, help=remedy)
+        return
+    quotas = {n: size for n, size in _sizes(project, "shared_memory").items() if size >= 1 << 20}
+    yield SECURE_MEMORY_EXCEEDED(
+        f"the system needs {SIZE.show(needed.total)} of secure RAM, "
+        f"and {project.board_name} has {SIZE.show(available)}",
+        *(_largest_first(project, "memory", sizes) or [project.system_tree.label("board")]),
+        *_largest_first(project, "shared_memory", quotas, "needs page tables"),
+        *project.board_labels("memory", "secure", "size"),
+        help=f"free {SIZE.show(needed.total - available)}: enclaves take "
+        f"{SIZE.show(needed.enclaves)}, page tables {SIZE.show(needed.page_tables)} and the "
+        f"kernel {SIZE.show(needed.kernel)}; the last two grow with `shared_memory`",
+    )
 
 
 def quotas_leave_linux_its_ram(project: Project) -> Iterator[Diagnostic]:
-    quotas = {name: each.shared_memory or 0 for name, each in project.system.enclaves.items()}
-    limit = project.board.memory.normal.size // 2
+    quotas, limit = _sizes(project, "shared_memory"), _most_shared(project)
     if (total := sum(quotas.values())) > limit:
-        largest = max(quotas, key=quotas.__getitem__)
-        yield Diagnostic(
-            "shared-memory-exceeded",
+        yield SHARED_MEMORY_EXCEEDED(
             f"the quotas add up to {SIZE.show(total)}, which is over half of Linux's RAM",
-            f"keep the sum within {SIZE.show(limit)}: Linux never gets these pages back",
-            project.system_tree.label("enclaves", largest, "shared_memory", text="the largest"),
+            *_largest_first(project, "shared_memory", quotas),
+            *project.board_labels("memory", "normal", "size"),
+            help=f"keep the sum within {SIZE.show(limit)}: Linux never gets these pages back",
         )
+
+
+def _most_shared(project: Project) -> int:
+    return project.board.memory.normal.size // 2
+
+
+def _sizes(project: Project, key: str) -> dict[str, int]:
+    sizes = {}
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            if size := getattr(enclave, key):
+                sizes[name] = size
+    return sizes
+
+
+def _largest_first(
+    project: Project, key: str, sizes: Mapping[str, int], text: str = "the largest"
+) -> list[Label]:
+    return [
+        project.system_tree.label("enclaves", name, key, text="" if rank else text)
+        for rank, name in enumerate(sorted(sizes, key=lambda name: -sizes[name]))
+    ]
+
+
+def _least_system(project: Project) -> System:
+    """Without the values that other rules refuse, so that if it is too large, that is news."""
+    memories, quotas = _sizes(project, "memory"), _sizes(project, "shared_memory")
+    if sum(quotas.values()) > _most_shared(project):
+        quotas = {}
+    enclaves = {}
+    for name, enclave in project.system.enclaves.items():
+        values: dict[str, object] = {"memory": memories.get(name, 0), "env": {}}
+        with where_known:
+            if argument_bytes(name, enclave) <= MAX_ARGUMENT_BYTES:
+                values |= {"args": enclave.args, "env": enclave.env}
+        enclaves[name] = Enclave.partly_known(values | {"shared_memory": quotas.get(name)}, ())
+    with where_known:
+        if project.system.linux.reserve:
+            return System.partly_known({"enclaves": enclaves, "linux": project.system.linux}, ())
+    return System.partly_known({"enclaves": enclaves}, ())
 
 
 RULES = (sizes_are_usable, secure_ram_suffices, quotas_leave_linux_its_ram)

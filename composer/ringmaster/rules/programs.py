@@ -2,76 +2,129 @@
 
 from collections.abc import Iterator
 
-from ringmaster.diagnostics import Diagnostic
+from ringmaster.diagnostics import Diagnostic, Rule, shortened
 from ringmaster.load.sources import BadSource
+from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project, slug
 from ringmaster.rules.footprint import MAX_ARGUMENT_BYTES, MAX_ENCLAVES, argument_bytes
 
+NAMES_COLLIDE = Rule(
+    "names-collide",
+    "Two enclaves' names become the same in file and recipe names.",
+    "Those are in lower case, with `-` for each symbol, so one would overwrite the other.",
+    "rename one, so that they differ in a letter or a digit",
+    "enclaves:\n  a_b: {}\n  A-b: {}",
+)
+NAME_RESERVED = Rule(
+    "name-reserved",
+    "A name makes a layer or a launcher that has the name of one of Ringmaster's own parts.",
+    "A system called `ringmaster` gets a second `meta-ringmaster`, and an enclave called `proxy` a "
+    "launcher called `ringmaster-proxy`. They build, but tools that go by name mix them up.",
+    "choose another name",
+    "name: ringmaster",
+    severity="warning",
+)
+TOO_MANY_ENCLAVES = Rule(
+    "too-many-enclaves",
+    f"A system has more than {MAX_ENCLAVES} enclaves.",
+    "Each needs an address-space ID, and those have 8 bits. `schedule` has no such limit.",
+    "join or remove some",
+)
+RUNTIME_UNAVAILABLE = Rule(
+    "runtime-unavailable",
+    "An enclave asks for a runtime that this release lacks.",
+    "`posix` is reserved for unmodified C programs, and has no C library yet.",
+    "use `runtime: ring`, and the calls in <ringmaster.h>",
+    "enclaves:\n  a: {runtime: posix}",
+)
+START_NEEDS_PROXY = Rule(
+    "start-needs-proxy",
+    "An enclave is to be started by a proxy that it doesn't have.",
+    "Only an enclave with `shared_memory` has a proxy, so this one would never start.",
+    "give it `shared_memory`, or use `start: boot`",
+    "enclaves:\n  a: {start: proxy}",
+)
+ARGUMENTS_TOO_LONG = Rule(
+    "arguments-too-long",
+    f"An enclave's `args` and `env` take more than {MAX_ARGUMENT_BYTES} bytes.",
+    "They are copied to the top page of its stack.",
+    "shorten them: each entry costs its length and 9 bytes more",
+)
+
 
 def names_stay_distinct(project: Project) -> Iterator[Diagnostic]:
-    first_with: dict[str, str] = {}
+    names_with: dict[str, list[str]] = {}
     for name in project.system.enclaves:
-        if (first := first_with.setdefault(slug(name), name)) != name:
-            yield Diagnostic(
-                "names-collide",
-                f"`{first}` and `{name}` both become `{slug(name)}` in file and recipe names",
-                "rename one, so that they differ in a letter or a digit",
-                project.system_tree.key_label("enclaves", name),
-                (project.system_tree.key_label("enclaves", first),),
+        names_with.setdefault(slug(name), []).append(name)
+    for common, names in names_with.items():
+        # A name that isn't ASCII has been refused, and would collide with any of its length.
+        if names[1:] and all(name.isascii() for name in names):
+            listed = " and ".join(f"`{name}`" for name in names)
+            yield NAMES_COLLIDE(
+                f"{listed} become `{common}` in file and recipe names",
+                *(project.system_tree.key_label("enclaves", name) for name in reversed(names)),
             )
+
+
+def names_are_not_ours(project: Project) -> Iterator[Diagnostic]:
+    with where_known:
+        if project.system.name.lower() == "ringmaster":
+            message = "`meta-ringmaster` is also the layer that every system builds on"
+            yield NAME_RESERVED(message, project.system_tree.label("name"))
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            if name.lower() == "proxy" and enclave.shared_memory:
+                message = "its launcher would have the name of the program `ringmaster-proxy`"
+                yield NAME_RESERVED(message, project.system_tree.key_label("enclaves", name))
 
 
 def enclaves_fit_the_tables(project: Project) -> Iterator[Diagnostic]:
     if (count := len(project.system.enclaves)) > MAX_ENCLAVES:
         message = f"there are {count} enclaves, and the secure OS holds {MAX_ENCLAVES}"
-        at = project.system_tree.label("enclaves")
-        yield Diagnostic("too-many-enclaves", message, "join or remove some", at)
+        yield TOO_MANY_ENCLAVES(message, project.system_tree.label("enclaves"))
 
 
 def sources_can_be_copied(project: Project) -> Iterator[Diagnostic]:
-    for name in project.system.enclaves:
-        try:
-            project.sources(name)
-        except BadSource as fault:
-            at = project.system_tree.label("enclaves", name, "source")
-            yield Diagnostic(fault.rule, str(fault), fault.remedy, at)
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            try:
+                if enclave.source:
+                    project.sources(name)
+            except BadSource as fault:
+                at = project.system_tree.label("enclaves", name, "source")
+                yield Diagnostic(fault.rule, shortened(str(fault)), fault.remedy, at)
 
 
 def runtime_is_available(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
-        if enclave.runtime == "posix":
-            yield Diagnostic(
-                "runtime-unavailable",
-                "this release has no C library for `posix` programs",
-                "use `runtime: ring`, and the calls in <ringmaster.h>",
-                project.system_tree.label("enclaves", name, "runtime"),
-            )
+        with where_known:
+            if enclave.runtime == "posix":
+                at = project.system_tree.label("enclaves", name, "runtime")
+                yield RUNTIME_UNAVAILABLE("this release has no C library for `posix` programs", at)
 
 
 def proxy_start_has_a_proxy(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
-        if enclave.start == "proxy" and enclave.shared_memory is None:
-            yield Diagnostic(
-                "start-needs-proxy",
-                f"`{name}` has no proxy to start it",
-                "give it `shared_memory`, or use `start: boot`",
-                project.system_tree.label("enclaves", name, "start"),
-            )
+        with where_known:
+            if enclave.start == "proxy" and enclave.shared_memory is None:
+                at = project.system_tree.label("enclaves", name, "start")
+                yield START_NEEDS_PROXY(f"`{name}` has no proxy to start it", at)
 
 
 def arguments_fit(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
-        if (size := argument_bytes(name, enclave)) > MAX_ARGUMENT_BYTES:
-            yield Diagnostic(
-                "arguments-too-long",
-                f"`args` and `env` take {size} bytes, and the limit is {MAX_ARGUMENT_BYTES}",
-                "shorten them: each entry costs its length and 9 bytes more",
-                project.system_tree.label("enclaves", name, "args" if enclave.args else "env"),
-            )
+        with where_known:
+            keys = [key for key in ("args", "env") if getattr(enclave, key)]
+            if keys and (size := argument_bytes(name, enclave)) > MAX_ARGUMENT_BYTES:
+                yield ARGUMENTS_TOO_LONG(
+                    f"`args` and `env` take {size} bytes, and the limit is {MAX_ARGUMENT_BYTES}",
+                    *(project.system_tree.label("enclaves", name, key) for key in keys),
+                )
 
 
 RULES = (
     names_stay_distinct,
+    names_are_not_ours,
     enclaves_fit_the_tables,
     sources_can_be_copied,
     runtime_is_available,

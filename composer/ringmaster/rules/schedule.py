@@ -1,17 +1,26 @@
 """A system's tasks as the kernel will run them, and what the analysis says of each core."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from ringmaster.load.node import Key
 from ringmaster.model.board import Overheads
+from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.system import Periodic, System
-from ringmaster.model.units import NANOSECONDS
-from ringmaster.timing import edf, fixed_priority
-from ringmaster.timing.tasks import Costs, NotProven, Task, divide_up, utilisation
+from ringmaster.timing.core import (
+    Core,
+    Kernel,
+    Request,
+    arrange,
+    fits,
+    priorities_are_usable,
+    response_bounds,
+)
+from ringmaster.timing.tasks import Costs, Effort, NotProven, Task, utilisation
 
 
 class Member(NamedTuple):
@@ -24,6 +33,10 @@ class Member(NamedTuple):
     def __str__(self) -> str:
         return f"`{self.enclave}`" if self.enclave else "Linux's reserve"
 
+    @property
+    def period_key(self) -> str:
+        return "period" if self.settings.period else "rate"
+
 
 @dataclass(frozen=True)
 class Scheduled:
@@ -34,6 +47,10 @@ class Scheduled:
     """The same, in nanoseconds."""
     response: int | None
 
+    @property
+    def is_late(self) -> bool:
+        return self.response is None or self.response > self.task.deadline
+
 
 @dataclass(frozen=True)
 class CoreSchedule:
@@ -41,27 +58,42 @@ class CoreSchedule:
     entries: tuple[Scheduled, ...]
     costs: Costs
     proven: bool
+    timing: Core = field(default=Core(Kernel(), (), (), Costs()), compare=False)
+    """The entries, for asking what would happen if they changed."""
+    is_whole: bool = True
+    """If not, a faulty task is left out. A miss is still a miss, but no bound is final."""
+    turned_away: tuple[tuple[Member, Request], ...] = ()
+    """Enclaves with `core: auto` that found no room, here or elsewhere."""
+    search_was_exhaustive: bool = True
 
     @property
     def enclave_tasks(self) -> list[Task]:
         return [entry.task for entry in self.entries if entry.member.enclave]
 
+    @cached_property
+    def load(self) -> Fraction:
+        return utilisation([entry.task for entry in self.entries], self.costs)
+
     @property
     def left_for_linux(self) -> Fraction:
-        return 1 - utilisation(self.enclave_tasks, self.costs)
+        reserves = [entry.task for entry in self.entries if not entry.member.enclave]
+        return 1 - self.load + utilisation(reserves, self.costs)
 
 
 Schedule = tuple[CoreSchedule, ...]
 
 
 def members(system: System) -> Iterator[Member]:
-    for name, enclave in system.enclaves.items():
-        yield Member(name, ("enclaves", name), enclave)
-    for position, reserve in enumerate(system.linux.reserve):
-        yield Member(None, ("linux", "reserve", position), reserve)
+    with where_known:
+        for name, enclave in system.enclaves.items():
+            yield Member(name, ("enclaves", name), enclave)
+    with where_known:
+        for position, reserve in enumerate(system.linux.reserve):
+            yield Member(None, ("linux", "reserve", position), reserve)
 
 
 def members_by_core(project: Project) -> list[list[Member]]:
+    """Those that name their core."""
     everyone = list(members(project.system))
     return [[m for m in everyone if m.settings.core == core] for core in range(project.board.cores)]
 
@@ -78,42 +110,102 @@ def kernel_costs(overheads: Overheads, task_count: int) -> Costs:
     )
 
 
-def analyse(project: Project) -> Schedule:
-    return tuple(
-        _analyse_core(project, core, on_core)
-        for core, on_core in enumerate(members_by_core(project))
+def analyse(project: Project, overheads: bool = True) -> Schedule:
+    kernel = _kernel(project) if overheads else Kernel(project.system.scheduler)
+    seating = _Seating(project, kernel)
+    if seating.unseated:
+        seating.place_the_rest()
+    return tuple(seating.analysed(core) for core in seating.cores)
+
+
+def _kernel(project: Project) -> Kernel:
+    board = project.board
+    return Kernel(
+        project.system.scheduler,
+        partial(kernel_costs, board.overheads),
+        board.timer.frequency,
+        board.overheads.minimum_budget,
+        board.linux.minimum_share,
+        board.linux.longest_gap,
     )
 
 
-def _analyse_core(project: Project, core: int, on_core: list[Member]) -> CoreSchedule:
-    hz = project.board.timer.frequency
-    chosen = fixed_priority.deadline_monotonic([member.settings.deadline_ns for member in on_core])
-    ticks = [
-        _scaled(_as_given(member.settings, priority), hz, NANOSECONDS)
-        for member, priority in zip(on_core, chosen, strict=True)
-    ]
-    tasks = [_scaled(task, NANOSECONDS, hz) for task in ticks]
-    costs = kernel_costs(project.board.overheads, len(tasks))
-    analysis = edf if project.system.scheduler == "edf" else fixed_priority
-    responses: list[int | None]
-    try:
-        responses, proven = analysis.response_times(tasks, costs), True
-    except NotProven:
-        responses, proven = [None] * len(tasks), False
-    entries = tuple(Scheduled(*row) for row in zip(on_core, ticks, tasks, responses, strict=True))
-    return CoreSchedule(core, entries, costs, proven)
+class _Seating:
+    """Which tasks are on which core. Tasks go by their position in the description."""
 
+    def __init__(self, project: Project, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._members = list(members(project.system))
+        self._requests: dict[int, Request] = {}
+        self._whole: set[int] = set()
+        self._exhaustive = True
+        self.cores: dict[int, list[int]] = {core: [] for core in range(project.board.cores)}
+        self.unseated: list[int] = []
+        with where_known:
+            _ = project.system.enclaves, project.system.linux.reserve
+            self._whole = set(self.cores)
+        for position, member in enumerate(self._members):
+            self._seat(position, member)
 
-def _as_given(settings: Periodic, chosen_priority: int) -> Task:
-    priority = chosen_priority if settings.priority is None else settings.priority
-    return Task(settings.budget, settings.period_ns, settings.deadline_ns, priority)
+    def _seat(self, position: int, member: Member) -> None:
+        core, request, is_sound = None, None, False
+        with where_known:
+            given = member.settings
+            core = given.core
+            times = given.budget, given.period_ns, given.deadline_ns
+            if self._kernel.minimum_budget <= given.budget <= given.deadline_ns <= given.period_ns:
+                request = Request(*times, for_linux=not member.enclave)
+                if self._kernel.policy == "fp":
+                    request = request._replace(priority=given.priority)
+                is_sound = True
+        if isinstance(core, int) and core in self.cores and request:
+            self.cores[core].append(position)
+        elif core == "auto" and is_sound:
+            self.unseated.append(position)
+        else:
+            is_sound = False
+        if request:
+            self._requests[position] = request
+        if not is_sound:
+            self._whole -= {core} if core in self.cores else set(self.cores)
 
+    def _requests_of(self, positions: list[int]) -> list[Request]:
+        return [self._requests[position] for position in positions]
 
-def _scaled(task: Task, numerator: int, denominator: int) -> Task:
-    """Rounds against the task set: budgets up, periods and deadlines down."""
-    return Task(
-        divide_up(task.budget * numerator, denominator),
-        max(1, task.period * numerator // denominator),
-        max(1, task.deadline * numerator // denominator),
-        task.priority,
-    )
+    def place_the_rest(self) -> None:
+        from ringmaster.timing.placement import place
+
+        fixed = {core: self._requests_of(positions) for core, positions in self.cores.items()}
+        usable = {core: on for core, on in fixed.items() if fits(self._kernel, on, Effort())}
+        placement = place(self._kernel, usable, self._requests_of(self.unseated))
+        for index, core in placement.cores.items():
+            self.cores[core].append(self.unseated[index])
+        self._exhaustive = placement.exhaustive
+        left = [each for index, each in enumerate(self.unseated) if index not in placement.cores]
+        # There may be room once a core's own fault, which is reported, has been mended.
+        self.unseated = left if len(usable) == len(fixed) else []
+
+    def analysed(self, number: int) -> CoreSchedule:
+        positions = sorted(self.cores[number])
+        kernel, requests = self._kernel, self._requests_of(positions)
+        core = arrange(kernel, requests, Effort())
+        try:
+            responses, proven = response_bounds(core, Effort()), True
+        except NotProven:
+            responses, proven = [None] * len(requests), False
+        entries = (
+            Scheduled(self._members[position], kernel.ticks(given.at(task.priority)), task, bound)
+            for position, given, task, bound in zip(
+                positions, requests, core.tasks, responses, strict=True
+            )
+        )
+        return CoreSchedule(
+            number,
+            tuple(entries),
+            core.costs,
+            proven,
+            core,
+            number in self._whole and priorities_are_usable(kernel, requests),
+            tuple((self._members[each], self._requests[each]) for each in self.unseated),
+            self._exhaustive,
+        )

@@ -1,105 +1,148 @@
 """What each task must satisfy before its core can be analysed."""
 
 from collections.abc import Iterator
+from typing import Literal
 
-from ringmaster.diagnostics import Diagnostic
+from ringmaster.diagnostics import Diagnostic, Rule
+from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
-from ringmaster.rules.schedule import Member, members, members_by_core
+from ringmaster.rules.schedule import Member, members
+
+UNKNOWN_CORE = Rule(
+    "unknown-core",
+    "A task is on a core that the board doesn't have.",
+    "Cores count from 0.",
+    "use one of the board's cores, or `auto`",
+    "enclaves:\n  a: {core: 2}",
+)
+DEADLINE_AFTER_PERIOD = Rule(
+    "deadline-after-period",
+    "A deadline is longer than its period.",
+    "A task has one job at a time, so each must end before the next is released.",
+    "shorten the deadline, or lengthen the period",
+    "enclaves:\n  a: {period: 10ms, deadline: 11ms}",
+)
+BUDGET_OVER_DEADLINE = Rule(
+    "budget-over-deadline",
+    "A budget is longer than its deadline, which defaults to the period.",
+    "Even alone on its core, the job couldn't have its budget in time.",
+    "shorten the budget, or lengthen the deadline",
+    "enclaves:\n  a: {budget: 2ms, deadline: 1ms}",
+)
+BUDGET_TOO_SMALL = Rule(
+    "budget-too-small",
+    "A budget is below the board's `minimum_budget`.",
+    "It could run out before the enclave has done anything.",
+    "give it at least the minimum",
+    "enclaves:\n  a: {budget: 1us}",
+)
+PRIORITY_MISSING = Rule(
+    "priority-missing",
+    "Some tasks on a core have a priority, and others don't.",
+    "Nothing says where the others rank. Linux's reserves count as tasks.",
+    "give a priority to everything on the core, or to nothing",
+    "enclaves:\n  a: {priority: 1}\n  b: {}",
+)
+PRIORITY_SHARED = Rule(
+    "priority-shared",
+    "Tasks on one core have the same priority.",
+    "The analysis must know which of them waits for the other.",
+    "make them differ, or leave all out to have them chosen",
+    "enclaves:\n  a: {priority: 1}\n  b: {priority: 1}",
+)
+PRIORITY_IGNORED = Rule(
+    "priority-ignored",
+    "A priority is given under `scheduler: edf`.",
+    "There the job with the earliest deadline runs, whatever the priorities are.",
+    "remove it, or use `scheduler: fp`",
+    "scheduler: edf\nenclaves:\n  a: {priority: 1}",
+    severity="warning",
+)
 
 
 def cores_exist(project: Project) -> Iterator[Diagnostic]:
-    board = project.board
+    cores = project.board.cores
     for member in members(project.system):
-        if member.settings.core >= board.cores:
-            yield Diagnostic(
-                "unknown-core",
-                f"{board.name} has no core {member.settings.core}",
-                f"use a core from 0 to {board.cores - 1}",
-                project.system_tree.label(*member.path, "core"),
-            )
+        with where_known:
+            if (core := member.settings.core) != "auto" and core >= cores:
+                yield UNKNOWN_CORE(
+                    f"{project.board_name} has no core {core}",
+                    project.system_tree.label(*member.path, "core"),
+                    *project.board_labels("cores"),
+                    help=f"use a core from 0 to {cores - 1}" + ", or `auto`" * bool(member.enclave),
+                )
 
 
 def times_are_in_order(project: Project) -> Iterator[Diagnostic]:
     for member in members(project.system):
         settings, tree = member.settings, project.system_tree.find(*member.path)
-        period_key = "period" if settings.period else "rate"
-        if settings.deadline_ns > settings.period_ns:
-            yield Diagnostic(
-                "deadline-after-period",
-                f"the deadline of {member} is longer than its period",
-                f"use a deadline of at most {DURATION.show(settings.period_ns)}",
-                tree.label("deadline"),
-                (tree.label(period_key, text="the period"),),
-            )
-        elif settings.budget > settings.deadline_ns:
-            limit = "deadline" if settings.deadline else "period"
-            yield Diagnostic(
-                "budget-over-deadline",
-                f"the budget of {member} is longer than its {limit}",
-                f"use a budget below {DURATION.show(settings.deadline_ns)}, or a longer {limit}",
-                tree.label("budget"),
-                (tree.label("deadline" if settings.deadline else period_key, text=f"the {limit}"),),
-            )
+        with where_known:
+            if settings.deadline_ns > settings.period_ns:
+                yield DEADLINE_AFTER_PERIOD(
+                    f"the deadline of {member} is longer than its period",
+                    tree.label("deadline"),
+                    tree.label(member.period_key, text="the period"),
+                    help=f"use a deadline of at most {DURATION.show(settings.period_ns)}",
+                )
+        with where_known:
+            if settings.budget > settings.deadline_ns:
+                limit = "deadline" if settings.deadline else "period"
+                yield BUDGET_OVER_DEADLINE(
+                    f"the budget of {member} is longer than its {limit}",
+                    tree.label("budget"),
+                    tree.label(
+                        limit if settings.deadline else member.period_key, text=f"the {limit}"
+                    ),
+                    help=f"use a budget below {DURATION.show(settings.deadline_ns)}, "
+                    f"or a longer {limit}",
+                )
 
 
 def budgets_allow_progress(project: Project) -> Iterator[Diagnostic]:
     minimum = project.board.overheads.minimum_budget
     for member in members(project.system):
-        if member.settings.budget < minimum:
-            yield Diagnostic(
-                "budget-too-small",
-                f"the budget of {member} is below {project.board.name}'s minimum "
-                f"of {DURATION.show(minimum)}",
-                f"give it at least {DURATION.show(minimum)}",
-                project.system_tree.label(*member.path, "budget"),
-            )
+        with where_known:
+            if member.settings.budget < minimum:
+                yield BUDGET_TOO_SMALL(
+                    f"the budget of {member} is below {project.board_name}'s minimum "
+                    f"of {DURATION.show(minimum)}",
+                    project.system_tree.label(*member.path, "budget"),
+                    *project.board_labels("overheads", "minimum_budget"),
+                    help=f"give it at least {DURATION.show(minimum)}",
+                )
 
 
 def priorities_are_consistent(project: Project) -> Iterator[Diagnostic]:
-    for on_core in members_by_core(project):
-        ranked = [member for member in on_core if member.settings.priority is not None]
-        if project.system.scheduler == "edf":
-            yield from (_ignored(project, member) for member in ranked)
-        elif ranked:
-            yield from _unranked(project, on_core, ranked[0])
-            yield from _equal(project, ranked)
-
-
-def _ignored(project: Project, member: Member) -> Diagnostic:
-    return Diagnostic(
-        "priority-ignored",
-        "`edf` has no use for priorities",
-        "remove it, or use `scheduler: fp`",
-        project.system_tree.label(*member.path, "priority"),
-        severity="warning",
-    )
-
-
-def _unranked(project: Project, on_core: list[Member], example: Member) -> Iterator[Diagnostic]:
     label = project.system_tree.label
-    for member in on_core:
-        if member.settings.priority is None:
-            yield Diagnostic(
-                "priority-missing",
-                f"{member} has no priority, but others on core {member.settings.core} do",
-                "give a priority to everything on the core, or to nothing",
-                label(*member.path),
-                (label(*example.path, "priority", text=f"{example} has one"),),
+    cores: dict[int | Literal["auto"], dict[int | None, list[Member]]] = {}
+    for member in members(project.system):
+        with where_known:
+            core, priority = member.settings.core, member.settings.priority
+            cores.setdefault(core, {}).setdefault(priority, []).append(member)
+    unranked = {core: holders.pop(None, []) for core, holders in cores.items()}
+    if project.system.scheduler == "edf":
+        ranked = [m for holders in cores.values() for group in holders.values() for m in group]
+        if ranked:
+            places = [label(*member.path, "priority") for member in ranked]
+            also = label("scheduler")
+            yield PRIORITY_IGNORED("`edf` has no use for priorities", *places, also)
+        return
+    for core, holders in cores.items():
+        if core == "auto" or not holders:
+            continue
+        if unranked[core]:
+            example = next(iter(holders.values()))[0]
+            yield PRIORITY_MISSING(
+                f"{unranked[core][0]} has no priority, but others on core {core} do",
+                label(*unranked[core][0].path),
+                *(label(*member.path, text="nor has this") for member in unranked[core][1:]),
+                label(*example.path, "priority", text=f"{example} has one"),
             )
-
-
-def _equal(project: Project, ranked: list[Member]) -> Iterator[Diagnostic]:
-    label = project.system_tree.label
-    first_with: dict[int | None, Member] = {}
-    for member in ranked:
-        if (first := first_with.setdefault(member.settings.priority, member)) is not member:
-            yield Diagnostic(
-                "priority-shared",
-                f"{first} and {member} have the same priority on core {member.settings.core}",
-                "make them differ, or leave all out to have them chosen",
-                label(*member.path, "priority"),
-                (label(*first.path, "priority"),),
+        for group in (group for group in holders.values() if group[1:]):
+            yield PRIORITY_SHARED(
+                f"{' and '.join(map(str, group))} have the same priority on core {core}",
+                *(label(*member.path, "priority", text=f"for {member}") for member in group[::-1]),
             )
 
 

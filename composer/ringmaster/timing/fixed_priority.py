@@ -1,30 +1,87 @@
-"""Response-time analysis, for deadlines no later than periods."""
+"""Response-time analysis, for distinct priorities and deadlines no later than periods."""
 
+import heapq
 from collections.abc import Sequence
 
-from ringmaster.timing.tasks import Costs, Effort, Task, settle
+from ringmaster.timing.tasks import (
+    WHOLE_CORE,
+    Costs,
+    Effort,
+    Task,
+    earliest_end,
+    release_loads,
+    settle,
+)
+
+_STEPS_PER_HEAP_MOVE = 7
 
 
-def response_times(tasks: Sequence[Task], costs: Costs) -> list[int | None]:
-    """Each task's worst response. None means that a job can outlast its period."""
-    effort = Effort()
-    responses = []
-    for task in tasks:
-        loads = [
-            (
-                costs.per_release
-                + (other.budget + costs.per_job) * (other.priority > task.priority),
-                other.period,
-            )
-            for other in tasks
-        ]
+class _Interference:
+    """The work that periodic loads release before a time that only moves forward."""
+
+    def __init__(self, effort: Effort) -> None:
+        self.share = 0
+        self._effort = effort
+        self._work = 0
+        self._next_releases: list[tuple[int, int, int]] = []
+
+    def add(self, cost: int, period: int) -> None:
+        self.share += cost * WHOLE_CORE // period
+        heapq.heappush(self._next_releases, (0, period, cost))
+
+    def before(self, time: int) -> int:
+        heap, moves = self._next_releases, 0
+        while heap and heap[0][0] < time:
+            release, period, cost = heap[0]
+            jobs = (time - release - 1) // period + 1
+            self._work += jobs * cost
+            heapq.heapreplace(heap, (release + jobs * period, period, cost))
+            moves += 1
+        self._effort.spend(moves * _STEPS_PER_HEAP_MOVE)
+        return self._work
+
+
+def response_times(
+    tasks: Sequence[Task], costs: Costs, effort: Effort | None = None
+) -> list[int | None]:
+    """Each task's worst response. None means that a job can outlast its period.
+
+    No task responds sooner than the one above it, so one pass through time serves them all.
+    """
+    interference = _Interference(effort or Effort())
+    for load in release_loads(tasks, costs):
+        interference.add(*load)
+    responses: list[int | None] = [None] * len(tasks)
+    time = 0
+    for index in sorted(range(len(tasks)), key=lambda each: -tasks[each].priority):
+        task = tasks[index]
         own = costs.blocking + task.budget + costs.per_job
-        responses.append(settle(own, loads, task.period, effort))
+        if (earliest := earliest_end(own, interference.share)) is None:
+            break
+        time = max(time, earliest)
+        while time <= task.period:
+            demand = own + interference.before(time)
+            if demand == time:
+                responses[index] = time
+                break
+            time = demand
+        interference.add(task.budget + costs.per_job, task.period)
     return responses
 
 
+def meets_deadline(tasks: Sequence[Task], index: int, costs: Costs, effort: Effort) -> bool:
+    task = tasks[index]
+    loads = [(t.budget + costs.per_job, t.period) for t in tasks if t.priority > task.priority]
+    own = costs.blocking + task.budget + costs.per_job
+    return settle(own, loads + release_loads(tasks, costs), task.deadline, effort) is not None
+
+
 def deadline_monotonic(deadlines: Sequence[int]) -> list[int]:
-    """Priorities from 1 up. Among equal deadlines, the earlier entry is the more urgent."""
+    """Priorities from 1 up. Among equal deadlines, the earlier entry is the more urgent.
+
+    No other order meets deadlines that this one misses. That holds with the kernel's costs too,
+    because blocking and release interrupts are the same at every priority.
+    """
     by_urgency = sorted(range(len(deadlines)), key=deadlines.__getitem__)
     priority_of = {index: len(deadlines) - rank for rank, index in enumerate(by_urgency)}
     return [priority_of[index] for index in range(len(deadlines))]

@@ -1,10 +1,21 @@
 """Sporadic tasks, the kernel's costs, and the recurrence that both analyses solve."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-MAX_STEPS = 2_000_000
+# A step is one term of a sum, and takes about 0.1 microseconds.
+MAX_STEPS = 30_000_000
+STEPS_PER_ROUND = 10
+
+# Loads in fixed point are quick where exact fractions of a thousand periods are not.
+WHOLE_CORE = 1 << 96
+
+Load = tuple[int, int]
+"""A cost, and the period at which it recurs."""
 
 
 class NotProven(Exception):
@@ -30,14 +41,21 @@ class Costs:
 
 
 class Effort:
-    """Caps the work of one analysis."""
+    """Caps work by counting it, so that an answer is the same on every machine."""
 
-    def __init__(self) -> None:
-        self._steps = 0
+    def __init__(self, limit: int = MAX_STEPS, part_of: Effort | None = None) -> None:
+        self._left = limit
+        self._part_of = part_of
+
+    @property
+    def is_spent(self) -> bool:
+        return self._left < 0
 
     def spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > MAX_STEPS:
+        self._left -= steps + STEPS_PER_ROUND
+        if self._part_of:
+            self._part_of.spend(steps)
+        if self._left < 0:
             raise NotProven
 
 
@@ -45,24 +63,57 @@ def divide_up(dividend: int, divisor: int) -> int:
     return -(-dividend // divisor)
 
 
-def utilisation(tasks: Sequence[Task], costs: Costs) -> Fraction:
+def loads_of(tasks: Sequence[Task], costs: Costs) -> list[Load]:
     extra = costs.per_job + costs.per_release
-    return sum((Fraction(task.budget + extra, task.period) for task in tasks), Fraction(0))
+    return [(task.budget + extra, task.period) for task in tasks]
 
 
-def settle(own: int, loads: Sequence[tuple[int, int]], limit: int, effort: Effort) -> int | None:
+def release_loads(tasks: Sequence[Task], costs: Costs) -> list[Load]:
+    return [(costs.per_release, task.period) for task in tasks] if costs.per_release else []
+
+
+def share_of(loads: Sequence[Load]) -> int:
+    """Out of WHOLE_CORE. It is low by less than one for each load."""
+    return sum([cost * WHOLE_CORE // period for cost, period in loads])
+
+
+def utilisation(tasks: Sequence[Task], costs: Costs) -> Fraction:
+    common = math.lcm(*(task.period for task in tasks))
+    return Fraction(sum(cost * (common // each) for cost, each in loads_of(tasks, costs)), common)
+
+
+def load_exceeds(tasks: Sequence[Task], costs: Costs, percent: int) -> bool:
+    """Exact, but it resorts to fractions only when the answer is close."""
+    share, limit = 100 * share_of(loads_of(tasks, costs)), percent * WHOLE_CORE
+    if share <= limit < share + 100 * len(tasks):
+        return utilisation(tasks, costs) > Fraction(percent, 100)
+    return share > limit
+
+
+def earliest_end(own: int, share: int) -> int | None:
+    """No work ends sooner while others take this share. Starting there saves a long climb."""
+    if share > WHOLE_CORE or (share == WHOLE_CORE and own):
+        return None
+    return own and own * WHOLE_CORE // (WHOLE_CORE - share)
+
+
+def settle(own: int, loads: Sequence[Load], limit: int, effort: Effort) -> int | None:
     """The least t = own + the sum of ceil(t / period) * cost over `loads`, unless past `limit`."""
-    time = own + sum(cost for cost, _ in loads)
+    effort.spend(3 * len(loads))
+    if (earliest := earliest_end(own, share_of(loads))) is None:
+        return None
+    time = max(earliest, own + sum([cost for cost, _ in loads]))
     while time <= limit:
         effort.spend(len(loads))
-        demand = own + sum(divide_up(time, period) * cost for cost, period in loads)
+        demand = own - sum([-time // period * cost for cost, period in loads])
         if demand == time:
             return time
         time = demand
     return None
 
 
-def busy_period(tasks: Sequence[Task], costs: Costs, limit: int) -> int | None:
+def busy_period(
+    tasks: Sequence[Task], costs: Costs, limit: int, effort: Effort | None = None
+) -> int | None:
     """The longest that the tasks can keep the core busy, unless that is past `limit`."""
-    loads = [(task.budget + costs.per_job + costs.per_release, task.period) for task in tasks]
-    return settle(costs.blocking, loads, limit, Effort())
+    return settle(costs.blocking, loads_of(tasks, costs), limit, effort or Effort())

@@ -1,0 +1,93 @@
+"""Every rule, gathered from where it is defined, for `explain`, SARIF and the manual.
+
+`make schemas` writes docs/rules.md from it.
+"""
+
+import sys
+import textwrap
+from pathlib import Path
+
+from ringmaster.diagnostics import Rule
+from ringmaster.load import faults as files
+from ringmaster.load import sources
+from ringmaster.model import faults as shape
+from ringmaster.rules import (
+    address_map,
+    board,
+    deadlines,
+    devices,
+    emulation,
+    linked,
+    memory,
+    programs,
+    time,
+)
+
+_WIDTH = 100
+_MODULES = {
+    "Files": (files,),
+    "Shape": (shape,),
+    "Programs": (programs, sources),
+    "Memory": (memory, address_map),
+    "Devices": (devices,),
+    "Time": (time, deadlines),
+    "Boards": (board, emulation),
+    "After linking": (linked,),
+}
+
+
+def _gathered() -> dict[str, list[Rule]]:
+    """A rule that a later module imports stays under its first subject."""
+    subjects: dict[Rule, str] = {}
+    for subject, modules in _MODULES.items():
+        for value in (value for module in modules for value in vars(module).values()):
+            if isinstance(value, Rule):
+                subjects.setdefault(value, subject)
+    return {subject: [r for r in subjects if subjects[r] == subject] for subject in _MODULES}
+
+
+BY_SUBJECT = _gathered()
+BY_NAME = {rule.name: rule for rules in BY_SUBJECT.values() for rule in rules}
+
+
+def index() -> str:
+    width = max(map(len, BY_NAME))
+    return "\n\n".join(
+        "\n".join([subject, *(f"  {rule.name:{width}}  {rule.summary}" for rule in rules)])
+        for subject, rules in BY_SUBJECT.items()
+    )
+
+
+def explanation(rule: Rule) -> str:
+    parts = [f"{rule.severity}[{rule.name}]: {rule.summary}", rule.reason, f"help: {rule.remedy}"]
+    parts = [textwrap.fill(part, _WIDTH, break_on_hyphens=False) for part in parts]
+    if rule.example:
+        example = textwrap.indent(rule.example, "    ")
+        parts.insert(
+            2, f"For example, in a {rule.example_file} that is otherwise sound:\n\n{example}"
+        )
+    return "\n\n".join(parts)
+
+
+def markdown(rule: Rule) -> str:
+    summary = "*A warning.* " * (rule.severity == "warning") + rule.summary
+    remedy = rule.remedy.replace("<", "&lt;")
+    text = f"{summary} {rule.reason} **Remedy:** {remedy}."
+    text = textwrap.fill(text, _WIDTH, break_on_hyphens=False)
+    heading = "# In a board file\n" * (rule.example_file == "board")
+    return f"{text}\n\n```yaml\n{heading}{rule.example}\n```" if rule.example else text
+
+
+def reference() -> str:
+    parts = [
+        "<!-- Made from the rules by `make schemas`. Edit them, and not this file. -->\n# Rules",
+        "`ringmaster explain RULE` prints the same text. A rule's name never changes. Each example "
+        "shows only\nthe keys at fault, in a file that is otherwise sound.",
+    ]
+    for subject, rules in BY_SUBJECT.items():
+        parts += [f"## {subject}", *(f"### {rule.name}\n\n{markdown(rule)}" for rule in rules)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).write_text(reference(), encoding="utf-8")

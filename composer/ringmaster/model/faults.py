@@ -1,0 +1,91 @@
+"""The rules about the shape of descriptions and boards."""
+
+from ringmaster.diagnostics import Rule
+
+UNKNOWN_KEY = Rule(
+    "unknown-key",
+    "A key has no meaning where it stands.",
+    "Passing over a misspelt `deadline` would prove the wrong system.",
+    "correct its spelling or its indentation",
+    "enclaves:\n  a: {dealine: 5ms}",
+)
+MISSING_KEY = Rule(
+    "missing-key",
+    "A required key is absent or blank.",
+    "A system needs `format`, `name` and `board`. An enclave needs `budget`, and `period` or "
+    "`rate`; except for `schedule`, it also needs `source` and `memory`.",
+    "add it, here or in an included file",
+    "enclaves:\n  a: {budget: }",
+)
+KEYS_CONFLICT = Rule(
+    "keys-conflict",
+    "Two keys that exclude each other are both given.",
+    "`rate` is another way to write `period`. Maps merge, so one may come from an included file.",
+    "keep one of them; to drop an inherited one, write `period: null` or `rate: null`",
+    "enclaves:\n  a: {period: 10ms, rate: 100Hz}",
+)
+UNKNOWN_FORMAT = Rule(
+    "unknown-format",
+    "A file has a `format` that this release can't read.",
+    "What looks wrong in a newer format may be right, so nothing else is reported.",
+    "upgrade Ringmaster",
+    "format: 2",
+)
+UNKNOWN_CHOICE = Rule(
+    "unknown-choice",
+    "A value is not one of the words that its key takes.",
+    "The words are in lower case.",
+    "use one of those that the message lists",
+    "scheduler: rms",
+)
+MISSING_UNIT = Rule(
+    "missing-unit",
+    "A time, frequency or percentage has no unit.",
+    "A bare 10 could be microseconds or milliseconds. Only a size may be bare, and is then bytes.",
+    "add the unit",
+    "enclaves:\n  a: {period: 10}",
+)
+UNKNOWN_UNIT = Rule(
+    "unknown-unit",
+    "A quantity has a unit that is unknown or has two meanings.",
+    "Times take ns, us, µs, ms or s. Sizes take B, KiB, MiB or GiB. Rates take Hz, kHz or MHz.",
+    "use one of those units",
+    "enclaves:\n  a: {memory: 1MB}",
+)
+BAD_NUMBER = Rule(
+    "bad-number",
+    "A number is malformed, or is not a whole number of nanoseconds or bytes.",
+    "A comma could be a decimal mark or could part thousands, so neither is guessed.",
+    "write digits, with a point for decimals",
+    "enclaves:\n  a:\n    budget: 0,5ms",
+)
+OUT_OF_RANGE = Rule(
+    "out-of-range",
+    "A number is too small or too large.",
+    "A time lies between 1ns and a day. An enclave addresses 256MiB of its own, and a board's "
+    "ranges end below 64GiB, so no sum of addresses can wrap around.",
+    "use a value in the range that the message gives",
+    "enclaves:\n  a: {period: 0ms}",
+)
+BAD_NAME = Rule(
+    "bad-name",
+    "A name has characters that it can't have.",
+    "Names become parts of file, recipe and make names, which have no way to quote a symbol. "
+    "Arguments, variables' values and source paths may hold any text.",
+    "use the characters that the message lists",
+    "name: $(reboot)",
+)
+BAD_TEXT = Rule(
+    "bad-text",
+    "Text holds a NUL character.",
+    "A C string would end there.",
+    "remove it",
+    'enclaves:\n  a: {args: ["\\0"]}',
+)
+UNKNOWN_BOARD = Rule(
+    "unknown-board",
+    "`board` names no built-in board.",
+    "A value with a `/` or a `.` is the path of a board file. Any other is a built-in board.",
+    "name a built-in board, or give the path of a board file",
+    "board: qemu_virt",
+)

@@ -1,0 +1,114 @@
+"""A board that QEMU runs must be the machine that QEMU emulates."""
+
+import functools
+from collections.abc import Iterator
+from operator import attrgetter
+
+from ringmaster.diagnostics import Diagnostic, Rule
+from ringmaster.load.document import read_document
+from ringmaster.model.board import Board, Overheads
+from ringmaster.model.fields import where_known
+from ringmaster.model.project import Project
+from ringmaster.model.units import DURATION
+from ringmaster.model.validate import validate
+from ringmaster.resources import DATA
+from ringmaster.rules.address_map import doubtful_places
+
+BOARD_DIFFERS = Rule(
+    "board-differs",
+    "A board with a `qemu` section is not the machine that QEMU emulates.",
+    "No option of QEMU or of TF-A's port moves its RAM or devices, or makes another device "
+    "secure. Of the devices, only those that the system uses are compared.",
+    "use that value, or remove `qemu` if this is another machine",
+    "timer: {frequency: 50MHz}",
+    "board",
+)
+OVERHEADS_OPTIMISTIC = Rule(
+    "overheads-optimistic",
+    "A board that QEMU runs allows less for the kernel's costs than the built-in board does.",
+    "The bounds are only as good as the overheads. On the instruction clock, a path in the kernel "
+    "also waits for the other cores' turns, so more cores or a longer `round` cost more.",
+    "use at least these values, unless you have measured lower ones",
+    "overheads: {switch: 1us}",
+    "board",
+    "warning",
+)
+
+_FIXED_IN_QEMU = (
+    *("memory.secure.base", "memory.secure.size", "memory.normal.base", "linux.device_tree.base"),
+    *("timer.frequency", "timer.interrupt", "gic.distributor", "gic.redistributors"),
+    *("firmware.fip_offset", "firmware.platform"),
+)
+
+
+@functools.cache
+def _built_in(machine: str) -> Board:
+    return validate(Board, read_document(DATA / f"boards/qemu-{machine}.yaml"))
+
+
+def _real_machine(project: Project) -> Board | None:
+    """Unless the board is not emulated, or is the built-in one."""
+    if not project.board.qemu or project.board_is_built_in:
+        return None
+    return _built_in(project.board.qemu.machine)
+
+
+def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
+    if not (actual := _real_machine(project)):
+        return
+    doubtful = doubtful_places(project)
+    for key in _FIXED_IN_QEMU:
+        with where_known:
+            given, fixed = map(attrgetter(key), (project.board, actual))
+            path = key.split(".")
+            differs = given > fixed if key.endswith("size") else given != fixed
+            if differs and (path[0], path[1]) not in doubtful:
+                shown = f"{fixed} ({fixed:#x})" if isinstance(fixed, int) else f"`{fixed}`"
+                message = f"on {actual.name}, `{key}` is {shown}"
+                yield BOARD_DIFFERS(message, project.board_tree.label(*path))
+
+
+def emulated_devices_are_qemus(project: Project) -> Iterator[Diagnostic]:
+    if not (actual := _real_machine(project)):
+        return
+    used = set()
+    with where_known:
+        used.add(project.board.secure_console)
+    with where_known:
+        for enclave in project.system.enclaves.values():
+            with where_known:
+                used.update(enclave.devices)
+    doubtful = doubtful_places(project)
+    real = {(d.driver, d.base): d for d in actual.devices.values() if d.secure}
+    for name, device in project.board.devices.items():
+        with where_known:
+            if name not in used or ("devices", name) in doubtful or not device.secure:
+                continue
+            at = project.board_tree.label("devices", name)
+            if not (match := real.get((device.driver, device.base))):
+                places = ", ".join(f"a {driver} at {base:#x}" for driver, base in real)
+                message = f"{actual.name} has no secure {device.driver} at {device.base:#x}"
+                yield BOARD_DIFFERS(message, at, help=f"its secure devices are {places}")
+            elif not set(match.reserved_pins) <= set(device.reserved_pins):
+                message = f"on {actual.name}, some pins of {name} stop the whole machine"
+                remedy = f"add `reserved_pins: {list(match.reserved_pins)}`"
+                yield BOARD_DIFFERS(message, at, help=remedy)
+
+
+def emulated_overheads_are_covered(project: Project) -> Iterator[Diagnostic]:
+    if not (actual := _real_machine(project)):
+        return
+    longer_wait = max(0, _others_turns(project.board) - _others_turns(actual))
+    low = []
+    for key in Overheads.model_fields:
+        least = getattr(actual.overheads, key) + longer_wait * (key != "per_task")
+        with where_known:
+            if getattr(project.board.overheads, key) < least:
+                text = f"should be at least {DURATION.show(least)}"
+                low.append(project.board_tree.label("overheads", key, text=text))
+    if low:
+        yield OVERHEADS_OPTIMISTIC("on QEMU, the kernel may cost more than this board says", *low)
+
+
+def _others_turns(board: Board) -> int:
+    return board.qemu.round * (board.cores - 1) // board.cores if board.qemu else 0

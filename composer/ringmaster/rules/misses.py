@@ -1,0 +1,186 @@
+"""Why a core doesn't fit: who takes the time, and how much."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from ringmaster.diagnostics import Diagnostic, Label, Rule, counted
+from ringmaster.model.project import Project
+from ringmaster.model.units import DURATION
+from ringmaster.rules.remedies import Adviser, identity
+from ringmaster.rules.schedule import CoreSchedule, Member, Schedule, Scheduled
+from ringmaster.timing import edf
+from ringmaster.timing.core import Request, arrange, priorities_are_usable
+from ringmaster.timing.sensitivity import largest_budget
+from ringmaster.timing.tasks import Effort, NotProven, divide_up, utilisation
+
+# Past these, more detail would take quadratic time and tell nobody anything.
+_MOST_EXPLAINED = 25
+_MOST_CULPRITS_LABELLED = 8
+_STEPS_TO_FIND_ROOM = 500_000
+
+
+class _Share(NamedTuple):
+    """One task's jobs in a stretch of time."""
+
+    entry: Scheduled
+    jobs: int
+
+    @property
+    def time(self) -> int:
+        return self.jobs * self.entry.task.budget
+
+
+def _up(time: int) -> str:
+    return DURATION.show(DURATION.rounded(time, up=True))
+
+
+class Explainer:
+    def __init__(self, project: Project, schedule: Schedule, core: CoreSchedule) -> None:
+        self._label, self._core = project.system_tree.label, core
+        self._adviser = Adviser(schedule, core)
+        self._with_overheads = ", with overheads," if core.costs.per_job else ""
+
+    def late_responses(self, rule: Rule) -> Iterator[Diagnostic]:
+        entries = self._core.entries
+        late = [index for index, entry in enumerate(entries) if entry.is_late]
+        for rank, index in enumerate(sorted(late, key=lambda each: -entries[each].task.priority)):
+            own = entries[index]
+            member, task, response = own.member, own.task, own.response
+            worst = _up(response) if response else "more than its period"
+            fault = rule(
+                f"{member} can take {worst} to respond{self._with_overheads or ','} "
+                f"and its deadline is {DURATION.show(member.settings.deadline_ns)}",
+                self._label(*member.path, "deadline" if member.settings.deadline else "budget"),
+            )
+            fault = replace(fault, details=identity(member))
+            if rank < _MOST_EXPLAINED:
+                window = response or task.deadline
+                above = (entry for entry in entries if entry.task.priority > task.priority)
+                shares = [_Share(entry, divide_up(window, entry.task.period)) for entry in above]
+                fault = self._advised(self._apportioned(fault, window, shares, own), index)
+            yield fault
+
+    def excess_demand(self, rule: Rule) -> Diagnostic:
+        core, time = self._core, None
+        message = f"core {core.core} can miss a deadline"
+        if core.load <= 1:
+            with suppress(NotProven):
+                time = edf.first_missed_deadline(core.timing.tasks, core.costs, Effort())
+        if not time:
+            load = divide_up(core.load.numerator * 1000, core.load.denominator) / 10
+            overheads = self._with_overheads.rstrip(",")
+            return self.overload(rule, f"{message}, at a load of {load}%{overheads}")
+        shares = [_Share(e, (time - e.task.deadline) // e.task.period + 1) for e in core.entries]
+        shares = [share for share in shares if share.jobs]
+        member = max(shares, key=lambda share: share.time).entry.member
+        fault = rule(
+            f"{message} that comes {DURATION.show(time)} after a common release",
+            self._label(*member.path, "budget"),
+        )
+        return self._advised(self._apportioned(fault, time, shares))
+
+    def overload(self, rule: Rule, message: str, remedy: str = "") -> Diagnostic:
+        """For a fault of the whole core."""
+        core = self._core
+        loads = [(entry.member, utilisation([entry.task], core.costs)) for entry in core.entries]
+        loads.sort(key=lambda each: (not each[0].enclave, -float(each[1])))
+        labels = [
+            self._label(
+                *member.path, "budget", text=f"{member} takes {float(load):.1%} of the core"
+            )
+            for member, load in loads[:_MOST_CULPRITS_LABELLED]
+        ]
+        culprits = [{**identity(member), "utilisation": float(load)} for member, load in loads]
+        fault = replace(rule(message, *labels, help=remedy), details={"interference": culprits})
+        advised = self._advised(fault)
+        if remedy and advised.help != remedy:
+            return replace(advised, help=f"{remedy}; otherwise {advised.help}")
+        return advised
+
+    def _apportioned(
+        self, fault: Diagnostic, window: int, shares: Sequence[_Share], own: Scheduled | None = None
+    ) -> Diagnostic:
+        """Accounts for all the work that a stretch of time must hold."""
+        costs, shares = self._core.costs, sorted(shares, key=lambda share: -share.time)
+        releases = sum(divide_up(window, entry.task.period) for entry in self._core.entries)
+        jobs = sum(share.jobs for share in shares) + bool(own)
+        kernel = costs.blocking + jobs * costs.per_job + releases * costs.per_release
+        others, budget = sum(share.time for share in shares), own.task.budget if own else 0
+        parts = (
+            (budget, "of its own"),
+            (others, f"for {counted(len(shares), 'more urgent task' if own else 'task')}"),
+            (kernel, "for the kernel"),
+        )
+        note = (
+            f"{_up(budget + others + kernel)} of work falls {'in' if own else 'due in'} the first "
+            f"{_up(window)}: {', '.join(f'{_up(time)} {words}' for time, words in parts if time)}"
+        )
+        labels = [self._culprit(share) for share in shares[:_MOST_CULPRITS_LABELLED]]
+        at = fault.at if own else labels.pop(0)
+        details = {
+            "window_ns": window,
+            "overhead_ns": kernel,
+            "interference": [
+                {**identity(share.entry.member), "jobs": share.jobs, "time_ns": share.time}
+                for share in shares
+            ],
+        }
+        also, notes = tuple(labels), (note,)
+        return replace(fault, at=at, also=also, notes=notes, details={**fault.details, **details})
+
+    def _culprit(self, share: _Share) -> Label:
+        member = share.entry.member
+        text = f"{member} takes {_up(share.time)}, in {counted(share.jobs, 'job')}"
+        return self._label(*member.path, "budget", text=text)
+
+    def _advised(self, fault: Diagnostic, late: int | None = None) -> Diagnostic:
+        advice, notes = self._adviser.advice(late), fault.notes
+        if not self._core.is_whole:
+            notes += ("these figures leave out what has a fault of its own",)
+        details = {**fault.details, "fixes": [fix.fields for fix in advice.fixes]}
+        return replace(fault, help=advice.help or fault.help, notes=notes, details=details)
+
+
+def without_a_core(
+    rule: Rule, project: Project, schedule: Schedule, member: Member, request: Request
+) -> Diagnostic:
+    notes, room, clashes = [], {}, 0
+    explained = (member, request) in schedule[0].turned_away[:_MOST_EXPLAINED]
+    for core in schedule if explained else ():
+        kernel, requests = core.timing.kernel, (*core.timing.requests, request)
+        if not priorities_are_usable(kernel, requests):
+            notes.append(f"core {core.core} {_clash(core, request)}")
+            clashes += 1
+            continue
+        effort = Effort(_STEPS_TO_FIND_ROOM)
+        joined = arrange(kernel, requests, effort)
+        budget = largest_budget(joined, len(requests) - 1, partial(Effort, part_of=effort)).budget
+        if budget:
+            room[core.core] = budget
+        left = f"has room for {DURATION.show(budget)} of its budget" if budget else "has no room"
+        notes.append(f"core {core.core}, at a load of {float(core.load):.1%}, {left}")
+    remedy = ""
+    if room:
+        remedy = f"it fits with a budget of {DURATION.show(max(room.values()))}"
+    elif clashes:
+        remedy = "give distinct priorities to everything, or leave them all out"
+    message = f"no core has room for {member} beside the others"
+    if not schedule[0].search_was_exhaustive:
+        notes.append("the search was cut short, so a placement by hand might fit")
+    fault = rule(message, project.system_tree.label(*member.path, "core"), help=remedy, notes=notes)
+    fixes = [
+        {"mends": "miss", **identity(member), "core": core, "budget_ns": budget}
+        for core, budget in room.items()
+    ]
+    return replace(fault, details={**identity(member), "fixes": fixes})
+
+
+def _clash(core: CoreSchedule, request: Request) -> str:
+    if request.priority is None:
+        return "has tasks with priorities, and this enclave has none"
+    if core.timing.requests[0].priority is None:
+        return "has tasks without priorities, and this enclave has one"
+    return f"has a task with priority {request.priority} already"

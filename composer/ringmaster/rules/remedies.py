@@ -1,0 +1,147 @@
+"""Changes to a description with which a core would fit, in words and for programs."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ringmaster.model.units import DURATION
+from ringmaster.rules.schedule import CoreSchedule, Member, Schedule
+from ringmaster.timing.core import deadline_test, fits
+from ringmaster.timing.fixes import Change, percent_of_every_budget, single_changes
+from ringmaster.timing.tasks import Effort
+
+_STEPS_PER_SEARCH = 3_000_000
+_MOST_CHANGES_SHOWN = 3
+
+
+class Fix(NamedTuple):
+    words: str
+    fields: dict[str, object]
+
+
+class Advice(NamedTuple):
+    help: str
+    fixes: list[Fix]
+
+
+def identity(member: Member) -> dict[str, object]:
+    return {"enclave": member.enclave} if member.enclave else {"reserve": member.path[-1]}
+
+
+class Adviser:
+    def __init__(self, schedule: Schedule, core: CoreSchedule) -> None:
+        self._schedule, self._core = schedule, core
+        self._effort_for_single_misses = Effort(_STEPS_PER_SEARCH)
+        entries = core.entries
+        heaviest = sorted(
+            range(len(entries)), key=lambda i: -entries[i].task.budget / entries[i].task.period
+        )
+        # The search may stop early, so the likeliest come first.
+        late = [index for index in heaviest if entries[index].is_late][:1]
+        self._suspects = list(dict.fromkeys(late + heaviest))
+
+    def advice(self, late: int | None = None) -> Advice:
+        """`late` is the task whose miss is being explained. The help is empty if nothing fits."""
+        changes, others = self._changes_that_mend_the_core, self._rearrangements
+        if changes or others:
+            return self._worded("the core fits with", changes, others, late)
+        if late is not None and not self._effort_for_single_misses.is_spent:
+            suspects = list(dict.fromkeys([late, *self._suspects]))
+            effort, test = self._effort_for_single_misses, deadline_test(late)
+            if changes := single_changes(self._core.timing, suspects, effort, test):
+                lead = "no one change mends the whole core, but this miss goes with"
+                advice = self._worded(lead, changes, [], late, mends="miss")
+                if cut := self._cut_of_every_budget:
+                    return Advice(f"{advice.help}; all go with {cut.words}", [*advice.fixes, cut])
+                return advice
+        if cut := self._cut_of_every_budget:
+            return Advice(f"the core fits with {cut.words}", [cut])
+        return Advice("", [])
+
+    def _worded(
+        self,
+        lead: str,
+        changes: Sequence[Change],
+        others: Sequence[Fix],
+        late: int | None,
+        mends: str = "core",
+    ) -> Advice:
+        fixes = {change: self._fix(change, mends) for change in changes}
+        own_budget = [each for each in changes if each.task == late and each.key == "budget"]
+        shown = [*dict.fromkeys([*changes[:1], *own_budget, *changes])][:_MOST_CHANGES_SHOWN]
+        words = [fixes[change].words for change in shown] + [fix.words for fix in others]
+        if shown[1:]:
+            words[0] += " (the smallest change)"
+        return Advice(f"{lead} {'; or '.join(words)}", [*fixes.values(), *others])
+
+    def _fix(self, change: Change, mends: str) -> Fix:
+        member, old = (
+            self._core.entries[change.task].member,
+            self._core.timing.requests[change.task],
+        )
+        shown = DURATION.rounded(change.value, up=change.key != "budget")
+        too_far = shown < self._core.timing.kernel.minimum_budget or (
+            change.key == "deadline" and shown > old.period
+        )
+        # For a reserve, more of a change can be worse, since it may widen Linux's gap.
+        if too_far or not member.enclave:
+            shown = change.value
+        keys: list[str] = [change.key]
+        if change.key == "period" and member.settings.deadline == old.period:
+            keys.append("deadline")
+        words = f"a {' and '.join(keys)} of {DURATION.show(shown)} for {member}"
+        values = {f"{key}_ns": change.value for key in keys}
+        return Fix(words, {"mends": mends, **identity(member), **values})
+
+    @cached_property
+    def _changes_that_mend_the_core(self) -> list[Change]:
+        return single_changes(self._core.timing, self._suspects, Effort(_STEPS_PER_SEARCH))
+
+    @cached_property
+    def _cut_of_every_budget(self) -> Fix | None:
+        percent = percent_of_every_budget(self._core.timing, Effort(4 * _STEPS_PER_SEARCH))
+        if not percent:
+            return None
+        words = f"every budget on core {self._core.core} cut to {percent}%"
+        least = self._core.timing.kernel.minimum_budget
+        if any(each.budget * percent // 100 < least for each in self._core.timing.requests):
+            words += f", but none below {DURATION.show(least)}"
+        return Fix(words, {"mends": "core", "percent_of_every_budget": percent})
+
+    @cached_property
+    def _rearrangements(self) -> list[Fix]:
+        """Those that take no time from anyone."""
+        effort, fixes = Effort(_STEPS_PER_SEARCH), []
+        kernel, requests = self._core.timing.kernel, self._core.timing.requests
+        if not self._core.is_whole:
+            return []
+        unranked = [request._replace(priority=None) for request in requests]
+        if unranked != list(requests) and fits(kernel, unranked, effort):
+            words = f"no `priority` on core {self._core.core}, so that they are chosen"
+            fixes.append(Fix(words, {"mends": "core", "priorities": None}))
+        if move := next(self._moves(effort), None):
+            fixes.append(move)
+        edf = kernel._replace(policy="edf")
+        if not fixes and kernel.policy == "fp":
+            cores = (core.timing.requests for core in self._schedule)
+            if all(fits(edf, on_core, effort) for on_core in cores):
+                fixes.append(Fix("`scheduler: edf`", {"mends": "core", "scheduler": "edf"}))
+        return fixes
+
+    def _moves(self, effort: Effort) -> Iterator[Fix]:
+        kernel, requests = self._core.timing.kernel, self._core.timing.requests
+        for index in self._suspects:
+            member, rest = (
+                self._core.entries[index].member,
+                requests[:index] + requests[index + 1 :],
+            )
+            if effort.is_spent:
+                return
+            if not member.enclave or not fits(kernel, rest, effort):
+                continue
+            for other in (each for each in self._schedule if each is not self._core):
+                if other.is_whole and fits(
+                    kernel, (*other.timing.requests, requests[index]), effort
+                ):
+                    fields = {"mends": "core", **identity(member), "core": other.core}
+                    yield Fix(f"`core: {other.core}` for {member}", fields)

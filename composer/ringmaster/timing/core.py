@@ -1,0 +1,197 @@
+"""One core as the kernel will run it, and the tests that it must pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from ringmaster.timing import edf, fixed_priority
+from ringmaster.timing.tasks import (
+    Costs,
+    Effort,
+    NotProven,
+    Task,
+    busy_period,
+    divide_up,
+    load_exceeds,
+    loads_of,
+    settle,
+)
+
+_NANOSECONDS = 10**9
+_STEPS_TO_SET_UP_A_TASK = 60
+_STEPS_TO_TIGHTEN_BOUNDS = 10_000_000
+
+
+class Kernel(NamedTuple):
+    """The defaults are the textbook's, where nothing has a cost and Linux needs nothing."""
+
+    policy: Literal["fp", "edf"] = "fp"
+    costs_with: Callable[[int], Costs] = lambda _: Costs()
+    """From the number of tasks on the core."""
+    hertz: int = _NANOSECONDS
+    minimum_budget: int = 1
+    linux_percent: int = 0
+    longest_gap: int | None = None
+
+    def ticks(self, task: Task) -> Task:
+        return _scaled(task, self.hertz, _NANOSECONDS)
+
+    def rounded(self, task: Task) -> Task:
+        return _scaled(self.ticks(task), _NANOSECONDS, self.hertz)
+
+
+class Request(NamedTuple):
+    """A task as a user gives it."""
+
+    budget: int
+    period: int
+    deadline: int
+    priority: int | None = None
+    for_linux: bool = False
+
+    def at(self, priority: int) -> Task:
+        return Task(self.budget, self.period, self.deadline, priority)
+
+
+class Core(NamedTuple):
+    kernel: Kernel
+    requests: tuple[Request, ...]
+    tasks: tuple[Task, ...]
+    """The requests, with priorities, and rounded to whole ticks."""
+    costs: Costs
+
+    @property
+    def enclave_tasks(self) -> list[Task]:
+        return [
+            t for t, given in zip(self.tasks, self.requests, strict=True) if not given.for_linux
+        ]
+
+    def with_budget(self, index: int, budget: int) -> Core:
+        requests, tasks = list(self.requests), list(self.tasks)
+        requests[index] = requests[index]._replace(budget=budget)
+        tasks[index] = self.kernel.rounded(requests[index].at(tasks[index].priority))
+        return Core(self.kernel, tuple(requests), tuple(tasks), self.costs)
+
+
+Test = Callable[[Core, Effort], bool]
+
+
+def priorities_are_usable(kernel: Kernel, requests: Sequence[Request]) -> bool:
+    given = {request.priority for request in requests}
+    distinct = None not in given and len(given) == len(requests)
+    return kernel.policy == "edf" or given == {None} or distinct
+
+
+def arrange(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> Core:
+    """Unless all priorities are given and distinct, it finds an order that fits if any does."""
+
+    def ranked(priorities: Sequence[int]) -> Core:
+        tasks = (kernel.rounded(r.at(p)) for r, p in zip(requests, priorities, strict=True))
+        return Core(kernel, tuple(requests), tuple(tasks), kernel.costs_with(len(requests)))
+
+    given = [request.priority for request in requests if request.priority is not None]
+    if len(set(given)) == len(requests):
+        return ranked(given)
+    core = ranked(fixed_priority.deadline_monotonic([request.deadline for request in requests]))
+    if kernel.policy == "edf" or not any(request.for_linux for request in requests):
+        return core
+    with suppress(NotProven):
+        if not keeps_linux_alive(core, effort):
+            # To close Linux's gap, a reserve may have to respond well before its own deadline.
+            for index, response in _responses_that_close_the_gap(core):
+                deadlines = [task.deadline for task in core.tasks]
+                deadlines[index] = min(deadlines[index], response)
+                other = ranked(fixed_priority.deadline_monotonic(deadlines))
+                if not failed_test(other, effort):
+                    return other
+    return core
+
+
+def response_bounds(core: Core, effort: Effort) -> Sequence[int | None]:
+    if core.kernel.policy == "fp":
+        return fixed_priority.response_times(core.tasks, core.costs, effort)
+    deadlines = edf.response_times(core.tasks, core.costs, effort)
+    if None in deadlines:
+        return deadlines
+    return edf.tighter_bounds(core.tasks, core.costs, Effort(_STEPS_TO_TIGHTEN_BOUNDS, effort))
+
+
+def fits(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> bool:
+    """What can't be proven doesn't fit."""
+    if not effort.is_spent and priorities_are_usable(kernel, requests):
+        with suppress(NotProven):
+            return not failed_test(arrange(kernel, requests, effort), effort)
+    return False
+
+
+def failed_test(core: Core, effort: Effort) -> Test | None:
+    """One test that the core fails. It is much quicker to repeat than the whole analysis."""
+    effort.spend(len(core.tasks) * _STEPS_TO_SET_UP_A_TASK)
+    for test in (leaves_linux_its_share, _is_within_capacity):
+        if not test(core, effort):
+            return test
+    if core.kernel.policy == "edf":
+        if time := edf.missed_deadline(core.tasks, core.costs, effort):
+            return lambda other, e: edf.meets_deadline_at(other.tasks, time, other.costs, e)
+    else:
+        responses = fixed_priority.response_times(core.tasks, core.costs, effort)
+        late = [i for i, r in enumerate(responses) if r is None or r > core.tasks[i].deadline]
+        if late:
+            return deadline_test(min(late, key=lambda index: core.tasks[index].priority))
+    return None if keeps_linux_alive(core, effort) else keeps_linux_alive
+
+
+def deadline_test(index: int) -> Test:
+    return lambda core, effort: fixed_priority.meets_deadline(core.tasks, index, core.costs, effort)
+
+
+def leaves_linux_its_share(core: Core, effort: Effort) -> bool:
+    effort.spend(4 * len(core.tasks))
+    return not load_exceeds(core.enclave_tasks, core.costs, 100 - core.kernel.linux_percent)
+
+
+def _is_within_capacity(core: Core, effort: Effort) -> bool:
+    effort.spend(4 * len(core.tasks))
+    return not load_exceeds(core.tasks, core.costs, 100)
+
+
+def keeps_linux_alive(core: Core, effort: Effort) -> bool:
+    """Whether Linux gets the core again within the longest gap that it survives."""
+    limit, enclaves = core.kernel.longest_gap, core.enclave_tasks
+    if limit is None or not enclaves:
+        return True
+    needed = _responses_that_close_the_gap(core)
+    if any(core.tasks[index].deadline <= response for index, response in needed):
+        return True
+    if busy_period(core.tasks, core.costs, limit, effort) is not None:
+        return True
+    if not needed:
+        return False
+    # A reserve can leave a job of every enclave waiting, with the next ones close behind.
+    loads = loads_of(enclaves, core.costs)
+    waiting = core.costs.blocking + sum(cost for cost, _ in loads)
+    if settle(waiting, loads, limit, effort) is not None:
+        return True
+    bounds = response_bounds(core, effort)
+    return any((bounds[index] or response + 1) <= response for index, response in needed)
+
+
+def _responses_that_close_the_gap(core: Core) -> list[tuple[int, int]]:
+    """For each reserve. The longest wait between two of its jobs is T + R - 2C."""
+    return [
+        (index, (core.kernel.longest_gap or 0) - task.period + 2 * task.budget)
+        for index, task in enumerate(core.tasks)
+        if core.requests[index].for_linux
+    ]
+
+
+def _scaled(task: Task, numerator: int, denominator: int) -> Task:
+    """Rounds against the task set: budgets up, periods and deadlines down."""
+    return Task(
+        divide_up(task.budget * numerator, denominator),
+        max(1, task.period * numerator // denominator),
+        max(1, task.deadline * numerator // denominator),
+        task.priority,
+    )

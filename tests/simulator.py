@@ -1,0 +1,55 @@
+"""One core, simulated from event to event. It shares no code with the analyses."""
+
+import math
+import random
+from dataclasses import dataclass
+
+
+@dataclass
+class Job:
+    task: int
+    release: int
+    left: int
+    tie_break: float
+
+
+def worst_responses(tasks, policy, until, per_job=0, per_release=0, blocking=0, seed=None):
+    """Each task's worst response; infinite if a job is still at work at its task's next release.
+
+    With no seed, all start together and then keep their periods. With one, releases come late at
+    random and equal deadlines go either way. Blocking holds up the start of every busy stretch,
+    and each release's interrupt comes before any job.
+    """
+    chance = random.Random(seed)
+
+    def delay(task):
+        return 0 if seed is None or chance.random() < 0.7 else chance.randrange(task.period)
+
+    def urgency(job):
+        task = tasks[job.task]
+        return task.priority if policy == "fp" else -(job.release + task.deadline), job.tie_break
+
+    releases = [delay(task) for task in tasks]
+    worst, jobs, kernel_work, now = [0] * len(tasks), [], 0, 0
+    while now <= until:
+        for index, task in enumerate(tasks):
+            if releases[index] == now:
+                if any(job.task == index for job in jobs):
+                    worst[index] = math.inf
+                kernel_work += per_release + blocking * (not jobs and not kernel_work)
+                order = -now if policy == "fp" else chance.random()
+                jobs.append(Job(index, now, task.budget + per_job, order))
+                releases[index] = now + task.period + delay(task)
+        step = min(releases) - now
+        if kernel_work:
+            step = min(step, kernel_work)
+            kernel_work -= step
+        elif jobs:
+            job = max(jobs, key=urgency)
+            step = min(step, job.left)
+            job.left -= step
+            if not job.left:
+                jobs.remove(job)
+                worst[job.task] = max(worst[job.task], now + step - job.release)
+        now += step
+    return worst
