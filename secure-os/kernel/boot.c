@@ -31,8 +31,11 @@ void boot_map_kernel(void)
     map_kernel_range(kernel_data, secure_ram_end, MAP_KERNEL_WRITE);
     map_registers(system->gic.distributor, GIC_DISTRIBUTOR_SIZE);
     map_registers(system->gic.redistributors, system->core_count * GIC_REDISTRIBUTOR_SIZE);
-    for (size_t i = 0; i < system->device_count; i++)
-        map_registers(system->devices[i].base, RM_PAGE_SIZE);
+    for (size_t i = 0; i < system->device_count; i++) {
+        uint64_t base = system->devices[i].base;
+
+        map_registers(base - base % RM_PAGE_SIZE, RM_PAGE_SIZE);
+    }
 }
 
 static void boot_system(const struct system *system)
