@@ -12,7 +12,10 @@ from ringmaster.rules import Verdict
 from ringmaster.rules.footprint import (
     PAGE,
     Footprint,
+    Registers,
     footprint,
+    gic_cores,
+    gic_distributor,
     page_bitmap_bytes,
     quota_pages,
     start_strings,
@@ -77,6 +80,10 @@ class Plan:
     firmware_options: tuple[str, ...]
 
     @property
+    def gic(self) -> dict[str, Registers]:
+        return {"distributor": gic_distributor(self.board), "cores": gic_cores(self.board)}
+
+    @property
     def proxied(self) -> tuple[EnclavePlan, ...]:
         return tuple(enclave for enclave in self.enclaves if enclave.quota_pages)
 
@@ -112,6 +119,7 @@ def make_plan(verdict: Verdict) -> Plan:
         firmware_options=(
             *(f"{name}={value}" for name, value in board.firmware.options.items()),
             "ARM_LINUX_KERNEL_AS_BL33=1",
+            *([f"RINGMASTER_GICV2={board.gic.distributor:#x}"] if board.gic.version == 2 else []),
         ),
     )
 

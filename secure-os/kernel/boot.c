@@ -29,8 +29,8 @@ void boot_map_kernel(void)
     /* Enclaves' code lies in here, so no mapping of it is writable. */
     map_kernel_range(kernel_rodata, kernel_data, MAP_KERNEL_READ);
     map_kernel_range(kernel_data, secure_ram_end, MAP_KERNEL_WRITE);
-    map_registers(system->gic.distributor, GIC_DISTRIBUTOR_SIZE);
-    map_registers(system->gic.redistributors, system->core_count * GIC_REDISTRIBUTOR_SIZE);
+    map_registers(system->gic.distributor.base, system->gic.distributor.size);
+    map_registers(system->gic.cores.base, system->gic.cores.size);
     for (size_t i = 0; i < system->device_count; i++) {
         uint64_t base = system->devices[i].base;
 
@@ -66,7 +66,7 @@ void boot_core(uint64_t index)
 
     if (index == 0)
         boot_system(system);
-    gic_enable_private(&system->gic, index, system->timer_interrupt);
-    gic_enable_private(&system->gic, index, RM_MONITOR_SGI);
+    system->gic.driver->enable_private(&system->gic, index, system->timer_interrupt);
+    system->gic.driver->enable_private(&system->gic, index, RM_MONITOR_SGI);
     core_run(&system->cores[index]);
 }

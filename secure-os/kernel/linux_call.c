@@ -12,7 +12,8 @@ static int commit(struct enclave *enclave, uint64_t tag, const uint64_t detail[2
     /* `start: proxy`. A tag commits once, so Linux can't turn this into a stream of interrupts. */
     if (status == 0 && tag == RM_TAG_RINGS && !atomic_load(&enclave->task->woken)) {
         atomic_store(&enclave->task->woken, true);
-        gic_signal_core(enclave->core->mpidr, RM_MONITOR_SGI);
+        system_config.gic.driver->signal_core(&system_config.gic, enclave->core->mpidr,
+                                              RM_MONITOR_SGI);
     }
     return status;
 }

@@ -55,6 +55,7 @@ const char *enclave_load(struct enclave *enclave)
     pass_arguments(enclave, stack + program.stack_size);
     mmu_reserve(&enclave->space, RM_SHARED_BASE, enclave->shared.quota * RM_PAGE_SIZE);
     enclave->context.pc = program.entry;
-    enclave->context.pstate = PSTATE_USER;
+    enclave->context.pstate =
+        system_config.gic.driver->secure_is_fiq ? PSTATE_USER_FIQ : PSTATE_USER_IRQ;
     return NULL;
 }

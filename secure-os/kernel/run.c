@@ -78,7 +78,7 @@ void core_run(struct core *core)
 
         if (outcome == OUTCOME_PREEMPTED) {
             cpu_timer_stop();
-            gic_dismiss();
+            system_config.gic.driver->dismiss(&system_config.gic);
         }
         if (decision.task)
             finish_turn(decision.task, start, end, outcome);

@@ -6,6 +6,11 @@ SPD_SOURCES := $(RINGMASTER_SPD)/ringmaster_dispatcher.c $(RINGMASTER_SPD)/ringm
 INCLUDES += -I$(RINGMASTER_SPD)/../../abi
 NEED_BL32 := yes
 
+# The distributor's address, on a GICv2 alone.
+ifdef RINGMASTER_GICV2
+$(eval $(call add_define,RINGMASTER_GICV2))
+endif
+
 # Keeps Linux's timers, and its choice of who may use them, out of the secure world.
 NS_TIMER_SWITCH := 1
 

@@ -4,6 +4,8 @@
  */
 #include <arch_helpers.h>
 #include <common/runtime_svc.h>
+#include <drivers/arm/gicv2.h>
+#include <lib/mmio.h>
 #include <lib/psci/psci.h>
 #include <lib/spinlock.h>
 #include <plat/common/platform.h>
@@ -73,6 +75,19 @@ static struct linux_core *find_core(u_register_t mpidr)
     return &linux_cores[position];
 }
 
+static void signal_core(u_register_t mpidr)
+{
+    dsbishst();
+#ifdef RINGMASTER_GICV2
+    /* TF-A's own call needs a table of target masks, which QEMU's port doesn't have. */
+    mmio_write_32(
+        RINGMASTER_GICV2 + GICD_SGIR,
+        GICV2_SGIR_VALUE(SGIR_TGT_SPECIFIC, 1U << MPIDR_AFFLVL0_VAL(mpidr), 0U, RM_MONITOR_SGI));
+#else
+    plat_ic_raise_s_el1_sgi(RM_MONITOR_SGI, mpidr);
+#endif
+}
+
 static int cpu_on(u_register_t mpidr, u_register_t address, u_register_t argument)
 {
     struct linux_core *core = find_core(mpidr);
@@ -93,8 +108,7 @@ static int cpu_on(u_register_t mpidr, u_register_t address, u_register_t argumen
     spin_unlock(&core->lock);
     if (!first)
         return PSCI_E_ALREADY_ON;
-    dsbishst();
-    plat_ic_raise_s_el1_sgi(RM_MONITOR_SGI, mpidr);
+    signal_core(mpidr);
     return PSCI_E_SUCCESS;
 }
 

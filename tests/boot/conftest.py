@@ -1,4 +1,4 @@
-"""Builds and boots systems, one QEMU at a time, in one output folder so that TF-A is built once."""
+"""Builds and boots systems, one QEMU at a time. Each board has a folder, to build TF-A once."""
 
 import dataclasses
 import re
@@ -15,6 +15,7 @@ from ringmaster.plan import make_plan
 from ringmaster.run import boot
 from support import ROOT, write_system
 
+BOARDS = ["qemu-virt", "qemu-virt-gicv2"]
 LINUX = Path(__file__).parent / "linux"
 
 
@@ -31,15 +32,15 @@ class Run:
 
 
 class Lab:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, board):
+        self.folder, self.board = folder, board
         self.output = folder / "out"
         self.lock = folder / "system.lock"
         self.root = folder / "root"
 
     def boot(self, enclaves, until, before="", after="", **settings):
         """`before` and `after` are shell commands that Linux runs around the launchers."""
-        verdict = rules.check(write_system(self.folder, enclaves, **settings))
+        verdict = rules.check(write_system(self.folder, enclaves, board=self.board, **settings))
         plan = make_plan(verdict)
         image = build_image(plan, self.output, self.lock)
         if before or after:
@@ -77,5 +78,15 @@ class Lab:
 
 
 @pytest.fixture(scope="session")
-def lab(tmp_path_factory):
-    return Lab(tmp_path_factory.mktemp("lab"))
+def labs(tmp_path_factory):
+    return {board: Lab(tmp_path_factory.mktemp("lab"), board) for board in BOARDS}
+
+
+@pytest.fixture(scope="session")
+def lab(labs):
+    return labs["qemu-virt"]
+
+
+@pytest.fixture(scope="module", params=BOARDS)
+def each_lab(labs, request):
+    return labs[request.param]

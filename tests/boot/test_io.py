@@ -13,7 +13,7 @@ PAGES_PER_CALL = 4
 
 
 @pytest.fixture(scope="module")
-def run(lab):
+def run(each_lab):
     once = {"source": program("once"), "shared_memory": "16KiB", "period": "20ms"}
     enclaves = {
         "early": enclave(**once, args=ARGUMENTS, env={"MODEL": "x", "MODE": "1.10\nz"}),
@@ -23,7 +23,9 @@ def run(lab):
         "costs": enclave(program("costs"), shared_memory="2MiB", core=1, budget="4ms"),
     }
     after = "sleep 2; ringmaster-proxy 0 again; grep ringmaster /proc/interrupts; echo finished"
-    return lab.boot(enclaves, before="insmod /hostile.ko act=pages", after=after, until="finished")
+    return each_lab.boot(
+        enclaves, before="insmod /hostile.ko act=pages", after=after, until="finished"
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +69,7 @@ def test_files_are_written_and_read_back(run):
 
 
 def test_sleeping_pollers_are_woken_by_the_doorbell(run):
-    counts = re.search(r"(\d+) +(\d+) +GICv3 232 Edge +ringmaster", run.console)
+    counts = re.search(r"(\d+) +(\d+) +GIC(?:v3|-0) +232 Edge +ringmaster", run.console)
 
     assert int(counts[1]) + int(counts[2]) >= 8
 

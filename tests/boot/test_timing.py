@@ -26,7 +26,7 @@ def meter(period, budget, every=20, **settings):
 
 
 @pytest.fixture(scope="module")
-def hostile(lab):
+def hostile(each_lab):
     enclaves = {
         name: meter(period, budget, core=core, priority=priority, shared_memory="12KiB")
         for name, (period, budget, core, priority) in METERS.items()
@@ -40,7 +40,7 @@ def hostile(lab):
         devices=["uart1"],
         shared_memory="12KiB",
     )
-    return lab.boot(
+    return each_lab.boot(
         enclaves,
         linux={"reserve": [{"core": 0, "period": "10ms", "budget": "2ms", "priority": 2}]},
         after="sleep 0.2; insmod /hostile.ko; sleep 0.5; echo c >/proc/sysrq-trigger",
@@ -96,12 +96,15 @@ def test_edf_meets_deadlines_that_fixed_priority_would_miss(lab, tmp_path):
     }
     assert not rules.check(write_system(tmp_path, enclaves)).ok
 
+    enclaves["slow"]["core"] = "auto"
+    enclaves["heavy"] = enclave(period="50ms", budget="30ms")  # leaves it no room on core 0
     run = lab.boot(enclaves, scheduler="edf", until="slow: ")
 
     figures = run.figures("slow")
     assert figures["least"] >= 0.95 * 3_300_000
     assert figures["misses"] == 0
-    assert figures["response"] <= run.bounds["slow"]
+    print("slow under EDF", figures, "bound", run.bounds["slow"])
+    assert figures["response"] <= run.bounds["slow"] < 7_000_000
 
 
 def test_a_system_at_the_limits_of_what_check_accepts_boots(lab, tmp_path):

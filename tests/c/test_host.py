@@ -57,7 +57,6 @@ def test_the_composers_constants_are_the_kernels(tmp_path):
         "RM_IMAGE_BASE": footprint.IMAGE_BASE,
         "RM_MINIMUM_STACK": footprint.MINIMUM_STACK,
         "RM_RING_PAGES * RM_PAGE_SIZE": footprint.RING_BYTES,
-        "GIC_DISTRIBUTOR_SIZE": footprint.GIC_DISTRIBUTOR_SIZE,
         "GIC_REDISTRIBUTOR_SIZE": footprint.GIC_REDISTRIBUTOR_SIZE,
         "RM_PRINT_CAPACITY": footprint.MAX_ARGUMENT_BYTES,
     }

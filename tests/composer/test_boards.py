@@ -116,3 +116,13 @@ def test_faults_of_the_board_and_of_the_system_come_in_one_run(on_board):
         *("missing-unit", "interrupt-owned-twice", "unknown-key"),
         *("unknown-core", "device-not-secure", "secure-memory-exceeded", "missing-unit"),
     ]
+
+
+def test_the_two_built_in_boards_differ_only_in_their_gic():
+    other = (ROOT / "boards/qemu-virt-gicv2.yaml").read_text()
+
+    pairs = zip(QEMU.splitlines(), other.splitlines(), strict=True)
+
+    assert [line.split()[0] for line, twin in pairs if line != twin] == [
+        *("#", "name:", "version:", "redistributors:", "options:", "yocto:")
+    ]

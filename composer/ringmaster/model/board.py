@@ -53,10 +53,14 @@ class Timer(Section):
 
 
 class Gic(Section):
-    version: Annotated[int, *integer(3, 3)] = Field(description="The GIC architecture's version.")
+    version: Annotated[int, *integer(2, 3)] = Field(description="The GIC architecture's version.")
     distributor: Address = Field(description="The distributor's registers.")
-    redistributors: Address = Field(
-        description="The first core's redistributor. The others follow it in order."
+    redistributors: Address | None = Field(
+        default=None,
+        description="On a GICv3: the first core's redistributor. The others follow it in order.",
+    )
+    cpu_interface: Address | None = Field(
+        default=None, description="On a GICv2: the CPU interface. Each has its core's number."
     )
     doorbell: SharedInterrupt = Field(
         description="The ID of an interrupt that no device uses, with which enclaves wake Linux."

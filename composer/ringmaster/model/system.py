@@ -119,9 +119,7 @@ class Enclave(Periodic):
     args: tuple[Text, ...] = Field(
         default=(), description="The arguments of `main`, after the enclave's name."
     )
-    env: dict[Variable, Text] = Field(
-        default_factory=dict, description="Variables for `rm_getenv`."
-    )
+    env: dict[Variable, Text] = Field(default={}, description="Variables for `rm_getenv`.")
 
 
 class System(Section):

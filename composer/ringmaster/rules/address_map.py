@@ -9,12 +9,7 @@ from ringmaster.model.faults import OUT_OF_RANGE
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
-from ringmaster.rules.footprint import (
-    GIC_DISTRIBUTOR_SIZE,
-    GIC_REDISTRIBUTOR_SIZE,
-    IMAGE_BASE,
-    PAGE,
-)
+from ringmaster.rules.footprint import GIC_CORES_KEY, IMAGE_BASE, PAGE, gic_cores, gic_distributor
 
 NOT_ALIGNED = Rule(
     "not-aligned",
@@ -76,11 +71,10 @@ def _ranges(project: Project) -> list[_Range]:
             ram = getattr(board.memory, name)
             ranges.append(_Range(ram.base, ram.size, f"{name} RAM", ("memory", name)))
     with where_known:
-        base, size = board.gic.distributor, GIC_DISTRIBUTOR_SIZE
-        ranges.append(_Range(base, size, "the GIC", ("gic", "distributor")))
+        ranges.append(_Range(*gic_distributor(board), "the GIC", ("gic", "distributor")))
     with where_known:
-        base, size = board.gic.redistributors, board.cores * GIC_REDISTRIBUTOR_SIZE
-        ranges.append(_Range(base, size, "the GIC", ("gic", "redistributors")))
+        place = "gic", GIC_CORES_KEY[board.gic.version]
+        ranges.append(_Range(*gic_cores(board), "the GIC", place))
     with where_known:
         for name, device in board.devices.items():
             with where_known:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ringmaster.diagnostics import Diagnostic, Rule
+from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
@@ -17,6 +18,7 @@ from ringmaster.rules.emulation import (
     emulated_devices_are_qemus,
     emulated_overheads_are_covered,
 )
+from ringmaster.rules.footprint import GIC_CORES_KEY
 
 CONSOLE_NOT_SECURE = Rule(
     "console-not-secure",
@@ -49,6 +51,7 @@ _RESERVED_OPTIONS = {
         ("PLAT", "SPD", "BL32", "BL33", "PRELOADED_BL33_BASE", "ARM_LINUX_KERNEL_AS_BL33"),
         "is set by Ringmaster",
     ),
+    "RINGMASTER_GICV2": "is set by Ringmaster, from `gic`",
 }
 
 
@@ -68,6 +71,19 @@ def console_is_a_secure_uart(project: Project) -> Iterator[Diagnostic]:
         *([label("devices", board.secure_console)] if console else []),
         help=f"choose from: {', '.join(uarts)}" if uarts else "",
     )
+
+
+def gic_has_its_versions_registers(project: Project) -> Iterator[Diagnostic]:
+    gic, tree = project.board.gic, project.board_tree.find("gic")
+    right = GIC_CORES_KEY[gic.version]
+    (wrong,) = set(GIC_CORES_KEY.values()) - {right}
+    version = tree.label("version")
+    if getattr(gic, wrong) is not None:
+        message, remedy = f"a GICv{gic.version} has no `{wrong}`", f"give `{right}` instead"
+        yield KEYS_CONFLICT(message, tree.key_label(wrong), version, help=remedy)
+    elif getattr(gic, right) is None:
+        remedy = f"add its address, which a GICv{gic.version} needs"
+        yield MISSING_KEY(f"`{right}` is missing", tree.key_label(), version, help=remedy)
 
 
 def doorbell_is_spare(project: Project) -> Iterator[Diagnostic]:
@@ -105,6 +121,7 @@ RULES = (
     ranges_are_apart,
     images_load_into_ram,
     console_is_a_secure_uart,
+    gic_has_its_versions_registers,
     doorbell_is_spare,
     emulated_board_is_qemus,
     emulated_devices_are_qemus,

@@ -34,23 +34,25 @@ OVERHEADS_OPTIMISTIC = Rule(
     "warning",
 )
 
+_GIC_OPTION = "QEMU_USE_GIC_DRIVER"
 _FIXED_IN_QEMU = (
     *("memory.secure.base", "memory.secure.size", "memory.normal.base", "linux.device_tree.base"),
     *("timer.frequency", "timer.interrupt", "gic.distributor", "gic.redistributors"),
-    *("firmware.fip_offset", "firmware.platform"),
+    *("firmware.fip_offset", "firmware.platform", "gic.cpu_interface"),
 )
 
 
 @functools.cache
-def _built_in(machine: str) -> Board:
-    return validate(Board, read_document(DATA / f"boards/qemu-{machine}.yaml"))
+def _built_in(machine: str, gic: int) -> Board:
+    name = f"qemu-{machine}" if gic == 3 else f"qemu-{machine}-gicv{gic}"
+    return validate(Board, read_document(DATA / f"boards/{name}.yaml"))
 
 
 def _real_machine(project: Project) -> Board | None:
     """Unless the board is not emulated, or is the built-in one."""
     if not project.board.qemu or project.board_is_built_in:
         return None
-    return _built_in(project.board.qemu.machine)
+    return _built_in(project.board.qemu.machine, project.board.gic.version)
 
 
 def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
@@ -61,11 +63,22 @@ def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
         with where_known:
             given, fixed = map(attrgetter(key), (project.board, actual))
             path = key.split(".")
+            if None in (given, fixed):
+                continue
             differs = given > fixed if key.endswith("size") else given != fixed
             if differs and (path[0], path[1]) not in doubtful:
                 shown = f"{fixed} ({fixed:#x})" if isinstance(fixed, int) else f"`{fixed}`"
                 message = f"on {actual.name}, `{key}` is {shown}"
                 yield BOARD_DIFFERS(message, project.board_tree.label(*path))
+    # TF-A's port takes a GICv2 unless it is told otherwise.
+    driver = actual.firmware.options[_GIC_OPTION]
+    if project.board.firmware.options.get(_GIC_OPTION, "QEMU_GICV2") != driver:
+        yield BOARD_DIFFERS(
+            f"TF-A would not be built for a GICv{actual.gic.version}",
+            project.board_tree.label("firmware", "options", _GIC_OPTION),
+            project.board_tree.label("gic", "version"),
+            help=f"give it the option `{_GIC_OPTION}: {driver}`",
+        )
 
 
 def emulated_devices_are_qemus(project: Project) -> Iterator[Diagnostic]:

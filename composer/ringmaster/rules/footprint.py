@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ringmaster.model.board import Board
+from ringmaster.model.fields import Unknown
 from ringmaster.model.system import Enclave, System
 from ringmaster.timing.tasks import divide_up
 
@@ -12,8 +14,10 @@ PAGE = 4096
 IMAGE_BASE = 0x10_0000_0000
 MINIMUM_STACK = 8192
 RING_BYTES = 2 * PAGE
-GIC_DISTRIBUTOR_SIZE = 0x10000
 GIC_REDISTRIBUTOR_SIZE = 0x20000
+
+GIC_DISTRIBUTOR_SIZE = 0x10000  # of a GICv3
+GIC_CORES_KEY = {2: "cpu_interface", 3: "redistributors"}
 
 LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigabyte
 MAX_ENCLAVES = 255  # address-space IDs have 8 bits
@@ -39,6 +43,24 @@ class Footprint:
     @property
     def total(self) -> int:
         return self.kernel + self.page_tables + self.enclaves
+
+
+class Registers(NamedTuple):
+    base: int
+    size: int
+
+
+def gic_distributor(board: Board) -> Registers:
+    return Registers(
+        board.gic.distributor, GIC_DISTRIBUTOR_SIZE if board.gic.version == 3 else PAGE
+    )
+
+
+def gic_cores(board: Board) -> Registers:
+    if (base := getattr(board.gic, GIC_CORES_KEY[board.gic.version])) is None:
+        raise Unknown("gic")
+    size = board.cores * GIC_REDISTRIBUTOR_SIZE if board.gic.version == 3 else 2 * PAGE
+    return Registers(base, size)
 
 
 def whole_pages(size: int) -> int:
@@ -85,8 +107,8 @@ def _enclave_tables(enclave: Enclave) -> int:
 def _kernel_tables(board: Board) -> int:
     ranges = [
         (board.memory.secure.base, board.memory.secure.size),
-        (board.gic.distributor, GIC_DISTRIBUTOR_SIZE),
-        (board.gic.redistributors, board.cores * GIC_REDISTRIBUTOR_SIZE),
+        gic_distributor(board),
+        gic_cores(board),
         *((device.base, 1) for device in board.devices.values() if device.secure),
     ]
     return 1 + _tables_touched(ranges, _MIDDLE_SPAN) + _tables_touched(ranges, _LEAF_SPAN)

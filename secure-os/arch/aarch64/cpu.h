@@ -24,8 +24,9 @@
     __asm__ volatile("msr " #name ", %0" : : "r"((uint64_t)(value)) : "memory")
 #define BARRIER(instructions) __asm__ volatile("" instructions "" : : : "memory")
 
-/* EL0 with IRQ open and the rest masked: on GICv3, Linux's interrupts arrive here as FIQs. */
-#define PSTATE_USER 0x340
+/* EL0 with one interrupt line open, and all else masked. */
+#define PSTATE_USER_IRQ 0x340
+#define PSTATE_USER_FIQ 0x380
 
 struct user_context {
     uint64_t x[31];

@@ -51,8 +51,9 @@
 trap_vectors:
     unexpected 8
     from_user TRAP_SYNCHRONOUS
-    from_user TRAP_INTERRUPT
-    unexpected 6
+    from_user TRAP_INTERRUPT /* IRQ */
+    from_user TRAP_INTERRUPT /* FIQ */
+    unexpected 5
 
     .global cpu_run_user
 cpu_run_user:
