@@ -26,7 +26,8 @@ lint: test-tools .venv/installed-dev
 	$(SOURCE_FILES) | xargs grep -l -m1 '^#!/.*sh$$' | grep -v '\.j2$$' | xargs shellcheck
 	$(BIN)/python tools/tidy.py
 
-bench: build-tools .venv/installed
+bench: build-tools .venv/installed-dev
+	$(BIN)/python bench/checker.py
 	$(BIN)/python bench/rebuild.py
 
 schemas: .venv/installed
@@ -46,6 +47,7 @@ test-tools: build-tools
 .venv/installed: pyproject.toml | build-tools
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
+	$(BIN)/python -m compileall -q composer
 	touch $@
 
 .venv/installed-dev: .venv/installed
