@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from elftools.elf.constants import P_FLAGS
+from elftools.elf.constants import P_FLAGS, SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from ringmaster.diagnostics import Diagnostic, Rule
@@ -26,20 +26,24 @@ PROGRAM_TOO_LARGE = Rule(
     "give it more `memory`",
 )
 
+_WRITABLE_CODE = SH_FLAGS.SHF_WRITE | SH_FLAGS.SHF_EXECINSTR
 _KERNEL_SIZE_FIELD = slice(16, 24)  # of an arm64 Image's header; it includes the kernel's bss
 
 
 def program_can_be_loaded(project: Project, name: str, program: Path) -> Iterator[Diagnostic]:
     """Makes the same demands as the kernel's loader, where a user's source can break them."""
     with program.open("rb") as file:
-        segments = [
-            segment.header
-            for segment in ELFFile(file).iter_segments("PT_LOAD")
-            if segment.header.p_memsz
-        ]
+        elf = ELFFile(file)
+        segments = [each.header for each in elf.iter_segments("PT_LOAD") if each.header.p_memsz]
+        # Its segment isn't executable, so such code would fault when it was first called.
+        has_writable_code = any(
+            each.header.sh_flags & _WRITABLE_CODE == _WRITABLE_CODE for each in elf.iter_sections()
+        )
     writable = [segment for segment in segments if segment.p_flags & P_FLAGS.PF_W]
-    if any(segment.p_flags & P_FLAGS.PF_X for segment in writable) or any(
-        segment.p_filesz != segment.p_memsz for segment in segments if segment not in writable
+    if (
+        has_writable_code
+        or any(segment.p_flags & P_FLAGS.PF_X for segment in writable)
+        or any(each.p_filesz != each.p_memsz for each in segments if each not in writable)
     ):
         yield PROGRAM_NOT_LOADABLE(
             f"`{name}` has a section that is neither code, constants nor data",
