@@ -50,6 +50,7 @@ class Diagnostic:
             "message": self.message,
             "help": self.help,
             **_place(self.at.span),
+            "label": self.at.text,
             "related": [{"message": label.text, **_place(label.span)} for label in self.also],
             "notes": list(self.notes),
             **self.details,

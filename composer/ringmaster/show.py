@@ -12,7 +12,7 @@ from ringmaster.diagnostics import visible
 from ringmaster.load.includes import load_with_includes, path_named_by
 from ringmaster.load.node import Key, Node
 from ringmaster.model.fields import Section
-from ringmaster.model.system import Enclave, Linux, System
+from ringmaster.model.system import Enclave, Linux, Reserve, System
 
 _NUMBER_KEYS = ("format", "core", "priority")
 
@@ -56,13 +56,18 @@ def merged_tree(path: Path) -> Node:
 def as_data(node: Node, place: Place = ()) -> object:
     """Text stays text, except where a key takes a whole number."""
     if isinstance(node.value, dict):
-        return {key: as_data(child, (*place, key)) for key, child in node.value.items()}
+        is_reserve = place[:2] == ("linux", "reserve")
+        return {
+            key: as_data(child, (*place, key))
+            for key, child in node.value.items()
+            if not (is_reserve and Reserve.is_absent(key, child.value))
+        }
     if isinstance(node.value, list):
         return [as_data(child, (*place, index)) for index, child in enumerate(node.value)]
     takes_a_number = place[-1] in _NUMBER_KEYS and _level(place)[:-1] != ("enclaves", "*", "env")
     if takes_a_number and re.fullmatch(r"0|[1-9][0-9]{0,17}", node.value or ""):
         return int(node.value or "")
-    return node.value
+    return node.value or ""
 
 
 def as_yaml(tree: Node, with_origins: bool = False) -> str:
@@ -94,8 +99,6 @@ def _lines(node: Node, place: Place, indent: str) -> Iterator[tuple[str, Node | 
         if isinstance(child.value, dict) and child.value:
             yield head, None
             yield from _lines(child, (*place, key), f"{indent}  ")
-        elif child.value is None:
-            yield head, child
         else:
             yield f"{head} {_inline(as_data(child, (*place, key)))}", child
 
@@ -106,12 +109,8 @@ class _OneLine(yaml.SafeDumper):
         needs_quotes = not data.isprintable() or re.fullmatch(r"[-+.0-9][-+.0-9eEo]*", data)
         return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if needs_quotes else None)
 
-    def represent_none(self, data: None) -> yaml.ScalarNode:
-        return self.represent_str("")
-
 
 _OneLine.add_representer(str, _OneLine.represent_str)
-_OneLine.add_representer(type(None), _OneLine.represent_none)
 
 
 def _inline(data: object) -> str:

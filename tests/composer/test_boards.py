@@ -126,3 +126,11 @@ def test_the_two_built_in_boards_differ_only_in_their_gic():
     assert [line.split()[0] for line, twin in pairs if line != twin] == [
         *("#", "name:", "version:", "redistributors:", "options:", "yocto:")
     ]
+
+
+def test_the_secure_console_shares_no_page_with_linux(on_board):
+    board = OWN.replace("base: 0x09040000", "base: 0x09000200, size: 512")
+
+    verdict = on_board(board.replace("base: 0x09000000", "base: 0x09000000, size: 512"), a={})
+
+    assert only_fault(verdict) == ("page-owned-twice", ["board", "board"])

@@ -166,9 +166,14 @@ def test_show_prints_one_file_that_means_the_same(check, tmp_path):
     (tmp_path / "lib/real").mkdir(parents=True)
     (tmp_path / "link").symlink_to("lib/real")
     (tmp_path / "lib/real/base.yaml").write_text(BASE.replace("source: p", "source: ../../p"))
-    a = {"args": AWKWARD, "env": {"core": "1", "no": ""}, "deadline": None, "priority": 7}
+    a = {
+        "args": AWKWARD,
+        "env": {"core": "1", "no": "", "<<": "x"},
+        "deadline": None,
+        "priority": 7,
+    }
     top = {"include": ["link/base.yaml"], "enclaves": {"a": a, "logger": None}}
-    original = check(yaml.dump(top)).project.system
+    original = check(yaml.dump(top).replace("'no': ''", "'no':")).project.system
 
     text = ringmaster("show", cwd=tmp_path).stdout
     data = json.loads(ringmaster("show", "--format", "json", cwd=tmp_path).stdout)
@@ -196,3 +201,34 @@ def test_show_prints_nothing_of_a_broken_description(tmp_path):
 
     assert (result.returncode, result.stdout) == (1, "")
     assert result.stderr.startswith("error[file-unreadable]")
+
+
+def test_a_base_that_is_merged_again_over_a_change_is_pointed_out(check):
+    files = {"base": BASE, "lean": TOP + "enclaves: {logger: null}", "same": TOP}
+
+    (warning,) = check("include: [lean.yaml, same.yaml]", **files).diagnostics
+
+    assert (warning.rule, places(warning)[:3]) == (
+        "included-twice",
+        ["same.yaml:1", "lean.yaml:1", "base.yaml:12"],
+    )
+    assert check("include: [same.yaml, lean.yaml]", **files).diagnostics == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (TOP + "enclaves: {loggre: {budget: 2ms}}", "did you mean to change `logger`?"),
+        ("includes: [base.yaml]\nenclaves: {a: {budget: 2ms}, b: null}", "did you mean `include`?"),
+    ],
+)
+def test_a_misspelling_that_loses_the_base_is_one_fault(check, text, words):
+    (diagnostic,) = check(text, base=BASE).diagnostics
+
+    assert words in diagnostic.help
+
+
+def test_shared_settings_can_stand_under_an_x_key(check):
+    text = f"{HEAD}x-usual: &u {{source: p, rate: 1Hz, memory: 32KiB}}\n"
+
+    assert check(text + "enclaves: {a: {<<: *u, budget: 1ms}}").diagnostics == ()

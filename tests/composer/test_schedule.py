@@ -307,6 +307,7 @@ def test_if_any_placement_fits_one_is_found(policy):
     kernel, outcomes = Kernel(policy), set()
     for chance in map(random.Random, range(60)):
         pinned, *free = random_requests(chance, 6, load=2.1)
+        free[0] = chance.choice(free)  # twins take a shortcut in the search
         fixed = {0: [], 1: [pinned], 2: []}
 
         def all_fit(cores, fixed=fixed, free=free):
@@ -342,5 +343,73 @@ def test_auto_keeps_clear_of_cores_with_priorities(schedule):
     (fault,) = schedule(changed(enclaves, "c", budget="6ms"), overheads=False)["diagnostics"]
     assert fault["notes"] == [
         "core 0 has tasks with priorities, and this enclave has none",
-        "core 1, at a load of 50.0%, has room for 5ms of its budget",
+        "core 1 has a load of 50.0%, and has room for 5ms of its budget",
     ]
+
+
+def test_auto_packs_where_spreading_leaves_no_room(schedule):
+    small = {f"e{n}": task(0.2, 10, core="auto") for n in range(16)}
+
+    assert schedule(small | {"tight": task(9.7, 1000, deadline="10ms", core="auto")})["ok"]
+
+
+def test_one_enclave_that_fits_nowhere_is_one_fault_among_hundreds(schedule):
+    small = {f"e{n}": task(0.1, 2000 + n, core="auto") for n in range(300)}
+
+    (fault,) = schedule(small | {"huge": task(9.9, 10, core="auto")})["diagnostics"]
+
+    assert (fault["rule"], fault["enclave"]) == ("no-core-fits", "huge")
+    assert "cut short" not in "".join(fault["notes"])
+
+
+def test_a_miss_hides_no_enclave_that_found_no_core(schedule):
+    enclaves = {"a": task(6, 10), "b": task(5, 10), "c": task(6, 10, core=1)}
+
+    report = schedule(enclaves | {"d": task(5, 10, core="auto")})
+
+    assert rules_broken(report) == ["deadline-missed", "no-core-fits"]
+
+
+def test_priorities_that_leave_no_room_are_named(schedule):
+    enclaves = {f"e{core}": task(4, 20, core=core, priority=9) for core in (0, 1)}
+
+    (fault,) = schedule(enclaves | {"c": task(0.2, 2, core="auto", priority=1)})["diagnostics"]
+
+    assert fault["help"] == "it fits with no `priority` for it or on core 0"
+
+
+def test_the_largest_budget_allows_for_moving_a_reserve_up(schedule, accepts):
+    enclaves = {
+        "a": task(69, 1000),
+        "b": task(84, 1000),
+        "c": task(462, 2000, deadline="558ms"),
+        "d": task(1336, 8000, deadline="5860ms"),
+    }
+    linux = {"reserve": [task(76, 1318)]}
+
+    largest = figure(schedule(enclaves, linux=linux), "largest_budget_ns")[0]
+
+    assert largest > 375 * MS
+    assert accepts(changed(enclaves, "a", budget=f"{largest}ns"), linux=linux)
+
+
+def test_a_reserve_that_comes_too_seldom_is_offered_a_shorter_period(schedule, accepts):
+    enclaves = {"a": task(9000, 20_000, priority=1)}
+
+    (fault,) = schedule(enclaves, linux={"reserve": [task(100, 2101, priority=9)]})["diagnostics"]
+
+    period = fault["fixes"][0]["period_ns"]
+    assert (fault["fixes"][0]["reserve"], period // MS) == (0, 2099)
+    assert accepts(enclaves, linux={"reserve": [task(100, period / MS, priority=9)]})
+
+
+def test_edf_bounds_are_tighter_than_deadlines(schedule):
+    report = schedule({"a": task(1, 4), "b": task(2, 10), "c": task(5, 40)}, False, scheduler="edf")
+
+    assert figure(report, "response_ns") == [1 * MS, 4 * MS, 10 * MS]
+
+
+def test_a_misspelt_policy_hides_no_overload(schedule):
+    report = schedule({"a": task(9, 10), "b": task(9, 10)}, scheduler="edff")
+
+    assert rules_broken(report) == ["deadline-missed", "unknown-choice"]

@@ -102,20 +102,21 @@ class _Builder:
 
     def _entries(self) -> dict[str, Node]:
         own: dict[str, Node] = {}
-        repeats: dict[str, list[Label]] = {}
+        repeats: dict[str, list[Node]] = {}
+        merges = False
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
             key = self._node(event)
             if not isinstance(key.value, str):
                 remedy = "write `key: value`, with quotes around text that has brackets"
                 reject(WRONG_TYPE("a key must be text", key.label(), help=remedy))
             value = self._node(next(self._events), key.span)
+            if key.value == "<<":
+                merges = not isinstance(value.value, str) or not getattr(event, "style", None)
             if own.setdefault(key.value, value) is not value:
-                repeats.setdefault(key.value, []).append(Label(key.span, "again here"))
-        for name, (*earlier, last) in repeats.items():
-            message = f"`{name}` is given {f'{len(earlier) + 2} times' if earlier else 'twice'}"
-            first = own[name].key_label(text="first here")
-            self._faults.append(REPEATED_KEY(message, last, first, *earlier))
-        if "<<" not in own:
+                repeats.setdefault(key.value, []).append(value)
+        for name, later in repeats.items():
+            own[name] = self._one_of(name, own[name], later)
+        if not merges:
             return own
         inherited = _inherited(own.pop("<<"))
         return {
@@ -123,6 +124,23 @@ class _Builder:
             for key, node in (inherited | own).items()
             if not (isinstance(own.get(key), Removal) and key in inherited)
         }
+
+    def _one_of(self, name: str, first: Node, later: list[Node]) -> Node:
+        """Reports a repeated key. Maps with no key in common are joined, so that all is checked."""
+        maps = [each.value for each in (first, *later) if isinstance(each.value, dict)]
+        joined = {key: node for entries in maps for key, node in entries.items()}
+        can_join = len(maps) > len(later) and len(joined) == sum(map(len, maps))
+        *between, last = (each.key_label(text="again here") for each in later)
+        self._faults.append(
+            REPEATED_KEY(
+                f"`{name}` is given {f'{len(later) + 1} times' if between else 'twice'}",
+                last,
+                first.key_label(text="first here"),
+                *between,
+                help="join them into one" if can_join else "",
+            )
+        )
+        return replace(first, value=joined) if can_join else first
 
 
 def _is_removal(

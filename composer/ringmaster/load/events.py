@@ -23,6 +23,7 @@ from ringmaster.load.node import REMOVE
 
 _TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep"
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
+_KEY = re.compile(r"(?P<indent>[ -]*)(?P<key>\w[\w.-]*):(?: +(?P<value>[^ #&])|\s|$)")
 _NESTING: dict[type, int] = {
     **dict.fromkeys((yaml.MappingStartEvent, yaml.SequenceStartEvent), 1),
     **dict.fromkeys((yaml.MappingEndEvent, yaml.SequenceEndEvent), -1),
@@ -102,11 +103,11 @@ class Source:
         for event in iter(yaml.CSafeLoader(self._text).get_event, None):
             depth = len(open_collections)
             if type(event) is yaml.ScalarEvent:
-                anchors[event.anchor] = values, text, height = 1, len(event.value), 0
                 if not depth and not event.value and not event.style:
                     used.values += _VALUES_PER_BLANK_DOCUMENT
                     self._refuse_excess(event, depth)
                     continue
+                anchors[event.anchor] = values, text, height = 1, len(event.value), 0
             elif isinstance(event, yaml.CollectionStartEvent):
                 open_collections.append((event.anchor, used.values, used.text, deepest))
                 values, text, height, deepest = 1, 0, 0, 0
@@ -169,12 +170,37 @@ class Source:
         # YAML reads `key:value` as text, and trips only at the next key.
         for line in range(max(0, span.line - 2), min(span.line, len(self._lines))):
             if glued := re.match(r" *[\w-]+:(?![ \t]|$)", self._lines[line]):
-                remedy = "type a plain space here; a no-break space only looks like one"
+                remedy = "type one here"
+                if self._lines[line][glued.end()].isspace():
+                    remedy = "type a plain space here; a no-break space only looks like one"
                 at = Label(self.span(line, glued.end()))
                 return YAML_SYNTAX("a space must follow the colon", at, help=remedy)
+        if fault := self._misaligned(span, str(error.problem)):
+            return fault
         also = [Label(self.span(opened.line, opened.column), error.context or "")] if opened else []
         message = f"this is not valid YAML: {error.problem}"
         return YAML_SYNTAX(message, Label(span), *(each for each in also if each.span != span))
+
+    def _misaligned(self, span: Span, problem: str) -> Diagnostic | None:
+        """A key that doesn't line up with the key above it, though that one has a value."""
+        if "mapping values are not allowed" not in problem and "expected key" not in problem:
+            return None
+        lines = range(min(span.line, len(self._lines)) - 1, max(-1, span.line - 20), -1)
+        keys = [(line, key) for line in lines if (key := _KEY.match(self._lines[line]))]
+        if len(keys) < 2 or keys[0][0] != span.line - 1:
+            return None
+        (line, this), (line_above, above) = keys[:2]
+        indent, indent_above = len(this["indent"]), len(above["indent"])
+        if indent == indent_above or (indent > indent_above and not above["value"]):
+            return None
+        if span.column - 1 not in (indent, this.end("key")):
+            return None
+        return YAML_SYNTAX(
+            f"`{this['key']}` doesn't line up with the keys above it",
+            Label(self.span(line, indent, len(this["key"]))),
+            Label(self.span(line_above, indent_above, len(above["key"]))),
+            help="give the keys of one map the same indentation",
+        )
 
 
 def _read(path: Path, named_at: Label | None, used: Allowance) -> bytes:

@@ -1,31 +1,29 @@
 """A description and the files that it includes, as one tree."""
 
+import functools
 import os
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
-from ringmaster.diagnostics import Diagnostic, Label, Span, nearest
+from ringmaster.diagnostics import Diagnostic, Label, Span
 from ringmaster.errors import Rejected
 from ringmaster.load.document import build, parse
 from ringmaster.load.events import Allowance, Source
 from ringmaster.load.faults import (
     INCLUDE_CYCLE,
+    INCLUDED_TWICE,
     INPUT_TOO_LARGE,
     MAX_FILES,
-    NOTHING_TO_REMOVE,
     WRONG_TYPE,
 )
-from ringmaster.load.node import NULLS, Node, Removal
+from ringmaster.load.merging import Merger, differences
+from ringmaster.load.node import NULLS, Node
 
 __all__ = ["MAX_FILES", "Description", "load_with_includes", "merge", "path_named_by"]
-
-_MOST_CANDIDATES = 255
 
 
 def load_with_includes(path: Path) -> Node:
     description = Description(path)
-    if description.faults:
+    if any(fault.severity == "error" for fault in description.faults):
         raise Rejected(description.faults)
     return description.tree
 
@@ -37,7 +35,7 @@ def path_named_by(node: Node) -> Path:
 
 def merge(base: Node, override: Node) -> Node:
     """Maps merge, and anything else is replaced. A blank under a map adds nothing to it."""
-    return _Merger().merge(base, override)
+    return Merger().merge(base, override)
 
 
 class Description:
@@ -48,6 +46,7 @@ class Description:
         self.is_complete = True
         """If not, a key that seems absent may be in a file that couldn't be read."""
         self.included_at: dict[Path, Label] = {}
+        self._included_again: dict[Path, Label] = {}
         self._sources: list[Source] = []
         self._allowance = Allowance()
         self._first_names: dict[tuple[str, str], Path] = {}
@@ -58,12 +57,26 @@ class Description:
             self.faults, self._sources = self.faults[-1:], []
         self.documents = list(filter(None, map(self._document, self._sources)))
         """In the order of merging."""
-        merger = _Merger()
+        merger = Merger()
         self.tree = Node({}, Span(path))
         for document in self.documents:
             self.tree = merger.merge(self.tree, document)
         if self.is_complete:
             self.faults += merger.idle_removals()
+        if self._included_again:
+            self._warn_of_undoing()
+
+    def _warn_of_undoing(self) -> None:
+        firsts: dict[Path, Node] = {}
+        for document in self.documents:
+            firsts.setdefault(document.span.file, document)
+        once = functools.reduce(merge, firsts.values(), Node({}, self.tree.span))
+        for place, node in differences(once, self.tree, ()):
+            if again := self._included_again.pop(node.span.file, None):
+                file = node.span.file
+                message = f"this merges {file} again, which brings back its `{'.'.join(place)}`"
+                first = Label(self.included_at[file].span, "first included here")
+                self.faults.append(INCLUDED_TWICE(message, again, first, node.key_label()))
 
     def _read(self, path: Path, named_at: Label | None, chain: dict[str, Label | None]) -> None:
         """`chain` has the files being read, each with the entry that included it."""
@@ -89,8 +102,10 @@ class Description:
     def _source(self, path: Path, named_at: Label | None) -> Source | None:
         # Under one name, a file that is reached twice has its faults reported once.
         path = self._first_names.setdefault((_real(path.parent), path.name), path)
-        if named_at:
-            self.included_at.setdefault(path, Label(named_at.span, "included here"))
+        if named_at and path in self.included_at:
+            self._included_again[path] = named_at
+        elif named_at:
+            self.included_at[path] = Label(named_at.span, "included here")
         source = parse(path, named_at, self._allowance, self.faults)
         self.is_complete &= source is not None
         return source
@@ -122,39 +137,6 @@ def _included_by(document: Node) -> list[Node] | None:
     if isinstance(entries.value, list) and all(isinstance(e.value, str) for e in entries.value):
         return entries.value
     return None
-
-
-class _Merger:
-    def __init__(self) -> None:
-        self._used: set[Span] = set()
-        self._idle: dict[Span, tuple[str, Node, dict[str, Node]]] = {}
-
-    def merge(self, base: Node | None, override: Node, place: tuple[str, ...] = ()) -> Node:
-        if not isinstance(override.value, dict):
-            is_map = base and isinstance(base.value, dict)
-            return base if base and is_map and override.value is None else override
-        inherited = base.value if base and isinstance(base.value, dict) else {}
-        merged = dict(inherited)
-        for key, node in override.value.items():
-            old = merged.get(key)
-            # Any other `null` is left to the model, which knows where it is text.
-            nulled = place == ("enclaves",) and node.value in NULLS
-            if not nulled and not isinstance(node, Removal):
-                merged[key] = self.merge(old, node, (*place, key))
-            elif merged.pop(key, None):
-                self._used.add(node.span)
-            else:
-                self._idle[node.span] = key, node, inherited
-        earlier = (*base.earlier, base.key_span) if base and base.key_span and inherited else ()
-        return Node(merged, override.span, override.key_span, earlier)
-
-    def idle_removals(self) -> Iterator[Diagnostic]:
-        for span, (key, node, present) in self._idle.items():
-            if span not in self._used:
-                close = nearest(key, islice(present, _MOST_CANDIDATES))
-                remedy = f"did you mean `{close}`?" if close else ""
-                message = f"there is no `{key}` here to remove"
-                yield NOTHING_TO_REMOVE(message, node.key_label(), help=remedy)
 
 
 def _real(path: Path) -> str:

@@ -5,11 +5,13 @@ import posixpath
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-from ringmaster.diagnostics import Rule
+from ringmaster.diagnostics import Rule, nearest
 from ringmaster.resources import MANIFEST
 
 _COMPILED = (".c", ".S")
@@ -72,13 +74,21 @@ def read_source_tree(folder: Path) -> SourceTree:
     """The folder's sources, and whatever they name in `#include`, even outside it."""
     # Unlike Path.is_dir, this doesn't raise on a name that is too long.
     if not os.path.isdir(folder):  # noqa: PTH112
-        raise _bad(SOURCE_MISSING, f"{folder} is not a folder")
+        raise BadSource(SOURCE_MISSING.name, f"{folder} is not a folder", _where_instead(folder))
     try:
         files = _read_with_includes(folder)
     except OSError as error:
         raise _bad(SOURCE_UNREADABLE, f"cannot read {error.filename}: {error.strerror}") from None
     root = "/".join(["_"] * max(map(_climb, files)) + ["_source"])
     return SourceTree(root, {posixpath.normpath(f"{root}/{n}"): files[n] for n in sorted(files)})
+
+
+def _where_instead(folder: Path) -> str:
+    with suppress(OSError, ValueError):
+        beside = (each.name for each in islice(folder.parent.iterdir(), 255) if each.is_dir())
+        if not folder.exists() and (close := nearest(folder.name, sorted(beside))):
+            return f"did you mean the folder `{close}`?"
+    return SOURCE_MISSING.remedy
 
 
 def _read_with_includes(folder: Path) -> dict[str, bytes]:

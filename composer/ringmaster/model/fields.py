@@ -69,7 +69,7 @@ class Section(BaseModel):
     def _blank_means_absent(cls, data: object) -> object:
         if not isinstance(data, dict):
             return data
-        return {key: value for key, value in data.items() if not cls.is_absent(key, value)}
+        return {key: value for key, value in data.items() if not cls.is_absent(str(key), value)}
 
 
 def _scalar(parse: Callable[[str], object], schema: dict[str, Any]) -> tuple[object, object]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ringmaster.diagnostics import Diagnostic, Label, suggest
 from ringmaster.errors import Rejected
 from ringmaster.load.document import read_tolerantly
+from ringmaster.load.faults import NOTHING_TO_REMOVE, WRONG_TYPE
 from ringmaster.load.includes import Description, path_named_by
 from ringmaster.load.node import Key, Node
 from ringmaster.load.sources import SourceTree, read_source_tree
@@ -39,6 +40,12 @@ class Project:
             return self.board.name
         return "the board"
 
+    def own_label(self, *path: Key, text: str = "") -> Label:
+        """Points at a value or, if that comes through an alias, at the entry that uses it."""
+        value, entry = self.system_tree.label(*path), self.system_tree.key_label(*path[:-1])
+        is_borrowed = value.span.file == entry.span.file and value.span.line < entry.span.line
+        return Label((entry if is_borrowed else value).span, text)
+
     def board_labels(self, *path: Key, text: str = "") -> list[Label]:
         """The place in the board file, unless that is built in, and so not the user's to edit."""
         return [] if self.board_is_built_in else [self.board_tree.label(*path, text=text)]
@@ -61,10 +68,14 @@ class Draft(NamedTuple):
     faults: list[Diagnostic]
     included_at: dict[Path, Label]
 
+    @property
+    def is_sound(self) -> bool:
+        return all(fault.severity != "error" for fault in self.faults)
+
 
 def load_project(path: Path) -> Project:
     draft = load_draft(path)
-    if draft.faults:
+    if not draft.is_sound:
         raise Rejected(only_format_faults(draft.faults))
     return draft.project
 
@@ -72,8 +83,14 @@ def load_project(path: Path) -> Project:
 def load_draft(path: Path, unneeded: Collection[str] = ()) -> Draft:
     description = Description(path)
     faults, tree = description.faults, description.tree
+    if tree.child("gic") and tree.child("cores") and not tree.child("board"):
+        remedy = "to check it, give its path as the `board` of a description"
+        faults.append(WRONG_TYPE("this is a board file", Label(tree.span), help=remedy))
+        tree, description.is_complete = Node({}, tree.span), False
     validator = Validator(description.is_complete, unneeded)
     system = validator.section(System, tree)
+    if not validator.is_complete:
+        faults = [each for each in faults if each.rule != NOTHING_TO_REMOVE.name]
     # The including file's `format` wins the merge, but each file is written in its own.
     for document in description.documents[:-1]:
         if (version := document.child("format")) and version.value is not None:

@@ -10,7 +10,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from ringmaster.model.board import Board
 from ringmaster.model.fields import Section
-from ringmaster.model.system import Enclave, System
+from ringmaster.model.system import EXTENSION, Enclave, System
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -63,6 +63,7 @@ def _system_schema() -> dict[str, Any]:
     for name, field in Enclave.model_fields.items():
         if not field.is_required():
             _allow_null(enclave["properties"][name])
+    schema["patternProperties"] = {f"^{EXTENSION}": {}}
     schema["if"] = {"required": ["include"]}
     schema["else"] = {
         "required": schema.pop("required"),

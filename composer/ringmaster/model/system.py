@@ -19,6 +19,8 @@ from ringmaster.model.fields import (
 )
 from ringmaster.model.units import BadValue
 
+EXTENSION = "x-"  # starts a top-level key that is only there to hold anchors
+
 Core = Annotated[int, *integer(0, 255)]
 Priority = Annotated[int, *integer(0, 2**31 - 1)]
 Variable = Annotated[str, *matching(r"[^=\x00]+", "a name without `=`")]
@@ -124,6 +126,10 @@ class Enclave(Periodic):
 
 class System(Section):
     """A Ringmaster system description."""
+
+    @classmethod
+    def is_absent(cls, key: str, value: object) -> bool:
+        return key.startswith(EXTENSION) or super().is_absent(key, value)
 
     format: Format = Field(description="The version of this file format.")
     name: Name = Field(description="Names the image and its Yocto layer.")

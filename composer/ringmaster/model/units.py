@@ -47,11 +47,12 @@ class Dimension:
 
     @cached_property
     def _form(self) -> str:
-        return f"write a number and one of {self._unit_names()}, as in `{self.example}`"
+        units = f"one of {self._unit_names()}" if len(self.units) > 1 else "its unit"
+        return f"write a number and {units}, as in `{self.example}`"
 
     def parse(self, text: str) -> Fraction:
         # NFKC joins the two micro signs, and turns no-break spaces into spaces.
-        typed = unicodedata.normalize("NFKC", text).strip()
+        typed = _ungrouped(unicodedata.normalize("NFKC", text).strip())
         if self.hexadecimal and (match := _HEX_QUANTITY.fullmatch(typed)):
             digits, places = int(match[1], 16), 0
         elif match := _DECIMAL_QUANTITY.fullmatch(typed):
@@ -70,15 +71,23 @@ class Dimension:
         if (binary := f"{unit[0].upper()}iB") in self.units and unit[1:] in ("", "b", "B"):
             message = f"`{unit}` could mean a power of 1000 or of 1024"
             raise BadValue(UNKNOWN_UNIT.name, message, f"write `{match[1]}{binary}`")
-        raise BadValue(UNKNOWN_UNIT.name, f"`{unit}` is not a unit for {self.noun}", self._form)
+        remedy = self._form
+        if close := [each for each in self.units if each.lower() == unit.lower()]:
+            remedy = f"case matters: did you mean `{match[1]}{close[0]}`?"
+        elif self is DURATION and unit in FREQUENCY.units:
+            remedy += "; for a frequency, write `rate` in place of `period`"
+        raise BadValue(UNKNOWN_UNIT.name, f"`{unit}` is not a unit for {self.noun}", remedy)
 
     def parse_whole(self, text: str) -> int:
         value = self.parse(text)
         if value.denominator != 1:
             smallest = next(iter(self.units))
-            raise BadValue(
-                BAD_NUMBER.name, f"`{text}` is not a whole number of {smallest}", "round it"
+            remedy = (
+                f"round it, to `{self.show(self.rounded(int(value) + 1, up=True))}` for example"
             )
+            if self is SIZE:
+                remedy = f"round it to whole pages: `{-(-value // 4096) * 4}KiB`"
+            raise BadValue(BAD_NUMBER.name, f"`{text}` is not a whole number of {smallest}", remedy)
         return int(value)
 
     def show(self, value: int) -> str:
@@ -122,10 +131,16 @@ FREQUENCY = Dimension("a frequency", "100Hz", {"Hz": 1, "kHz": 10**3, "MHz": 10*
 PERCENTAGE = Dimension("a percentage", "5%", {"%": 1})
 
 
+def _ungrouped(text: str) -> str:
+    """As in `0x0900_0000`."""
+    return re.sub(r"(?<=[0-9a-fA-F])_(?=[0-9a-fA-F])", "", text) if "_" in text else text
+
+
 def parse_integer(text: str) -> int:
     """Leading zeros don't mean octal."""
-    if re.fullmatch(_HEX, text):
-        return int(text, 16)
-    if re.fullmatch(r"[-+]?[0-9]{1,20}", text):
-        return int(text)
+    typed = _ungrouped(text)
+    if re.fullmatch(_HEX, typed):
+        return int(typed, 16)
+    if re.fullmatch(r"[-+]?[0-9]{1,20}", typed):
+        return int(typed)
     raise BadValue(BAD_NUMBER.name, f"`{text}` is not a whole number", "write digits, as in `1`")

@@ -6,7 +6,6 @@ still judge all that doesn't depend on it. A model's own `model_validate` gives 
 
 import functools
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -14,26 +13,18 @@ from pydantic import BeforeValidator
 from pydantic_core import SchemaValidator, ValidationError
 from pydantic_core.core_schema import bool_schema
 
-from ringmaster.diagnostics import Diagnostic, Label, nearest, suggest
+from ringmaster.diagnostics import Diagnostic, Label, suggest
 from ringmaster.errors import Rejected
 from ringmaster.load.faults import WRONG_TYPE
-from ringmaster.load.node import NULLS, Node
-from ringmaster.model.faults import MISSING_KEY, UNKNOWN_CHOICE, UNKNOWN_FORMAT, UNKNOWN_KEY
+from ringmaster.load.node import Node
+from ringmaster.model import slips
+from ringmaster.model.faults import MISSING_KEY, UNKNOWN_CHOICE, UNKNOWN_FORMAT
 from ringmaster.model.fields import Section, Unknown, where_known
 from ringmaster.model.system import Periodic, period_fault
 from ringmaster.model.units import BadValue
 
 Model = TypeVar("Model", bound=Section)
 
-_SYNONYMS = {
-    **dict.fromkeys(("wcet", "execution_time"), "budget"),
-    **dict.fromkeys(("frequency", "freq", "hz"), "rate"),
-    **dict.fromkeys(("cpu", "affinity"), "core"),
-    "environment": "env",
-    "arguments": "args",
-    "ram": "memory",
-    "tasks": "enclaves",
-}
 _MOST_SUGGESTIONS = 500  # each takes as long as validating fifty values
 
 
@@ -54,7 +45,7 @@ class Validator:
     def __init__(self, is_complete: bool = True, unneeded: Collection[str] = ()) -> None:
         """`unneeded` are required keys that may be left out all the same."""
         self.faults: list[Diagnostic] = []
-        self._is_complete, self._unneeded = is_complete, unneeded
+        self.is_complete, self._unneeded = is_complete, unneeded
 
     def section(
         self, model: type[Model], node: Node, name: str = "this file", strays: Collection[str] = ()
@@ -65,18 +56,25 @@ class Validator:
             if not strays:
                 self._not_a_map(node, name)
             return model.partly_known({}, kinds)
-        entries = self._with_commas_rejoined(node.value, kinds)
+        entries = slips.with_commas_rejoined(node.value, kinds)
         given = {k: n for k, n in entries.items() if k in kinds and not model.is_absent(k, n.value)}
-        excused = {*strays, *(() if self._is_complete else kinds)}
-        excused.update(
-            self._unknown_key(key, entries, kinds) for key in entries if key not in kinds
-        )
+        excused = set(strays)
+        for key, child in entries.items():
+            if key not in kinds and not model.is_absent(key, child.value):
+                guess = len(self.faults) < _MOST_SUGGESTIONS
+                fault, meant = slips.unknown_key(key, child, kinds, guess)
+                self.faults.append(fault)
+                excused.add(meant)
+        if "include" in excused:
+            self.is_complete = False
+        if not self.is_complete:
+            excused.update(kinds)
         excused -= given.keys()
 
         values: dict[str, Any] = {}
         for key, child in given.items():
             with where_known:
-                values[key] = self.value(kinds[key], child, key)
+                values[key] = self.value(kinds[key], child, key, kinds)
         for key in _required(model):
             if key not in given and key not in excused and key not in self._unneeded:
                 self._missing(model, node, key)
@@ -85,11 +83,13 @@ class Validator:
             unknown = self._with_one_period(node, given.keys(), unknown)
         return model.partly_known(values, unknown)
 
-    def value(self, kind: Any, node: Node, name: str) -> Any:
+    def value(self, kind: Any, node: Node, name: str, siblings: Collection[str] = ()) -> Any:
         """Raises Unknown once it has reported a fault that leaves nothing of the value."""
         shape, parts = _shape(kind)
         if shape is Section:
             return self.section(parts[0], node, name)
+        if shape is dict and _shape(parts[1])[0] is Section:
+            return self._named_sections(parts[0], parts[1], node, name, siblings)
         if shape is dict:
             return self._map(parts[0], parts[1], node, name)
         if shape is tuple:
@@ -120,6 +120,9 @@ class Validator:
             remedy = "write it as `[first, second]`, or start each entry with `- `"
             self._wrong_type(f"`{name}` must be a list", node, remedy)
             raise Unknown(name)
+        if _shape(kind)[0] is Section and (slip := slips.dash_before_each_key(node.value)):
+            self.faults.append(slip)
+            raise Unknown(name)
         items = []
         for item in node.value:
             with where_known:
@@ -129,79 +132,45 @@ class Validator:
         return tuple(items)
 
     def _map(self, key_kind: Any, kind: Any, node: Node, name: str) -> dict[str, Any]:
-        if not isinstance(node.value, dict):
-            self._not_a_map(node, name)
-            raise Unknown(name)
-        shape, parts = _shape(kind)
-        strays = self._strays(node.value, parts[0]) if shape is Section else {}
-        misplaced = {key for keys in strays.values() for key in keys}
         values = {}
-        for key, child in node.value.items():
-            if key in misplaced:
-                continue
+        for key, child in self._entries(node, name).items():
+            self._name(key_kind, key, child)
             with where_known:
-                self.value(key_kind, Node(key, child.key_span or child.span), name)
-            with where_known:
-                if key in strays:
-                    values[key] = self.section(parts[0], child, key, strays[key])
-                else:
-                    values[key] = self.value(kind, child, key)
-        if len(values) + len(misplaced) < len(node.value):
+                values[key] = self.value(kind, child, key)
+        if len(values) < len(self._entries(node, name)):
             raise Unknown(name)
         return values
 
-    def _strays(self, entries: dict[str, Node], model: type[Section]) -> dict[str, list[str]]:
-        """Keys that are indented as if they were names, by the entry that they follow."""
-        strays: dict[str, list[str]] = {}
-        owner, keys = "", _kinds(model)
-        for key, node in entries.items():
-            inner = node.value.keys() if isinstance(node.value, dict) else ()
-            if key in keys and node.value not in (None, *NULLS) and not keys.keys() & inner:
-                strays.setdefault(owner, []).append(key)
-            else:
-                owner = key
-        for owner, (first, *others) in strays.items():
-            self.faults.append(
-                WRONG_TYPE(
-                    f"`{first}` is indented as if it were an entry's name",
-                    entries[first].key_label(),
-                    *(entries[key].key_label(text="and so is this") for key in others),
-                    help=f"indent it further, under {f'`{owner}`' if owner else 'a name'}",
-                )
-            )
-        return strays
+    def _named_sections(
+        self, key_kind: Any, model: type[Section], node: Node, name: str, outer: Collection[str]
+    ) -> dict[str, Section]:
+        entries, keys = self._entries(node, name), _kinds(model)
+        strays = slips.keys_among_names(entries, keys)
+        self.faults += slips.indented_too_little(entries, strays)
+        misplaced = {key for group in strays.values() for key in group}
+        sections = {}
+        for key, child in entries.items():
+            if slip := slips.indented_too_much(key, child, keys, outer):
+                self.faults.append(slip)
+            elif key not in misplaced:
+                self._name(key_kind, key, child)
+                before = len(self.faults)
+                sections[key] = self.section(model, child, key, strays.get(key, ()))
+                own = self.faults[before:]
+                guess = own and before < _MOST_SUGGESTIONS
+                if guess and (slip := slips.misspelt_override(key, entries, own)):
+                    self.faults[before:] = [slip, *(f for f in own if f.rule != slip.rule)]
+        return sections
 
-    def _with_commas_rejoined(
-        self, entries: dict[str, Node], keys: Collection[str]
-    ) -> dict[str, Node]:
-        """Between braces, YAML reads `budget: 0,5ms` as a budget of 0 and a key `5ms`."""
-        joined: dict[str, Node] = {}
-        for key, node in entries.items():
-            if key not in keys and node.value is None and key[:1].isdigit() and joined:
-                name = next(reversed(joined))
-                before, span = joined[name], joined[name].span
-                text = f"{before.value},{key}"
-                if span.source.startswith(text, span.column - 1):
-                    joined[name] = Node(text, replace(span, length=len(text)), before.key_span)
-                    continue
-            joined[key] = node
-        return joined
+    def _entries(self, node: Node, name: str) -> dict[str, Node]:
+        if not isinstance(node.value, dict):
+            self._not_a_map(node, name)
+            raise Unknown(name)
+        return node.value
 
-    def _unknown_key(self, key: str, entries: dict[str, Node], keys: Collection[str]) -> str:
-        """Returns the key that was probably meant, or nothing."""
-        meant = _SYNONYMS.get(key) if _SYNONYMS.get(key) in keys else None
-        if not meant and len(self.faults) < _MOST_SUGGESTIONS:
-            meant = nearest(key.partition(":")[0], keys)
-        if meant and key.startswith(f"{meant}:"):
-            remedy = "put a space after the colon"
-        elif meant:
-            remedy = f"did you mean `{meant}`?"
-        else:
-            remedy = f"check its indentation, or choose from: {', '.join(sorted(keys))}"
-        self.faults.append(
-            UNKNOWN_KEY(f"unknown key `{key}`", entries[key].key_label(), help=remedy)
-        )
-        return meant or ""
+    def _name(self, kind: Any, key: str, node: Node) -> None:
+        with where_known:
+            self.value(kind, Node(key, node.key_span or node.span), key)
 
     def _missing(self, model: type[Section], node: Node, key: str) -> None:
         meaning = model.model_fields[key].description or ""

@@ -12,7 +12,7 @@ from ringmaster.diagnostics import Diagnostic, Label, counted
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Draft, Project, load_draft
 from ringmaster.model.validate import only_format_faults
-from ringmaster.rules import board, deadlines, devices, memory, programs, time
+from ringmaster.rules import board, deadlines, devices, emulation, memory, programs, time
 from ringmaster.rules.schedule import Schedule, analyse
 
 Check = Callable[[Project], Iterable[Diagnostic]]
@@ -39,7 +39,9 @@ def check(path: Path) -> Verdict:
 
 def check_timing(path: Path, overheads: bool = True) -> Verdict:
     """Needs no `source` or `memory`, and so gives no project to build."""
-    checks = [each for each in time.RULES if overheads or each is not time.budgets_allow_progress]
+    checks: list[Check] = [*time.RULES, emulation.emulated_overheads_are_covered]
+    if not overheads:
+        checks = [each for each in time.RULES if each is not time.budgets_allow_progress]
     verdict = _judge(load_draft(path, unneeded=("source", "memory")), checks, overheads)
     return replace(verdict, project=None)
 
@@ -60,7 +62,7 @@ def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
         schedule = analyse(project, overheads)
     found += (fault for rule in deadlines.RULES for fault in rule(project, schedule))
     whole = tuple(core for core in schedule if core.is_whole)
-    return Verdict(_in_order(found, draft), None if draft.faults else project, whole, names)
+    return Verdict(_in_order(found, draft), project if draft.is_sound else None, whole, names)
 
 
 def _in_order(found: Iterable[Diagnostic], draft: Draft) -> tuple[Diagnostic, ...]:

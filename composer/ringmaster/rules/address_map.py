@@ -9,7 +9,14 @@ from ringmaster.model.faults import OUT_OF_RANGE
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
-from ringmaster.rules.footprint import GIC_CORES_KEY, IMAGE_BASE, PAGE, gic_cores, gic_distributor
+from ringmaster.rules.footprint import (
+    DRIVER_REGISTERS,
+    GIC_CORES_KEY,
+    IMAGE_BASE,
+    PAGE,
+    gic_cores,
+    gic_distributor,
+)
 
 NOT_ALIGNED = Rule(
     "not-aligned",
@@ -88,6 +95,11 @@ def _mapping_fault(project: Project, each: _Range) -> Diagnostic | None:
         message = f"{each} reaches past the addresses that the secure OS maps"
         return OUT_OF_RANGE(message, at, help=f"stay below {IMAGE_BASE:#x}")
     if each.place[0] == "devices" and each.size < PAGE:
+        with where_known:
+            driver = project.board.devices[each.name].driver
+            if each.size < (least := DRIVER_REGISTERS.get(driver, 0)):
+                remedy = f"give it a `size` of at least {least}"
+                return OUT_OF_RANGE(f"{each} is smaller than a {driver}", at, help=remedy)
         if each.base % _REGISTER or each.base // PAGE != (each.end - 1) // PAGE:
             remedy = f"start at a multiple of {_REGISTER}, and end in the same page"
             return NOT_ALIGNED(f"{each} doesn't lie squarely in one page", at, help=remedy)
@@ -131,7 +143,7 @@ def ranges_are_apart(project: Project) -> Iterator[Diagnostic]:
         if len(inner) == 1:
             yield RANGES_OVERLAP(f"{inner[0]} overlaps {outer}", label(inner[0]), label(outer))
         else:
-            message = f"{outer} overlaps {', '.join(each.name for each in inner)}"
+            message = f"{outer} overlaps {', '.join(dict.fromkeys(each.name for each in inner))}"
             yield RANGES_OVERLAP(message, label(outer), *map(label, inner))
 
 

@@ -6,7 +6,7 @@ from ringmaster.diagnostics import Diagnostic, Rule
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
 from ringmaster.rules.schedule import CoreSchedule, Schedule
-from ringmaster.timing.core import keeps_linux_alive
+from ringmaster.timing.core import keeps_linux_alive, leaves_linux_its_share
 from ringmaster.timing.tasks import Effort, NotProven
 
 _REMEDY = "shorten budgets, lengthen periods or deadlines, or move an enclave to another core"
@@ -69,7 +69,7 @@ def linux_keeps_enough(project: Project, schedule: Schedule) -> Iterator[Diagnos
 
 def enclaves_find_cores(project: Project, schedule: Schedule) -> Iterator[Diagnostic]:
     for member, request in schedule[0].turned_away if schedule else ():
-        from ringmaster.rules.misses import without_a_core
+        from ringmaster.rules.unplaced import without_a_core
 
         yield without_a_core(NO_CORE_FITS, project, schedule, member, request)
 
@@ -81,7 +81,7 @@ def _has_a_miss(core: CoreSchedule) -> bool:
 def _shortage(core: CoreSchedule) -> tuple[str, str] | None:
     """A message, and a remedy to add."""
     kernel = core.timing.kernel
-    if kernel.linux_percent and core.left_for_linux * 100 < kernel.linux_percent:
+    if not leaves_linux_its_share(core.timing, Effort()):
         left = core.left_for_linux * 10_000 // 1 / 100
         return (
             f"Linux is left {left:.2f}% of core {core.core} after overheads, "
@@ -96,7 +96,7 @@ def _shortage(core: CoreSchedule) -> tuple[str, str] | None:
     return (
         f"Linux may be kept off core {core.core} for more than "
         f"{DURATION.show(kernel.longest_gap or 0)}, which it takes for a dead core"
-    ), "use shorter budgets more often, or add a `linux.reserve` on this core"
+    ), "use shorter budgets more often, or a frequent `linux.reserve` on this core"
 
 
 RULES = (deadlines_are_met, linux_keeps_enough, enclaves_find_cores)

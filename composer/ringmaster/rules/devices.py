@@ -7,9 +7,9 @@ from ringmaster.diagnostics import Diagnostic, Label, Rule, suggest
 from ringmaster.model.board import Board, Device
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
-from ringmaster.rules.footprint import PAGE
+from ringmaster.rules.footprint import DRIVER_REGISTERS, PAGE
 
-DRIVERS = ("pl011", "pl061")
+DRIVERS = tuple(DRIVER_REGISTERS)
 
 UNKNOWN_DEVICE = Rule(
     "unknown-device",
@@ -42,7 +42,7 @@ INTERRUPT_OWNED_TWICE = Rule(
     "interrupt-owned-twice",
     "One interrupt would serve two owners.",
     "Whoever has the interrupt can mask it or flood it for every device on it. Linux owns the "
-    "doorbell and the devices that aren't secure, and the secure OS its console.",
+    "doorbell and the devices that aren't secure.",
     "give all of these devices to one enclave, or claim none of them",
     "gic: {doorbell: 40}",
     "board",
@@ -50,7 +50,8 @@ INTERRUPT_OWNED_TWICE = Rule(
 PAGE_OWNED_TWICE = Rule(
     "page-owned-twice",
     "Devices with different owners have their registers in one page.",
-    "A page is the least that can be mapped, so whoever maps one of them reaches the other.",
+    "A page is the least that can be mapped, so whoever maps one of them reaches the other. The "
+    "secure OS owns its console, unless an enclave does.",
     "give all of these devices to one enclave, or claim none of them",
 )
 DEVICE_DEPENDS_ON_LINUX = Rule(
@@ -149,12 +150,17 @@ def devices_have_one_owner(project: Project) -> Iterator[Diagnostic]:
 
 def neighbours_have_one_owner(project: Project) -> Iterator[Diagnostic]:
     reported: set[tuple[str, ...]] = set()
+    valid = _valid_claims(project)
     for rule, key, resource in (
         (PAGE_OWNED_TWICE, "base", lambda d: d.size < PAGE and f"the page at {d.base & -PAGE:#x}"),
         (INTERRUPT_OWNED_TWICE, "interrupt", lambda d: f"interrupt {d.interrupt}"),
     ):
         for shared, names in _sharers(project.board, resource).items():
-            if names not in reported and (fault := _split(project, rule, key, shared, names)):
+            claims = [valid[name][0] for name in names if name in valid]
+            # The secure OS polls its console, so that interrupt is nobody's until it is claimed.
+            if names in reported or not (claims or rule is PAGE_OWNED_TWICE):
+                continue
+            if fault := _split(project, rule, key, shared, names, claims):
                 reported.add(names)
                 yield fault
 
@@ -168,10 +174,13 @@ def _sharers(board: Board, resource: Callable[[Device], object]) -> dict[object,
 
 
 def _split(
-    project: Project, rule: Rule, key: str, shared: object, names: tuple[str, ...]
+    project: Project,
+    rule: Rule,
+    key: str,
+    shared: object,
+    names: tuple[str, ...],
+    claims: list[_Claim],
 ) -> Diagnostic | None:
-    valid = _valid_claims(project)
-    claims = [valid[name][0] for name in names if name in valid]
     owners = {claim.device: f"`{claim.owner}`" for claim in claims}
     for name in names:
         with where_known:
@@ -179,7 +188,7 @@ def _split(
                 owners[name] = "Linux"
             elif name == project.board.secure_console:
                 owners.setdefault(name, "the secure OS")
-    if not claims or len(set(owners.values())) < 2:
+    if len(set(owners.values())) < 2:
         return None
     return rule(
         f"{' and '.join(f'{name} of {owner}' for name, owner in owners.items())} share {shared}",
@@ -206,8 +215,9 @@ def devices_outlive_linux(project: Project) -> Iterator[Diagnostic]:
 def acceptances_apply(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         with where_known:
+            owned = set(enclave.devices)
             for position, device in enumerate(enclave.accept_unavailable):
-                if device not in enclave.devices:
+                if device not in owned:
                     at = project.system_tree.label("enclaves", name, "accept_unavailable", position)
                     yield ACCEPTANCE_UNUSED(f"`{name}` doesn't own `{device}`", at)
 

@@ -4,12 +4,12 @@ import functools
 from collections.abc import Iterator
 from operator import attrgetter
 
-from ringmaster.diagnostics import Diagnostic, Rule
+from ringmaster.diagnostics import Diagnostic, Label, Rule
 from ringmaster.load.document import read_document
 from ringmaster.model.board import Board, Overheads
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
-from ringmaster.model.units import DURATION
+from ringmaster.model.units import DURATION, SIZE
 from ringmaster.model.validate import validate
 from ringmaster.resources import DATA
 from ringmaster.rules.address_map import doubtful_places
@@ -28,12 +28,13 @@ OVERHEADS_OPTIMISTIC = Rule(
     "A board that QEMU runs allows less for the kernel's costs than the built-in board does.",
     "The bounds are only as good as the overheads. On the instruction clock, a path in the kernel "
     "also waits for the other cores' turns, so more cores or a longer `round` cost more.",
-    "use at least these values, unless you have measured lower ones",
+    "use at least the values that the message gives, unless you have measured lower ones",
     "overheads: {switch: 1us}",
     "board",
     "warning",
 )
 
+_SPARE_INTERRUPTS = range(42, 288)
 _GIC_OPTION = "QEMU_USE_GIC_DRIVER"
 _FIXED_IN_QEMU = (
     *("memory.secure.base", "memory.secure.size", "memory.normal.base", "linux.device_tree.base"),
@@ -70,6 +71,16 @@ def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
                 shown = f"{fixed} ({fixed:#x})" if isinstance(fixed, int) else f"`{fixed}`"
                 message = f"on {actual.name}, `{key}` is {shown}"
                 yield BOARD_DIFFERS(message, project.board_tree.label(*path))
+    with where_known:
+        if project.board.linux.device_tree.size < actual.linux.device_tree.size:
+            message = f"on {actual.name}, it may take {SIZE.show(actual.linux.device_tree.size)}"
+            yield BOARD_DIFFERS(message, project.board_tree.label("linux", "device_tree", "size"))
+    with where_known:
+        doorbell, devices = project.board.gic.doorbell, project.board.devices.values()
+        if doorbell not in _SPARE_INTERRUPTS and all(d.interrupt != doorbell for d in devices):
+            message = f"on {actual.name}, interrupt {doorbell} is taken or doesn't exist"
+            remedy = f"use one from {_SPARE_INTERRUPTS[0]} to {_SPARE_INTERRUPTS[-1]}"
+            yield BOARD_DIFFERS(message, project.board_tree.label("gic", "doorbell"), help=remedy)
     # TF-A's port takes a GICv2 unless it is told otherwise.
     driver = actual.firmware.options[_GIC_OPTION]
     if project.board.firmware.options.get(_GIC_OPTION, "QEMU_GICV2") != driver:
@@ -112,15 +123,18 @@ def emulated_overheads_are_covered(project: Project) -> Iterator[Diagnostic]:
     if not (actual := _real_machine(project)):
         return
     longer_wait = max(0, _others_turns(project.board) - _others_turns(actual))
-    low = []
+    low: dict[str, Label] = {}
     for key in Overheads.model_fields:
         least = getattr(actual.overheads, key) + longer_wait * (key != "per_task")
         with where_known:
             if getattr(project.board.overheads, key) < least:
                 text = f"should be at least {DURATION.show(least)}"
-                low.append(project.board_tree.label("overheads", key, text=text))
+                at = project.board_tree.label("overheads", key, text=text)
+                low[f"`{key}: {DURATION.show(least)}`"] = at
     if low:
-        yield OVERHEADS_OPTIMISTIC("on QEMU, the kernel may cost more than this board says", *low)
+        message = "on QEMU, the kernel may cost more than this board says"
+        remedy = f"unless you have measured less, use {', '.join(low)}"
+        yield OVERHEADS_OPTIMISTIC(message, *low.values(), help=remedy)
 
 
 def _others_turns(board: Board) -> int:

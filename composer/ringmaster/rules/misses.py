@@ -3,23 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from ringmaster.diagnostics import Diagnostic, Label, Rule, counted
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
 from ringmaster.rules.remedies import Adviser, identity
-from ringmaster.rules.schedule import CoreSchedule, Member, Schedule, Scheduled
+from ringmaster.rules.schedule import CoreSchedule, Schedule, Scheduled
 from ringmaster.timing import edf
-from ringmaster.timing.core import Request, arrange, priorities_are_usable
-from ringmaster.timing.sensitivity import largest_budget
 from ringmaster.timing.tasks import Effort, NotProven, divide_up, utilisation
 
 # Past these, more detail would take quadratic time and tell nobody anything.
 _MOST_EXPLAINED = 25
 _MOST_CULPRITS_LABELLED = 8
-_STEPS_TO_FIND_ROOM = 500_000
 
 
 class _Share(NamedTuple):
@@ -39,7 +35,7 @@ def _up(time: int) -> str:
 
 class Explainer:
     def __init__(self, project: Project, schedule: Schedule, core: CoreSchedule) -> None:
-        self._label, self._core = project.system_tree.label, core
+        self._label, self._core = project.own_label, core
         self._adviser = Adviser(schedule, core)
         self._with_overheads = ", with overheads," if core.costs.per_job else ""
 
@@ -142,45 +138,3 @@ class Explainer:
             notes += ("these figures leave out what has a fault of its own",)
         details = {**fault.details, "fixes": [fix.fields for fix in advice.fixes]}
         return replace(fault, help=advice.help or fault.help, notes=notes, details=details)
-
-
-def without_a_core(
-    rule: Rule, project: Project, schedule: Schedule, member: Member, request: Request
-) -> Diagnostic:
-    notes, room, clashes = [], {}, 0
-    explained = (member, request) in schedule[0].turned_away[:_MOST_EXPLAINED]
-    for core in schedule if explained else ():
-        kernel, requests = core.timing.kernel, (*core.timing.requests, request)
-        if not priorities_are_usable(kernel, requests):
-            notes.append(f"core {core.core} {_clash(core, request)}")
-            clashes += 1
-            continue
-        effort = Effort(_STEPS_TO_FIND_ROOM)
-        joined = arrange(kernel, requests, effort)
-        budget = largest_budget(joined, len(requests) - 1, partial(Effort, part_of=effort)).budget
-        if budget:
-            room[core.core] = budget
-        left = f"has room for {DURATION.show(budget)} of its budget" if budget else "has no room"
-        notes.append(f"core {core.core}, at a load of {float(core.load):.1%}, {left}")
-    remedy = ""
-    if room:
-        remedy = f"it fits with a budget of {DURATION.show(max(room.values()))}"
-    elif clashes:
-        remedy = "give distinct priorities to everything, or leave them all out"
-    message = f"no core has room for {member} beside the others"
-    if not schedule[0].search_was_exhaustive:
-        notes.append("the search was cut short, so a placement by hand might fit")
-    fault = rule(message, project.system_tree.label(*member.path, "core"), help=remedy, notes=notes)
-    fixes = [
-        {"mends": "miss", **identity(member), "core": core, "budget_ns": budget}
-        for core, budget in room.items()
-    ]
-    return replace(fault, details={**identity(member), "fixes": fixes})
-
-
-def _clash(core: CoreSchedule, request: Request) -> str:
-    if request.priority is None:
-        return "has tasks with priorities, and this enclave has none"
-    if core.timing.requests[0].priority is None:
-        return "has tasks without priorities, and this enclave has one"
-    return f"has a task with priority {request.priority} already"

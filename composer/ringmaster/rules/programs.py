@@ -6,6 +6,7 @@ from ringmaster.diagnostics import Diagnostic, Rule, shortened
 from ringmaster.load.sources import BadSource
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project, slug
+from ringmaster.model.system import Enclave
 from ringmaster.rules.footprint import MAX_ARGUMENT_BYTES, MAX_ENCLAVES, argument_bytes
 
 NAMES_COLLIDE = Rule(
@@ -48,7 +49,17 @@ ARGUMENTS_TOO_LONG = Rule(
     "arguments-too-long",
     f"An enclave's `args` and `env` take more than {MAX_ARGUMENT_BYTES} bytes.",
     "They are copied to the top page of its stack.",
-    "shorten them: each entry costs its length and 9 bytes more",
+    "shorten them: each entry, and the enclave's name, costs its length and 9 bytes more, and "
+    "the lists' ends cost 16",
+)
+VARIABLE_SUSPECT = Rule(
+    "variable-suspect",
+    "A variable in `env` looks like a slip.",
+    "An enclave's key that is indented too far becomes a variable. So does what follows a comma "
+    "between braces, or a colon with no space after it.",
+    "correct it or, if it is meant, put its name in quotes",
+    "enclaves:\n  a:\n    env:\n      deadline: 5ms",
+    severity="warning",
 )
 
 
@@ -111,6 +122,23 @@ def proxy_start_has_a_proxy(project: Project) -> Iterator[Diagnostic]:
                 yield START_NEEDS_PROXY(f"`{name}` has no proxy to start it", at)
 
 
+def variables_are_meant(project: Project) -> Iterator[Diagnostic]:
+    for name in project.system.enclaves:
+        variables = project.system_tree.find("enclaves", name).child("env")
+        entries = variables.value if variables and isinstance(variables.value, dict) else {}
+        for key, node in entries.items():
+            at = node.key_label()
+            typed = at.span.source[at.span.column - 1 :][: len(key) + 20]
+            if not typed.startswith(key):
+                continue  # it is in quotes
+            if key in Enclave.model_fields:
+                remedy = "indent it less or, if a variable is meant, put its name in quotes"
+                yield VARIABLE_SUSPECT(f"here `{key}` is only a variable", at, help=remedy)
+            elif node.value is None and not typed[len(key) :].lstrip().startswith(":"):
+                remedy = "write `NAME: value`, with quotes around a value that has commas"
+                yield VARIABLE_SUSPECT(f"`{key}` is read as an empty variable", at, help=remedy)
+
+
 def arguments_fit(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         with where_known:
@@ -129,5 +157,6 @@ RULES = (
     sources_can_be_copied,
     runtime_is_available,
     proxy_start_has_a_proxy,
+    variables_are_meant,
     arguments_fit,
 )

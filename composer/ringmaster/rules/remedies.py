@@ -12,6 +12,7 @@ from ringmaster.timing.tasks import Effort
 
 _STEPS_PER_SEARCH = 3_000_000
 _MOST_CHANGES_SHOWN = 3
+_DRASTIC = 0.5  # past this, changes that take time from nobody come first
 
 
 class Fix(NamedTuple):
@@ -69,9 +70,12 @@ class Adviser:
         fixes = {change: self._fix(change, mends) for change in changes}
         own_budget = [each for each in changes if each.task == late and each.key == "budget"]
         shown = [*dict.fromkeys([*changes[:1], *own_budget, *changes])][:_MOST_CHANGES_SHOWN]
-        words = [fixes[change].words for change in shown] + [fix.words for fix in others]
-        if shown[1:]:
+        words, rearranged = [fixes[change].words for change in shown], [fix.words for fix in others]
+        if others and shown and shown[0].size > _DRASTIC:
+            words, rearranged = rearranged, words
+        elif shown[1:]:
             words[0] += " (the smallest change)"
+        words += rearranged
         return Advice(f"{lead} {'; or '.join(words)}", [*fixes.values(), *others])
 
     def _fix(self, change: Change, mends: str) -> Fix:
@@ -90,6 +94,8 @@ class Adviser:
         if change.key == "period" and member.settings.deadline == old.period:
             keys.append("deadline")
         words = f"a {' and '.join(keys)} of {DURATION.show(shown)} for {member}"
+        if change.key == "period" and member.period_key == "rate":
+            words += ", in place of its `rate`"
         values = {f"{key}_ns": change.value for key in keys}
         return Fix(words, {"mends": mends, **identity(member), **values})
 

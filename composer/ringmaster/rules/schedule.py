@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from ringmaster.load.node import Key
-from ringmaster.model.board import Overheads
+from ringmaster.model.board import Board, Overheads
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.system import Periodic, System
@@ -93,7 +93,7 @@ def members(system: System) -> Iterator[Member]:
 
 
 def members_by_core(project: Project) -> list[list[Member]]:
-    """Those that name their core."""
+    """Those that name their core. Only other programs call this."""
     everyone = list(members(project.system))
     return [[m for m in everyone if m.settings.core == core] for core in range(project.board.cores)]
 
@@ -111,17 +111,21 @@ def kernel_costs(overheads: Overheads, task_count: int) -> Costs:
 
 
 def analyse(project: Project, overheads: bool = True) -> Schedule:
-    kernel = _kernel(project) if overheads else Kernel(project.system.scheduler)
-    seating = _Seating(project, kernel)
+    # If the policy is unknown: what misses under EDF misses under any.
+    kernel, is_whole = Kernel("edf"), False
+    with where_known:
+        kernel = Kernel(project.system.scheduler)
+        _ = project.system.enclaves, project.system.linux.reserve
+        is_whole = True
+    seating = _Seating(project, _on_board(kernel, project.board) if overheads else kernel, is_whole)
     if seating.unseated:
         seating.place_the_rest()
     return tuple(seating.analysed(core) for core in seating.cores)
 
 
-def _kernel(project: Project) -> Kernel:
-    board = project.board
+def _on_board(kernel: Kernel, board: Board) -> Kernel:
     return Kernel(
-        project.system.scheduler,
+        kernel.policy,
         partial(kernel_costs, board.overheads),
         board.timer.frequency,
         board.overheads.minimum_budget,
@@ -133,41 +137,36 @@ def _kernel(project: Project) -> Kernel:
 class _Seating:
     """Which tasks are on which core. Tasks go by their position in the description."""
 
-    def __init__(self, project: Project, kernel: Kernel) -> None:
+    def __init__(self, project: Project, kernel: Kernel, is_whole: bool) -> None:
         self._kernel = kernel
         self._members = list(members(project.system))
         self._requests: dict[int, Request] = {}
-        self._whole: set[int] = set()
         self._exhaustive = True
         self.cores: dict[int, list[int]] = {core: [] for core in range(project.board.cores)}
         self.unseated: list[int] = []
-        with where_known:
-            _ = project.system.enclaves, project.system.linux.reserve
-            self._whole = set(self.cores)
+        self._whole = set(self.cores if is_whole else ())
         for position, member in enumerate(self._members):
             self._seat(position, member)
 
     def _seat(self, position: int, member: Member) -> None:
-        core, request, is_sound = None, None, False
+        core = None
         with where_known:
-            given = member.settings
-            core = given.core
-            times = given.budget, given.period_ns, given.deadline_ns
-            if self._kernel.minimum_budget <= given.budget <= given.deadline_ns <= given.period_ns:
-                request = Request(*times, for_linux=not member.enclave)
-                if self._kernel.policy == "fp":
-                    request = request._replace(priority=given.priority)
-                is_sound = True
-        if isinstance(core, int) and core in self.cores and request:
-            self.cores[core].append(position)
-        elif core == "auto" and is_sound:
-            self.unseated.append(position)
-        else:
-            is_sound = False
-        if request:
-            self._requests[position] = request
-        if not is_sound:
-            self._whole -= {core} if core in self.cores else set(self.cores)
+            core = member.settings.core
+            if (core == "auto" or core in self.cores) and (request := self._request(member)):
+                self._requests[position] = request
+                (self.unseated if core == "auto" else self.cores[core]).append(position)
+                return
+        self._whole -= {core} if core in self.cores else set(self.cores)
+
+    def _request(self, member: Member) -> Request | None:
+        """None if a rule refuses its times."""
+        given = member.settings
+        if not self._kernel.minimum_budget <= given.budget <= given.deadline_ns <= given.period_ns:
+            return None
+        priority = given.priority if self._kernel.policy == "fp" else None
+        return Request(
+            given.budget, given.period_ns, given.deadline_ns, priority, not member.enclave
+        )
 
     def _requests_of(self, positions: list[int]) -> list[Request]:
         return [self._requests[position] for position in positions]
@@ -182,8 +181,11 @@ class _Seating:
             self.cores[core].append(self.unseated[index])
         self._exhaustive = placement.exhaustive
         left = [each for index, each in enumerate(self.unseated) if index not in placement.cores]
-        # There may be room once a core's own fault, which is reported, has been mended.
-        self.unseated = left if len(usable) == len(fixed) else []
+        # A core's priorities can be mended at no cost in time, and there may be room after that.
+        if all(priorities_are_usable(self._kernel, on) for on in fixed.values()):
+            self.unseated = left
+        else:
+            self.unseated, self._whole = [], set() if left else self._whole
 
     def analysed(self, number: int) -> CoreSchedule:
         positions = sorted(self.cores[number])

@@ -70,7 +70,8 @@ def cores_exist(project: Project) -> Iterator[Diagnostic]:
                     f"{project.board_name} has no core {core}",
                     project.system_tree.label(*member.path, "core"),
                     *project.board_labels("cores"),
-                    help=f"use a core from 0 to {cores - 1}" + ", or `auto`" * bool(member.enclave),
+                    help=(f"use a core from 0 to {cores - 1}" if cores > 1 else "use core 0")
+                    + ", or `auto`" * bool(member.enclave),
                 )
 
 

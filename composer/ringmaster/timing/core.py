@@ -86,6 +86,15 @@ def priorities_are_usable(kernel: Kernel, requests: Sequence[Request]) -> bool:
 
 def arrange(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> Core:
     """Unless all priorities are given and distinct, it finds an order that fits if any does."""
+    first, *others = rankings(kernel, requests)
+    with suppress(NotProven):
+        if others and not keeps_linux_alive(first, effort):
+            return next((other for other in others if not failed_test(other, effort)), first)
+    return first
+
+
+def rankings(kernel: Kernel, requests: Sequence[Request]) -> list[Core]:
+    """The orders of priority that are worth trying, the usual one first."""
 
     def ranked(priorities: Sequence[int]) -> Core:
         tasks = (kernel.rounded(r.at(p)) for r, p in zip(requests, priorities, strict=True))
@@ -93,20 +102,18 @@ def arrange(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> Core
 
     given = [request.priority for request in requests if request.priority is not None]
     if len(set(given)) == len(requests):
-        return ranked(given)
-    core = ranked(fixed_priority.deadline_monotonic([request.deadline for request in requests]))
-    if kernel.policy == "edf" or not any(request.for_linux for request in requests):
-        return core
-    with suppress(NotProven):
-        if not keeps_linux_alive(core, effort):
-            # To close Linux's gap, a reserve may have to respond well before its own deadline.
-            for index, response in _responses_that_close_the_gap(core):
-                deadlines = [task.deadline for task in core.tasks]
-                deadlines[index] = min(deadlines[index], response)
-                other = ranked(fixed_priority.deadline_monotonic(deadlines))
-                if not failed_test(other, effort):
-                    return other
-    return core
+        return [ranked(given)]
+    orders = [fixed_priority.deadline_monotonic([request.deadline for request in requests])]
+    usual = ranked(orders[0])
+    if kernel.policy == "fp" and kernel.longest_gap:
+        # To close Linux's gap, a reserve may have to respond well before its own deadline.
+        for index, response in _responses_that_close_the_gap(usual):
+            deadlines = [task.deadline for task in usual.tasks]
+            if usual.tasks[index].budget <= response < deadlines[index]:
+                deadlines[index] = response
+                if (order := fixed_priority.deadline_monotonic(deadlines)) not in orders:
+                    orders.append(order)
+    return [usual, *map(ranked, orders[1:])]
 
 
 def response_bounds(core: Core, effort: Effort) -> Sequence[int | None]:

@@ -1,100 +1,165 @@
 """Chooses cores for the tasks that name none."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from ringmaster.timing.core import Kernel, Request, fits
-from ringmaster.timing.tasks import Effort, loads_of, share_of
+from ringmaster.timing.sensitivity import last_passing
+from ringmaster.timing.tasks import WHOLE_CORE, Effort, loads_of, share_of
 
-_STEPS_TO_SEARCH = 20_000_000
+_STEPS_PER_PASS = 3_000_000
+_STEPS_TO_SEARCH = 12_000_000
 
 
 class Placement(NamedTuple):
     cores: dict[int, int]
     """By each task's position. A task that found no room is left out."""
     exhaustive: bool = True
-    """If False, a longer search might have placed them all."""
+    """If False, a longer search might have placed more."""
 
 
-class _Board:
-    """The cores' tasks, part of the way through a placement."""
-
+class _Problem:
     def __init__(
         self, kernel: Kernel, fixed: Mapping[int, Sequence[Request]], free: Sequence[Request]
     ) -> None:
-        self._kernel, self._free = kernel, free
-        self._shares = [self._share([request]) for request in free]
-        self._loads = {core: self._share(requests) for core, requests in fixed.items()}
-        self.tasks = {core: list(requests) for core, requests in fixed.items()}
-        self.chosen: dict[int, int] = {}
-        self.heaviest_first = sorted(range(len(free)), key=lambda each: -self._shares[each])
+        self.kernel, self.fixed, self.free = kernel, fixed, free
+        self.shares = [self.share([request]) for request in free]
 
-    def _share(self, requests: Sequence[Request]) -> int:
-        tasks = [request.at(0) for request in requests]
-        return share_of(loads_of(tasks, self._kernel.costs_with(1)))
+    def share(self, requests: Sequence[Request]) -> int:
+        return share_of(loads_of([each.at(0) for each in requests], self.kernel.costs_with(1)))
+
+    def heaviest_first(self, tasks: Sequence[int]) -> list[int]:
+        return sorted(tasks, key=lambda task: -self.shares[task])
+
+    def tightest_first(self, tasks: Sequence[int]) -> list[int]:
+        """Equal tasks end up together."""
+
+        def tightness(task: int) -> tuple[int, ...]:
+            each = self.free[task]
+            return -each.budget * WHOLE_CORE // each.deadline, each.budget, each.period
+
+        return sorted(tasks, key=tightness)
+
+
+class _Attempt:
+    """The cores' tasks, part of the way through a placement."""
+
+    def __init__(self, problem: _Problem) -> None:
+        self._problem = problem
+        self._loads = {core: problem.share(requests) for core, requests in problem.fixed.items()}
+        self.tasks = {core: list(requests) for core, requests in problem.fixed.items()}
+        self.chosen: dict[int, int] = {}
 
     def emptiest_first(self) -> list[int]:
         return sorted(self._loads, key=self._loads.__getitem__)
 
-    def cores_with_room(self, task: int, effort: Effort) -> Iterator[int]:
+    def with_room(self, task: int, cores: Sequence[int], effort: Effort) -> Iterator[int]:
         tried = set()
-        for core in self.emptiest_first():
+        for core in cores:
             # Cores that hold the same tasks are interchangeable.
-            if (present := tuple(self.tasks[core])) not in tried:
+            if not effort.is_spent and (present := tuple(self.tasks[core])) not in tried:
                 tried.add(present)
-                if fits(self._kernel, (*present, self._free[task]), effort):
+                if fits(self._problem.kernel, (*present, self._problem.free[task]), effort):
                     yield core
 
     def put(self, task: int, core: int) -> None:
         self.chosen[task] = core
-        self.tasks[core].append(self._free[task])
-        self._loads[core] += self._shares[task]
+        self.tasks[core].append(self._problem.free[task])
+        self._loads[core] += self._problem.shares[task]
 
     def undo(self) -> None:
         task, core = self.chosen.popitem()
         self.tasks[core].pop()
-        self._loads[core] -= self._shares[task]
+        self._loads[core] -= self._problem.shares[task]
+
+    def fill(self, order: Sequence[int], spread: bool) -> bool:
+        """Puts each task on the first core with room. Returns False if it ran out of effort."""
+        effort = Effort(_STEPS_PER_PASS)
+        for task in (each for each in order if each not in self.chosen):
+            cores = self.emptiest_first() if spread else list(self.tasks)
+            if (core := next(self.with_room(task, cores, effort), None)) is not None:
+                self.put(task, core)
+        return not effort.is_spent
 
 
 def place(
     kernel: Kernel, fixed: Mapping[int, Sequence[Request]], free: Sequence[Request]
 ) -> Placement:
-    """Balances the load if that fits, and otherwise tries every placement, up to a cap."""
+    """Balances the load if that fits, then tries quick passes, and then every placement."""
     if not fixed:
         return Placement({})
-    balanced = _Board(kernel, fixed, free)
-    for task in balanced.heaviest_first:
-        balanced.put(task, balanced.emptiest_first()[0])
-    if all(fits(kernel, tasks, Effort()) for tasks in balanced.tasks.values()):
-        return Placement(balanced.chosen)
+    problem, everyone = _Problem(kernel, fixed, free), range(len(free))
+    if len((best := _balanced(problem, everyone)).chosen) == len(free):
+        return Placement(best.chosen)
 
-    searched, effort = _Board(kernel, fixed, free), Effort(_STEPS_TO_SEARCH)
-    if _search(searched, effort):
-        return Placement(searched.chosen)
-    return Placement(_as_many_as_fit(_Board(kernel, fixed, free)), not effort.is_spent)
+    if len(tasks := _with_room_alone(problem)) < len(free):
+        best = _balanced(problem, tasks)
+    orders = problem.heaviest_first(tasks), problem.tightest_first(tasks)
+    best.fill(orders[0], spread=True)
+    for order, spread in product(orders, (True, False)):
+        if len(best.chosen) < len(tasks):
+            attempt = _Attempt(problem)
+            if attempt.fill(order, spread) and len(attempt.chosen) > len(best.chosen):
+                best = attempt
+    if len(best.chosen) == len(tasks):
+        return Placement(best.chosen)
 
-
-def _search(board: _Board, effort: Effort) -> bool:
-    """Depth first. A core that doesn't fit never will with more tasks, which prunes the tree."""
-    order = board.heaviest_first
-    choices: list[Iterator[int]] = []
-    while len(board.chosen) < len(order) and not effort.is_spent:
-        task = order[len(board.chosen)]
-        if len(choices) == len(board.chosen):
-            choices.append(board.cores_with_room(task, effort))
-        if (core := next(choices[-1], None)) is not None:
-            board.put(task, core)
-        elif board.chosen:
-            choices.pop()
-            board.undo()
-        else:
-            break
-    return len(board.chosen) == len(order)
-
-
-def _as_many_as_fit(board: _Board) -> dict[int, int]:
     effort = Effort(_STEPS_TO_SEARCH)
-    for task in board.heaviest_first:
-        if (core := next(board.cores_with_room(task, effort), None)) is not None:
-            board.put(task, core)
-    return board.chosen
+    found = _search(problem, orders[1], effort)
+    return Placement((found or best).chosen, exhaustive=bool(found) or not effort.is_spent)
+
+
+def _balanced(problem: _Problem, tasks: Sequence[int]) -> _Attempt:
+    """By load alone. A core that then doesn't fit sheds its heaviest tasks until it does."""
+    even, kept = _Attempt(problem), _Attempt(problem)
+    for task in problem.heaviest_first(tasks):
+        even.put(task, even.emptiest_first()[0])
+    for core, pinned in problem.fixed.items():
+        lightest_first = [task for task, at in reversed(even.chosen.items()) if at == core]
+        requests = [problem.free[task] for task in lightest_first]
+        for task in lightest_first[: _most_that_fit(problem.kernel, pinned, requests)]:
+            kept.put(task, core)
+    return kept
+
+
+def _most_that_fit(kernel: Kernel, pinned: Sequence[Request], more: Sequence[Request]) -> int:
+    effort = Effort()
+
+    def fit(count: int) -> bool:
+        return fits(kernel, (*pinned, *more[:count]), effort)
+
+    return len(more) if fit(len(more)) else last_passing(1, len(more) - 1, fit)
+
+
+def _with_room_alone(problem: _Problem) -> list[int]:
+    """One that fits nowhere would make the search try everything else in vain."""
+    empty, effort = _Attempt(problem), Effort(_STEPS_PER_PASS)
+    return sorted(
+        task
+        for task in problem.tightest_first(range(len(problem.free)))
+        if next(empty.with_room(task, list(problem.fixed), effort), None) is not None
+        or effort.is_spent
+    )
+
+
+def _search(problem: _Problem, order: Sequence[int], effort: Effort) -> _Attempt | None:
+    """Depth first. A core that doesn't fit never will with more tasks, which prunes the tree."""
+    attempt = _Attempt(problem)
+    choices: list[Iterator[int]] = []
+    while (depth := len(attempt.chosen)) < len(order):
+        task = order[depth]
+        if len(choices) == depth:
+            # Equal tasks are interchangeable too, so they take the cores in order.
+            is_twin = depth and problem.free[task] == problem.free[order[depth - 1]]
+            lowest = attempt.chosen[order[depth - 1]] if is_twin else 0
+            cores = [core for core in attempt.emptiest_first() if core >= lowest]
+            choices.append(attempt.with_room(task, cores, effort))
+        if (core := next(choices[-1], None)) is not None:
+            attempt.put(task, core)
+        elif depth:
+            choices.pop()
+            attempt.undo()
+        else:
+            return None
+    return attempt

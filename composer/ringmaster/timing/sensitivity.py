@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from ringmaster.timing.core import Core, Test, failed_test
+from ringmaster.timing.core import Core, Test, failed_test, rankings
 from ringmaster.timing.tasks import Effort, NotProven
 
 _FIRST_RETREAT = 4096  # parts of a period
@@ -29,9 +29,18 @@ def last_passing(low: int, high: int, passes: Callable[[int], bool]) -> int:
 def largest_budget(
     core: Core, index: int, allowance: Callable[[], Effort], only: Test | None = None
 ) -> Largest:
-    """With which the whole core fits, or passes `only`. Each try gets a new allowance.
+    """With which the whole core fits, or passes `only`. Each try gets a new allowance."""
+    has_reserve = any(request.for_linux for request in core.requests)
+    orders = rankings(core.kernel, core.requests) if has_reserve and not only else [core]
+    found = [_largest_as_ranked(order, index, allowance, only) for order in orders]
+    budget = max((each.budget for each in found if each.budget), default=None)
+    return Largest(budget, all(each.exact for each in found))
 
-    From the top, it backs away from one failed test at a time, so the whole analysis runs a few
+
+def _largest_as_ranked(
+    core: Core, index: int, allowance: Callable[[], Effort], only: Test | None
+) -> Largest:
+    """From the top, it backs away from one failed test at a time, so the whole analysis runs a few
     times and not once for each step of a bisection.
     """
     request, least = core.requests[index], core.kernel.minimum_budget

@@ -1,0 +1,53 @@
+"""One tree laid over another."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from ringmaster.diagnostics import Diagnostic, Span, nearest
+from ringmaster.load.faults import NOTHING_TO_REMOVE
+from ringmaster.load.node import NULLS, Node, Removal
+
+_MOST_CANDIDATES = 255
+
+
+class Merger:
+    def __init__(self) -> None:
+        self._used: set[Span] = set()
+        self._idle: dict[Span, tuple[str, Node, dict[str, Node]]] = {}
+
+    def merge(self, base: Node | None, override: Node, place: tuple[str, ...] = ()) -> Node:
+        if not isinstance(override.value, dict):
+            is_map = base and isinstance(base.value, dict)
+            return base if base and is_map and override.value is None else override
+        inherited = base.value if base and isinstance(base.value, dict) else {}
+        merged = dict(inherited)
+        for key, node in override.value.items():
+            old = merged.get(key)
+            # Any other `null` is left to the model, which knows where it is text.
+            nulled = place == ("enclaves",) and node.value in NULLS
+            if not nulled and not isinstance(node, Removal):
+                merged[key] = self.merge(old, node, (*place, key))
+            elif merged.pop(key, None):
+                self._used.add(node.span)
+            else:
+                self._idle[node.span] = key, node, inherited
+        earlier = (*base.earlier, base.key_span) if base and base.key_span and inherited else ()
+        return Node(merged, override.span, override.key_span, earlier)
+
+    def idle_removals(self) -> Iterator[Diagnostic]:
+        for span, (key, node, present) in self._idle.items():
+            if span not in self._used:
+                close = nearest(key, islice(present, _MOST_CANDIDATES))
+                remedy = f"did you mean `{close}`?" if close else ""
+                message = f"there is no `{key}` here to remove"
+                yield NOTHING_TO_REMOVE(message, node.key_label(), help=remedy)
+
+
+def differences(
+    old: Node | None, new: Node, place: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], Node]]:
+    if old and isinstance(old.value, dict) and isinstance(new.value, dict):
+        for key, node in new.value.items():
+            yield from differences(old.child(key), node, (*place, key))
+    elif place != ("include",) and (not old or old.plain() != new.plain()):
+        yield place, new
