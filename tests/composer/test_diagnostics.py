@@ -71,6 +71,7 @@ MISTAKES = [
     ("unknown-key", "did you mean `budget`", system(budget=None, **{"^wcet": "1ms"})),
     ("unknown-key", "`priority`", system(entry(priority=1), entry("b", **{"^priorty": 2}))),
     ("unknown-key", "space after", HEAD + "linux: {reserve: [{^budget:1ms, period: 1s}]}"),
+    ("missing-key", "no keys", "^# nothing yet\n"),
     ("missing-key", "`memory` is missing", system(entry("^a", memory=None))),
     ("missing-key", "`period`", system(entry("^a", period=None))),
     ("missing-key", "has no value", HEAD.replace("name: t", "^name:")),

@@ -25,6 +25,7 @@ from ringmaster.model.units import BadValue
 
 Model = TypeVar("Model", bound=Section)
 
+_FILE = "this file"
 _MOST_SUGGESTIONS = 500  # each takes as long as validating fifty values
 
 
@@ -48,13 +49,17 @@ class Validator:
         self.is_complete, self._unneeded = is_complete, unneeded
 
     def section(
-        self, model: type[Model], node: Node, name: str = "this file", strays: Collection[str] = ()
+        self, model: type[Model], node: Node, name: str = _FILE, strays: Collection[str] = ()
     ) -> Model:
         """`strays` are keys that were meant for it, and have been reported where they stand."""
         kinds = _kinds(model)
         if not isinstance(node.value, dict):
             if not strays:
                 self._not_a_map(node, name)
+            return model.partly_known({}, kinds)
+        if not node.value and name == _FILE and self.is_complete:
+            remedy = f"it needs {', '.join(_required(model))}"
+            self.faults.append(MISSING_KEY("this file has no keys", node.label(), help=remedy))
             return model.partly_known({}, kinds)
         entries = slips.with_commas_rejoined(node.value, kinds)
         given = {k: n for k, n in entries.items() if k in kinds and not model.is_absent(k, n.value)}
