@@ -83,6 +83,9 @@ def reference() -> str:
         "<!-- Made from the rules by `make schemas`. Edit them, and not this file. -->\n# Rules",
         "`ringmaster explain RULE` prints the same text. A rule's name never changes. Each example "
         "shows only\nthe keys at fault, in a file that is otherwise sound.",
+        "Some faults need no rule, because no description can cause them. Ringmaster lays out "
+        "every address\nspace and links every program itself, no driver does DMA, and nothing "
+        "is taken from Linux's RAM, so\nits device tree has nothing to reserve.",
     ]
     for subject, rules in BY_SUBJECT.items():
         parts += [f"## {subject}", *(f"### {rule.name}\n\n{markdown(rule)}" for rule in rules)]

@@ -9,10 +9,10 @@ from ringmaster.diagnostics import counted, visible
 from ringmaster.model.units import DURATION
 from ringmaster.rules import Verdict
 from ringmaster.rules.schedule import CoreSchedule, Scheduled
-from ringmaster.timing.sensitivity import Largest, largest_budget
+from ringmaster.timing.sensitivity import BudgetSearch, Largest
 from ringmaster.timing.tasks import MAX_STEPS, Effort
 
-# The search takes time with the cube of the tasks on a core.
+# The search runs the analysis many times for each task.
 MOST_TASKS_SEARCHED_UNASKED = 32
 _STEPS_PER_UNASKED_TRY = 200_000
 
@@ -62,7 +62,8 @@ def _largest_budgets(core: CoreSchedule, asked: bool) -> Sequence[Largest | None
     if len(core.entries) > MOST_TASKS_SEARCHED_UNASKED and not asked:
         return [None] * len(core.entries)
     allowance = partial(Effort, MAX_STEPS if asked else _STEPS_PER_UNASKED_TRY)
-    return [largest_budget(core.timing, index, allowance) for index in range(len(core.entries))]
+    search = BudgetSearch(core.timing, allowance)
+    return [search.largest(index) for index in range(len(core.entries))]
 
 
 def _slack(entry: Scheduled) -> int | None:

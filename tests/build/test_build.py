@@ -1,11 +1,13 @@
 """`ringmaster build`, for real, in a folder with an awkward name."""
 
+import os
 import shutil
 import signal
 import subprocess
 
 import pytest
 
+from ringmaster.build.host import cache_folder
 from support import (
     COMMAND,
     ROOT,
@@ -67,6 +69,14 @@ def test_no_change_runs_no_step(project):
     assert (result.returncode, result.stderr) == (0, "")
     assert snapshot(project.output) == before
     assert {"image/flash.bin", "image/Image", "image/initramfs.cpio", "kas.yml"} <= before.keys()
+
+
+def test_what_is_booted_holds_no_path_of_this_machine(project):
+    paths = [os.fsencode(path) for path in (project.folder, cache_folder(), ROOT)]
+
+    for name in ("flash.bin", "initramfs.cpio"):
+        image = (project.output / "image" / name).read_bytes()
+        assert [path for path in paths if path in image] == []
 
 
 def test_a_budget_rebuilds_only_the_firmware(project):

@@ -38,6 +38,8 @@ def test_an_editor_accepts_our_files():
         for path in paths:
             validator(kind).validate(yaml.safe_load(path.read_text()))
     validator("system").validate({"include": ["base.yaml"], "enclaves": {"a": {"budget": "1 ms"}}})
+    changes = {"a": {"core": "auto", "deadline": None, "start": None}, "b": None}
+    validator("system").validate({"include": ["base.yaml"], "x-usual": {}, "enclaves": changes})
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from ringmaster.model.units import DURATION
 from ringmaster.rules.remedies import identity
 from ringmaster.rules.schedule import CoreSchedule, Member, Schedule
 from ringmaster.timing.core import Request, arrange, fits, priorities_are_usable
-from ringmaster.timing.sensitivity import largest_budget
+from ringmaster.timing.sensitivity import BudgetSearch
 from ringmaster.timing.tasks import Effort
 
 _MOST_EXPLAINED = 25
@@ -59,7 +59,7 @@ def _room(core: CoreSchedule, request: Request) -> _Room:
     if not priorities_are_usable(kernel, requests):
         return _Room(core.core, _clash(core, request), 0, fits_unranked)
     joined = arrange(kernel, requests, effort)
-    largest = largest_budget(joined, len(requests) - 1, partial(Effort, part_of=effort))
+    largest = BudgetSearch(joined, partial(Effort, part_of=effort)).largest(len(requests) - 1)
     budget = min(largest.budget or 0, request.budget)
     left = f"has room for {DURATION.show(budget)} of its budget" if budget else "has no room"
     if not budget and not largest.exact:

@@ -16,7 +16,7 @@ from ringmaster.timing.core import (
     fits,
     keeps_linux_alive,
 )
-from ringmaster.timing.sensitivity import largest_budget, last_passing
+from ringmaster.timing.sensitivity import BudgetSearch, last_passing
 from ringmaster.timing.tasks import Effort, NotProven
 
 _STEPS_PER_TRY = 1_000_000
@@ -37,6 +37,7 @@ def single_changes(
     core: Core, suspects: Sequence[int], effort: Effort, only: Test | None = None
 ) -> list[Change]:
     """Smallest first. With `only`, they need pass no other test."""
+    budgets = BudgetSearch(core, partial(Effort, _STEPS_PER_TRY, effort), only)
 
     def passes_with(index: int, request: Request, test: Test | None, kernel: Kernel) -> bool:
         requests = (*core.requests[:index], request, *core.requests[index + 1 :])
@@ -48,7 +49,7 @@ def single_changes(
 
     def changes_to(index: int) -> Iterator[Change]:
         old = core.requests[index]
-        budget = largest_budget(core, index, lambda: Effort(_STEPS_PER_TRY, effort), only).budget
+        budget = budgets.largest(index).budget
         if budget and budget < old.budget:
             yield _change(index, "budget", old.budget, budget)
 

@@ -26,42 +26,51 @@ def last_passing(low: int, high: int, passes: Callable[[int], bool]) -> int:
     return low
 
 
-def largest_budget(
-    core: Core, index: int, allowance: Callable[[], Effort], only: Test | None = None
-) -> Largest:
-    """With which the whole core fits, or passes `only`. Each try gets a new allowance."""
-    has_reserve = any(request.for_linux for request in core.requests)
-    orders = rankings(core.kernel, core.requests) if has_reserve and not only else [core]
-    found = [_largest_as_ranked(order, index, allowance, only) for order in orders]
-    budget = max((each.budget for each in found if each.budget), default=None)
-    return Largest(budget, all(each.exact for each in found))
+class BudgetSearch:
+    """Finds budgets with which the whole core fits, or passes `only`.
 
-
-def _largest_as_ranked(
-    core: Core, index: int, allowance: Callable[[], Effort], only: Test | None
-) -> Largest:
-    """From the top, it backs away from one failed test at a time, so the whole analysis runs a few
-    times and not once for each step of a bisection.
+    From the top, it backs away from one failed test at a time, so the whole analysis runs a few
+    times and not once for each step of a bisection. Each try gets a new allowance.
     """
-    request, least = core.requests[index], core.kernel.minimum_budget
-    budget, exact, retreat = request.deadline, True, request.period // _FIRST_RETREAT + 1
 
-    def passes(test: Test, candidate: int) -> bool:
-        return test(core.with_budget(index, candidate), allowance())
+    def __init__(
+        self, core: Core, allowance: Callable[[], Effort], only: Test | None = None
+    ) -> None:
+        has_reserve = any(request.for_linux for request in core.requests)
+        self._orders = rankings(core.kernel, core.requests) if has_reserve and not only else [core]
+        self._allowance, self._only = allowance, only
+        self._last_obstacle = only
 
-    def largest_passing(test: Test) -> int:
-        return last_passing(least, budget - 1, lambda candidate: passes(test, candidate))
+    def largest(self, index: int) -> Largest:
+        found = [self._largest_as_ranked(order, index) for order in self._orders]
+        budget = max((each.budget for each in found if each.budget), default=None)
+        return Largest(budget, all(each.exact for each in found))
 
-    while budget >= least:
-        with suppress(NotProven):
-            if only:
-                failed = None if passes(only, budget) else only
-            else:
-                failed = failed_test(core.with_budget(index, budget), allowance())
-            if not failed:
-                return Largest(budget, exact)
-            budget = largest_passing(failed)
-            continue
-        # Proofs grow without limit as the load nears 100%.
-        budget, exact, retreat = budget - retreat, False, 4 * retreat
-    return Largest(None, exact)
+    def _largest_as_ranked(self, core: Core, index: int) -> Largest:
+        request, least = core.requests[index], core.kernel.minimum_budget
+        budget, exact, retreat = request.deadline, True, request.period // _FIRST_RETREAT + 1
+
+        def largest_passing(test: Test) -> int:
+            def passes(candidate: int) -> bool:
+                return test(core.with_budget(index, candidate), self._allowance())
+
+            return last_passing(least, budget - 1, passes)
+
+        while budget >= least:
+            with suppress(NotProven):
+                if not (obstacle := self._obstacle(core.with_budget(index, budget))):
+                    return Largest(budget, exact)
+                budget = largest_passing(obstacle)
+                continue
+            # Proofs grow without limit as the load nears 100%.
+            budget, exact, retreat = budget - retreat, False, 4 * retreat
+        return Largest(None, exact)
+
+    def _obstacle(self, core: Core) -> Test | None:
+        """What has limited one task's budget tends to limit the next one's."""
+        if self._last_obstacle and not self._last_obstacle(core, self._allowance()):
+            return self._last_obstacle
+        if self._only or not (failed := failed_test(core, self._allowance())):
+            return None
+        self._last_obstacle = failed
+        return failed
