@@ -11,8 +11,8 @@ MAX_FILES = 100
 FILE_UNREADABLE = Rule(
     "file-unreadable",
     "An included file or a board file can't be read.",
-    "A path is relative to the file that names it, and not to the folder that you are in.",
-    "correct the path, which is relative to the file that names it",
+    "The folder that you run the command in plays no part.",
+    "correct the path; it starts from the folder of the file that names it",
     "include: [nowhere.yaml]",
 )
 NOT_UTF8 = Rule(

@@ -8,13 +8,11 @@ from typing import NamedTuple
 from ringmaster.diagnostics import Diagnostic, Label, Rule, counted
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
-from ringmaster.rules.remedies import Adviser, identity
+from ringmaster.rules.remedies import MOST_EXPLAINED, Adviser, identity
 from ringmaster.rules.schedule import CoreSchedule, Schedule, Scheduled
 from ringmaster.timing import edf
 from ringmaster.timing.tasks import Effort, NotProven, divide_up, utilisation
 
-# Past these, more detail would take quadratic time and tell nobody anything.
-_MOST_EXPLAINED = 25
 _MOST_CULPRITS_LABELLED = 8
 
 
@@ -52,7 +50,7 @@ class Explainer:
                 self._label(*member.path, "deadline" if member.settings.deadline else "budget"),
             )
             fault = replace(fault, details=identity(member))
-            if rank < _MOST_EXPLAINED:
+            if rank < MOST_EXPLAINED:
                 window = response or task.deadline
                 above = (entry for entry in entries if entry.task.priority > task.priority)
                 shares = [_Share(entry, divide_up(window, entry.task.period)) for entry in above]

@@ -99,8 +99,8 @@ def sources_can_be_copied(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         with where_known:
             try:
-                if enclave.source:
-                    project.sources(name)
+                _ = enclave.source  # Unknown, if it is missing or at fault
+                project.sources(name)
             except BadSource as fault:
                 at = project.system_tree.label("enclaves", name, "source")
                 yield Diagnostic(fault.rule, shortened(str(fault)), fault.remedy, at)

@@ -10,6 +10,9 @@ from ringmaster.timing.core import deadline_test, fits
 from ringmaster.timing.fixes import Change, percent_of_every_budget, single_changes
 from ringmaster.timing.tasks import Effort
 
+# Past this many faults, more detail would take quadratic time and tell nobody anything.
+MOST_EXPLAINED = 25
+
 _STEPS_PER_SEARCH = 3_000_000
 _MOST_CHANGES_SHOWN = 3
 _DRASTIC = 0.5  # past this, changes that take time from nobody come first

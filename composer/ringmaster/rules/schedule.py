@@ -115,7 +115,7 @@ def analyse(project: Project, overheads: bool = True) -> Schedule:
     kernel, is_whole = Kernel("edf"), False
     with where_known:
         kernel = Kernel(project.system.scheduler)
-        _ = project.system.enclaves, project.system.linux.reserve
+        _ = project.system.enclaves, project.system.linux.reserve  # either may be Unknown
         is_whole = True
     seating = _Seating(project, _on_board(kernel, project.board) if overheads else kernel, is_whole)
     if seating.unseated:

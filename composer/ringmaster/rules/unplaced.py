@@ -7,20 +7,19 @@ from typing import NamedTuple
 from ringmaster.diagnostics import Diagnostic, Rule
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
-from ringmaster.rules.remedies import identity
+from ringmaster.rules.remedies import MOST_EXPLAINED, identity
 from ringmaster.rules.schedule import CoreSchedule, Member, Schedule
 from ringmaster.timing.core import Request, arrange, fits, priorities_are_usable
 from ringmaster.timing.sensitivity import BudgetSearch
 from ringmaster.timing.tasks import Effort
 
-_MOST_EXPLAINED = 25
 _STEPS_TO_FIND_ROOM = 500_000
 
 
 def without_a_core(
     rule: Rule, project: Project, schedule: Schedule, member: Member, request: Request
 ) -> Diagnostic:
-    explained = (member, request) in schedule[0].turned_away[:_MOST_EXPLAINED]
+    explained = (member, request) in schedule[0].turned_away[:MOST_EXPLAINED]
     rooms = [_room(core, request) for core in schedule if explained]
     notes = [f"core {each.core} {each.words}" for each in rooms]
     if not schedule[0].search_was_exhaustive:
