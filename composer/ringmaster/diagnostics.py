@@ -8,6 +8,9 @@ from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
 
+MOST_CANDIDATES = 255
+"""How many of a user's own names are worth searching for a near one."""
+
 _WIDEST_EXCERPT = 120
 _LONGEST_MESSAGE = 1000
 _MOST_PLACES_SHOWN = 12
@@ -88,6 +91,10 @@ class Rule(NamedTuple):
         others = tuple(label for label in dict.fromkeys(also) if label != at)
         message, help = shortened(message), shortened(help or self.remedy)
         return Diagnostic(self.name, message, help, at, others, self.severity, tuple(notes))
+
+
+def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
+    return any(diagnostic.severity == "error" for diagnostic in diagnostics)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

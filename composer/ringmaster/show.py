@@ -12,6 +12,7 @@ from ringmaster.diagnostics import visible
 from ringmaster.load.includes import load_with_includes, path_named_by
 from ringmaster.load.node import Key, Node
 from ringmaster.model.fields import Section
+from ringmaster.model.project import is_board_path
 from ringmaster.model.system import Enclave, Linux, Reserve, System
 
 _NUMBER_KEYS = ("format", "core", "priority")
@@ -19,6 +20,7 @@ _NUMBER_KEYS = ("format", "core", "priority")
 _SECTIONS: dict[tuple[Key, ...], type[Section]] = {
     (): System,
     ("linux",): Linux,
+    ("linux", "reserve", "*"): Reserve,
     ("enclaves", "*"): Enclave,
 }
 
@@ -37,6 +39,9 @@ def merged_tree(path: Path) -> Node:
                 or not model.is_absent(key, child.value)
             }
             return Node(entries, node.span, node.key_span)
+        if isinstance(node.value, list):
+            items = [rebased(item, (*place, "*")) for item in node.value]
+            return Node(items, node.span, node.key_span)
         if not isinstance(node.value, str) or not _is_path(place, node.value):
             return node
         if node.span.file.parent == path.parent or Path(node.value).is_absolute():
@@ -56,12 +61,7 @@ def merged_tree(path: Path) -> Node:
 def as_data(node: Node, place: Place = ()) -> object:
     """Text stays text, except where a key takes a whole number."""
     if isinstance(node.value, dict):
-        is_reserve = place[:2] == ("linux", "reserve")
-        return {
-            key: as_data(child, (*place, key))
-            for key, child in node.value.items()
-            if not (is_reserve and Reserve.is_absent(key, child.value))
-        }
+        return {key: as_data(child, (*place, key)) for key, child in node.value.items()}
     if isinstance(node.value, list):
         return [as_data(child, (*place, index)) for index, child in enumerate(node.value)]
     takes_a_number = place[-1] in _NUMBER_KEYS and _level(place)[:-1] != ("enclaves", "*", "env")
@@ -87,7 +87,7 @@ def _level(place: Place) -> Place:
 
 def _is_path(place: Place, text: str) -> bool:
     if place == ("board",):
-        return "/" in text or "." in text
+        return is_board_path(text)
     return _level(place) == ("enclaves", "*", "source")
 
 

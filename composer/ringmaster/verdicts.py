@@ -16,6 +16,8 @@ from ringmaster.timing.tasks import MAX_STEPS, Effort
 MOST_TASKS_SEARCHED_UNASKED = 32
 _STEPS_PER_UNASKED_TRY = 200_000
 
+_time = partial(DURATION.show_rounded, up=False)
+
 
 def passes(verdict: Verdict, strict: bool = False) -> bool:
     return not verdict.diagnostics if strict else verdict.ok
@@ -140,7 +142,3 @@ def _row(core: CoreSchedule, entry: Scheduled, largest: Largest | None) -> dict[
         unfound = "none" if largest.exact else "unknown"
         row["largest budget"] = at_least + _time(largest.budget) if largest.budget else unfound
     return row
-
-
-def _time(nanoseconds: int, up: bool = False) -> str:
-    return DURATION.show(DURATION.rounded(nanoseconds, up))

@@ -185,6 +185,14 @@ def test_show_prints_one_file_that_means_the_same(check, tmp_path):
     }
 
 
+def test_show_drops_a_reserves_absent_keys(check, tmp_path):
+    check(HEAD + "linux: {reserve: [{core: 1, rate: 1Hz, budget: 1ms, period: null, deadline: }]}")
+
+    data = show.as_data(show.merged_tree(tmp_path / "system.yaml"))
+
+    assert data["linux"] == {"reserve": [{"core": 1, "rate": "1Hz", "budget": "1ms"}]}
+
+
 def test_show_can_say_where_each_value_came_from(check, tmp_path):
     check(TOP + "enclaves: {a: {budget: 2ms}}", base=BASE)
 

@@ -17,13 +17,12 @@ from ringmaster.load.faults import (
     MAX_TEXT,
     MAX_VALUES,
     NOT_UTF8,
+    TOO_DEEP,
     YAML_SYNTAX,
 )
-from ringmaster.load.node import REMOVE
+from ringmaster.load.syntax import Lines, explain
 
-_TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep"
 _LINE_BREAK = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
-_KEY = re.compile(r"(?P<indent>[ -]*)(?P<key>\w[\w.-]*):(?: +(?P<value>[^ #&])|\s|$)")
 _NESTING: dict[type, int] = {
     **dict.fromkeys((yaml.MappingStartEvent, yaml.SequenceStartEvent), 1),
     **dict.fromkeys((yaml.MappingEndEvent, yaml.SequenceEndEvent), -1),
@@ -53,20 +52,16 @@ class Source:
                 NOT_UTF8("this file is not UTF-8 text", self._after(error.object[: error.start]))
             )
         # str.splitlines also breaks at control characters, but those end the parse.
-        self._lines = self._text.splitlines()
+        self._lines = Lines(path, self._text.splitlines())
         self.events = self._parsed()
         """Those of one document, or none if the file is blank."""
-
-    def span(self, line: int, column: int, length: int = 1) -> Span:
-        source = self._lines[line] if line < len(self._lines) else ""
-        return Span(self.path, line + 1, column + 1, length if length > 0 else 1, source)
 
     def span_of(self, event: yaml.Event) -> Span:
         start, end = event.start_mark, event.end_mark
         assert start
         assert end
         line, column = start.line, start.column
-        return self.span(line, column, end.column - column if end.line == line else 1)
+        return self._lines.span(line, column, end.column - column if end.line == line else 1)
 
     def entry(self, key: str) -> list[yaml.Event]:
         """The events of the top map with that key alone, or all if it may depend on the others."""
@@ -89,7 +84,7 @@ class Source:
         try:
             return self._measured_events()
         except yaml.MarkedYAMLError as error:
-            reject(self._syntax_error(error))
+            reject(explain(error, self._lines))
         except yaml.reader.ReaderError as error:
             place = self._after(self._text.encode()[: error.position])
             reject(YAML_SYNTAX("YAML forbids this control character", place, help="delete it"))
@@ -136,7 +131,7 @@ class Source:
 
     def _refuse_excess(self, event: yaml.Event, depth: int) -> None:
         for amount, limit, message in (
-            (depth, MAX_DEPTH, _TOO_DEEP),
+            (depth, MAX_DEPTH, TOO_DEEP),
             (self._used.values, MAX_VALUES, f"the input expands to over {MAX_VALUES:,} values"),
             (self._used.text, MAX_TEXT, f"the input expands to over {MAX_TEXT >> 20}MiB of text"),
         ):
@@ -154,53 +149,6 @@ class Source:
     def _after(self, start_of_file: bytes) -> Label:
         lines = _LINE_BREAK.split(start_of_file.decode(errors="replace"))
         return Label(Span(self.path, len(lines), len(lines[-1]) + 1, source=lines[-1]))
-
-    def _syntax_error(self, error: yaml.MarkedYAMLError) -> Diagnostic:
-        mark, opened = error.problem_mark, error.context_mark
-        span = self.span(mark.line, mark.column) if mark else Span(self.path)
-        # Some builds of libyaml look ahead, and meet a limit of their own first.
-        if "nesting depth" in str(error.problem):
-            return INPUT_TOO_LARGE(_TOO_DEEP, Label(span))
-        if re.match(r" *\t", span.source):
-            message = "a tab is used as indentation"
-            return YAML_SYNTAX(message, Label(span), help="indent with spaces")
-        if span.source[: span.column - 1].endswith(REMOVE):
-            message = f"between brackets, a space must follow `{REMOVE}`"
-            return YAML_SYNTAX(message, Label(span), help="add one here")
-        # YAML reads `key:value` as text, and trips only at the next key.
-        for line in range(max(0, span.line - 2), min(span.line, len(self._lines))):
-            if glued := re.match(r" *[\w-]+:(?![ \t]|$)", self._lines[line]):
-                remedy = "type one here"
-                if self._lines[line][glued.end()].isspace():
-                    remedy = "type a plain space here; a no-break space only looks like one"
-                at = Label(self.span(line, glued.end()))
-                return YAML_SYNTAX("a space must follow the colon", at, help=remedy)
-        if fault := self._misaligned(span, str(error.problem)):
-            return fault
-        also = [Label(self.span(opened.line, opened.column), error.context or "")] if opened else []
-        message = f"this is not valid YAML: {error.problem}"
-        return YAML_SYNTAX(message, Label(span), *(each for each in also if each.span != span))
-
-    def _misaligned(self, span: Span, problem: str) -> Diagnostic | None:
-        """A key that doesn't line up with the key above it, though that one has a value."""
-        if "mapping values are not allowed" not in problem and "expected key" not in problem:
-            return None
-        lines = range(min(span.line, len(self._lines)) - 1, max(-1, span.line - 20), -1)
-        keys = [(line, key) for line in lines if (key := _KEY.match(self._lines[line]))]
-        if len(keys) < 2 or keys[0][0] != span.line - 1:
-            return None
-        (line, this), (line_above, above) = keys[:2]
-        indent, indent_above = len(this["indent"]), len(above["indent"])
-        if indent == indent_above or (indent > indent_above and not above["value"]):
-            return None
-        if span.column - 1 not in (indent, this.end("key")):
-            return None
-        return YAML_SYNTAX(
-            f"`{this['key']}` doesn't line up with the keys above it",
-            Label(self.span(line, indent, len(this["key"]))),
-            Label(self.span(line_above, indent_above, len(above["key"]))),
-            help="give the keys of one map the same indentation",
-        )
 
 
 def _read(path: Path, named_at: Label | None, used: Allowance) -> bytes:

@@ -8,6 +8,8 @@ MAX_VALUES = 200_000
 MAX_TEXT = 16 << 20
 MAX_FILES = 100
 
+TOO_DEEP = f"this is nested more than {MAX_DEPTH} deep"
+
 FILE_UNREADABLE = Rule(
     "file-unreadable",
     "An included file or a board file can't be read.",

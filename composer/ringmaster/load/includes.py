@@ -4,7 +4,7 @@ import functools
 import os
 from pathlib import Path
 
-from ringmaster.diagnostics import Diagnostic, Label, Span
+from ringmaster.diagnostics import Diagnostic, Label, Span, has_errors
 from ringmaster.errors import Rejected
 from ringmaster.load.document import build, parse
 from ringmaster.load.events import Allowance, Source
@@ -23,7 +23,7 @@ __all__ = ["MAX_FILES", "Description", "load_with_includes", "merge", "path_name
 
 def load_with_includes(path: Path) -> Node:
     description = Description(path)
-    if any(fault.severity == "error" for fault in description.faults):
+    if has_errors(description.faults):
         raise Rejected(description.faults)
     return description.tree
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ringmaster.diagnostics import Diagnostic, Span, nearest
+from ringmaster.diagnostics import MOST_CANDIDATES, Diagnostic, Span, nearest
 from ringmaster.load.faults import NOTHING_TO_REMOVE
 from ringmaster.load.node import NULLS, Node, Removal
-
-_MOST_CANDIDATES = 255
 
 
 class Merger:
@@ -37,7 +35,7 @@ class Merger:
     def idle_removals(self) -> Iterator[Diagnostic]:
         for span, (key, node, present) in self._idle.items():
             if span not in self._used:
-                close = nearest(key, islice(present, _MOST_CANDIDATES))
+                close = nearest(key, islice(present, MOST_CANDIDATES))
                 remedy = f"did you mean `{close}`?" if close else ""
                 message = f"there is no `{key}` here to remove"
                 yield NOTHING_TO_REMOVE(message, node.key_label(), help=remedy)

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-from ringmaster.diagnostics import Rule, nearest
+from ringmaster.diagnostics import MOST_CANDIDATES, Rule, nearest
 from ringmaster.resources import MANIFEST
 
 _COMPILED = (".c", ".S")
@@ -85,7 +85,9 @@ def read_source_tree(folder: Path) -> SourceTree:
 
 def _where_instead(folder: Path) -> str:
     with suppress(OSError, ValueError):
-        beside = (each.name for each in islice(folder.parent.iterdir(), 255) if each.is_dir())
+        beside = (
+            each.name for each in islice(folder.parent.iterdir(), MOST_CANDIDATES) if each.is_dir()
+        )
         if not folder.exists() and (close := nearest(folder.name, sorted(beside))):
             return f"did you mean the folder `{close}`?"
     return SOURCE_MISSING.remedy

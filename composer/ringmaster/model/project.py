@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ringmaster.diagnostics import Diagnostic, Label, suggest
+from ringmaster.diagnostics import Diagnostic, Label, has_errors, suggest
 from ringmaster.errors import Rejected
 from ringmaster.load.document import read_tolerantly
 from ringmaster.load.faults import NOTHING_TO_REMOVE, WRONG_TYPE
@@ -68,14 +68,10 @@ class Draft(NamedTuple):
     faults: list[Diagnostic]
     included_at: dict[Path, Label]
 
-    @property
-    def is_sound(self) -> bool:
-        return all(fault.severity != "error" for fault in self.faults)
-
 
 def load_project(path: Path) -> Project:
     draft = load_draft(path)
-    if not draft.is_sound:
+    if has_errors(draft.faults):
         raise Rejected(only_format_faults(draft.faults))
     return draft.project
 
@@ -112,9 +108,14 @@ def slug(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "-", name.lower())
 
 
+def is_board_path(board: str) -> bool:
+    """If not, it is the name of a built-in board."""
+    return "/" in board or "." in board
+
+
 def _read_board(name: str, reference: Node, faults: list[Diagnostic]) -> Node:
     built_in = {path.stem: path for path in (DATA / "boards").glob("*.yaml")}
-    if name not in built_in and "/" not in name and "." not in name:
+    if name not in built_in and not is_board_path(name):
         remedy = f"{suggest(name, built_in)} (or give the path of a board file)"
         message = f"there is no built-in board `{name}`"
         faults.append(UNKNOWN_BOARD(message, reference.label(), help=remedy))

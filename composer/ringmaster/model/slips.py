@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
-from ringmaster.diagnostics import Diagnostic, nearest
+from ringmaster.diagnostics import MOST_CANDIDATES, Diagnostic, nearest
 from ringmaster.load.faults import WRONG_TYPE
 from ringmaster.load.node import NULLS, Node
 from ringmaster.model.faults import MISSING_KEY, UNKNOWN_KEY
@@ -18,7 +18,6 @@ _SYNONYMS = {
     "ram": "memory",
     "tasks": "enclaves",
 }
-_MOST_CANDIDATES = 255
 
 Entries = Mapping[str, Node]
 
@@ -110,7 +109,7 @@ def misspelt_override(name: str, entries: Entries, faults: list[Diagnostic]) -> 
     node = entries[name]
     if node.earlier or sum(each.rule == MISSING_KEY.name for each in faults) < 2:
         return None
-    others = islice(entries.items(), _MOST_CANDIDATES)
+    others = islice(entries.items(), MOST_CANDIDATES)
     inherited = [key for key, other in others if other.earlier or other.span.file != node.span.file]
     if not (meant := nearest(name, inherited)):
         return None

@@ -82,9 +82,7 @@ class Dimension:
         value = self.parse(text)
         if value.denominator != 1:
             smallest = next(iter(self.units))
-            remedy = (
-                f"round it, to `{self.show(self.rounded(int(value) + 1, up=True))}` for example"
-            )
+            remedy = f"round it, to `{self.show_rounded(int(value) + 1, up=True)}` for example"
             if self is SIZE:
                 remedy = f"round it to whole pages: `{-(-value // 4096) * 4}KiB`"
             raise BadValue(BAD_NUMBER.name, f"`{text}` is not a whole number of {smallest}", remedy)
@@ -102,6 +100,9 @@ class Dimension:
         """To three decimals of the largest unit that it fills."""
         step = max([1, *(scale // 1000 for scale in self.units.values() if scale <= value)])
         return value + -value % step if up else value - value % step
+
+    def show_rounded(self, value: int, up: bool) -> str:
+        return self.show(self.rounded(value, up))
 
     def _unit_names(self) -> str:
         return ", ".join(

@@ -137,12 +137,12 @@ class Validator:
         return tuple(items)
 
     def _map(self, key_kind: Any, kind: Any, node: Node, name: str) -> dict[str, Any]:
-        values = {}
-        for key, child in self._entries(node, name).items():
+        entries, values = self._entries(node, name), {}
+        for key, child in entries.items():
             self._name(key_kind, key, child)
             with where_known:
                 values[key] = self.value(kind, child, key)
-        if len(values) < len(self._entries(node, name)):
+        if len(values) < len(entries):
             raise Unknown(name)
         return values
 

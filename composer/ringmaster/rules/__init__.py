@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ringmaster.diagnostics import Diagnostic, Label, counted
+from ringmaster.diagnostics import Diagnostic, Label, counted, has_errors
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Draft, Project, load_draft
 from ringmaster.model.validate import only_format_faults
@@ -29,7 +29,7 @@ class Verdict:
 
     @property
     def ok(self) -> bool:
-        return all(diagnostic.severity != "error" for diagnostic in self.diagnostics)
+        return not has_errors(self.diagnostics)
 
 
 def check(path: Path) -> Verdict:
@@ -62,7 +62,9 @@ def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
         schedule = analyse(project, overheads)
     found += (fault for rule in deadlines.RULES for fault in rule(project, schedule))
     whole = tuple(core for core in schedule if core.is_whole)
-    return Verdict(_in_order(found, draft), project if draft.is_sound else None, whole, names)
+    return Verdict(
+        _in_order(found, draft), None if has_errors(draft.faults) else project, whole, names
+    )
 
 
 def _in_order(found: Iterable[Diagnostic], draft: Draft) -> tuple[Diagnostic, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from ringmaster.diagnostics import Diagnostic, Label, Rule, counted
@@ -15,6 +16,8 @@ from ringmaster.timing.tasks import Effort, NotProven, divide_up, utilisation
 
 _MOST_CULPRITS_LABELLED = 8
 
+_up = partial(DURATION.show_rounded, up=True)
+
 
 class _Share(NamedTuple):
     """One task's jobs in a stretch of time."""
@@ -25,10 +28,6 @@ class _Share(NamedTuple):
     @property
     def time(self) -> int:
         return self.jobs * self.entry.task.budget
-
-
-def _up(time: int) -> str:
-    return DURATION.show(DURATION.rounded(time, up=True))
 
 
 class Explainer:
