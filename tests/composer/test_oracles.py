@@ -10,7 +10,7 @@ from response_time_analysis import fp as oracle_fp
 from response_time_analysis import model as oracle
 
 from ringmaster.timing import edf, fixed_priority
-from ringmaster.timing.tasks import Costs, Effort, Task, utilisation
+from ringmaster.timing.tasks import Costs, Effort, Task, busy_period, utilisation
 from simulator import worst_responses
 
 SEEDS = range(60)
@@ -154,6 +154,26 @@ def test_the_first_missed_deadline_is_the_first(seed):
         assert edf.first_missed_deadline(broken, Costs(), Effort()) == first
     else:
         assert edf.response_times(broken, Costs()) == [None] * len(broken)
+
+
+def test_qpa_passes_over_no_deadline_that_matters():
+    """With tiny periods, deadlines are a unit apart, so a stride that is too long shows."""
+    for chance in map(random.Random, range(3000)):
+        periods = chance.choices([4, 5, 6, 8, 10, 12, 15, 20, 24, 30], k=chance.randint(2, 5))
+        tasks = [Task(chance.randint(1, p // 4), p, chance.randint(p // 4, p)) for p in periods]
+        if utilisation(tasks, Costs()) > 1:
+            continue
+        due = [(time, t.budget) for t in tasks for time in range(t.deadline, 241, t.period)]
+        slacks = {time: time - sum(c for at, c in due if at <= time) for time, _ in due}
+
+        met = min(slacks.values()) >= 0
+        assert (edf.missed_deadline(tasks, Costs(), Effort()) is None) == met
+        if not met:
+            continue
+        busy = busy_period(tasks, Costs(), HYPERPERIOD)
+        for task, bound in zip(tasks, edf.tighter_bounds(tasks, Costs(), Effort()), strict=True):
+            least = min(slack for time, slack in slacks.items() if time >= task.deadline)
+            assert bound >= min(task.deadline - least, busy)
 
 
 def test_a_full_core_needs_no_hyperperiod():
