@@ -4,7 +4,8 @@ BIN := .venv/bin
 
 BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	python3-venv qemu-system-arm xz-utils ca-certificates
-TEST_PACKAGES := clang-format clang-tidy gcc git libc6-dev shellcheck
+TEST_PACKAGES := clang-format clang-tidy gcc git golang-go libc6-dev openssl shellcheck systemd
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
@@ -15,7 +16,7 @@ demo: build-tools .venv/installed
 	$(BIN)/ringmaster check $(EXAMPLE)
 	$(BIN)/ringmaster run $(EXAMPLE) --until "Hello from the secure world" --timeout 300s
 
-test: lint
+test: lint $(BIN)/actionlint
 	$(BIN)/pytest
 
 lint: test-tools .venv/installed-dev
@@ -49,6 +50,9 @@ test-tools: build-tools
 	$(BIN)/pip install --quiet --editable .
 	$(BIN)/python -m compileall -q composer
 	touch $@
+
+$(BIN)/actionlint: | test-tools .venv/installed
+	GOBIN="$(abspath $(BIN))" go install $(ACTIONLINT)
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev]'

@@ -30,3 +30,7 @@ repos:
     layers:
       meta-arm:
       meta-arm-toolchain:
+
+# The path of the key that signs the firmware, if it is set.
+env:
+  RINGMASTER_SIGNING_KEY: null

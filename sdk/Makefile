@@ -17,7 +17,7 @@ $(O)/%.o: %.c Makefile freestanding.mk
 
 .PHONY: install
 install: $(O)/libringmaster.a
-	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk $< enclave.mk enclave.ld freestanding.mk
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk $< enclave.mk enclave.ld freestanding.mk check-enclave
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/libc/include libc/include/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/abi/ringmaster/abi ../abi/ringmaster/abi/*.h

@@ -1,7 +1,7 @@
 # Builds one enclave from every .c and .S file in and below a folder:
 #   make -f enclave.mk SOURCE=folder NAME=name O=output
 # It leaves $(O)/NAME.elf, with symbols, and $(O)/stripped/NAME.elf, for the firmware.
-# `install` also takes MEMORY, the description's `memory` in bytes.
+# Given MEMORY, the description's `memory` in bytes, `install` first checks that it fits.
 include $(dir $(lastword $(MAKEFILE_LIST)))freestanding.mk
 
 O ?= build
@@ -22,11 +22,6 @@ all:
 		-o $(O)/$(NAME).elf "$$@" $(LIBRARY) -lgcc' cc
 	$(OBJCOPY) --strip-all $(O)/$(NAME).elf $(O)/stripped/$(NAME).elf
 
-# The loader's own sum: a program that fails it would halt the boot. 2 pages are the least stack.
 install:
-	data=$$($(READELF) -lW $(O)/$(NAME).elf | awk '$$1 == "LOAD" && $$7 == "RW" { print $$6 }'); \
-	file=$$(wc -c <$(O)/stripped/$(NAME).elf); \
-	needed=$$((((file + 4095) / 4096 + ($${data:-0} + 4095) / 4096 + 2) * 4096)); \
-	[ $$needed -le $(MEMORY) ] || \
-		{ echo "$(NAME) needs $$needed bytes of memory, and has $(MEMORY)" >&2; exit 1; }
+	$(if $(MEMORY),READELF=$(READELF) sh $(SDK)/check-enclave $(O)/stripped/$(NAME).elf $(MEMORY))
 	install -D -m 644 -t $(DESTDIR)$(enclavedir) $(O)/stripped/$(NAME).elf

@@ -9,9 +9,15 @@ from pathlib import Path
 
 import yaml
 
+from ringmaster import rules
+from ringmaster.compose import compose
+from ringmaster.plan import make_plan
+
 ROOT = Path(__file__).resolve().parents[1]
 EXAMPLES = ROOT / "examples"
 HELLO = EXAMPLES / "systems/hello.yaml"
+PRODUCT_LINE = EXAMPLES / "systems/product-line.yaml"
+TOOLS = Path(sys.executable).parent
 COMMAND = [sys.executable, "-m", "ringmaster"]
 
 
@@ -42,6 +48,16 @@ def write_system(folder, enclaves, **settings):
 def write_program(folder, code):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "main.c").write_text(code)
+    return folder
+
+
+def write_key(path, bits=2048):
+    subprocess.run(["openssl", "genrsa", "-out", path, str(bits)], check=True, capture_output=True)
+    return path
+
+
+def composed(description, folder, variant=None):
+    compose(make_plan(rules.check(description, variant)), folder)
     return folder
 
 

@@ -8,19 +8,22 @@ import textwrap
 from pathlib import Path
 
 from ringmaster.diagnostics import Rule
+from ringmaster.load import copies, sources
 from ringmaster.load import faults as files
-from ringmaster.load import sources
 from ringmaster.model import faults as shape
 from ringmaster.rules import (
     address_map,
     board,
+    contents,
     deadlines,
     devices,
     emulation,
     linked,
     memory,
     programs,
+    proxies,
     time,
+    variants,
 )
 
 _WIDTH = 100
@@ -28,11 +31,13 @@ _MODULES = {
     "Files": (files,),
     "Shape": (shape,),
     "Programs": (programs, sources),
+    "Linux's side": (proxies, contents, copies),
+    "Variants": (variants,),
     "Memory": (memory, address_map),
     "Devices": (devices,),
     "Time": (time, deadlines),
     "Boards": (board, emulation),
-    "After linking": (linked,),
+    "At build time": (linked,),
 }
 
 

@@ -19,6 +19,7 @@ from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
 
 if TYPE_CHECKING:
     from ringmaster.build.image import Image
+    from ringmaster.pipeline import Provider
     from ringmaster.plan import Plan
     from ringmaster.rules import Verdict
     from ringmaster.run import Clock
@@ -26,10 +27,11 @@ if TYPE_CHECKING:
 _DEFAULT_FILE = "system.yaml"
 _DEFAULT_TIMEOUT = 60.0
 
-_DESCRIPTION = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
-_file_argument = click.argument("file", type=_DESCRIPTION, default=_DEFAULT_FILE)
+_file_argument = click.argument("file", type=_FILE, default=_DEFAULT_FILE)
+_variant_option = click.option("--variant", metavar="NAME", help="One product of the description.")
 
 
 class _Commands(click.Group):
@@ -57,13 +59,21 @@ class _Commands(click.Group):
 
 
 def _build_options(command: Callable[..., None]) -> Callable[..., None]:
-    output = click.option("-o", "--output", type=_FOLDER, help="[default: build/NAME]")
+    output = click.option("-o", "--output", type=_FOLDER, help="[default: build/NAME[-VARIANT]]")
     lock = click.option(
         "--lock",
         type=click.Path(dir_okay=False, path_type=Path),
         help="The lock file to honour or write.  [default: FILE, ending in .lock]",
     )
-    return _file_argument(output(lock(command)))
+    key = click.option(
+        "--signing-key",
+        "key",
+        type=_FILE,
+        envvar="RINGMASTER_SIGNING_KEY",
+        show_envvar=True,
+        help="An RSA key, in PEM form, to sign the firmware with for trusted board boot.",
+    )
+    return _file_argument(_variant_option(output(lock(key(command)))))
 
 
 def _report_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -77,7 +87,7 @@ def _report_options(command: Callable[..., None]) -> Callable[..., None]:
         is_flag=True,
         help="Search for them on cores with over 32 tasks too, however long it takes.",
     )
-    return form(strict(every_budget(command)))
+    return _variant_option(form(strict(every_budget(command))))
 
 
 def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budget: bool) -> None:
@@ -102,22 +112,23 @@ def _seconds(_context: click.Context, _option: click.Parameter, text: str | None
         raise click.BadParameter(f"{error}: write it as in `60s`") from None
 
 
-def _accepted_plan(file: Path) -> Plan:
+def _accepted_plan(file: Path, variant: str | None) -> Plan:
     from ringmaster import rules
+    from ringmaster.model.system import BASE
     from ringmaster.plan import make_plan
 
-    verdict = rules.check(file)
+    verdict = rules.check(file, BASE if variant is None else variant)
     plan = make_plan(verdict)
     for warning in verdict.diagnostics:
         click.echo(warning.as_text() + "\n", err=True)
     return plan
 
 
-def _build(plan: Plan, output: Path | None, lock: Path | None) -> Image:
+def _build(plan: Plan, output: Path | None, lock: Path | None, key: Path | None) -> Image:
     from ringmaster.build.image import build_image
 
-    folder = output or Path("build", plan.slug)
-    return build_image(plan, folder, lock or plan.project.path.with_suffix(".lock"))
+    folder = output or Path("build", plan.product)
+    return build_image(plan, folder, lock or plan.project.path.with_suffix(".lock"), key)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -141,13 +152,15 @@ def init(folder: Path) -> None:
 
 
 @main.command()
-@click.argument("files", metavar="[FILE]...", type=_DESCRIPTION, nargs=-1, default=[_DEFAULT_FILE])
+@click.argument("files", metavar="[FILE]...", type=_FILE, nargs=-1, default=[_DEFAULT_FILE])
 @_report_options
-def check(files: tuple[Path, ...], form: str, strict: bool, every_budget: bool) -> None:
-    """Check every rule, timing included. Needs no compiler."""
+def check(
+    files: tuple[Path, ...], variant: str | None, form: str, strict: bool, every_budget: bool
+) -> None:
+    """Check every rule, timing included, on every variant. Needs no compiler."""
     from ringmaster import rules
 
-    _report({file: rules.check(file) for file in files}, form, strict, every_budget)
+    _report({file: rules.check(file, variant) for file in files}, form, strict, every_budget)
 
 
 @main.command()
@@ -158,18 +171,21 @@ def check(files: tuple[Path, ...], form: str, strict: bool, every_budget: bool) 
     help="The textbook's answer: no kernel costs, minimum budget or share kept for Linux.",
 )
 @_report_options
-def schedule(file: Path, no_overheads: bool, form: str, strict: bool, every_budget: bool) -> None:
+def schedule(
+    file: Path, no_overheads: bool, variant: str | None, form: str, strict: bool, every_budget: bool
+) -> None:
     """Analyse timing alone. Enclaves need no source or memory."""
     from ringmaster import rules
 
-    _report({file: rules.check_timing(file, not no_overheads)}, form, strict, every_budget)
+    _report({file: rules.check_timing(file, not no_overheads, variant)}, form, strict, every_budget)
 
 
 @main.command()
 @_file_argument
+@_variant_option
 @click.option("--format", "form", type=click.Choice(["yaml", "json"]), default="yaml")
 @click.option("--origins", is_flag=True, help="Comment each value with its file and line.")
-def show(file: Path, form: str, origins: bool) -> None:
+def show(file: Path, variant: str | None, form: str, origins: bool) -> None:
     """Print the description with its includes merged in."""
     import json
 
@@ -177,8 +193,56 @@ def show(file: Path, form: str, origins: bool) -> None:
 
     if origins and form == "json":
         raise click.UsageError("JSON has no comments for --origins")
-    tree = merged_tree(file)
+    tree = merged_tree(file, variant)
     click.echo(json.dumps(as_data(tree), indent=2) if form == "json" else as_yaml(tree, origins))
+
+
+@main.command()
+@click.argument("files", metavar="[OLD [NEW]]", type=_FILE, nargs=-1, default=[_DEFAULT_FILE])
+@click.option("--variant", "variants", metavar="NAME", multiple=True, help="Once or twice.")
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
+    """Compare two variants or two files, by slack, memory and devices.
+
+    With one file, one --variant is compared with the base, and two with each other. Two files are
+    compared variant by variant, or in those that are named.
+    """
+    from ringmaster import compare
+
+    if len(files) > 2 or len(variants) > 2 or len(files) + len(variants) < 2:
+        raise click.UsageError("give two files, or a file and one or two --variant")
+    comparisons = compare.compare(files, variants)
+    click.echo(compare.as_json(comparisons) if form == "json" else compare.as_text(comparisons))
+    sys.exit(0 if all(each.ok for each in comparisons) else 1)
+
+
+@main.command()
+@_file_argument
+@click.option(
+    "--provider", type=click.Choice(["github", "gitlab"]), default="github", show_default=True
+)
+@click.option(
+    "--runner",
+    "runners",
+    metavar="LABEL",
+    multiple=True,
+    help="A label or tag of the runners that build images.  [GitHub's default: self-hosted]",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The file to write.  [default: standard output]",
+)
+def ci(file: Path, provider: Provider, runners: tuple[str, ...], output: Path | None) -> None:
+    """Write a CI pipeline that checks every variant, and builds each in a job of its own."""
+    from ringmaster import rules
+    from ringmaster.pipeline import render_pipeline, write_pipeline
+
+    text = render_pipeline(rules.check(file), provider, runners)
+    if output:
+        write_pipeline(output, text)
+    click.echo(f"wrote {output}\n" if output else text, nl=False)
 
 
 @main.command()
@@ -196,13 +260,14 @@ def explain(rule: str | None) -> None:
 
 @main.command()
 @_file_argument
+@_variant_option
 @click.option("-o", "--output", type=_FOLDER, required=True, help="The folder to write.")
-def compose(file: Path, output: Path) -> None:
+def compose(file: Path, variant: str | None, output: Path) -> None:
     """Render the secure OS's configuration, the launchers, the Yocto layer and kas.yml."""
     from ringmaster.compose import compose as write_output
     from ringmaster.compose import unfit_for_bitbake
 
-    write_output(_accepted_plan(file), output)
+    write_output(_accepted_plan(file, variant), output)
     click.echo(f"composed {output}")
     if symbols := unfit_for_bitbake(output):
         warning = f"warning: BitBake doesn't take {symbols!r} in a layer's path as text"
@@ -211,9 +276,11 @@ def compose(file: Path, output: Path) -> None:
 
 @main.command()
 @_build_options
-def build(file: Path, output: Path | None, lock: Path | None) -> None:
+def build(
+    file: Path, variant: str | None, output: Path | None, lock: Path | None, key: Path | None
+) -> None:
     """Compose, then make a bootable image from Debian's packages."""
-    click.echo(f"built {_build(_accepted_plan(file), output, lock).flash.parent}")
+    click.echo(f"built {_build(_accepted_plan(file, variant), output, lock, key).flash.parent}")
 
 
 @main.command()
@@ -234,8 +301,10 @@ def build(file: Path, output: Path | None, lock: Path | None) -> None:
 )
 def run(
     file: Path,
+    variant: str | None,
     output: Path | None,
     lock: Path | None,
+    key: Path | None,
     until: str | None,
     timeout: float | None,
     clock: Clock,
@@ -245,10 +314,10 @@ def run(
 
     if until == "":
         raise click.BadParameter("it is empty", param_hint="--until")
-    plan = _accepted_plan(file)
+    plan = _accepted_plan(file, variant)
     if not plan.board.qemu:
         raise UsageError(f"QEMU can't emulate {plan.board.name}", "its file has no `qemu` section")
-    image = _build(plan, output, lock)
+    image = _build(plan, output, lock, key)
     if timeout is None and until:
         timeout = _DEFAULT_TIMEOUT
     if not boot(plan.board, image, lambda data: click.echo(data, nl=False), until, timeout, clock):

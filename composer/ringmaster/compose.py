@@ -31,14 +31,20 @@ def composed_files(plan: Plan, folder: Path) -> dict[str, File]:
     return render_system(plan, _kas_prefix(folder))
 
 
-def _kas_prefix(folder: Path) -> str:
-    """kas resolves a file's paths from the root of the outermost Git repository that holds it."""
+def repository_root(folder: Path, outermost: bool = False) -> Path | None:
     if not shutil.which("git"):
-        return ""
-    query = ["git", "rev-parse", "--show-toplevel", "--show-superproject-working-tree"]
+        return None
+    query = ["git", "rev-parse", "--show-toplevel"]
+    query += ["--show-superproject-working-tree"] * outermost
     # In a Git hook, GIT_DIR and its like would answer for another repository.
     neutral = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     answer = subprocess.run(query, cwd=folder, env=neutral, capture_output=True, check=False)
     roots = answer.stdout.splitlines()
-    path = os.path.relpath(folder.resolve(), os.fsdecode(min(roots))) if roots else "."
+    return Path(os.fsdecode(min(roots))) if roots else None
+
+
+def _kas_prefix(folder: Path) -> str:
+    """kas resolves a file's paths from the root of the outermost Git repository that holds it."""
+    root = repository_root(folder, outermost=True)
+    path = os.path.relpath(folder.resolve(), root) if root else "."
     return "" if path == "." else f"{path}/"

@@ -118,6 +118,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+def listed(names: Iterable[str]) -> str:
+    *others, last = (f"`{name}`" for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def visible(line: str) -> str:
     """Keeps a file's control characters from acting on the terminal."""
     if line.isprintable():

@@ -6,6 +6,7 @@ renames alone, with signals held back, and is undone if one fails.
 
 import fcntl
 import filecmp
+import hashlib
 import json
 import os
 import shutil
@@ -46,6 +47,27 @@ class File:
         # With equal times, the next comparison needn't read either file.
         source = self.content.stat()
         os.utime(path, ns=(source.st_atime_ns, source.st_mtime_ns))
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Leaves the old content or the new, whole."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        partial.write_bytes(data)
+        partial.replace(path)
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def fingerprint(files: Mapping[str, File]) -> str:
+    """Changes with any name, content or mode. A large file counts by its path alone."""
+    digest = hashlib.sha256()
+    for name, file in sorted(files.items()):
+        content = file.content if isinstance(file.content, bytes) else bytes(file.content)
+        digest.update(ascii((name, file.executable, len(content))).encode())
+        digest.update(content)
+    return digest.hexdigest()[:24]
 
 
 @contextmanager

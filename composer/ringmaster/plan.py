@@ -1,13 +1,16 @@
 """Every decision about an accepted system. Templates only format what is here."""
 
+import functools
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from ringmaster.errors import Rejected
+from ringmaster.linux_plan import LinuxPlan, plan_linux
 from ringmaster.load.sources import SourceTree
 from ringmaster.model.board import Board, Device
 from ringmaster.model.project import Project, slug
+from ringmaster.model.system import BASE
 from ringmaster.rules import Verdict
 from ringmaster.rules.footprint import (
     PAGE,
@@ -50,6 +53,8 @@ class EnclavePlan:
     envc: int
     folder: Path
     sources: SourceTree
+    """Empty if only a recipe of the user's can build it."""
+    recipe_is_users: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,19 @@ class Plan:
     page_bitmap_bytes: int
     firmware_options: tuple[str, ...]
 
+    @functools.cached_property
+    def linux(self) -> LinuxPlan:
+        return plan_linux(self.project)
+
+    @property
+    def variant(self) -> str | None:
+        return _variant(self.project)
+
+    @property
+    def product(self) -> str:
+        """The system and its variant, as they appear in file and recipe names."""
+        return _product(self.project)
+
     @property
     def gic(self) -> dict[str, Registers]:
         return {"distributor": gic_distributor(self.board), "cores": gic_cores(self.board)}
@@ -104,7 +122,7 @@ def make_plan(verdict: Verdict) -> Plan:
         name=system.name,
         slug=slug(system.name),
         layer=f"meta-{system.name.replace(':', '-')}",  # BBPATH is split at colons
-        image_recipe=_recipe(system.name, "image"),
+        image_recipe=_recipe(_product(project), "image"),
         board=board,
         policy=_POLICIES[system.scheduler],
         cores=tuple(
@@ -124,6 +142,14 @@ def make_plan(verdict: Verdict) -> Plan:
     )
 
 
+def _variant(project: Project) -> str | None:
+    return None if project.variant == BASE else project.variant
+
+
+def _product(project: Project) -> str:
+    return slug("-".join(filter(None, (project.system.name, _variant(project)))))
+
+
 def _recipe(name: str, kind: str) -> str:
     """OE-core takes `x-native`, `-cross-` or `-crosssdk` in a recipe's name to mean a host tool."""
     return re.sub(r"-cross(?=-|sdk)", "-cross.", f"ringmaster-{slug(name)}-{kind}")
@@ -141,7 +167,7 @@ def _plan_enclave(project: Project, name: str, index: int, core: int, position: 
         index=index,
         name=name,
         slug=slug(name),
-        recipe=_recipe(name, "enclave"),
+        recipe=enclave.recipe or _recipe(name, "enclave"),
         core=core,
         task=position,
         memory=enclave.memory,
@@ -149,8 +175,9 @@ def _plan_enclave(project: Project, name: str, index: int, core: int, position: 
         strings=tuple(start_strings(name, enclave)),
         argc=1 + len(enclave.args),
         envc=len(enclave.env),
-        folder=project.source_folder(name),
-        sources=project.sources(name),
+        folder=project.source_folder(name) if enclave.source else project.path.parent,
+        sources=project.sources(name) if enclave.source else SourceTree("", {}),
+        recipe_is_users=bool(enclave.recipe),
     )
 
 

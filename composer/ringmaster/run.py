@@ -93,10 +93,8 @@ def qemu_command(board: Board, image: Image, clock: Clock) -> list[str]:
     """To be run in the image's folder, whose path QEMU's option syntax might not survive."""
     assert board.qemu
     kernel, initramfs, linux = image.kernel.name, image.initramfs.name, board.linux
-    arguments = (
-        f"console={linux.console} quiet nokaslr "
-        f"initrd={linux.initramfs_address:#x},{image.initramfs.stat().st_size}"
-    )
+    initrd = f"initrd={linux.initramfs_address:#x},{image.initramfs.stat().st_size}"
+    arguments = " ".join([f"console={linux.console} quiet nokaslr", initrd, *image.kernel_args])
     machine = f"{board.qemu.machine},secure=on,gic-version={board.gic.version},dtb-randomness=off"
     return [
         *(str(_qemu_program(image)), "-nodefaults", "-no-user-config", "-no-reboot"),

@@ -4,68 +4,121 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
-from ringmaster.diagnostics import visible
-from ringmaster.load.includes import load_with_includes, path_named_by
-from ringmaster.load.node import Key, Node
+from ringmaster.diagnostics import has_errors, visible
+from ringmaster.errors import Rejected
+from ringmaster.load.includes import Description, path_named_by
+from ringmaster.load.node import REMOVE, Key, Node, Removal
+from ringmaster.load.variants import VARIANTS
 from ringmaster.model.fields import Section
-from ringmaster.model.project import is_board_path
-from ringmaster.model.system import Enclave, Linux, Reserve, System
-
-_NUMBER_KEYS = ("format", "core", "priority")
-
-_SECTIONS: dict[tuple[Key, ...], type[Section]] = {
-    (): System,
-    ("linux",): Linux,
-    ("linux", "reserve", "*"): Reserve,
-    ("enclaves", "*"): Enclave,
-}
+from ringmaster.model.linux_side import Proxy, Repository
+from ringmaster.model.project import is_board_path, no_such_variant
+from ringmaster.model.system import BASE, Enclave, Linux, Reserve, System, Variant
 
 Place = tuple[Key, ...]
 
+_NUMBER_KEYS = ("format", "core", "priority")
 
-def merged_tree(path: Path) -> Node:
+_SECTIONS: dict[Place, type[Section]] = {
+    (): System,
+    ("linux",): Linux,
+    ("linux", "reserve", "*"): Reserve,
+    ("linux", "repos", "*"): Repository,
+    ("enclaves", "*"): Enclave,
+    ("enclaves", "*", "proxy"): Proxy,
+}
+_PATHS = (("enclaves", "*", "source"), ("linux", "files", "*"), ("linux", "layers", "*"))
+# Maps whose keys are the user's own.
+_NAMED = (("enclaves",), ("enclaves", "*", "env"), ("linux", "files"), ("linux", "repos"))
+
+
+def merged_tree(path: Path, variant: str | None = None) -> Node:
+    """The whole description or, with a variant's name, that product alone."""
+    description = Description(path)
+    if has_errors(description.faults):
+        raise Rejected(description.faults)
+    whole = _tidied(description.tree, (), path)
+    declared = whole.child(VARIANTS)
+    outlines = declared.value if declared and isinstance(declared.value, dict) else {}
+    if variant not in (None, BASE, *outlines):
+        raise no_such_variant(path, variant or "", [BASE, *outlines])
+    if variant:
+        return _product(description, variant, path)
+    base = _product(description, BASE, path)
+    for name, outline in outlines.items():
+        # What is wrong with its shape stays, so that `check` says the same of the result.
+        if isinstance(outline.value, dict):
+            strays = {k: n for k, n in outline.value.items() if k not in Variant.model_fields}
+            changes = _changes(base, _product(description, name, path))
+            outlines[name] = replace(outline, value=changes | strays)
+    return whole
+
+
+def _product(description: Description, variant: str, path: Path) -> Node:
+    tree, faults = description.with_variant(variant, Variant.model_fields)
+    if has_errors(faults):
+        raise Rejected(faults)
+    product = _tidied(tree, (), path)
+    assert isinstance(product.value, dict)
+    product.value.pop(VARIANTS, None)
+    return product
+
+
+def _changes(old: Node, new: Node) -> dict[str, Node]:
+    """What gives the new map when it is merged over the old one."""
+    assert isinstance(old.value, dict)
+    assert isinstance(new.value, dict)
+    changes: dict[str, Node] = {}
+    for key, node in new.value.items():
+        before = old.child(key)
+        if before and isinstance(before.value, dict) and isinstance(node.value, dict):
+            if inner := _changes(before, node):
+                changes[key] = replace(node, value=inner)
+        elif not before or before.plain() != node.plain():
+            changes[key] = node
+    return changes | {key: Removal(None, new.span) for key in old.value if key not in new.value}
+
+
+def _tidied(node: Node, place: Place, path: Path) -> Node:
     """Paths are made relative to the description, and keys that count as absent are dropped."""
-
-    def rebased(node: Node, place: Place) -> Node:
-        if isinstance(node.value, dict):
-            entries = {
-                key: rebased(child, (*place, key))
-                for key, child in node.value.items()
-                if not (model := _SECTIONS.get(_level(place)))
-                or not model.is_absent(key, child.value)
-            }
-            return Node(entries, node.span, node.key_span)
-        if isinstance(node.value, list):
-            items = [rebased(item, (*place, "*")) for item in node.value]
-            return Node(items, node.span, node.key_span)
-        if not isinstance(node.value, str) or not _is_path(place, node.value):
-            return node
-        if node.span.file.parent == path.parent or Path(node.value).is_absolute():
-            return node
-        # Through a link, `folder/..` is not where it seems to be.
-        target = path_named_by(node)
-        real = Path(os.path.realpath(str(target.parent).replace("\0", "")), target.name)
-        relative = os.path.relpath(real, os.path.realpath(path.parent))
-        return Node(relative if "/" in relative else f"./{relative}", node.span, node.key_span)
-
-    tree = rebased(load_with_includes(path), ())
-    assert isinstance(tree.value, dict)
-    tree.value.pop("include", None)
-    return tree
+    if isinstance(node.value, dict):
+        model = _SECTIONS.get(_level(place))
+        entries = {
+            key: _tidied(child, (*place, key), path)
+            for key, child in node.value.items()
+            if not (model and model.is_absent(key, child.value)) and (*place, key) != ("include",)
+        }
+        return Node(entries, node.span, node.key_span)
+    if isinstance(node.value, list):
+        items = [_tidied(item, (*place, "*"), path) for item in node.value]
+        return Node(items, node.span, node.key_span)
+    if not isinstance(node.value, str) or not _is_path(place, node.value):
+        return node
+    if node.span.file.parent == path.parent or Path(node.value).is_absolute():
+        return node
+    # Through a link, `folder/..` is not where it seems to be.
+    target = path_named_by(node)
+    real = Path(os.path.realpath(str(target.parent).replace("\0", "")), target.name)
+    relative = os.path.relpath(real, os.path.realpath(path.parent))
+    return Node(relative if "/" in relative else f"./{relative}", node.span, node.key_span)
 
 
 def as_data(node: Node, place: Place = ()) -> object:
-    """Text stays text, except where a key takes a whole number."""
+    """Text stays text, except where a key takes a whole number or a truth value."""
     if isinstance(node.value, dict):
         return {key: as_data(child, (*place, key)) for key, child in node.value.items()}
     if isinstance(node.value, list):
         return [as_data(child, (*place, index)) for index, child in enumerate(node.value)]
-    takes_a_number = place[-1] in _NUMBER_KEYS and _level(place)[:-1] != ("enclaves", "*", "env")
-    if takes_a_number and re.fullmatch(r"0|[1-9][0-9]{0,17}", node.value or ""):
+    if _is_removal(node, place):
+        return None
+    level = _level(place)
+    if level == ("signed",) and node.value in ("true", "false"):
+        return node.value == "true"
+    if level[-1] in _NUMBER_KEYS and re.fullmatch(r"0|[1-9][0-9]{0,17}", node.value or ""):
         return int(node.value or "")
     return node.value or ""
 
@@ -82,13 +135,19 @@ def as_yaml(tree: Node, with_origins: bool = False) -> str:
 
 
 def _level(place: Place) -> Place:
-    return ("enclaves", "*", *place[2:]) if place[:1] == ("enclaves",) and place[1:] else place
+    """With `*` for each of the user's own names, and as if a variant's keys were the base's."""
+    level: Place = ()
+    for key in place[2:] if place[:1] == (VARIANTS,) and place[2:] else place:
+        level = (*level, "*" if level in _NAMED else key)
+    return level
 
 
 def _is_path(place: Place, text: str) -> bool:
-    if place == ("board",):
-        return is_board_path(text)
-    return _level(place) == ("enclaves", "*", "source")
+    return is_board_path(text) if place == ("board",) else _level(place) in _PATHS
+
+
+def _is_removal(node: Node, place: Place) -> bool:
+    return isinstance(node, Removal) and place[:1] == (VARIANTS,)
 
 
 def _lines(node: Node, place: Place, indent: str) -> Iterator[tuple[str, Node | None]]:
@@ -99,6 +158,8 @@ def _lines(node: Node, place: Place, indent: str) -> Iterator[tuple[str, Node | 
         if isinstance(child.value, dict) and child.value:
             yield head, None
             yield from _lines(child, (*place, key), f"{indent}  ")
+        elif _is_removal(child, (*place, key)):
+            yield f"{head} {REMOVE}", child
         else:
             yield f"{head} {_inline(as_data(child, (*place, key)))}", child
 

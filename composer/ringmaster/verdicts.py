@@ -26,37 +26,75 @@ def passes(verdict: Verdict, strict: bool = False) -> bool:
 def as_json(
     verdicts: Mapping[Path, Verdict], strict: bool = False, every_budget: bool = False
 ) -> str:
-    """With several files, an enclave's key is FILE:NAME."""
+    """With several files, the key of an enclave or a variant is FILE:NAME."""
+
+    def key(path: Path, name: str) -> str:
+        return f"{path}:{name}" if len(verdicts) > 1 else name
+
+    # The first variant's figures are also the file's own.
+    enclaves = {
+        path: {name: _enclaves(each, every_budget) for name, each in verdict.products.items()}
+        for path, verdict in verdicts.items()
+    }
     report = {
         "ok": all(passes(verdict, strict) for verdict in verdicts.values()),
         "diagnostics": [each.as_json() for v in verdicts.values() for each in v.diagnostics],
         "enclaves": {
-            f"{path}:{name}" if len(verdicts) > 1 else name: figures
-            for path, verdict in verdicts.items()
-            for name, figures in _enclaves(verdict, every_budget).items()
+            key(path, name): figures
+            for path in verdicts
+            for name, figures in next(iter(enclaves[path].values())).items()
         },
-        "cores": [
-            {
-                "file": str(path),
-                "core": core.core,
-                "utilisation": float(core.load),
-                "left_for_linux": max(0.0, float(core.left_for_linux)),
+        "cores": [core for path, verdict in verdicts.items() for core in _cores(path, verdict)],
+        "variants": {
+            key(path, name): {
+                "ok": passes(each, strict),
+                "enclaves": enclaves[path][name],
+                "cores": _cores(path, each),
             }
             for path, verdict in verdicts.items()
-            for core in verdict.schedule
-        ],
+            for name, each in verdict.variants.items()
+        },
     }
     return json.dumps(report, indent=2)
 
 
 def as_text(path: Path, verdict: Verdict, strict: bool = False, every_budget: bool = False) -> str:
+    titled = {f"{path} ({name})": each for name, each in verdict.variants.items()}
+    reports = [
+        "\n".join([_summary(title, each, strict), *_table(each, every_budget)])
+        for title, each in (titled or {str(path): verdict}).items()
+    ]
+    overall = [_summary(str(path), verdict, strict)] * (len(reports) > 1)
+    return "\n\n".join([*(each.as_text() for each in verdict.diagnostics), *reports, *overall])
+
+
+def aligned(cells: Sequence[Sequence[str]], text_columns: int = 1) -> Iterator[str]:
+    """The columns after the text hold figures, and line up on the right."""
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        text = map(str.ljust, row[:text_columns], widths)
+        figures = map(str.rjust, row[text_columns:], widths[text_columns:])
+        yield visible("  ".join(["", *text, *figures]).rstrip())
+
+
+def _summary(title: str, verdict: Verdict, strict: bool) -> str:
     errors = sum(diagnostic.severity == "error" for diagnostic in verdict.diagnostics)
     counts = {"error": errors, "warning": len(verdict.diagnostics) - errors}
     found = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
     outcome = "ok" if passes(verdict, strict) else "rejected"
-    summary = visible(f"{path}: {outcome}{found and f', with {found}'}")
-    report = "\n".join([summary, *_table(verdict, every_budget)])
-    return "\n\n".join([*(each.as_text() for each in verdict.diagnostics), report])
+    return visible(f"{title}: {outcome}{found and f', with {found}'}")
+
+
+def _cores(path: Path, verdict: Verdict) -> list[dict[str, object]]:
+    return [
+        {
+            "file": str(path),
+            "core": core.core,
+            "utilisation": float(core.load),
+            "left_for_linux": max(0.0, float(core.left_for_linux)),
+        }
+        for core in verdict.schedule
+    ]
 
 
 def _largest_budgets(core: CoreSchedule, asked: bool) -> Sequence[Largest | None]:
@@ -109,11 +147,7 @@ def _table(verdict: Verdict, every_budget: bool) -> Iterator[str]:
     if not rows:
         return
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
-    cells = [headings, *([row.get(heading, "") for heading in headings] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for name, *figures in cells:
-        line = "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
-        yield visible(f"  {line}".rstrip())
+    yield from aligned([headings, *([row.get(h, "") for h in headings] for row in rows)])
     for core in cores:
         overheads = " with overheads" * bool(core.costs.per_job)
         left = max(0.0, float(core.left_for_linux))

@@ -1,15 +1,21 @@
-# Builds the C files in RINGMASTER_ENCLAVE_SOURCE as the enclave RINGMASTER_ENCLAVE, and checks
-# that it fits RINGMASTER_ENCLAVE_MEMORY bytes.
+# Builds every .c and .S file in and below RINGMASTER_ENCLAVE_SOURCE as an enclave, with the
+# recipe's CFLAGS. A description uses it with `recipe: NAME`.
 
 inherit ringmaster-freestanding
 
 RINGMASTER_ENCLAVE ?= "${BPN}"
 RINGMASTER_ENCLAVE_SOURCE ?= "${S}"
 
+# In bytes, for a check of the recipe's own. The secure OS's recipe holds it to its `memory`.
+RINGMASTER_ENCLAVE_MEMORY ??= ""
+
 DEPENDS += "ringmaster-sdk"
 
-EXTRA_OEMAKE += "-f ${RECIPE_SYSROOT}${RINGMASTER_SDK_DIR}/sdk/enclave.mk \
-    NAME=${RINGMASTER_ENCLAVE} SOURCE=${RINGMASTER_ENCLAVE_SOURCE}"
+EXTRA_OEMAKE += "\
+    -f ${RECIPE_SYSROOT}${RINGMASTER_SDK_DIR}/sdk/enclave.mk \
+    NAME=${RINGMASTER_ENCLAVE} \
+    SOURCE=${RINGMASTER_ENCLAVE_SOURCE} \
+"
 
 do_compile() {
     oe_runmake all

@@ -3,7 +3,7 @@ O ?= build
 CFLAGS ?= -O2 -g
 bindir ?= /usr/bin
 
-$(O)/ringmaster-proxy: proxy.c abi_check.c $(wildcard ../../abi/ringmaster/abi/*.h) Makefile
+$(O)/ringmaster-proxy: proxy.c service.c abi_check.c $(wildcard *.h ../../abi/ringmaster/abi/*.h) Makefile
 	mkdir -p $(O)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I../../abi \
 		$(LDFLAGS) -o $@ $(filter %.c,$^) -luring

@@ -1,5 +1,5 @@
 /*
- * ringmaster-proxy INDEX NAME: the Linux process on whose behalf an enclave's I/O is done.
+ * ringmaster-proxy [--user USER] INDEX NAME: the Linux process that does an enclave's I/O.
  * It creates the rings and gives them away. From then on the kernel's polling thread does the work,
  * and this process only wakes it.
  */
@@ -9,10 +9,13 @@
 #include <liburing.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #include <ringmaster/abi/device.h>
 #include <ringmaster/abi/memory.h>
+
+#include "service.h"
 
 /* Long enough for a burst of requests, short enough for the core to sleep between periods. */
 #define POLLER_IDLE_MS 4
@@ -75,11 +78,19 @@ static _Noreturn void wake_on_demand(struct io_uring *ring, int device)
 int main(int argc, char **argv)
 {
     struct io_uring ring;
+    const char *user = NULL;
+
+    if (argc > 2 && strcmp(argv[1], "--user") == 0) {
+        user = argv[2];
+        argc -= 2;
+        argv += 2;
+    }
+
     char *end = NULL;
     unsigned long enclave = argc == 3 ? strtoul(argv[1], &end, 10) : 0;
 
     if (!end || end == argv[1] || *end)
-        errx(EXIT_USAGE, "usage: ringmaster-proxy INDEX NAME");
+        errx(EXIT_USAGE, "usage: ringmaster-proxy [--user USER] INDEX NAME");
     enclave_name = argv[2];
     /* A closed pipe is the enclave's error to handle. */
     (void)signal(SIGPIPE, SIG_IGN);
@@ -87,6 +98,10 @@ int main(int argc, char **argv)
     int device = open("/dev/" RM_DEVICE_NAME, O_RDWR | O_CLOEXEC);
 
     require(or_errno(device), "open /dev/" RM_DEVICE_NAME);
+    /* Only root can open the device. The poller gets the rights of whoever creates the rings. */
+    if (user)
+        require(service_become(user), "change to its user");
     attach(&ring, device, enclave);
+    service_announce_ready();
     wake_on_demand(&ring, device);
 }

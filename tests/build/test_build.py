@@ -71,11 +71,11 @@ def test_no_change_runs_no_step(project):
     assert {"image/flash.bin", "image/Image", "image/initramfs.cpio", "kas.yml"} <= before.keys()
 
 
-def test_what_is_booted_holds_no_path_of_this_machine(project):
+def test_the_image_holds_no_path_of_this_machine(project):
     paths = [os.fsencode(path) for path in (project.folder, cache_folder(), ROOT)]
 
-    for name in ("flash.bin", "initramfs.cpio"):
-        image = (project.output / "image" / name).read_bytes()
+    for file in filter(os.path.isfile, (project.output / "image").rglob("*")):
+        image = file.read_bytes()
         assert [path for path in paths if path in image] == []
 
 
@@ -190,5 +190,5 @@ def test_two_builds_share_a_cold_cache(project, tmp_path, monkeypatch):
 
     assert [build.returncode for build in builds] == [0, 0], said
     assert said.count("fetching busybox") == 1
-    assert snapshot(tmp_path / "a").keys() == snapshot(tmp_path / "b").keys()
+    assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b") == snapshot(project.output)
     shutil.rmtree(tmp_path / "cache")

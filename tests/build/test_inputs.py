@@ -43,7 +43,7 @@ def edit_busybox(lock, **changes):
 def test_the_lock_has_versions_and_hashes_but_no_place(lock):
     pins = [pin for each in json.loads(lock.read_text())["inputs"].values() for pin in each]
 
-    assert len(pins) == 8
+    assert len(pins) == 9
     assert all(pin["version"] and len(pin["sha256"]) == 64 for pin in pins)
     assert "/" not in lock.read_text()
 
@@ -54,6 +54,20 @@ def test_a_warm_cache_needs_no_mirror(lock, cache, offline):
 
     assert obtain_inputs(cache, lock).kernel.is_file()
     assert lock.read_bytes() == before
+
+
+def test_a_lock_without_mbedtls_works_and_gains_it_for_signing(lock, cache):
+    whole = json.loads(lock.read_text())
+    older = {name: pins for name, pins in whole["inputs"].items() if name != "mbedtls"}
+    lock.write_text(json.dumps(whole | {"inputs": older}))
+    before = lock.read_text()
+
+    obtain_inputs(cache, lock)
+    assert lock.read_text() == before
+
+    inputs = obtain_inputs(cache_folder(), lock, signing=True)
+    assert json.loads(lock.read_text()) == whole
+    assert (inputs.folders["mbedtls"] / "library/rsa.c").is_file()
 
 
 def test_a_new_project_gets_the_cached_versions_offline(lock, cache, offline, tmp_path):

@@ -31,3 +31,15 @@ def test_both_builders_agree_on_what_fits(tmp_path):
         faults = list(program_can_be_loaded(project, "p", tmp_path / "stripped/p.elf"))
         assert (not faults) == fits
         assert (make(*rules, destination, f"MEMORY={memory}", "install").returncode == 0) == fits
+
+
+def test_the_recipes_check_refuses_writable_code_too(tmp_path):
+    code = '__attribute__((section(".data.x,\\"awx\\"//"))) int main(void) { return 0; }'
+    make("-C", ROOT / "sdk", f"O={tmp_path}")
+    rules = ["-f", ROOT / "sdk/enclave.mk", f"O={tmp_path}", f"LIBRARY={tmp_path}/libringmaster.a"]
+    assert make(*rules, "NAME=p", f"SOURCE={write_program(tmp_path / 'p', code)}").returncode == 0
+
+    command = [ROOT / "sdk/check-enclave", tmp_path / "stripped/p.elf", "1000000"]
+    result = subprocess.run(command, capture_output=True, text=True)
+
+    assert (result.returncode, "neither code" in result.stderr) == (1, True)

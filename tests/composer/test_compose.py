@@ -1,31 +1,11 @@
 """What `compose` renders."""
 
 import shutil
-import subprocess
-import sys
 
-import pytest
 import yaml
 
-from ringmaster import rules
-from ringmaster.compose import compose
 from ringmaster.load.sources import read_source_tree
-from ringmaster.plan import make_plan
-from support import EXAMPLES, HELLO, ROOT, enclave, snapshot, write_program, write_system
-
-OFFLINE = [
-    "--skip",
-    "finish_setup_repos",
-    "--skip",
-    "repos_checkout",
-    "--skip",
-    "repos_apply_patches",
-]
-
-
-def composed(description, folder):
-    compose(make_plan(rules.check(description)), folder)
-    return folder
+from support import EXAMPLES, HELLO, ROOT, composed, enclave, snapshot, write_program, write_system
 
 
 def test_all_four_outputs_are_rendered(tmp_path):
@@ -46,43 +26,6 @@ def test_equal_input_gives_equal_bytes_wherever_it_is(tmp_path):
     moved = shutil.copytree(EXAMPLES, tmp_path / "else where") / "systems/hello.yaml"
 
     assert snapshot(composed(HELLO, tmp_path / "a")) == snapshot(composed(moved, tmp_path / "b"))
-
-
-@pytest.mark.parametrize("in_repository", [False, True])
-def test_kas_finds_the_layers(tmp_path, monkeypatch, in_repository):
-    if in_repository:
-        subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    with monkeypatch.context() as in_a_git_hook:
-        in_a_git_hook.setenv("GIT_DIR", str(ROOT / ".git"))
-        out = composed(HELLO, tmp_path / "sub/out")
-
-    dump = subprocess.run(
-        [sys.executable, "-m", "kas", "dump", *OFFLINE, out / "kas.yml"],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-
-    config = yaml.safe_load(dump.stdout)
-    root = tmp_path if in_repository else out
-    assert "WARNING" not in dump.stderr
-    assert [
-        (root / layer / "conf/layer.conf").is_file()
-        for layer in config["repos"]["system"]["layers"]
-    ] == [True, True]
-    assert (out / f"ringmaster/meta-ringmaster/conf/machine/{config['machine']}.conf").is_file()
-    assert (out / f"ringmaster/meta-ringmaster/conf/distro/{config['distro']}.conf").is_file()
-
-
-def test_launchers_pass_shellcheck_and_name_their_enclave(tmp_path):
-    enclaves = {"mute": enclave(), "1:30": enclave(shared_memory="12KiB")}
-    launcher = (
-        composed(write_system(tmp_path, enclaves), tmp_path / "out") / "launchers/ringmaster-1-30"
-    )
-
-    subprocess.run(["shellcheck", launcher], check=True)
-    assert "ringmaster-proxy 1 1:30 <" in launcher.read_text()
 
 
 def test_a_change_to_an_included_file_or_the_board_changes_the_output(tmp_path):

@@ -22,9 +22,26 @@ FILES = {
         "include": ["base.yaml"],
         "board": "board.yaml",
         "scheduler": "fp",
-        "linux": {"reserve": [{"core": 0, "budget": "3ms", "rate": "100Hz", "priority": 1}]},
+        "linux": {
+            "reserve": [{"core": 0, "budget": "3ms", "rate": "100Hz", "priority": 1}],
+            "files": {"/etc/mine": "p"},
+            "kernel_args": ["quiet"],
+            "init": "systemd",
+            "packages": ["strace"],
+            "repos": {"meta-arm": {"layers": ["meta-arm-bsp"], "commit": "a" * 40}},
+        },
+        "signed": False,
+        "variants": {
+            "v": {"scheduler": "fp", "enclaves": {"b": None, "a": {"budget": "2ms"}}},
+            "w": {"linux": {"files": {"/etc/mine": None}}},
+        },
         "enclaves": {
-            "a": {"devices": ["uart1"], "accept_unavailable": ["uart1"], "env": {"A": "b"}},
+            "a": {
+                "devices": ["uart1"],
+                "accept_unavailable": ["uart1"],
+                "env": {"A": "b"},
+                "proxy": {"after": [], "user": "u", "directory": "/a", "stdout": "/a/b"},
+            },
             "b": enclave("p", core="auto", args=["x"], runtime="ring"),
             "c": None,
         },
@@ -40,6 +57,7 @@ FILES = {
     "board": yaml.safe_load((ROOT / "boards/qemu-virt.yaml").read_text()),
 }
 WORDS = [
+    *("/dev", "/a/b", "a", "null"),
     *("0", "1", "2", "255", "-1", "40", "0x9040000", "0xffffffffff", "9" * 30, "true", "auto"),
     *("0ns", "1ns", "50us", "7ms", "9ms", "86400s", "1MHz", "1000MHz", "99%", "4KiB", "1024GiB"),
     *(
@@ -87,6 +105,10 @@ def edited(edits):
     return {name: yaml.dump(content, sort_keys=False) for name, content in files.items()}
 
 
+def rendered(verdict):
+    return {name: render_system(make_plan(each)) for name, each in verdict.products.items()}
+
+
 def use_in_every_way(path, verdict):
     for each in (verdict, rules.check_timing(path), rules.check_timing(path, overheads=False)):
         assert json.loads(verdicts.as_json({path: each}))["ok"] == each.ok
@@ -102,9 +124,9 @@ def use_in_every_way(path, verdict):
     except Rejected:
         assert not verdict.ok
     if verdict.ok:
-        files = render_system(make_plan(verdict))
+        files = rendered(verdict)
         path.write_text(merged)
-        assert render_system(make_plan(rules.check(path))) == files
+        assert rendered(rules.check(path)) == files
 
 
 def test_the_unedited_files_are_sound(check):
@@ -205,7 +227,7 @@ def test_the_outputs_own_path_stays_text_in_kas_yml(tmp_path, text):
 
     config = yaml.load(render_system(plan, f"{text}/")["kas.yml"].content, yaml.CSafeLoader)
 
-    assert config["header"]["includes"] == [f"{text}/ringmaster/kas/base.yml"]
+    assert f"{text}/meta-test" in config["repos"]["system"]["layers"]
 
 
 def test_compose_warns_of_a_path_that_bitbake_would_take_for_code(tmp_path):

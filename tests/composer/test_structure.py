@@ -14,8 +14,9 @@ from support import EXAMPLES, HELLO, ROOT
 # A stage may import only those before it.
 PIPELINE = [
     *("resources", "diagnostics", "errors", "output", "timing", "load", "model", "rules"),
-    *("verdicts", "catalogue", "sarif", "show"),
-    *("plan", "render", "compose", "scaffold", "build", "run", "cli", "__main__"),
+    *("verdicts", "catalogue", "sarif", "show", "compare"),
+    *("linux_plan", "plan", "render", "compose", "pipeline", "scaffold"),
+    *("build", "run", "cli", "__main__"),
 ]
 
 

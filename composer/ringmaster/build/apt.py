@@ -81,7 +81,7 @@ class Archive:
     def source(self, package: str) -> Pin:
         record = self._record("showsrc", "--only-source", package)
         lines = record["Checksums-Sha256"].splitlines()
-        sha256 = next(line.split()[0] for line in lines if ".orig.tar." in line)
+        sha256 = next(line.split()[0] for line in lines if re.search(r"\.orig\.tar\.\w+$", line))
         return Pin(package=package, architecture="source", version=record["Version"], sha256=sha256)
 
     def dependency(self, package: str, architecture: str, suite: str, prefix: str) -> str:

@@ -1,5 +1,6 @@
 """The tools and folders of the machine that builds."""
 
+import functools
 import os
 import re
 import shutil
@@ -32,6 +33,20 @@ FETCH_TOOLS = {
     "xz": "xz-utils",
     KEYRING: "debian-archive-keyring",
 }
+# The host's packages that leave their mark: the compiler and libgcc, the linker, the proxy's glibc.
+_HOST_PACKAGES = (
+    *("gcc-12-aarch64-linux-gnu", "binutils-aarch64-linux-gnu", "arm-trusted-firmware-tools"),
+    *("cpio", "libgcc-12-dev-arm64-cross", "libc6-dev-arm64-cross"),
+)
+
+
+@functools.cache
+def host_packages() -> dict[str, str]:
+    query = ["dpkg-query", "--show", "--showformat", "${Package} ${Version}\n", *_HOST_PACKAGES]
+    lines = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
+    return {
+        name: version for name, _, version in (line.partition(" ") for line in lines) if version
+    }
 
 
 def require(tools: Mapping[str, str]) -> None:

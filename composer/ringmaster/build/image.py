@@ -1,18 +1,26 @@
 """From a plan to a bootable image."""
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ringmaster.build import provenance
 from ringmaster.build.host import BUILD_TOOLS, cache_folder, progress, require
 from ringmaster.build.inputs import Inputs, obtain_inputs
-from ringmaster.build.workspace import open_workspace
+from ringmaster.build.workspace import Workspace, open_workspace
 from ringmaster.compose import IMAGE, composed_files
-from ringmaster.diagnostics import Diagnostic
-from ringmaster.errors import Rejected
+from ringmaster.diagnostics import Diagnostic, listed
+from ringmaster.errors import Rejected, RingmasterError, UsageError
 from ringmaster.output import File, claim
 from ringmaster.plan import Plan
 from ringmaster.rules import linked
+
+if TYPE_CHECKING:
+    from ringmaster.build.signing import Signer
 
 
 @dataclass(frozen=True)
@@ -21,45 +29,133 @@ class Image:
     kernel: Path
     initramfs: Path
     inputs: Inputs
+    kernel_args: tuple[str, ...] = ()
 
 
-def build_image(plan: Plan, folder: Path, lock_path: Path) -> Image:
+def build_image(plan: Plan, folder: Path, lock_path: Path, key: Path | None = None) -> Image:
     require(BUILD_TOOLS)
-    cache, project = cache_folder(), plan.project
+    _refuse(linked.programs_have_sources(plan.project))
+    cache, signer = cache_folder(), _signer(plan, key)
+    _mention_what_needs_yocto(plan)
     with claim(folder) as output:
         files = composed_files(plan, folder)
-        inputs = obtain_inputs(cache, lock_path)
+        inputs = obtain_inputs(cache, lock_path, signing=bool(signer))
         with open_workspace(cache, output, inputs) as workspace:
-            work = workspace.path
-            workspace.prepare(plan, files)
-            # First, so that a user's mistake shows before the long steps.
-            workspace.make("all-enclaves")
-            _refuse(
-                fault
-                for each in plan.enclaves
-                for fault in linked.program_can_be_loaded(
-                    project, each.name, work / f"enclaves/stripped/{each.slug}.elf"
-                )
-            )
-            bl1 = work / f"tf-a/{plan.board.firmware.platform}/release/bl1.bin"
-            if not bl1.exists():
-                # ninja names a step only once it has ended.
-                progress("building Trusted Firmware-A and the Linux side, which is done once")
-            workspace.make()
-            _refuse(linked.firmware_fits_the_flash(project, bl1, work / "flash.bin"))
-            _refuse(linked.linux_images_are_apart(project, inputs.kernel, work / "initramfs.cpio"))
-            built = {
-                "flash.bin": work / "flash.bin",
-                "Image": inputs.kernel,
-                "initramfs.cpio": work / "initramfs.cpio",
-                "secure-os.elf": work / "secure-os/secure-os.elf",
-                **{
-                    f"enclaves/{e.slug}.elf": work / f"enclaves/{e.slug}.elf" for e in plan.enclaves
-                },
-            }
-            output.publish(files | {f"{IMAGE}/{name}": File(path) for name, path in built.items()})
+            workspace.prepare(plan, files, signer)
+            _compile(plan, workspace, inputs, signer)
+            files |= _image_files(plan, workspace, inputs)
+            files |= _records(plan, workspace, inputs, files, signer)
+            output.publish(files)
     image = folder / IMAGE
-    return Image(image / "flash.bin", image / "Image", image / "initramfs.cpio", inputs)
+    return Image(
+        image / "flash.bin",
+        image / "Image",
+        image / "initramfs.cpio",
+        inputs,
+        plan.linux.kernel_args,
+    )
+
+
+def _signer(plan: Plan, key: Path | None) -> Signer | None:
+    if key:
+        from ringmaster.build.signing import Signer  # only those who sign wait for its library
+
+        return Signer(key)
+    if plan.project.system.signed:
+        hint = "give --signing-key, or set RINGMASTER_SIGNING_KEY"
+        raise UsageError("the description says `signed: true`, and there is no key", hint)
+    return None
+
+
+def _mention_what_needs_yocto(plan: Plan) -> None:
+    linux = plan.project.system.linux
+    keys = [key for key in ("packages", "layers", "repos") if getattr(linux, key)]
+    if keys := keys + ["init"] * (linux.init == "systemd"):
+        progress(f"note: the quick image has busybox alone; only Yocto's follows {listed(keys)}")
+
+
+def _compile(plan: Plan, workspace: Workspace, inputs: Inputs, signer: Signer | None) -> None:
+    project, work, parts = plan.project, workspace.path, _parts(plan, workspace, inputs)
+    # First, so that a user's mistake shows before the long steps.
+    workspace.make("all-enclaves")
+    _refuse(
+        fault
+        for each in plan.enclaves
+        for fault in linked.program_can_be_loaded(
+            project, each.name, parts[f"enclaves/{each.name}"]
+        )
+    )
+    if not parts["bl1"].exists():
+        # ninja names a step only once it has ended.
+        progress("building Trusted Firmware-A and the Linux side, which is done once")
+    if signer:
+        workspace.make("all-to-sign")
+        _sign(plan, workspace, parts, signer)
+    workspace.make()
+    _refuse(linked.firmware_fits_the_flash(project, parts["bl1"], work / "flash.bin"))
+    _refuse(linked.linux_images_are_apart(project, inputs.kernel, work / "initramfs.cpio"))
+
+
+def _sign(plan: Plan, workspace: Workspace, parts: Mapping[str, Path], signer: Signer) -> None:
+    bl1, bl2, bl31, bl32 = (parts[n].read_bytes() for n in ("bl1", "bl2", "bl31", "secure-os"))
+    if signer.public_hash not in bl1 or signer.public_hash not in bl2:
+        raise RingmasterError(
+            f"TF-A's port `{plan.board.firmware.platform}` didn't take the key as its root",
+            "the port must read ROTPK_HASH, and the board's options must not set it",
+        )
+    for name, certificate in signer.certificates(bl2, bl31, bl32).items():
+        workspace.put(f"signing/{name}", certificate)
+
+
+def _parts(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, Path]:
+    """The programs in the image, as they are loaded."""
+    work = workspace.path
+    firmware = work / f"tf-a/{plan.board.firmware.platform}/release"
+    return {
+        **{stage: firmware / f"{stage}.bin" for stage in ("bl1", "bl2", "bl31")},
+        "secure-os": work / "secure-os/bl32.bin",
+        **{f"enclaves/{e.name}": work / f"enclaves/stripped/{e.slug}.elf" for e in plan.enclaves},
+        "linux": inputs.kernel,
+        "module": work / "module/normal-world/module/ringmaster.ko",
+        "proxy": work / "proxy/ringmaster-proxy",
+        "busybox": inputs.folders["busybox"] / "usr/bin/busybox",
+    }
+
+
+def _image_files(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, File]:
+    work = workspace.path
+    built = {
+        "flash.bin": work / "flash.bin",
+        "Image": inputs.kernel,
+        "initramfs.cpio": work / "initramfs.cpio",
+        "secure-os.elf": work / "secure-os/secure-os.elf",
+        **{f"enclaves/{e.slug}.elf": work / f"enclaves/{e.slug}.elf" for e in plan.enclaves},
+    }
+    return {f"{IMAGE}/{name}": File(path) for name, path in built.items()}
+
+
+def _records(
+    plan: Plan,
+    workspace: Workspace,
+    inputs: Inputs,
+    files: Mapping[str, File],
+    signer: Signer | None,
+) -> dict[str, File]:
+    def digest(content: bytes | Path) -> str:
+        if isinstance(content, Path):
+            return workspace.sha256(content)
+        return hashlib.sha256(content).hexdigest()
+
+    parts = {name: digest(path) for name, path in _parts(plan, workspace, inputs).items()}
+    parts |= {f"files{path}": digest(file.content) for path, file in plan.linux.files.items()}
+    # kas.yml alone depends on where the output is, and has no part in this image.
+    listing = {name: digest(file.content) for name, file in files.items() if name != "kas.yml"}
+    key_hash = signer.public_hash if signer else None
+    record = provenance.manifest(plan, listing, parts, inputs.pins, key_hash)
+    return {
+        f"{IMAGE}/manifest.json": File(provenance.as_bytes(record)),
+        f"{IMAGE}/sbom.cdx.json": File(provenance.as_bytes(provenance.bill_of_materials(record))),
+    }
 
 
 def _refuse(faults: Iterable[Diagnostic]) -> None:

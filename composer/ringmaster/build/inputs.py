@@ -9,7 +9,7 @@ import platform
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ringmaster.build.apt import BACKPORTS, HOST, STABLE, Archive, Unreachable
@@ -19,6 +19,7 @@ from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.output import exclusive
 
 NAMES = ("tf-a", "linux", "linux-headers", "busybox", "liburing", "qemu")
+FOR_SIGNING = "mbedtls"
 
 _FRESH_SECONDS = 86_400
 
@@ -26,6 +27,7 @@ _FRESH_SECONDS = 86_400
 @dataclass(frozen=True)
 class Inputs:
     folders: dict[str, Path]
+    pins: dict[str, tuple[Pin, ...]] = field(default_factory=dict)
 
     @property
     def kernel(self) -> Path:
@@ -35,8 +37,11 @@ class Inputs:
         raise RingmasterError(f"{self.folders['linux']} has no kernel", hint)
 
 
-def obtain_inputs(cache: Path, lock_path: Path) -> Inputs:
-    """Honours the lock file, or writes one. It uses the network only for what the cache lacks."""
+def obtain_inputs(cache: Path, lock_path: Path, signing: bool = False) -> Inputs:
+    """Honours the lock file, or writes one. It uses the network only for what the cache lacks.
+
+    A lock that has no entry for signing gains one when that is first needed.
+    """
     if platform.machine() != "x86_64":
         raise UsageError("the quick build needs an x86-64 host", "use `compose` and kas")
     archive = Archive(cache / "apt")
@@ -45,15 +50,20 @@ def obtain_inputs(cache: Path, lock_path: Path) -> Inputs:
     if missing := [name for name in NAMES if name not in lock.inputs]:
         hint = "restore it, or delete it to use Debian's current versions"
         raise RingmasterError(f"{lock_path} has no entry for {', '.join(missing)}", hint)
-    folders = {name: _entry(cache, name, lock.inputs[name]) for name in NAMES}
+    if signing and FOR_SIGNING not in lock.inputs:
+        with exclusive(cache / "apt"):
+            added = {FOR_SIGNING: (archive.source("mbedtls"),)}
+        lock = Lock(format=1, inputs=lock.inputs | added)
+    pins = {name: lock.inputs[name] for name in (*NAMES, *[FOR_SIGNING] * signing)}
+    folders = {name: _entry(cache, name, pins[name]) for name in pins}
     for name, folder in folders.items():
         if not folder.exists():
             with exclusive(cache / "apt"):
                 _fetch(archive, name, lock.inputs[name], folder)
-    if not existing:
+    if lock != existing:
         write_lock(lock_path, lock)
         progress(f"wrote {lock_path}")
-    return Inputs(folders)
+    return Inputs(folders, pins)
 
 
 def _current_versions(cache: Path, archive: Archive) -> Lock:
@@ -61,7 +71,8 @@ def _current_versions(cache: Path, archive: Archive) -> Lock:
     seen = cache / "current.lock"
     with exclusive(cache / "apt"):
         last = read_lock(seen)
-        if last and time.time() - seen.stat().st_mtime < _FRESH_SECONDS:
+        is_whole = last and FOR_SIGNING in last.inputs
+        if last and is_whole and time.time() - seen.stat().st_mtime < _FRESH_SECONDS:
             return last
         try:
             lock = _resolve(archive)
@@ -82,6 +93,7 @@ def _resolve(archive: Archive) -> Lock:
         format=1,
         inputs={
             "tf-a": (archive.source("arm-trusted-firmware"),),
+            FOR_SIGNING: (archive.source("mbedtls"),),
             "linux": (archive.binary(image, "arm64", BACKPORTS),),
             "linux-headers": (
                 archive.binary(f"linux-headers-{release}-arm64", "arm64", BACKPORTS),

@@ -1,12 +1,12 @@
 """The lock file: the exact Debian files that an image is made from."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ringmaster.errors import RingmasterError
+from ringmaster.output import replace_file
 
 
 class Pin(BaseModel):
@@ -47,13 +47,8 @@ def read_lock(path: Path) -> Lock | None:
 
 
 def write_lock(path: Path, lock: Lock) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        partial.write_text(lock.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        partial.replace(path)
+        replace_file(path, lock.model_dump_json(indent=2).encode() + b"\n")
     except OSError as error:
         hint = "give --lock a path that can be written"
         raise RingmasterError(f"cannot write {path}: {error.strerror}", hint) from None
-    finally:
-        if partial.exists():
-            partial.unlink()

@@ -4,6 +4,8 @@ It lies in the cache: the makefiles of Linux and TF-A can't cope with every path
 choose, and the output itself is left alone until all has succeeded.
 """
 
+from __future__ import annotations
+
 import hashlib
 import os
 import shutil
@@ -12,16 +14,20 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import ninja
 
-from ringmaster.build.host import CROSS, supervised
+from ringmaster.build.host import CROSS, host_packages, supervised
 from ringmaster.build.inputs import Inputs
 from ringmaster.errors import RingmasterError
-from ringmaster.output import File, OutputFolder, exclusive
+from ringmaster.output import File, OutputFolder, exclusive, fingerprint, replace_file
 from ringmaster.plan import Plan
-from ringmaster.render.system import sources_of
+from ringmaster.render.system import image_files_of, sources_of
 from ringmaster.render.templates import render
+
+if TYPE_CHECKING:
+    from ringmaster.build.signing import Signer
 
 # CFLAGS, MAKEFLAGS, O and their like would reach every makefile.
 _KEPT_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL")
@@ -37,12 +43,13 @@ class Workspace:
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
 
-    def prepare(self, plan: Plan, files: Mapping[str, File]) -> None:
+    def prepare(self, plan: Plan, files: Mapping[str, File], signer: Signer | None = None) -> None:
         def digest(*prefixes: str) -> str:
-            chosen = [(n, files[n].content) for n in sorted(files) if n.startswith(prefixes)]
-            return hashlib.sha256(repr(chosen).encode()).hexdigest()[:24]
+            return fingerprint({name: files[name] for name in files if name.startswith(prefixes)})
 
         OutputFolder(self.path / "src").publish(files)
+        if signer:
+            self.put("signing/root-key.sha256", signer.public_hash)
         script = render(
             "build/build.ninja",
             plan=plan,
@@ -51,12 +58,33 @@ class Workspace:
             jobs=len(os.sched_getaffinity(0)),
             digest=digest,
             sources_of=sources_of,
+            image_files=image_files_of(plan),
+            signer=signer,
         )
         (self.path / "build.ninja").write_bytes(script)
         self._user_paths = {
-            f"src/{sources_of(plan, e)}{e.sources.root}/".encode(): os.fsencode(e.folder) + b"/"
+            f"{sources_of(plan, e)}{e.sources.root}/".encode(): os.fsencode(e.folder) + b"/"
             for e in plan.enclaves
         }
+
+    def put(self, name: str, data: bytes) -> None:
+        """A file that is unchanged keeps its time, and so starts no step."""
+        if not File(data).matches(path := self.path / name):
+            path.parent.mkdir(exist_ok=True)
+            replace_file(path, data)
+
+    def sha256(self, path: Path) -> str:
+        """Remembered, so that a build that changes nothing needn't read all of Linux."""
+        status = path.stat()
+        stamp = f"{status.st_size} {status.st_ctime_ns} "
+        name = f"hashes/{hashlib.sha256(bytes(path)).hexdigest()}"
+        with suppress(FileNotFoundError):
+            if (known := (self.path / name).read_text()).startswith(stamp):
+                return known.removeprefix(stamp)
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        self.put(name, f"{stamp}{digest}".encode())
+        return digest
 
     def make(self, *targets: str) -> None:
         """Shows the tools' output as it is, but with the user's files in place of their copies."""
@@ -86,18 +114,19 @@ class Workspace:
         ):
             return
         for copy, original in self._user_paths.items():
-            # The linker's paths are absolute, and the compiler's are not.
-            line = line.replace(os.fsencode(self.path) + b"/" + copy, copy).replace(copy, original)
+            # The compiler has the path that it was given, and the linker the debugging data's.
+            line = line.replace(b"src/" + copy, original).replace(b"./" + copy, original)
         sys.stderr.buffer.write(line)
         sys.stderr.buffer.flush()
 
 
 @contextmanager
 def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterator[Workspace]:
-    """Starts afresh for a new output, other inputs, another compiler, or after an interruption."""
+    """Starts afresh for a new output, other inputs, other tools, or after an interruption."""
     path = workspace_path(cache, output.path)
     compiler = Path(shutil.which(f"{CROSS}gcc") or "").stat()
-    identity = File(repr((inputs, compiler.st_size, compiler.st_mtime_ns)).encode())
+    tools = compiler.st_size, compiler.st_mtime_ns, host_packages()
+    identity = File(repr((inputs, tools)).encode())
     with exclusive(path) as lock:
         reusable = identity.matches(path / "identity") and not (path / "unfinished").exists()
         if not output.owned or not reusable:

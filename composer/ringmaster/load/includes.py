@@ -2,6 +2,8 @@
 
 import functools
 import os
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from ringmaster.diagnostics import Diagnostic, Label, Span, has_errors
@@ -15,8 +17,9 @@ from ringmaster.load.faults import (
     MAX_FILES,
     WRONG_TYPE,
 )
-from ringmaster.load.merging import Merger, differences
+from ringmaster.load.merging import Merger, VariantMerger, differences
 from ringmaster.load.node import NULLS, Node
+from ringmaster.load.variants import Overlays
 
 __all__ = ["MAX_FILES", "Description", "load_with_includes", "merge", "path_named_by"]
 
@@ -58,13 +61,25 @@ class Description:
         self.documents = list(filter(None, map(self._document, self._sources)))
         """In the order of merging."""
         merger = Merger()
+        self._overlays = Overlays()
         self.tree = Node({}, Span(path))
-        for document in self.documents:
-            self.tree = merger.merge(self.tree, document)
+        for index, document in enumerate(self.documents):
+            self.documents[index] = self._overlays.take_from(document)
+            self.tree = merger.merge(self.tree, self.documents[index])
+            self._overlays.forget_removed(self.tree)
         if self.is_complete:
             self.faults += merger.idle_removals()
         if self._included_again:
             self._warn_of_undoing()
+
+    def with_variant(self, name: str, keys: Collection[str]) -> tuple[Node, list[Diagnostic]]:
+        """The tree once the variant has changed those of its keys, and all faults until then."""
+        merger, tree = VariantMerger(), self.tree
+        for overlay in self._overlays.by_name.get(name, ()):
+            assert isinstance(overlay.value, dict)
+            changes = {key: node for key, node in overlay.value.items() if key in keys}
+            tree = merger.merge(tree, replace(self.tree, value=changes))
+        return tree, [*self.faults, *(merger.idle_removals() if self.is_complete else ())]
 
     def _warn_of_undoing(self) -> None:
         firsts: dict[Path, Node] = {}

@@ -7,6 +7,8 @@ from ringmaster.diagnostics import MOST_CANDIDATES, Diagnostic, Span, nearest
 from ringmaster.load.faults import NOTHING_TO_REMOVE
 from ringmaster.load.node import NULLS, Node, Removal
 
+_NAMED_ENTRIES = {("enclaves",), ("variants",), ("linux", "files"), ("linux", "repos")}
+
 
 class Merger:
     def __init__(self) -> None:
@@ -22,7 +24,7 @@ class Merger:
         for key, node in override.value.items():
             old = merged.get(key)
             # Any other `null` is left to the model, which knows where it is text.
-            nulled = place == ("enclaves",) and node.value in NULLS
+            nulled = place in _NAMED_ENTRIES and node.value in NULLS
             if not nulled and not isinstance(node, Removal):
                 merged[key] = self.merge(old, node, (*place, key))
             elif merged.pop(key, None):
@@ -39,6 +41,21 @@ class Merger:
                 remedy = f"did you mean `{close}`?" if close else ""
                 message = f"there is no `{key}` here to remove"
                 yield NOTHING_TO_REMOVE(message, node.key_label(), help=remedy)
+
+
+class VariantMerger(Merger):
+    """The base is a product too, so a value where it needs a map is a fault that must stay one."""
+
+    def merge(self, base: Node | None, override: Node, place: tuple[str, ...] = ()) -> Node:
+        is_value = base and not isinstance(base.value, dict) and base.value not in (None, *NULLS)
+        if base and is_value and isinstance(override.value, dict) and _holds_a_map(place):
+            return base
+        return super().merge(base, override, place)
+
+
+def _holds_a_map(place: tuple[str, ...]) -> bool:
+    is_named = place in _NAMED_ENTRIES or place[:-1] in (("enclaves",), ("linux", "repos"))
+    return is_named or place == ("linux",) or place[2:] in (("env",), ("proxy",))
 
 
 def differences(

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NoReturn
 
-from ringmaster.diagnostics import MOST_CANDIDATES, Rule, nearest
+from ringmaster.diagnostics import MOST_CANDIDATES, Diagnostic, Label, Rule, nearest, shortened
 from ringmaster.resources import MANIFEST
 
 _COMPILED = (".c", ".S")
@@ -56,6 +56,9 @@ class BadSource(Exception):
     def __init__(self, rule: str, message: str, remedy: str) -> None:
         super().__init__(message)
         self.rule, self.remedy = rule, remedy
+
+    def at(self, place: Label) -> Diagnostic:
+        return Diagnostic(self.rule, shortened(str(self)), self.remedy, place)
 
 
 def _bad(rule: Rule, message: str) -> BadSource:
@@ -117,17 +120,24 @@ def _read_with_includes(folder: Path) -> dict[str, bytes]:
     return files
 
 
-def _sources_in(folder: Path) -> Iterator[Path]:
-    """Hidden files and our own outputs are passed over."""
-    visited: set[str] = set()
+def walk(folder: Path, each_once: bool) -> Iterator[tuple[str, list[str], list[str]]]:
+    """As os.walk, in order and through links, but never in a circle or into one of our outputs."""
+    visited: dict[str, list[str]] = {}
     for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
-        real = os.path.realpath(parent)
-        if MANIFEST in names or real in visited:
+        earlier = visited.setdefault(os.path.realpath(parent), [])
+        if MANIFEST in names or any(each_once or Path(parent).is_relative_to(e) for e in earlier):
             folders.clear()
             continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
+        earlier.append(parent)
+        folders.sort()
+        yield parent, folders, sorted(names)
+
+
+def _sources_in(folder: Path) -> Iterator[Path]:
+    """Hidden files are passed over."""
+    for parent, folders, names in walk(folder, each_once=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
             if name.endswith(_COMPILED + _INCLUDED) and not name.startswith("."):
                 yield Path(parent, name)
 

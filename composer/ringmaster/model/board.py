@@ -14,6 +14,7 @@ from ringmaster.model.fields import (
     Percentage,
     Section,
     Size,
+    Word,
     integer,
     matching,
     quantity,
@@ -26,8 +27,6 @@ SharedInterrupt = Annotated[int, *integer(32, 1019)]
 DeviceName = Annotated[
     str, *matching(r"[a-z][a-z0-9_-]{0,14}", "up to 15 of a-z, 0-9, `_` and `-`")
 ]
-# These reach make, the shell and BitBake.
-Word = Annotated[str, *matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", "letters, digits and `_.-`")]
 
 
 class Region(Section):

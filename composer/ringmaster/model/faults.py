@@ -13,7 +13,7 @@ MISSING_KEY = Rule(
     "missing-key",
     "A required key is absent or blank.",
     "A system needs `format`, `name` and `board`. An enclave needs `budget`, and `period` or "
-    "`rate`; except for `schedule`, it also needs `source` and `memory`.",
+    "`rate`; except for `schedule`, it also needs `memory`, and `source` or `recipe`.",
     "add it, here or in an included file",
     "enclaves:\n  a: {budget: }",
 )
@@ -81,6 +81,14 @@ BAD_TEXT = Rule(
     "A C string would end there.",
     "remove it",
     'enclaves:\n  a: {args: ["\\0"]}',
+)
+BAD_PATH = Rule(
+    "bad-path",
+    "A path in Linux's file system is not whole and plain.",
+    "It starts at `/`. It may have spaces, symbols and any letters, but systemd has no way to "
+    "write a backslash, a control character or a space at the end.",
+    "write the whole path, such as `/var/lib/logger`, `/dev/console` or `/dev/null`",
+    "linux:\n  files: {etc/base.yaml: base.yaml}",
 )
 UNKNOWN_BOARD = Rule(
     "unknown-board",

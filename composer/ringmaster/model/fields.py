@@ -1,5 +1,6 @@
 """The kinds of value that descriptions and boards are made of, each with its JSON Schema."""
 
+import functools
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -50,6 +51,10 @@ class Section(BaseModel):
         return bool(field and (value is None or (value in NULLS and not field.is_required())))
 
     @classmethod
+    def required_keys(cls, given: Collection[str]) -> list[str]:
+        return _always_required(cls)
+
+    @classmethod
     def partly_known(cls, values: dict[str, Any], unknown: Collection[str]) -> Self:
         """From values that are already valid. Reading one of the others raises Unknown."""
         section = cls.model_construct(**values)
@@ -72,7 +77,12 @@ class Section(BaseModel):
         return {key: value for key, value in data.items() if not cls.is_absent(str(key), value)}
 
 
-def _scalar(parse: Callable[[str], object], schema: dict[str, Any]) -> tuple[object, object]:
+@functools.cache
+def _always_required(model: type[Section]) -> list[str]:
+    return [name for name, field in model.model_fields.items() if field.is_required()]
+
+
+def scalar(parse: Callable[[str], object], schema: dict[str, Any]) -> tuple[object, object]:
     def validate(value: object) -> object:
         if isinstance(value, (list, dict)):
             remedy = "give one value, in quotes if it has brackets or `: `"
@@ -92,7 +102,7 @@ def _within(value: int, text: str, low: int, high: int, show: Callable[[int], st
 
 
 def integer(low: int, high: int) -> tuple[object, object]:
-    return _scalar(
+    return scalar(
         lambda text: _within(parse_integer(text), text, low, high, str),
         {"type": "integer", "minimum": low, "maximum": high},
     )
@@ -106,12 +116,12 @@ def integer_or(word: str, low: int, high: int) -> tuple[object, object]:
             raise BadValue(fault.rule, str(fault), f"{fault.remedy}, or `{word}`") from None
 
     number = {"type": "integer", "minimum": low, "maximum": high}
-    return _scalar(parse, {"anyOf": [number, {"const": word}]})
+    return scalar(parse, {"anyOf": [number, {"const": word}]})
 
 
 def quantity(dimension: Dimension, low: int, high: int) -> tuple[object, object]:
     types = ["string", "integer"] if "" in dimension.units else "string"
-    return _scalar(
+    return scalar(
         lambda text: _within(dimension.parse_whole(text), text, low, high, dimension.show),
         {"type": types, "pattern": dimension.pattern, "examples": [dimension.example]},
     )
@@ -123,7 +133,7 @@ def matching(pattern: str, allowed: str) -> tuple[object, object]:
             raise BadValue(BAD_NAME.name, f"`{text}` can't be used here", f"use {allowed}")
         return text
 
-    return _scalar(parse, {**_ANY_SCALAR, "pattern": f"^{pattern}$"})
+    return scalar(parse, {**_ANY_SCALAR, "pattern": f"^{pattern}$"})
 
 
 def _text(text: str) -> str:
@@ -149,12 +159,14 @@ def _format(text: str) -> int:
     return version
 
 
-Format = Annotated[int, *_scalar(_format, {"const": FORMAT})]
-Text = Annotated[str, *_scalar(_text, _ANY_SCALAR)]
+Format = Annotated[int, *scalar(_format, {"const": FORMAT})]
+Text = Annotated[str, *scalar(_text, _ANY_SCALAR)]
 Name = Annotated[
     str,
     *matching(NAME_PATTERN, "up to 48 ASCII letters, digits and `_.:-`, with no symbol first"),
 ]
+# These reach make, the shell and BitBake.
+Word = Annotated[str, *matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", "letters, digits and `_.-`")]
 Duration = Annotated[int, *quantity(DURATION, 1, LONGEST_DURATION)]
 Cost = Annotated[int, *quantity(DURATION, 0, LONGEST_DURATION)]
 Size = Annotated[int, *quantity(SIZE, 0, ADDRESS_LIMIT)]
@@ -162,7 +174,7 @@ Hertz = Annotated[int, *quantity(FREQUENCY, 10**6, NANOSECONDS)]
 Percentage = Annotated[int, *quantity(PERCENTAGE, 0, 99)]
 PeriodOfRate = Annotated[
     int,
-    *_scalar(
+    *scalar(
         _period_of_rate,
         {"type": "string", "pattern": FREQUENCY.pattern, "examples": [FREQUENCY.example]},
     ),

@@ -1,13 +1,15 @@
 """A description with its board, and where each value came from."""
 
+import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ringmaster.diagnostics import Diagnostic, Label, has_errors, suggest
-from ringmaster.errors import Rejected
+from ringmaster.diagnostics import Diagnostic, Label, has_errors, suggest, visible
+from ringmaster.errors import Rejected, UsageError
+from ringmaster.load.copies import read_copy
 from ringmaster.load.document import read_tolerantly
 from ringmaster.load.faults import NOTHING_TO_REMOVE, WRONG_TYPE
 from ringmaster.load.includes import Description, path_named_by
@@ -16,9 +18,13 @@ from ringmaster.load.sources import SourceTree, read_source_tree
 from ringmaster.model.board import Board
 from ringmaster.model.faults import UNKNOWN_BOARD
 from ringmaster.model.fields import Format, Unknown, where_known
-from ringmaster.model.system import System
+from ringmaster.model.linux_side import normal_path
+from ringmaster.model.system import BASE, System, Variant
 from ringmaster.model.validate import Validator, only_format_faults
+from ringmaster.output import File
 from ringmaster.resources import DATA
+
+MAX_VARIANTS = 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,8 @@ class Project:
     system_tree: Node
     board_tree: Node
     _sources: dict[Path, SourceTree] = field(default_factory=dict, compare=False, repr=False)
+    _copies: dict[Path, dict[str, File]] = field(default_factory=dict, compare=False, repr=False)
+    variant: str = BASE
 
     @property
     def board_is_built_in(self) -> bool:
@@ -51,7 +59,7 @@ class Project:
         return [] if self.board_is_built_in else [self.board_tree.label(*path, text=text)]
 
     def source_folder(self, enclave: str) -> Path:
-        return path_named_by(self.system_tree.find("enclaves", enclave, "source"))
+        return self.path_at("enclaves", enclave, "source")
 
     def sources(self, enclave: str) -> SourceTree:
         """Read once, so that what is built is what was checked."""
@@ -59,6 +67,28 @@ class Project:
         if folder not in self._sources:
             self._sources[folder] = read_source_tree(folder)
         return self._sources[folder]
+
+    def path_at(self, *place: Key) -> Path:
+        return path_named_by(self.system_tree.find(*place))
+
+    def copy(self, *place: Key) -> dict[str, File]:
+        """The files that the path at that place of the description names, read once."""
+        if (path := self.path_at(*place)) not in self._copies:
+            self._copies[path] = read_copy(path)
+        return self._copies[path]
+
+    def image_files(self, destination: str) -> dict[str, File]:
+        """One entry of `linux.files`, by the paths in the image. A last `/` means "into"."""
+        place = ("linux", "files", destination)
+        own_name = self.path_at(*place).name * destination.endswith("/")
+        return {
+            normal_path(f"{destination}/{name or own_name}"): file
+            for name, file in self.copy(*place).items()
+        }
+
+    def layer_name(self, index: int) -> str:
+        """The name of its copy, in characters that BitBake takes as text."""
+        return slug(Path(os.path.realpath(self.path_at("linux", "layers", index))).name)
 
 
 class Draft(NamedTuple):
@@ -78,7 +108,51 @@ def load_project(path: Path) -> Project:
 
 def load_draft(path: Path, unneeded: Collection[str] = ()) -> Draft:
     description = Description(path)
-    faults, tree = description.faults, description.tree
+    return _draft(path, description, description.tree, description.faults, unneeded)
+
+
+def load_variants(
+    path: Path, unneeded: Collection[str] = (), only: str | None = None
+) -> dict[str, Draft]:
+    """The base, then each variant. Or, with `only`, that one."""
+    description = Description(path)
+    base = _draft(path, description, description.tree, description.faults, unneeded)
+    names = variant_names(base.project.system)
+    if only is not None and only not in names:
+        if has_errors(base.faults):
+            return {BASE: base}  # which may be why
+        raise no_such_variant(path, only, names)
+    drafts = {}
+    for name in [only] if only else names[: MAX_VARIANTS + 1]:
+        if name == BASE:
+            drafts[name] = base
+            continue
+        tree, faults = description.with_variant(name, Variant.model_fields)
+        draft = _draft(path, description, tree, faults, unneeded)
+        sources, copies = base.project._sources, base.project._copies
+        project = replace(draft.project, variant=name, _sources=sources, _copies=copies)
+        drafts[name] = draft._replace(project=project)
+    return drafts
+
+
+def no_such_variant(path: Path, name: str, known: Collection[str]) -> UsageError:
+    return UsageError(visible(f"{path} has no variant `{name}`"), visible(suggest(name, known)))
+
+
+def variant_names(system: System) -> list[str]:
+    with where_known:
+        return list(dict.fromkeys([BASE, *system.variants]))
+    return [BASE]
+
+
+def _draft(
+    path: Path,
+    description: Description,
+    tree: Node,
+    faults: list[Diagnostic],
+    unneeded: Collection[str],
+) -> Draft:
+    faults = list(faults)
     if tree.child("gic") and tree.child("cores") and not tree.child("board"):
         remedy = "to check it, give its path as the `board` of a description"
         faults.append(WRONG_TYPE("this is a board file", Label(tree.span), help=remedy))

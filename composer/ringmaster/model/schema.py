@@ -10,7 +10,8 @@ from pydantic_core import CoreSchema, core_schema
 
 from ringmaster.model.board import Board
 from ringmaster.model.fields import Section
-from ringmaster.model.system import EXTENSION, Enclave, System
+from ringmaster.model.linux_side import Proxy, Repository
+from ringmaster.model.system import EXTENSION, Enclave, Linux, System, Variant
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -31,7 +32,7 @@ class _ForEditors(GenerateJsonSchema):
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         result = super().default_schema(schema)
-        if result.get("default") is None:
+        if result.get("default") in (None, "") or "$ref" in result:
             result.pop("default", None)
         return result
 
@@ -47,22 +48,30 @@ def _allow_null(schema: dict[str, Any]) -> None:
         schema["enum"].append(None)
     if "anyOf" in schema:
         schema["anyOf"].append({"type": "null"})
-    else:
+    elif "$ref" not in schema:
         types = schema["type"]
         schema["type"] = [*([types] if isinstance(types, str) else types), "null"]
 
 
 def _system_schema() -> dict[str, Any]:
-    """A file with `include` may leave any key to the files that it includes."""
+    """A file with `include` may leave any key to the files that it includes. So may a variant."""
     schema = _schema_of(System)
+    parts, keys = schema["$defs"], schema["properties"]
     one_period = [{"required": ["period"]}, {"required": ["rate"]}]
-    schema["$defs"]["Reserve"]["oneOf"] = one_period
-    enclave = schema["$defs"]["Enclave"]
-    whole_enclave = {"type": "object", "required": enclave.pop("required"), "oneOf": one_period}
-    _allow_null(enclave)
-    for name, field in Enclave.model_fields.items():
-        if not field.is_required():
-            _allow_null(enclave["properties"][name])
+    parts["Reserve"]["oneOf"] = one_period
+    whole_enclave = {
+        "type": "object",
+        "required": parts["Enclave"].pop("required"),
+        "oneOf": one_period,
+        "anyOf": [{"required": ["source"]}, {"required": ["recipe"]}],
+    }
+    parts["Variant"]["properties"] = {name: keys[name] for name in Variant.model_fields}
+    for model in (Enclave, Proxy, Repository, Linux, Variant):
+        _allow_null(parts[model.__name__])
+        for name, field in model.model_fields.items():
+            if not field.is_required() and model is not Variant:
+                _allow_null(parts[model.__name__]["properties"][name])
+    _allow_null(parts["Linux"]["properties"]["files"]["additionalProperties"])
     schema["patternProperties"] = {f"^{EXTENSION}": {}}
     schema["if"] = {"required": ["include"]}
     schema["else"] = {

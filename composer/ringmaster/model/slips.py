@@ -17,6 +17,8 @@ _SYNONYMS = {
     "arguments": "args",
     "ram": "memory",
     "tasks": "enclaves",
+    **dict.fromkeys(("cwd", "workdir", "working_directory", "folder"), "directory"),
+    **dict.fromkeys(("cmdline", "bootargs"), "kernel_args"),
 }
 
 Entries = Mapping[str, Node]
@@ -104,13 +106,21 @@ def dash_before_each_key(items: list[Node]) -> Diagnostic | None:
     return WRONG_TYPE("each `- ` starts a new entry", items[1].label(), help=remedy)
 
 
+def _is_beside(one: Node, other: Node) -> bool:
+    """If not, it comes from an included file, or from the base of a variant."""
+    first, second = one.key_label().span, other.key_label().span
+    return first.file == second.file and (
+        first.column == second.column or first.line == second.line
+    )
+
+
 def misspelt_override(name: str, entries: Entries, faults: list[Diagnostic]) -> Diagnostic | None:
     """For an entry that lacks several keys, and has nearly the name of an inherited one."""
     node = entries[name]
     if node.earlier or sum(each.rule == MISSING_KEY.name for each in faults) < 2:
         return None
     others = islice(entries.items(), MOST_CANDIDATES)
-    inherited = [key for key, other in others if other.earlier or other.span.file != node.span.file]
+    inherited = [key for key, other in others if other.earlier or not _is_beside(other, node)]
     if not (meant := nearest(name, inherited)):
         return None
     lacks = "; ".join(each.message for each in faults if each.rule == MISSING_KEY.name)

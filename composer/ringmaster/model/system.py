@@ -1,8 +1,9 @@
 """A system description. Each field's text is what an editor shows."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY
 from ringmaster.model.fields import (
@@ -17,9 +18,11 @@ from ringmaster.model.fields import (
     integer_or,
     matching,
 )
+from ringmaster.model.linux_side import Contents, Package, Proxy
 from ringmaster.model.units import BadValue
 
 EXTENSION = "x-"  # starts a top-level key that is only there to hold anchors
+BASE = "base"  # stands for the description with no variant
 
 Core = Annotated[int, *integer(0, 255)]
 Priority = Annotated[int, *integer(0, 2**31 - 1)]
@@ -82,7 +85,7 @@ class Reserve(Periodic):
     core: Core = Field(default=0, description="The core on which Linux gets it, counting from 0.")
 
 
-class Linux(Section):
+class Linux(Contents):
     reserve: tuple[Reserve, ...] = Field(
         default=(),
         description="Linux always gets the time that enclaves leave, and this "
@@ -94,7 +97,11 @@ class Enclave(Periodic):
     """A program in the secure world."""
 
     source: Annotated[str, *matching(r"[^\x00]+", "the path of a folder")] = Field(
-        description="A folder of C files, relative to the file that names it."
+        default="", description="A folder of C files, relative to the file that names it."
+    )
+    recipe: Package | None = Field(
+        default=None,
+        description="Under Yocto: your own recipe that builds it, in place of `source`.",
     )
     runtime: Literal["ring", "posix"] = Field(
         default="ring",
@@ -122,6 +129,33 @@ class Enclave(Periodic):
         default=(), description="The arguments of `main`, after the enclave's name."
     )
     env: dict[Variable, Text] = Field(default={}, description="Variables for `rm_getenv`.")
+    proxy: Proxy = Field(
+        default=Proxy.model_construct(), description="How Linux runs the process that does its I/O."
+    )
+
+    @classmethod
+    def required_keys(cls, given: Collection[str]) -> list[str]:
+        return super().required_keys(given) + ["source"] * ("recipe" not in given)
+
+    @model_validator(mode="after")
+    def _has_a_program(self) -> Self:
+        if not self.source and not self.recipe:
+            raise BadValue(MISSING_KEY.name, "`source` is missing", MISSING_KEY.remedy)
+        return self
+
+
+# Judged once it has been merged over the base.
+Change = Annotated[object, BeforeValidator(lambda value: value)]
+
+
+class Variant(Section):
+    """Changes to the base, merged over it as a file is over those that it includes."""
+
+    board: Change = None
+    scheduler: Change = None
+    signed: Change = None
+    linux: Change = None
+    enclaves: Change = None
 
 
 class System(Section):
@@ -145,7 +179,15 @@ class System(Section):
         default="fp",
         description="Fixed priority, or earliest deadline first. Each core is scheduled apart.",
     )
-    linux: Linux = Field(default=Linux.model_construct(), description="What Linux is promised.")
+    signed: bool = Field(
+        default=False, description="Whether a build must be given a key to sign the firmware with."
+    )
+    linux: Linux = Field(
+        default=Linux.model_construct(), description="What Linux is promised, and its image holds."
+    )
     enclaves: dict[Name, Enclave] = Field(
         default_factory=dict, description="The enclaves, by name."
+    )
+    variants: dict[Name, Variant] = Field(
+        default_factory=dict, description="More products, each with its changes to this one."
     )

@@ -58,7 +58,7 @@ class Validator:
                 self._not_a_map(node, name)
             return model.partly_known({}, kinds)
         if not node.value and name == _FILE and self.is_complete:
-            remedy = f"it needs {', '.join(_required(model))}"
+            remedy = f"it needs {', '.join(model.required_keys(()))}"
             self.faults.append(MISSING_KEY("this file has no keys", node.label(), help=remedy))
             return model.partly_known({}, kinds)
         entries = slips.with_commas_rejoined(node.value, kinds)
@@ -80,10 +80,11 @@ class Validator:
         for key, child in given.items():
             with where_known:
                 values[key] = self.value(kinds[key], child, key, kinds)
-        for key in _required(model):
-            if key not in given and key not in excused and key not in self._unneeded:
+        missing = [k for k in model.required_keys(given.keys() | excused) if k not in given]
+        for key in missing:
+            if key not in excused and key not in self._unneeded:
                 self._missing(model, node, key)
-        unknown = excused | (given.keys() - values.keys())
+        unknown = excused | set(missing) | (given.keys() - values.keys())
         if issubclass(model, Periodic):
             unknown = self._with_one_period(node, given.keys(), unknown)
         return model.partly_known(values, unknown)
@@ -210,11 +211,6 @@ def _earlier(node: Node) -> list[Label]:
 @functools.cache
 def _kinds(model: type[Section]) -> dict[str, Any]:
     return {name: field.rebuild_annotation() for name, field in model.model_fields.items()}
-
-
-@functools.cache
-def _required(model: type[Section]) -> list[str]:
-    return [name for name, field in model.model_fields.items() if field.is_required()]
 
 
 _SHAPES: dict[int, tuple[object, tuple[Any, ...]]] = {}

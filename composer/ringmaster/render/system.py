@@ -1,11 +1,12 @@
 """All that `compose` writes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from ringmaster.output import File
+from ringmaster.output import File, fingerprint
 from ringmaster.plan import EnclavePlan, Plan
+from ringmaster.render.kas import output_layers, render_kas
 from ringmaster.render.templates import render
 from ringmaster.resources import DATA
 
@@ -15,42 +16,65 @@ _PRODUCT = ("abi", "kas", "meta-ringmaster", "normal-world", "sdk", "secure-os")
 
 def render_system(plan: Plan, kas_prefix: str = "") -> dict[str, File]:
     """`kas_prefix` leads from where kas resolves paths to the output folder."""
-
-    def file(template: str, executable: bool = False, **values: object) -> File:
-        return File(render(template, plan=plan, board=plan.board, **values), executable)
-
-    config = {name: file(f"secure-os/{name}") for name in ("config.c", "images.S", "kernel.ld")}
-    launchers = {
-        f"ringmaster-{enclave.slug}": file("launchers/launcher.sh", True, enclave=enclave)
-        for enclave in plan.proxied
+    config = {n: _file(plan, f"secure-os/{n}") for n in ("config.c", "images.S", "kernel.ld")}
+    launchers = _launchers(plan)
+    files = {
+        "launchers/README": _file(plan, "launchers/README"),
+        **_under("secure-os/", config),
+        **_under("launchers/", launchers),
+        **_under("ringmaster/", dict(_product_files())),
+        **_under(f"{plan.layer}/", _layer(plan, config, launchers)),
+        **_under(image_files_of(plan).removesuffix("/"), plan.linux.files),
     }
+    for name, layer in plan.linux.layers.items():
+        files |= _under(f"layers/{name}/", layer)
+    for enclave in plan.enclaves:
+        sources = {name: File(data) for name, data in enclave.sources.files.items()}
+        files |= _under(sources_of(plan, enclave), sources)
+    return {"kas.yml": render_kas(plan, kas_prefix, files), **files}
+
+
+def _file(plan: Plan, template: str, executable: bool = False, **values: object) -> File:
+    return File(render(template, plan=plan, board=plan.board, **values), executable)
+
+
+def _launchers(plan: Plan) -> dict[str, File]:
+    files = {}
+    for each in plan.linux.launchers:
+        files[each.name] = _file(plan, "launchers/launcher.sh", True, launcher=each)
+        files[f"systemd/{each.name}.service"] = _file(plan, "launchers/unit.service", launcher=each)
+    if plan.linux.folders:
+        files["systemd/tmpfiles.conf"] = _file(plan, "launchers/tmpfiles.conf")
+    return files
+
+
+def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> dict[str, File]:
+    firmware = "recipes-bsp/trusted-firmware-a/trusted-firmware-a_%.bbappend"
+    secure_os = "recipes-ringmaster/secure-os/ringmaster-secure-os.bbappend"
     layer = {
-        "conf/layer.conf": file("yocto/layer.conf"),
-        f"recipes-core/images/{plan.image_recipe}.bb": file("yocto/image.bb"),
-        "recipes-bsp/trusted-firmware-a/trusted-firmware-a_%.bbappend": file(
-            "yocto/trusted-firmware-a.bbappend"
+        "README.md": _file(plan, "yocto/README.md", layers=output_layers(plan)),
+        "SECURITY.md": _file(plan, "yocto/SECURITY.md"),
+        "conf/layer.conf": _file(plan, "yocto/layer.conf"),
+        f"recipes-core/images/{plan.image_recipe}.bb": _file(
+            plan, "yocto/image.bb", files_digest=fingerprint(plan.linux.files)
         ),
-        "recipes-ringmaster/secure-os/ringmaster-secure-os.bbappend": file(
-            "yocto/secure-os.bbappend"
-        ),
+        firmware: _file(plan, "yocto/trusted-firmware-a.bbappend"),
+        secure_os: _file(plan, "yocto/secure-os.bbappend"),
         **_under("recipes-ringmaster/secure-os/files/config/", config),
         **_under("recipes-ringmaster/launchers/files/", launchers),
     }
     if launchers:
-        layer["recipes-ringmaster/launchers/ringmaster-launchers.bb"] = file("yocto/launchers.bb")
-    files = {
-        "kas.yml": file("yocto/kas.yml", kas_prefix=kas_prefix),
-        "launchers/README": file("launchers/README"),
-        **_under("secure-os/", config),
-        **_under("launchers/", launchers),
-        **_under("ringmaster/", dict(_product_files())),
-    }
-    for enclave in plan.enclaves:
+        recipe = "recipes-ringmaster/launchers/ringmaster-launchers.bb"
+        layer[recipe] = _file(plan, "yocto/launchers.bb")
+    for enclave in (each for each in plan.enclaves if not each.recipe_is_users):
         recipe = f"recipes-enclaves/{enclave.slug}/{enclave.recipe}.bb"
-        layer[recipe] = file("yocto/enclave.bb", enclave=enclave)
-        sources = {name: File(data) for name, data in enclave.sources.files.items()}
-        files |= _under(sources_of(plan, enclave), sources)
-    return files | _under(f"{plan.layer}/", layer)
+        layer[recipe] = _file(plan, "yocto/enclave.bb", enclave=enclave)
+    return layer
+
+
+def image_files_of(plan: Plan) -> str:
+    """Where the output keeps `linux.files`, laid out as in the image."""
+    return f"{plan.layer}/recipes-core/images/files/root/"
 
 
 def sources_of(plan: Plan, enclave: EnclavePlan) -> str:
@@ -58,7 +82,7 @@ def sources_of(plan: Plan, enclave: EnclavePlan) -> str:
     return f"{plan.layer}/recipes-enclaves/{enclave.slug}/files/sources/"
 
 
-def _under(prefix: str, files: dict[str, File]) -> dict[str, File]:
+def _under(prefix: str, files: Mapping[str, File]) -> dict[str, File]:
     return {prefix + name: file for name, file in files.items()}
 
 

@@ -4,15 +4,27 @@ A rule that reads a value whose own fault has been reported gets Unknown, and sa
 That is how one run finds every fault, and none twice.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ringmaster.diagnostics import Diagnostic, Label, counted, has_errors
+from ringmaster.diagnostics import Diagnostic, Label, counted, has_errors, listed
 from ringmaster.model.fields import where_known
-from ringmaster.model.project import Draft, Project, load_draft
+from ringmaster.model.project import Draft, Project, load_variants
+from ringmaster.model.system import BASE
 from ringmaster.model.validate import only_format_faults
-from ringmaster.rules import board, deadlines, devices, emulation, memory, programs, time
+from ringmaster.rules import (
+    board,
+    contents,
+    deadlines,
+    devices,
+    emulation,
+    memory,
+    programs,
+    proxies,
+    time,
+    variants,
+)
 from ringmaster.rules.schedule import Schedule, analyse
 
 Check = Callable[[Project], Iterable[Diagnostic]]
@@ -26,24 +38,53 @@ class Verdict:
     schedule: Schedule = ()
     """The cores whose tasks are all known."""
     enclaves: tuple[str, ...] = ()
+    variants: Mapping[str, "Verdict"] = field(default_factory=dict)
+    """Each one that was judged, the base included. Empty if that was the base alone."""
 
     @property
     def ok(self) -> bool:
         return not has_errors(self.diagnostics)
 
+    @property
+    def products(self) -> Mapping[str, "Verdict"]:
+        return self.variants or {BASE: self}
 
-def check(path: Path) -> Verdict:
-    checks = (*board.RULES, *programs.RULES, *memory.RULES, *devices.RULES, *time.RULES)
-    return _judge(load_draft(path), checks, overheads=True)
+
+def check(path: Path, variant: str | None = None) -> Verdict:
+    """Judges the base and every variant, unless one is named."""
+    subjects = (board, programs, proxies, contents, variants, memory, devices, time)
+    checks = [each for subject in subjects for each in subject.RULES]
+    drafts = load_variants(path, only=variant)
+    return _joined({name: _judge(draft, checks, True) for name, draft in drafts.items()})
 
 
-def check_timing(path: Path, overheads: bool = True) -> Verdict:
+def check_timing(path: Path, overheads: bool = True, variant: str | None = None) -> Verdict:
     """Needs no `source` or `memory`, and so gives no project to build."""
     checks: list[Check] = [*time.RULES, emulation.emulated_overheads_are_covered]
     if not overheads:
         checks = [each for each in time.RULES if each is not time.budgets_allow_progress]
-    verdict = _judge(load_draft(path, unneeded=("source", "memory")), checks, overheads)
-    return replace(verdict, project=None)
+    checks += variants.RULES
+    drafts = load_variants(path, ("source", "memory"), variant)
+    return _joined(
+        {n: replace(_judge(draft, checks, overheads), project=None) for n, draft in drafts.items()}
+    )
+
+
+def _joined(verdicts: Mapping[str, Verdict]) -> Verdict:
+    """The first one's figures, and each fault once, with the variants that have it."""
+    first = next(iter(verdicts.values()))
+    if list(verdicts) == [BASE]:
+        return first
+    found: dict[object, tuple[Diagnostic, dict[str, None]]] = {}
+    for name, verdict in verdicts.items():
+        for each in verdict.diagnostics:
+            found.setdefault((each.rule, each.at.span, each.message), (each, {}))[1][name] = None
+    faults = []
+    for fault, names in found.values():
+        note = [f"in the variant{'s' * (len(names) > 1)} {listed(names)}"] * (BASE not in names)
+        details = {**fault.details, "variants": list(names)}
+        faults.append(replace(fault, notes=(*note, *fault.notes), details=details))
+    return replace(first, diagnostics=tuple(sorted(faults, key=_place)), variants=verdicts)
 
 
 def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
@@ -68,10 +109,11 @@ def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
 
 
 def _in_order(found: Iterable[Diagnostic], draft: Draft) -> tuple[Diagnostic, ...]:
-    def place(each: Diagnostic) -> tuple[str, int, int]:
-        return str(each.at.span.file), each.at.span.line, each.at.span.column
+    return tuple(_with_way_in(each, draft) for each in sorted(_once_each(found), key=_place))
 
-    return tuple(_with_way_in(each, draft) for each in sorted(_once_each(found), key=place))
+
+def _place(each: Diagnostic) -> tuple[str, int, int]:
+    return str(each.at.span.file), each.at.span.line, each.at.span.column
 
 
 def _once_each(found: Iterable[Diagnostic]) -> Iterator[Diagnostic]:

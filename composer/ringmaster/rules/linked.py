@@ -1,4 +1,4 @@
-"""What can be known only once the programs are linked."""
+"""What matters only to the quick build, or can be known only once the programs are linked."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +13,12 @@ from ringmaster.rules.address_map import IMAGES_OVERLAP, OUTSIDE_RAM
 from ringmaster.rules.board import FIRMWARE_TOO_LARGE
 from ringmaster.rules.footprint import IMAGE_BASE, MINIMUM_STACK, whole_pages
 
+SOURCE_NEEDED = Rule(
+    "source-needed",
+    "An enclave has a `recipe` and no `source`. `build` finds this.",
+    "Only BitBake can run a recipe. Given both, `build` uses the folder and Yocto the recipe.",
+    "add `source`, or use `compose` and kas",
+)
 PROGRAM_NOT_LOADABLE = Rule(
     "program-not-loadable",
     "A linked program has a part that the secure OS won't map. `build` finds this.",
@@ -28,6 +34,13 @@ PROGRAM_TOO_LARGE = Rule(
 
 _WRITABLE_CODE = SH_FLAGS.SHF_WRITE | SH_FLAGS.SHF_EXECINSTR
 _KERNEL_SIZE_FIELD = slice(16, 24)  # of an arm64 Image's header; it includes the kernel's bss
+
+
+def programs_have_sources(project: Project) -> Iterator[Diagnostic]:
+    for name, enclave in project.system.enclaves.items():
+        if not enclave.source:
+            at = project.system_tree.label("enclaves", name, "recipe")
+            yield SOURCE_NEEDED(f"only Yocto can build `{name}`", at)
 
 
 def program_can_be_loaded(project: Project, name: str, program: Path) -> Iterator[Diagnostic]:
@@ -93,3 +106,8 @@ def linux_images_are_apart(project: Project, kernel: Path, initramfs: Path) -> I
         yield IMAGES_OVERLAP(message, at, label("linux", f"{low_name}_address"))
     if high + high_size > project.board.memory.normal.end:
         yield OUTSIDE_RAM(f"{higher} runs past Linux's RAM", at, help="load it lower")
+    # Linux holds it twice while it unpacks it, and lets its files fill only half of the RAM.
+    if (size := initramfs.stat().st_size) > project.board.memory.normal.size // 3:
+        message = f"the initramfs has {size >> 20}MiB, which is over a third of Linux's RAM"
+        remedy = "add fewer files, or use kas, whose image is on a disk"
+        yield OUTSIDE_RAM(message, project.system_tree.label("linux", "files"), help=remedy)

@@ -1,8 +1,8 @@
 """Each enclave's name, source and way of starting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ringmaster.diagnostics import Diagnostic, Rule, shortened
+from ringmaster.diagnostics import Diagnostic, Rule, listed
 from ringmaster.load.sources import BadSource
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project, slug
@@ -11,7 +11,7 @@ from ringmaster.rules.footprint import MAX_ARGUMENT_BYTES, MAX_ENCLAVES, argumen
 
 NAMES_COLLIDE = Rule(
     "names-collide",
-    "Two enclaves' names become the same in file and recipe names.",
+    "Two names of enclaves, variants or layers become the same in file and recipe names.",
     "Those are in lower case, with `-` for each symbol, so one would overwrite the other.",
     "rename one, so that they differ in a letter or a digit",
     "enclaves:\n  a_b: {}\n  A-b: {}",
@@ -64,16 +64,19 @@ VARIABLE_SUSPECT = Rule(
 
 
 def names_stay_distinct(project: Project) -> Iterator[Diagnostic]:
+    return collisions(project, "enclaves", project.system.enclaves)
+
+
+def collisions(project: Project, key: str, all_names: Iterable[str]) -> Iterator[Diagnostic]:
     names_with: dict[str, list[str]] = {}
-    for name in project.system.enclaves:
+    for name in all_names:
         names_with.setdefault(slug(name), []).append(name)
     for common, names in names_with.items():
         # A name that isn't ASCII has been refused, and would collide with any of its length.
         if names[1:] and all(name.isascii() for name in names):
-            listed = " and ".join(f"`{name}`" for name in names)
             yield NAMES_COLLIDE(
-                f"{listed} become `{common}` in file and recipe names",
-                *(project.system_tree.key_label("enclaves", name) for name in reversed(names)),
+                f"{listed(names)} become `{common}` in file and recipe names",
+                *(project.system_tree.key_label(key, name) for name in reversed(names)),
             )
 
 
@@ -99,11 +102,10 @@ def sources_can_be_copied(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         with where_known:
             try:
-                _ = enclave.source  # Unknown, if it is missing or at fault
-                project.sources(name)
+                if enclave.source:
+                    project.sources(name)
             except BadSource as fault:
-                at = project.system_tree.label("enclaves", name, "source")
-                yield Diagnostic(fault.rule, shortened(str(fault)), fault.remedy, at)
+                yield fault.at(project.system_tree.label("enclaves", name, "source"))
 
 
 def runtime_is_available(project: Project) -> Iterator[Diagnostic]:

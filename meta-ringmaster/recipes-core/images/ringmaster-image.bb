@@ -1,9 +1,5 @@
 SUMMARY = "A small Linux that can serve Ringmaster enclaves"
+DESCRIPTION = "It has the module and the proxy, and starts no launcher."
 LICENSE = "MIT"
 
-IMAGE_INSTALL = "packagegroup-core-boot ringmaster-module ringmaster-proxy ${CORE_IMAGE_EXTRA_INSTALL}"
-IMAGE_LINGUAS = ""
-
-inherit core-image
-
-COMPATIBLE_MACHINE = "^ringmaster$"
+inherit ringmaster-image

@@ -1,4 +1,5 @@
 SUMMARY = "Shares io_uring rings and buffers with Ringmaster enclaves"
+DESCRIPTION = "It pins the pages of a proxy, and registers them with the secure OS by SMC."
 
 SRC_URI = "file://normal-world/module"
 

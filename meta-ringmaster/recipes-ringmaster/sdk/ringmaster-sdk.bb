@@ -1,4 +1,5 @@
 SUMMARY = "libringmaster, and the rules that build an enclave"
+DESCRIPTION = "The class ringmaster-enclave compiles and links against it."
 
 SRC_URI = "file://sdk"
 

@@ -1,6 +1,11 @@
 SUMMARY = "Ringmaster's secure OS, as TF-A's BL32"
 DESCRIPTION = "A system's generated layer adds the configuration and the enclaves."
 
+# NAME:RECIPE:MEMORY for each enclave
+RINGMASTER_ENCLAVES ??= ""
+
+DEPENDS = "${@' '.join(enclave.split(':')[1] for enclave in d.getVar('RINGMASTER_ENCLAVES').split())}"
+
 SRC_URI = "file://sdk file://secure-os"
 
 S = "${UNPACKDIR}/secure-os"
@@ -10,9 +15,17 @@ inherit ringmaster-sources ringmaster-freestanding
 PACKAGE_ARCH = "${MACHINE_ARCH}"
 COMPATIBLE_MACHINE = "^ringmaster$"
 
-EXTRA_OEMAKE += "CONFIG=${UNPACKDIR}/config IMAGES=${RECIPE_SYSROOT}${RINGMASTER_ENCLAVE_DIR}"
+EXTRA_OEMAKE += "CONFIG=${UNPACKDIR}/config IMAGES=${B}/images"
 
 do_compile() {
+    [ -d ${UNPACKDIR}/config ] || bbfatal "Add the layer that 'ringmaster compose' writes for your system."
+    mkdir ${B}/images
+    for enclave in ${RINGMASTER_ENCLAVES}; do
+        set -- $(echo "$enclave" | tr : ' ')
+        cp "${RECIPE_SYSROOT}${RINGMASTER_ENCLAVE_DIR}/$2.elf" "${B}/images/$1.elf" ||
+            bbfatal "The recipe $2 must inherit ringmaster-enclave, and leave RINGMASTER_ENCLAVE as it is."
+        sh ${UNPACKDIR}/sdk/check-enclave "${B}/images/$1.elf" "$3"
+    done
     oe_runmake -C ${S}
 }
 

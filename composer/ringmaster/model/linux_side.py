@@ -1,0 +1,129 @@
+"""What a description says of Linux's image and its proxies. No bound depends on any of it."""
+
+import posixpath
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ringmaster.model.faults import BAD_PATH
+from ringmaster.model.fields import Name, Section, Word, matching, scalar
+from ringmaster.model.units import BadValue
+
+CONSOLE = "/dev/console"
+
+_LONGEST_NAME = 255
+_LONGEST_PATH = 1024
+
+
+def _linux_path(text: str) -> str:
+    parts = text.split("/")
+    if not text.startswith("/"):
+        problem = f"`{text}` doesn't start with `/`"
+    elif ".." in parts:
+        problem = f"`{text}` has `..` in it"
+    elif not text.isprintable() or "\\" in text or any(part != part.strip() for part in parts):
+        problem = f"`{text}` has a backslash, a control character, or a space beside a `/` or last"
+    elif len(text.encode()) > _LONGEST_PATH or any(len(p.encode()) > _LONGEST_NAME for p in parts):
+        problem = "this path is too long"
+    else:
+        return normal_path(text)
+    raise BadValue(BAD_PATH.name, problem, BAD_PATH.remedy)
+
+
+def normal_path(text: str) -> str:
+    return posixpath.normpath("/" + text.lstrip("/"))
+
+
+LinuxPath = Annotated[str, *scalar(_linux_path, {"type": "string", "pattern": "^/"})]
+HostPath = Annotated[str, *matching(r"[^\x00]+", "a path")]
+User = Annotated[
+    str, *matching(r"[a-z_][a-z0-9_-]{0,30}", "up to 31 of a-z, 0-9, `_` and `-`, a letter first")
+]
+Package = Annotated[str, *matching(r"[a-z0-9][a-z0-9+._-]*", "a-z, 0-9 and `+._-`")]
+Unit = Annotated[
+    str,
+    *matching(
+        r"[A-Za-z0-9][A-Za-z0-9:_.@-]{0,199}\.(service|target|mount|socket|device|path)",
+        "a unit's whole name, such as `network-online.target`",
+    ),
+]
+# They pass through BitBake, runqemu and the kernel, which quote in three ways.
+KernelArgument = Annotated[
+    str,
+    *matching(
+        r"[A-Za-z0-9_][A-Za-z0-9_.,:=/+@-]*",
+        "one entry for each, of letters, digits and `_.,:=/+@-`",
+    ),
+]
+Url = Annotated[
+    str,
+    *matching(
+        r"((https?|ssh|git)://|[A-Za-z0-9_][\w.-]*@[\w.-]+:)[\w.~/@+-][\w.~/:@+-]*",
+        "an https, ssh or git address; a folder of this machine belongs under `layers`",
+    ),
+]
+Commit = Annotated[str, *matching(r"([0-9a-f]{40}|[0-9a-f]{64})", "a commit's whole hash")]
+Branch = Annotated[str, *matching(r"\w[\w./+-]*", "letters, digits and `_./+-`")]
+LayerFolder = Annotated[
+    str, *matching(r"(\.|\w[\w.+-]*(/\w[\w.+-]*)*)", "a folder in the repository, or `.`")
+]
+
+
+class Proxy(Section):
+    """How Linux runs the process that does this enclave's I/O."""
+
+    after: tuple[Name, ...] = Field(
+        default=(), description="Enclaves whose proxies attach before this one starts."
+    )
+    after_units: tuple[Unit, ...] = Field(
+        default=(), description="Under systemd: other units to start first."
+    )
+    restart: Literal["never", "on-failure", "always"] = Field(
+        default="on-failure", description="When to start it again once it has ended."
+    )
+    user: User = Field(
+        default="root", description="Whose rights the enclave has. The image gets the account."
+    )
+    directory: LinuxPath = Field(
+        default="/", description="Its working folder. A missing one is made, and given to `user`."
+    )
+    stdin: LinuxPath = Field(default="/dev/null", description="The file to read as input.")
+    stdout: LinuxPath = Field(default=CONSOLE, description="The file to add its output to.")
+    stderr: LinuxPath = Field(default=CONSOLE, description="The file to add its errors to.")
+
+
+class Repository(Section):
+    """A Git repository with Yocto layers."""
+
+    url: Url | None = Field(
+        default=None, description="Where kas clones it from. Ringmaster's own four need none."
+    )
+    commit: Commit | None = Field(default=None, description="The commit to build.")
+    branch: Branch | None = Field(default=None, description="A branch that holds the commit.")
+    layers: tuple[LayerFolder, ...] = Field(
+        default=(), description="The layers' folders. By default a new repository is one layer."
+    )
+
+
+class Contents(Section):
+    files: dict[LinuxPath, HostPath] = Field(
+        default={},
+        description="For each path in the image, the file or folder to copy there, relative to "
+        "the file that names it.",
+    )
+    kernel_args: tuple[KernelArgument, ...] = Field(
+        default=(), description="More arguments for Linux's command line."
+    )
+    init: Literal["sysvinit", "busybox", "systemd"] = Field(
+        default="sysvinit", description="Under kas: what starts Linux's services."
+    )
+    packages: tuple[Package, ...] = Field(
+        default=(), description="Under Yocto: more packages to install."
+    )
+    layers: tuple[HostPath, ...] = Field(
+        default=(),
+        description="Under Yocto: the folders of your own layers, which are copied to the output.",
+    )
+    repos: dict[Word, Repository] = Field(
+        default={}, description="Under kas: repositories with more layers, by name."
+    )

@@ -1,0 +1,57 @@
+"""kas.yml. It includes no other file, because kas couldn't find one once the folder has moved."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from ringmaster.model.linux_side import Repository
+from ringmaster.output import File, fingerprint
+from ringmaster.plan import Plan
+from ringmaster.render.templates import render
+from ringmaster.resources import DATA
+from ringmaster.rules.contents import OUTPUT_REPO
+
+_OWN_LAYERS = ("ringmaster/meta-ringmaster", "ringmaster/meta-ringmaster/meta-ringmaster-distro")
+
+
+def output_layers(plan: Plan) -> list[str]:
+    """Their paths in the output, each after those that it depends on."""
+    return [*_OWN_LAYERS, *(f"layers/{name}" for name in plan.linux.layers), plan.layer]
+
+
+def render_kas(plan: Plan, prefix: str, beside: Mapping[str, File]) -> File:
+    """`prefix` leads from where kas resolves paths to the folder that has the files `beside`."""
+    base = yaml.safe_load((DATA / "kas/base.yml").read_bytes())
+    repos = base.pop("repos")
+    for name, repository in plan.linux.repos.items():
+        repos[name] = _changed(repos.get(name), repository)
+    settings = _dumped(base | {"machine": plan.board.yocto.machine, "target": plan.image_recipe})
+    layers = output_layers(plan)
+    upstream = File(f"{settings}{repos}{plan.linux.init_manager}".encode())
+    repos[OUTPUT_REPO] = {"layers": {prefix + layer: None for layer in layers}}
+    text = render(
+        "yocto/kas.yml",
+        plan=plan,
+        settings=settings,
+        repos=_dumped({"repos": repos}),
+        layers=layers,
+        known_layer=_OWN_LAYERS[-1],
+        depth=prefix.count("/"),
+        identity=fingerprint({**beside, "kas.yml": upstream}),
+    )
+    return File(text)
+
+
+def _changed(pinned: dict[str, Any] | None, repository: Repository) -> dict[str, Any]:
+    given = repository.model_dump(exclude={"layers"}, exclude_none=True)
+    layers = dict.fromkeys(repository.layers)
+    if not pinned:
+        return given | {"layers": layers or {".": None}}
+    # kas refuses a commit that isn't on the branch, and another commit may be on any.
+    kept = {k: value for k, value in pinned.items() if k != "branch" or "commit" not in given}
+    return kept | given | {"layers": pinned["layers"] | layers}
+
+
+def _dumped(settings: dict[str, Any]) -> str:
+    return yaml.safe_dump(settings, sort_keys=False, width=1 << 30).rstrip()

@@ -1,0 +1,3 @@
+FILESEXTRAPATHS:prepend:ringmaster := "${THISDIR}/files:"
+
+SRC_URI:append:ringmaster = " file://ringmaster.cfg"

@@ -1,0 +1,212 @@
+"""The layers and kas files, held against kas, oelint-adv and BitBake's parser. Nothing is fetched."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ringmaster import rules
+from ringmaster.rules.contents import PINNED_REPOS
+from support import (
+    EXAMPLES,
+    HELLO,
+    PRODUCT_LINE,
+    ROOT,
+    TOOLS,
+    composed,
+    enclave,
+    ringmaster,
+    snapshot,
+    write_system,
+)
+
+OFFLINE = [
+    f"--skip={step}" for step in ("finish_setup_repos", "repos_checkout", "repos_apply_patches")
+]
+OWN_LAYERS = ["ringmaster/meta-ringmaster", "ringmaster/meta-ringmaster/meta-ringmaster-distro"]
+
+READ_BBLAYERS = """
+import sys, unittest.mock
+# Its package lacks the hash server, which no parser uses.
+sys.modules["hashserv"] = sys.modules["hashserv.client"] = unittest.mock.Mock()
+import bb.data, bb.parse
+data = bb.data.init()
+bb.parse.init_parser(data)
+data.setVar("TOPDIR", sys.argv[1])
+print(bb.parse.handle(sys.argv[1] + "/conf/bblayers.conf", data).getVar("BBLAYERS"))
+"""
+
+
+def kas(*arguments, cwd, **environment):
+    result = subprocess.run(
+        [TOOLS / "kas", *arguments],
+        cwd=cwd,
+        env=os.environ | {"BB_NO_NETWORK": "1"} | environment,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 0, result.stderr
+    assert "WARNING" not in result.stderr
+    return result.stdout
+
+
+def dump(files, cwd):
+    return yaml.safe_load(kas("dump", *OFFLINE, files, cwd=cwd))
+
+
+def repository(folder):
+    subprocess.run(["git", "init", "-q", folder], check=True)
+    return folder
+
+
+@pytest.mark.parametrize("in_repository", [False, True])
+def test_kas_finds_the_layers(tmp_path, monkeypatch, in_repository):
+    with monkeypatch.context() as in_a_git_hook:
+        root = repository(tmp_path) if in_repository else tmp_path / "sub/out"
+        in_a_git_hook.setenv("GIT_DIR", str(ROOT / ".git"))
+        out = composed(PRODUCT_LINE, tmp_path / "sub/out", "lite")
+
+    config = dump(f"{out}/kas.yml:{out}/ringmaster/kas/ci.yml", tmp_path)
+
+    layers = [root / layer for layer in config["repos"]["system"]["layers"]]
+    assert layers == [out / layer for layer in (*OWN_LAYERS, "meta-product-line")]
+    assert (layers[0] / f"conf/machine/{config['machine']}.conf").is_file()
+    assert (layers[1] / f"conf/distro/{config['distro']}.conf").is_file()
+    assert (layers[2] / f"recipes-core/images/{config['target']}.bb").is_file()
+    assert config["machine"].endswith("gicv2")
+    assert config["local_conf_header"].keys() == {"ringmaster", "ci"}
+
+
+@pytest.mark.parametrize("board", sorted((ROOT / "boards").glob("*.yaml")), ids=lambda b: b.stem)
+def test_each_board_has_a_fragment_and_each_repository_a_commit(tmp_path, board):
+    shutil.copytree(ROOT / "kas", repository(tmp_path) / "kas")
+
+    config = dump(f"kas/{board.stem}.yml", tmp_path)
+
+    own = config["repos"].pop("ringmaster")
+    assert config["machine"] == yaml.safe_load(board.read_text())["yocto"]["machine"]
+    assert all((ROOT / layer / "conf/layer.conf").is_file() for layer in own["layers"])
+    assert {name: len(repo["commit"]) for name, repo in config["repos"].items()} == dict.fromkeys(
+        PINNED_REPOS, 40
+    )
+
+
+def layers_that_bitbake_sees(out, work):
+    """kas writes bblayers.conf, with an empty folder for upstream, and BitBake's library reads it."""
+    upstream = work / "upstream"
+    upstream.mkdir(parents=True, exist_ok=True)
+    (upstream / "oe-init-build-env").write_text('mkdir -p "$1"\n')
+    local = {name: {"url": None, "path": str(upstream / name)} for name in PINNED_REPOS}
+    local["openembedded-core"]["path"] = str(upstream)
+    (out / "local.yml").write_text(yaml.dump({"header": {"version": 14}, "repos": local}))
+    kas("checkout", f"{out}/kas.yml:{out}/local.yml", cwd=work)
+    command = [sys.executable, "-c", READ_BBLAYERS, work / "build"]
+    layers = map(os.path.normpath, subprocess.check_output(command, text=True).split())
+    return {Path(layer) for layer in layers if not Path(layer).is_relative_to(upstream)}
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("repo/sub/out", "repo/sub/out"),
+        ("repo/build/hello", "repo/build/hello"),
+        ("repo/sub/out", "plain/moved"),
+        ("repo/sub/out", "repo/a/.b/c"),
+        ("plain/out", "repo/yocto"),
+    ],
+)
+def test_the_output_can_move(tmp_path, start, end):
+    work = repository(tmp_path / "repo")
+    composed(HELLO, tmp_path / start)
+    if start != end:
+        shutil.copytree(tmp_path / start, tmp_path / end)
+        # The original has changed since, and so must not be taken for its copy.
+        composed(write_system(tmp_path, {}, name="hello"), tmp_path / start)
+
+    layers = layers_that_bitbake_sees(tmp_path / end, work)
+
+    assert layers == {tmp_path / end / layer for layer in (*OWN_LAYERS, "meta-hello")}
+
+
+def test_the_output_has_no_path_of_this_machine(tmp_path):
+    description = shutil.copytree(EXAMPLES, tmp_path / "examples") / "systems/product-line.yaml"
+
+    out = composed(description, repository(tmp_path) / "out", "pro")
+
+    found = ["grep", "-rlF", "-e", tmp_path, "-e", ROOT, out]
+    assert subprocess.run(found, capture_output=True, check=False).stdout == b""
+    assert not [path for path in out.rglob("*") if path.is_symlink()]
+
+
+def oelint(*folders):
+    kinds = (".bb", ".bbappend", ".bbclass", ".conf", ".inc")
+    files = [
+        f for d in folders for f in d.rglob("*") if f.suffix in kinds and "systemd" not in f.parts
+    ]
+    command = [TOOLS / "oelint-adv", "--quiet", "--suppress", "oelint.vars.homepageping", *files]
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    return result.returncode, (result.stdout + result.stderr).splitlines()
+
+
+def test_oelint_accepts_both_layers_and_would_refuse_a_fault(tmp_path):
+    outputs = [composed(PRODUCT_LINE, tmp_path / name, name) for name in ("pro", "certified")]
+    layers = [out / "meta-product-line" for out in outputs]
+    # oelint can't tell which file TF-A's append requires, so here that stands as an append itself.
+    own = shutil.copytree(ROOT / "meta-ringmaster", tmp_path / "meta-ringmaster")
+    firmware = next(own.rglob("*-a-ringmaster.inc"))
+    firmware.rename(firmware.with_name("ringmaster-secure-os.bbappend"))
+
+    assert oelint(own, *layers) == (0, [])
+
+    recipe = next(layers[0].rglob("ringmaster-control-enclave.bb"))
+    recipe.write_text(recipe.read_text().replace("ENCLAVE_SOURCE", "ENCLAVE_SORCE"))
+    assert "oelint.vars.mispell" in oelint(recipe.parent)[1][0]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "recipes"),
+    [
+        ("enclaves/spin/main.c", "int main", "int  main", {"control"}),
+        ("systems/product-line.yaml", "budget: 2ms", "budget: 3ms", {"secure-os"}),
+        ("systems/product-line.yaml", "64KiB", "96KiB", {"secure-os"}),
+        ("systems/product-line.yaml", "user: logger", "user: other", {"launchers"}),
+        ("systems/files/issue", "line", "range", {"images"}),
+    ],
+)
+def test_a_change_touches_only_the_recipe_that_depends_on_it(tmp_path, file, old, new, recipes):
+    examples = shutil.copytree(EXAMPLES, tmp_path / "examples")
+    before = snapshot(composed(examples / "systems/product-line.yaml", tmp_path / "out"))
+    (examples / file).write_text((examples / file).read_text().replace(old, new, 1))
+
+    after = snapshot(composed(examples / "systems/product-line.yaml", tmp_path / "out"))
+
+    changed = [Path(name).parts for name in after if before[name] != after[name]]
+    assert {parts[2] for parts in changed if parts[0].startswith("meta-")} == recipes
+    assert not [parts for parts in changed if parts[0] == "ringmaster"]
+
+
+def test_a_users_recipe_can_be_an_enclave(tmp_path):
+    enclaves = {"Own": enclave(recipe="my-loop"), "both": enclave(recipe="my-loop"), "c": enclave()}
+    del enclaves["Own"]["source"]
+    description = write_system(tmp_path, enclaves)
+
+    layer = composed(description, tmp_path / "out") / "meta-test"
+    quick = ringmaster("build", description, cwd=tmp_path)
+
+    listed = next(layer.rglob("ringmaster-secure-os.bbappend")).read_text().split()
+    assert rules.check(description).diagnostics == ()
+    assert {"own:my-loop:65536", "both:my-loop:65536", "c:ringmaster-c-enclave:65536"} < set(listed)
+    assert [path.name for path in layer.rglob("*-enclave.bb")] == ["ringmaster-c-enclave.bb"]
+    assert (quick.returncode, quick.stderr.count("error[source-needed]")) == (1, 1)
+
+
+def test_the_recipes_have_the_releases_version():
+    version = ringmaster("--version").stdout.split()[-1]
+
+    recipes = (ROOT / "meta-ringmaster/classes-recipe/ringmaster-sources.bbclass").read_text()
+    assert f'PV = "{version}"' in recipes
