@@ -159,7 +159,7 @@ def test_oelint_accepts_both_layers_and_would_refuse_a_fault(tmp_path):
     # oelint can't tell which file TF-A's append requires, so here that stands as an append itself.
     own = shutil.copytree(ROOT / "meta-ringmaster", tmp_path / "meta-ringmaster")
     firmware = next(own.rglob("*-a-ringmaster.inc"))
-    firmware.rename(firmware.with_name("ringmaster-secure-os.bbappend"))
+    firmware.rename(firmware.with_name("ringmaster-sdk.bbappend"))
 
     assert oelint(own, *layers) == (0, [])
 
