@@ -9,3 +9,6 @@ PV = "0.1.0"
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext - they lie outside the layer
 FILESEXTRAPATHS:prepend := "${RINGMASTER_SOURCES}:"
 SRC_URI += "file://LICENSE file://abi"
+
+# OE hides only S and B from debug information, and abi/ lies outside both.
+DEBUG_PREFIX_MAP:append = " -ffile-prefix-map=${UNPACKDIR}/abi=${TARGET_DBGSRC_DIR}/abi"
