@@ -8,7 +8,7 @@ import textwrap
 from pathlib import Path
 
 from ringmaster.diagnostics import Rule
-from ringmaster.load import copies, sources
+from ringmaster.load import copies, merging, sources
 from ringmaster.load import faults as files
 from ringmaster.model import faults as shape
 from ringmaster.rules import (
@@ -20,6 +20,7 @@ from ringmaster.rules import (
     emulation,
     linked,
     memory,
+    paths,
     programs,
     proxies,
     time,
@@ -31,8 +32,8 @@ _MODULES = {
     "Files": (files,),
     "Shape": (shape,),
     "Programs": (programs, sources),
-    "Linux's side": (proxies, contents, copies),
-    "Variants": (variants,),
+    "Linux's side": (proxies, paths, contents, copies),
+    "Variants": (variants, merging),
     "Memory": (memory, address_map),
     "Devices": (devices,),
     "Time": (time, deadlines),

@@ -7,15 +7,15 @@ import gc
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ringmaster import options
 from ringmaster.diagnostics import nearest, visible
-from ringmaster.errors import RingmasterError, UsageError
-from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
+from ringmaster.errors import Rejected, RingmasterError, UsageError
 
 if TYPE_CHECKING:
     from ringmaster.build.image import Image
@@ -24,14 +24,7 @@ if TYPE_CHECKING:
     from ringmaster.rules import Verdict
     from ringmaster.run import Clock
 
-_DEFAULT_FILE = "system.yaml"
 _DEFAULT_TIMEOUT = 60.0
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_FOLDER = click.Path(file_okay=False, path_type=Path)
-
-_file_argument = click.argument("file", type=_FILE, default=_DEFAULT_FILE)
-_variant_option = click.option("--variant", metavar="NAME", help="One product of the description.")
 
 
 class _Commands(click.Group):
@@ -58,38 +51,6 @@ class _Commands(click.Group):
         sys.exit(failure.exit_status)
 
 
-def _build_options(command: Callable[..., None]) -> Callable[..., None]:
-    output = click.option("-o", "--output", type=_FOLDER, help="[default: build/NAME[-VARIANT]]")
-    lock = click.option(
-        "--lock",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="The lock file to honour or write.  [default: FILE, ending in .lock]",
-    )
-    key = click.option(
-        "--signing-key",
-        "key",
-        type=_FILE,
-        envvar="RINGMASTER_SIGNING_KEY",
-        show_envvar=True,
-        help="An RSA key, in PEM form, to sign the firmware with for trusted board boot.",
-    )
-    return _file_argument(_variant_option(output(lock(key(command)))))
-
-
-def _report_options(command: Callable[..., None]) -> Callable[..., None]:
-    form = click.option(
-        "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text"
-    )
-    strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
-    every_budget = click.option(
-        "--largest-budgets",
-        "every_budget",
-        is_flag=True,
-        help="Search for them on cores with over 32 tasks too, however long it takes.",
-    )
-    return _variant_option(form(strict(every_budget(command))))
-
-
 def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budget: bool) -> None:
     from ringmaster import verdicts
 
@@ -103,13 +64,6 @@ def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budg
         texts = (verdicts.as_text(*result, strict, every_budget) for result in results.items())
         click.echo("\n\n".join(texts))
     sys.exit(0 if all(verdicts.passes(verdict, strict) for verdict in results.values()) else 1)
-
-
-def _seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
-    try:
-        return None if text is None else float(DURATION.parse(text) / NANOSECONDS)
-    except BadValue as error:
-        raise click.BadParameter(f"{error}: write it as in `60s`") from None
 
 
 def _accepted_plan(file: Path, variant: str | None) -> Plan:
@@ -142,7 +96,7 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("folder", metavar="[DIR]", type=_FOLDER, default=".")
+@click.argument("folder", metavar="[DIR]", type=options.FOLDER, default=".")
 def init(folder: Path) -> None:
     """Start a project that runs as it is."""
     from ringmaster.scaffold import start_project
@@ -152,8 +106,10 @@ def init(folder: Path) -> None:
 
 
 @main.command()
-@click.argument("files", metavar="[FILE]...", type=_FILE, nargs=-1, default=[_DEFAULT_FILE])
-@_report_options
+@click.argument(
+    "files", metavar="[FILE]...", type=options.FILE, nargs=-1, default=[options.DEFAULT_FILE]
+)
+@options.reporting
 def check(
     files: tuple[Path, ...], variant: str | None, form: str, strict: bool, every_budget: bool
 ) -> None:
@@ -164,13 +120,13 @@ def check(
 
 
 @main.command()
-@_file_argument
+@options.file_argument
 @click.option(
     "--no-overheads",
     is_flag=True,
     help="The textbook's answer: no kernel costs, minimum budget or share kept for Linux.",
 )
-@_report_options
+@options.reporting
 def schedule(
     file: Path, no_overheads: bool, variant: str | None, form: str, strict: bool, every_budget: bool
 ) -> None:
@@ -181,8 +137,8 @@ def schedule(
 
 
 @main.command()
-@_file_argument
-@_variant_option
+@options.file_argument
+@options.variant
 @click.option("--format", "form", type=click.Choice(["yaml", "json"]), default="yaml")
 @click.option("--origins", is_flag=True, help="Comment each value with its file and line.")
 def show(file: Path, variant: str | None, form: str, origins: bool) -> None:
@@ -198,7 +154,9 @@ def show(file: Path, variant: str | None, form: str, origins: bool) -> None:
 
 
 @main.command()
-@click.argument("files", metavar="[OLD [NEW]]", type=_FILE, nargs=-1, default=[_DEFAULT_FILE])
+@click.argument(
+    "files", metavar="[OLD [NEW]]", type=options.ANY_FILE, nargs=-1, default=[options.DEFAULT_FILE]
+)
 @click.option("--variant", "variants", metavar="NAME", multiple=True, help="Once or twice.")
 @click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
 def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
@@ -211,15 +169,24 @@ def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
 
     if len(files) > 2 or len(variants) > 2 or len(files) + len(variants) < 2:
         raise click.UsageError("give two files, or a file and one or two --variant")
-    comparisons = compare.compare(files, variants)
+    for file in (each for each in files if not each.exists()):
+        raise UsageError(f"there is no file {file}", "to name a variant, put --variant before it")
+    try:
+        comparisons = compare.compare(files, variants)
+    except Rejected as rejection:
+        if form == "json":
+            click.echo(compare.as_json([], rejection.diagnostics))
+        raise
     click.echo(compare.as_json(comparisons) if form == "json" else compare.as_text(comparisons))
     sys.exit(0 if all(each.ok for each in comparisons) else 1)
 
 
 @main.command()
-@_file_argument
+@options.file_argument
 @click.option(
-    "--provider", type=click.Choice(["github", "gitlab"]), default="github", show_default=True
+    "--provider",
+    type=click.Choice(["github", "gitlab"]),
+    help="[default: as -o's name says, or github]",
 )
 @click.option(
     "--runner",
@@ -231,15 +198,20 @@ def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.ANY_FILE,
     help="The file to write.  [default: standard output]",
 )
-def ci(file: Path, provider: Provider, runners: tuple[str, ...], output: Path | None) -> None:
+def ci(
+    file: Path, provider: Provider | None, runners: tuple[str, ...], output: Path | None
+) -> None:
     """Write a CI pipeline that checks every variant, and builds each in a job of its own."""
     from ringmaster import rules
-    from ringmaster.pipeline import render_pipeline, write_pipeline
+    from ringmaster.pipeline import paths_that_runners_lack, render_pipeline, write_pipeline
 
-    text = render_pipeline(rules.check(file), provider, runners)
+    verdict = rules.check(file)
+    text = render_pipeline(verdict, provider, runners, output)
+    for place in paths_that_runners_lack(verdict):
+        click.echo(visible(f"warning: {place}: a runner's checkout won't have this path"), err=True)
     if output:
         write_pipeline(output, text)
     click.echo(f"wrote {output}\n" if output else text, nl=False)
@@ -259,9 +231,9 @@ def explain(rule: str | None) -> None:
 
 
 @main.command()
-@_file_argument
-@_variant_option
-@click.option("-o", "--output", type=_FOLDER, required=True, help="The folder to write.")
+@options.file_argument
+@options.variant
+@click.option("-o", "--output", type=options.FOLDER, required=True, help="The folder to write.")
 def compose(file: Path, variant: str | None, output: Path) -> None:
     """Render the secure OS's configuration, the launchers, the Yocto layer and kas.yml."""
     from ringmaster.compose import compose as write_output
@@ -275,7 +247,7 @@ def compose(file: Path, variant: str | None, output: Path) -> None:
 
 
 @main.command()
-@_build_options
+@options.building
 def build(
     file: Path, variant: str | None, output: Path | None, lock: Path | None, key: Path | None
 ) -> None:
@@ -284,12 +256,12 @@ def build(
 
 
 @main.command()
-@_build_options
+@options.building
 @click.option("--until", metavar="TEXT", help="Stop, with status 0, once a console shows this.")
 @click.option(
     "--timeout",
     metavar="TIME",
-    callback=_seconds,
+    callback=options.seconds,
     help="Stop, with status 1, this long after QEMU starts.  [default: 60s with --until]",
 )
 @click.option(

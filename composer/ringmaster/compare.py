@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 from ringmaster import rules
-from ringmaster.diagnostics import counted, visible
+from ringmaster.diagnostics import Diagnostic, counted, visible
 from ringmaster.errors import Rejected
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
@@ -65,7 +66,7 @@ class Comparison:
         ]
 
 
-_KINDS = ("system", "core", "enclave", "device")
+_KINDS = ("system", "core", "reserve", "enclave", "device")
 
 
 def compare(files: Sequence[Path], variants: Sequence[str]) -> list[Comparison]:
@@ -84,7 +85,7 @@ def compare(files: Sequence[Path], variants: Sequence[str]) -> list[Comparison]:
 
 def _judged(file: Path, variant: str | None = None) -> Mapping[str, Verdict]:
     """A system that misses deadlines can be compared. One with unknown values can't."""
-    verdict = rules.check(file, variant)
+    verdict = rules.check_resources(file, variant)
     if not all(each.project for each in verdict.products.values()):
         raise Rejected(verdict.diagnostics)
     return verdict.products
@@ -94,8 +95,9 @@ def _figures(verdict: Verdict) -> dict[Place, object]:
     assert verdict.project
     figures = dict(_memory_and_devices(verdict.project))
     for core in verdict.schedule:
-        left = round(max(0.0, float(core.left_for_linux)), 6)
+        left = round(max(0.0, float(core.left_for_linux)), 3)
         figures["core", str(core.core), "left_for_linux"] = left
+        reserves = count()
         for entry in core.entries:
             given, response = entry.member.settings, entry.response
             timing = {
@@ -106,8 +108,11 @@ def _figures(verdict: Verdict) -> dict[Place, object]:
                 "response_ns": response,
                 "slack_ns": None if response is None else entry.task.deadline - response,
             }
-            if name := entry.member.enclave:
-                figures |= {("enclave", name, key): value for key, value in timing.items()}
+            name = entry.member.enclave
+            subject = ("enclave", name) if name else ("reserve", f"{core.core}.{next(reserves)}")
+            figures |= {
+                (*subject, key): value for key, value in {"present": True, **timing}.items()
+            }
     return figures
 
 
@@ -132,7 +137,9 @@ def _memory_and_devices(project: Project) -> Iterator[tuple[Place, object]]:
         yield ("device", device, "owner"), ", ".join(names)
 
 
-def as_json(comparisons: Sequence[Comparison]) -> str:
+def as_json(comparisons: Sequence[Comparison], faults: Sequence[Diagnostic] = ()) -> str:
+    """`faults` are why there is nothing to compare."""
+
     def side(each: Side) -> dict[str, object]:
         ok = each.verdict and each.verdict.ok
         return {"file": str(each.file), "variant": each.variant, "ok": ok}
@@ -142,7 +149,8 @@ def as_json(comparisons: Sequence[Comparison]) -> str:
         return {**place, "old": each.old, "new": each.new}
 
     report = {
-        "ok": all(each.ok for each in comparisons),
+        "ok": not faults and all(each.ok for each in comparisons),
+        "diagnostics": [each.as_json() for each in faults],
         "comparisons": [
             {
                 "old": side(each.old),

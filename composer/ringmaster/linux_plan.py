@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from ringmaster.model.linux_side import Proxy, Repository
+from ringmaster.model.linux_side import ROOT_USER, Proxy, Repository
 from ringmaster.model.project import Project, slug
 from ringmaster.output import File
-from ringmaster.rules.proxies import folders_needed
-
-ROOT_USER = "root"
+from ringmaster.rules.layout import (
+    STANDARD_FOLDERS,
+    STREAMS,
+    folders_needed,
+    is_opened_by_user,
+    owned_folder,
+    resolved,
+)
 
 _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": "systemd"}
 
@@ -18,8 +22,10 @@ _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": 
 class Launcher:
     name: str
     enclave: str
-    index: int
     settings: Proxy
+    arguments: tuple[str, ...]
+    streams: Mapping[str, str]
+    """What root opens for it. The arguments name those that it opens itself, as its user."""
     after: tuple[str, ...]
     """Launchers' names."""
     folders: Mapping[str, str]
@@ -31,7 +37,7 @@ class LinuxPlan:
     launchers: tuple[Launcher, ...]
     users: tuple[str, ...]
     folders: Mapping[str, str]
-    """Those of all the launchers."""
+    """Those of all the launchers, but for the ones that Yocto has made."""
     files: Mapping[str, File]
     """By their paths in the image."""
     kernel_args: tuple[str, ...]
@@ -44,15 +50,16 @@ class LinuxPlan:
 def plan_linux(project: Project) -> LinuxPlan:
     linux, enclaves = project.system.linux, project.system.enclaves
     proxies = {name: enclave.proxy for name, enclave in enclaves.items() if enclave.shared_memory}
-    owners = _folder_owners(list(proxies.values()))
+    launchers = tuple(
+        _launcher(name, index, proxies[name])
+        for index, name in enumerate(enclaves)
+        if name in proxies
+    )
+    folders = sorted(entry for each in launchers for entry in each.folders.items())
     return LinuxPlan(
-        launchers=tuple(
-            _launcher(name, index, proxies[name], owners)
-            for index, name in enumerate(enclaves)
-            if name in proxies
-        ),
+        launchers=launchers,
         users=tuple(sorted({proxy.user for proxy in proxies.values()} - {ROOT_USER})),
-        folders=owners,
+        folders={path: user for path, user in folders if resolved(path) not in STANDARD_FOLDERS},
         files={
             path: file
             for destination in linux.files
@@ -69,23 +76,26 @@ def plan_linux(project: Project) -> LinuxPlan:
     )
 
 
-def _folder_owners(proxies: list[Proxy]) -> dict[str, str]:
-    """A working folder is its first user's. Streams are opened by root."""
-    users = {p.directory: p.user for p in reversed(proxies) if p.user != ROOT_USER}
-    needed = {folder for proxy in proxies for folder in folders_needed(proxy)}
-    return {folder: users.get(folder, ROOT_USER) for folder in sorted(needed)}
-
-
-def _launcher(enclave: str, index: int, proxy: Proxy, owners: Mapping[str, str]) -> Launcher:
-    own = [PurePosixPath(folder) for folder in folders_needed(proxy)]
+def _launcher(enclave: str, index: int, proxy: Proxy) -> Launcher:
+    streams = {key: getattr(proxy, key) for key in STREAMS}
+    own = {key: path for key, path in streams.items() if is_opened_by_user(proxy, path)}
+    user = ("--user", proxy.user) if proxy.user != ROOT_USER else ()
     return Launcher(
         name=_launcher_name(enclave),
         enclave=enclave,
-        index=index,
         settings=proxy,
+        arguments=(
+            *user,
+            *(word for key in own for word in (f"--{key}", own[key])),
+            str(index),
+            enclave,
+        ),
+        streams=streams | {key: Proxy.model_fields[key].default for key in own},
         after=tuple(dict.fromkeys(map(_launcher_name, proxy.after))),
-        # Whichever launcher makes a folder, on the way to its own, gives it the same owner.
-        folders={f: user for f, user in owners.items() if any(p.is_relative_to(f) for p in own)},
+        folders={
+            folder: proxy.user if resolved(folder) == owned_folder(proxy) else ROOT_USER
+            for folder in folders_needed(proxy)
+        },
     )
 
 

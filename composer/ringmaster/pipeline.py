@@ -9,6 +9,7 @@ from typing import Literal
 
 from ringmaster.compose import repository_root
 from ringmaster.errors import Rejected, UsageError
+from ringmaster.load.includes import path_named_by
 from ringmaster.model.project import slug
 from ringmaster.output import replace_file
 from ringmaster.render.templates import render
@@ -28,7 +29,13 @@ class Job:
     signed: bool
 
 
-def render_pipeline(verdict: Verdict, provider: Provider, runners: Sequence[str] = ()) -> bytes:
+def render_pipeline(
+    verdict: Verdict,
+    provider: Provider | None,
+    runners: Sequence[str] = (),
+    output: Path | None = None,
+) -> bytes:
+    provider = _provider(provider, output)
     if not verdict.ok or not verdict.project:
         raise Rejected(verdict.diagnostics)
     if unfit := [label for label in runners if not re.fullmatch(r"\w[\w .:/+-]*", label)]:
@@ -38,14 +45,39 @@ def render_pipeline(verdict: Verdict, provider: Provider, runners: Sequence[str]
         for name, each in verdict.products.items()
         if each.project
     ]
+    root = _root_of(verdict.project.path)
+    file = _quoted(_from(root, verdict.project.path))
+    command = ["ringmaster ci", file, "--provider", provider]
+    command += (f"--runner {_quoted(label)}" for label in runners)
+    if output and _real(output).is_relative_to(root):
+        command += ["-o", _quoted(_from(root, output))]
     return render(
         f"ci/{provider}.yml",
         heading=_FIRST_LINE.decode(),
         name=verdict.project.system.name,
-        file=_quoted(_from_the_root(verdict.project.path)),
+        file=file,
+        command=" ".join(command),
         jobs=jobs,
         runners=list(dict.fromkeys(runners)),
     )
+
+
+def paths_that_runners_lack(verdict: Verdict) -> list[str]:
+    """The places that name an absolute path, or one outside the repository."""
+    places: dict[str, None] = {}
+    for project in (each.project for each in verdict.products.values() if each.project):
+        root, system, tree = _root_of(project.path), project.system, project.system_tree
+        nodes = [
+            *(tree.find("enclaves", n, "source") for n, e in system.enclaves.items() if e.source),
+            *(tree.find("linux", "files", name) for name in system.linux.files),
+            *(tree.find("linux", "layers", index) for index in range(len(system.linux.layers))),
+            tree.find("board"),
+        ]
+        for node in nodes:
+            target = Path(os.path.realpath(path_named_by(node)))
+            if Path(str(node.value)).is_absolute() or not target.is_relative_to(root):
+                places[f"{node.span.file}:{node.span.line}"] = None
+    return list(places)
 
 
 def write_pipeline(path: Path, text: bytes) -> None:
@@ -61,13 +93,31 @@ def _quoted(text: str) -> str:
     return '"' + re.sub(r'["$`\\]', r"\\\g<0>", text) + '"'
 
 
-def _from_the_root(description: Path) -> str:
+def _provider(given: Provider | None, output: Path | None) -> Provider:
+    implied: Provider | None = None
+    if output and output.name.endswith((".gitlab-ci.yml", ".gitlab-ci.yaml")):
+        implied = "gitlab"
+    elif output and _real(output).parent.parts[-2:] == (".github", "workflows"):
+        implied = "github"
+    if given and implied and given != implied:
+        raise UsageError(f"{output} is where {implied} looks, and --provider is {given}")
+    return given or implied or "github"
+
+
+def _real(file: Path) -> Path:
+    return Path(os.path.realpath(file.parent), file.name)
+
+
+def _root_of(description: Path) -> Path:
     """A job starts at the root of its repository. Where there is none yet, it will be here."""
-    folder = Path(os.path.realpath(description.parent))
-    root = repository_root(folder) or Path.cwd()
-    if not folder.is_relative_to(root):
+    root = repository_root(_real(description).parent) or Path.cwd()
+    if not _real(description).is_relative_to(root):
         raise UsageError(f"{description} is in no repository", "run this from the project's root")
-    path = (folder / description.name).relative_to(root).as_posix()
+    return root
+
+
+def _from(root: Path, file: Path) -> str:
+    path = _real(file).relative_to(root).as_posix()
     if not path.isprintable() or _EXPANDED.search(path):
         raise UsageError(f"a pipeline would take part of {path!r} for code", "rename it")
     return f"./{path}" if path.startswith("-") else path

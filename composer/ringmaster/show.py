@@ -4,10 +4,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import yaml
+from pydantic import TypeAdapter, ValidationError
 
 from ringmaster.diagnostics import has_errors, visible
 from ringmaster.errors import Rejected
@@ -116,8 +118,9 @@ def as_data(node: Node, place: Place = ()) -> object:
     if _is_removal(node, place):
         return None
     level = _level(place)
-    if level == ("signed",) and node.value in ("true", "false"):
-        return node.value == "true"
+    if level == ("signed",) and node.value:
+        with suppress(ValidationError):
+            return TypeAdapter(bool).validate_python(node.value)
     if level[-1] in _NUMBER_KEYS and re.fullmatch(r"0|[1-9][0-9]{0,17}", node.value or ""):
         return int(node.value or "")
     return node.value or ""

@@ -28,6 +28,8 @@ python ringmaster_copy_files() {
         bb.utils.mkdirhier(inside)
         for name in names:
             original, copy = os.path.join(folder, name), os.path.join(inside, name)
+            if os.path.isdir(oe.path.realpath(copy, rootfs, assume_dir=True)):
+                bb.fatal("linux.files: /%s is a folder in this image" % os.path.relpath(copy, rootfs))
             if os.path.lexists(copy):
                 os.unlink(copy)
             shutil.copyfile(original, copy)

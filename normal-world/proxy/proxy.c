@@ -1,16 +1,17 @@
 /*
- * ringmaster-proxy [--user USER] INDEX NAME: the Linux process that does an enclave's I/O.
+ * ringmaster-proxy [OPTION]... INDEX NAME: the Linux process that does an enclave's I/O.
  * It creates the rings and gives them away. From then on the kernel's polling thread does the work,
  * and this process only wakes it.
  */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <getopt.h>
 #include <liburing.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <ringmaster/abi/device.h>
 #include <ringmaster/abi/memory.h>
@@ -58,7 +59,8 @@ static void attach(struct io_uring *ring, int device, unsigned long enclave)
                    params.cq_off.tail, params.cq_off.cqes},
     };
 
-    require(or_errno(ioctl(device, RM_IOCTL_ATTACH, &request)), "attach to the enclave");
+    require(or_errno(ioctl(device, RM_IOCTL_ATTACH, &request)),
+            "attach to the enclave, which takes one proxy in each boot");
 }
 
 static _Noreturn void wake_on_demand(struct io_uring *ring, int device)
@@ -77,21 +79,34 @@ static _Noreturn void wake_on_demand(struct io_uring *ring, int device)
 
 int main(int argc, char **argv)
 {
+    /* In the order of their descriptors. */
+    enum {
+        STREAMS = 3,
+        USER = STREAMS,
+        OPTIONS
+    };
+    static const struct option options[OPTIONS + 1] = {
+        {"stdin", required_argument, NULL, STDIN_FILENO},
+        {"stdout", required_argument, NULL, STDOUT_FILENO},
+        {"stderr", required_argument, NULL, STDERR_FILENO},
+        {"user", required_argument, NULL, USER},
+    };
+    const char *given[OPTIONS] = {NULL};
     struct io_uring ring;
-    const char *user = NULL;
+    int option;
 
-    if (argc > 2 && strcmp(argv[1], "--user") == 0) {
-        user = argv[2];
-        argc -= 2;
-        argv += 2;
-    }
+    while ((option = getopt_long(argc, argv, "+", options, NULL)) >= 0 && option < OPTIONS)
+        given[option] = optarg;
 
+    char **words = argv + optind;
     char *end = NULL;
-    unsigned long enclave = argc == 3 ? strtoul(argv[1], &end, 10) : 0;
+    unsigned long enclave = option < 0 && argc - optind == 2 ? strtoul(words[0], &end, 10) : 0;
 
-    if (!end || end == argv[1] || *end)
-        errx(EXIT_USAGE, "usage: ringmaster-proxy [--user USER] INDEX NAME");
-    enclave_name = argv[2];
+    if (!end || end == words[0] || *end)
+        errx(EXIT_USAGE,
+             "usage: ringmaster-proxy [--user USER] [--stdin|--stdout|--stderr FILE]... "
+             "INDEX NAME");
+    enclave_name = words[1];
     /* A closed pipe is the enclave's error to handle. */
     (void)signal(SIGPIPE, SIG_IGN);
 
@@ -99,8 +114,11 @@ int main(int argc, char **argv)
 
     require(or_errno(device), "open /dev/" RM_DEVICE_NAME);
     /* Only root can open the device. The poller gets the rights of whoever creates the rings. */
-    if (user)
-        require(service_become(user), "change to its user");
+    if (given[USER])
+        require(service_become(given[USER]), "change to its user");
+    for (int stream = 0; stream < STREAMS; stream++)
+        if (given[stream] && service_redirect(stream, given[stream]))
+            err(EXIT_FAILURE, "%s: cannot open %s", enclave_name, given[stream]);
     attach(&ring, device, enclave);
     service_announce_ready();
     wake_on_demand(&ring, device);

@@ -27,6 +27,7 @@ say folder "$(readlink "/proc/$(proxy eager)/cwd")"
 say folder_owner "$(stat -c %U /srv/it*)"
 until grep -q closed /srv/it*/logs/out; do sleep 0.1; done
 say log "$(cat /srv/it*/logs/out)"
+say log_owner "$(stat -c %U /srv/it*/logs/out)"
 say file_owner "$(stat -c %U /tmp/data)"
 
 before=$(proxy slow)
@@ -37,6 +38,7 @@ kill "$(proxy eager)"
 kill "$(proxy stubborn)"
 while /etc/init.d/ringmaster-stubborn status; do sleep 0.5; done
 state eager ended_status
+say stale_id "$(cat /run/ringmaster-stubborn.launcher /run/ringmaster-eager.launcher)"
 say proxies_left "$(pidof ringmaster-proxy)"
 say restarts "$(grep -c 'cannot attach' /tmp/errors)"
 say cmdline "$(cat /proc/cmdline)"
@@ -81,7 +83,7 @@ def test_a_proxy_that_fails_to_start_is_tried_again_unless_told_not_to(said):
 
 
 def test_only_always_restarts_after_sigterm_and_then_gives_up(said):
-    assert (said["ended_status"], said["restarts"]) == ("3", "4")
+    assert (said["ended_status"], said["restarts"], said["stale_id"]) == ("3", "4", "")
 
 
 def test_start_is_idempotent_and_stop_ends_the_proxy(said):
@@ -95,6 +97,7 @@ def test_the_enclave_acts_as_its_user_in_its_folder(said):
 
 def test_output_goes_to_its_file(said):
     assert said["log"].startswith("files: early=")
+    assert said["log_owner"] == "pilot"
 
 
 def test_the_image_has_the_descriptions_files_and_arguments(said):

@@ -93,8 +93,10 @@ def test_a_build_elsewhere_is_equal_to_the_byte(signed, tmp_path):
     for folder in signed.image.inputs.folders.values():
         shutil.copytree(folder, tmp_path / "c/inputs" / folder.name, symlinks=True)
     environment = {
-        **{"RINGMASTER_CACHE": str(tmp_path / "c"), "RINGMASTER_SIGNING_KEY": str(signed.key)},
-        **{"TZ": "Pacific/Fiji", "LC_ALL": "C"},
+        "RINGMASTER_CACHE": str(tmp_path / "c"),
+        "RINGMASTER_SIGNING_KEY": str(signed.key),
+        "TZ": "Pacific/Fiji",
+        "LC_ALL": "C",
     }
     arguments = ["build", "product-line.yaml", "--variant", "certified"]
 
@@ -183,6 +185,14 @@ def test_a_key_that_tf_a_could_not_use_is_refused(tmp_path, make, complaint):
 
     assert (result.returncode, complaint in result.stderr) == (2, True)
     assert not (tmp_path / "build").exists()
+
+
+def test_a_key_in_place_of_its_path_is_not_shown(signed, tmp_path):
+    pem = signed.key.read_text()
+
+    result = ringmaster("build", HELLO, cwd=tmp_path, env={"RINGMASTER_SIGNING_KEY": pem})
+
+    assert (result.returncode, pem.splitlines()[3] in result.stderr) == (2, False)
 
 
 def test_a_signed_product_is_not_built_without_a_key(tmp_path):

@@ -10,15 +10,21 @@ import yaml
 
 from ringmaster import rules
 from ringmaster.plan import make_plan
-from support import PRODUCT_LINE, composed, enclave, write_key, write_system
+from support import composed, enclave, write_key, write_system
 
 AWKWARD = '/srv/it\'s "é" $HOME `id` 100%n; #*'
+LOGS = 'my "logs" $A %n'
 PROXIES = {
     "1:30": {},
     "second": {"after": ["1:30"], "restart": "never", "after_units": ["network-online.target"]},
     "third": {
-        **{"after": ["second", "1:30"], "restart": "always", "user": "daemon"},
-        **{"directory": AWKWARD, "stdin": f"{AWKWARD}/in", "stdout": f"{AWKWARD}/logs/out"},
+        "after": ["second", "1:30"],
+        "restart": "always",
+        "user": "daemon",
+        "directory": AWKWARD,
+        "stdin": f"{AWKWARD}/in",
+        "stdout": f"{AWKWARD}/logs/out",
+        "stderr": f"/var/log/{LOGS}/errors",
     },
 }
 
@@ -62,7 +68,9 @@ def test_init_scripts_pass_shellcheck_and_keep_text_as_text(launchers):
     words = shlex.split(scripts[2].read_text(), comments=True)
     assert len(scripts) == len(PROXIES)
     assert "ringmaster-proxy 1 1:30 <" in scripts[0].read_text()
-    assert {AWKWARD, f"<{AWKWARD}/in", f">>{AWKWARD}/logs/out"} <= set(words)
+    assert {AWKWARD, f"{AWKWARD}/in", f"{AWKWARD}/logs/out", f"2>>/var/log/{LOGS}/errors"} <= set(
+        words
+    )
 
 
 def test_systemd_reads_the_units_as_they_were_described(image):
@@ -72,14 +80,18 @@ def test_systemd_reads_the_units_as_they_were_described(image):
     assert (status, complaints) == (0, "")
     for line in (
         f"WorkingDirectory: {AWKWARD}\n",
-        f"StandardOutputFileToAppend: {AWKWARD}/logs/out\n",
+        f"StandardErrorFileToAppend: /var/log/{LOGS}/errors\n",
         "After: ringmaster-second.service",
         "Wants: ringmaster-1-30.service",
         "Restart: always",
         "Type: notify",
-        "Command Line: /usr/bin/ringmaster-proxy --user daemon 3 third\n",
     ):
         assert line in third
+    # The dump quotes as a shell would, and leaves `$$` to become `$` when the command is run.
+    command = third.partition("Command Line: ")[2].partition("\n")[0]
+    words = shlex.split(command.replace("\\$\\$", "$").replace("\\`", "`"))
+    streams = ["--stdin", f"{AWKWARD}/in", "--stdout", f"{AWKWARD}/logs/out"]
+    assert words == ["/usr/bin/ringmaster-proxy", "--user", "daemon", *streams, "3", "third"]
 
 
 def test_systemd_would_notice_a_bad_unit(image):
@@ -97,19 +109,48 @@ def test_systemd_makes_the_folders(image, launchers):
         launchers / "systemd/tmpfiles.conf",
     ]
 
-    subprocess.run(command, check=os.getuid() == 0)
+    subprocess.run(command, check=True)
 
     assert (image / AWKWARD[1:]).is_dir()
+    assert (image / "var/log" / LOGS).is_dir()
 
 
-def test_a_folder_has_one_owner_whichever_launcher_makes_it(tmp_path):
-    proxies = {"a": {"stdout": "/srv/b/logs/a"}, "b": {"user": "bee", "directory": "/srv/b/"}}
-    enclaves = {name: enclave(shared_memory="12KiB", proxy=each) for name, each in proxies.items()}
+ANN = {"user": "ann", "directory": "/srv/a"}
 
-    first, second = make_plan(rules.check(write_system(tmp_path, enclaves))).linux.launchers
 
-    assert list(first.folders.items()) == [("/srv/b", "bee"), ("/srv/b/logs", "root")]
-    assert second.folders == {"/srv/b": "bee"}
+def with_proxies(folder, *proxies, **linux):
+    enclaves = {f"e{n}": enclave(shared_memory="12KiB", proxy=p) for n, p in enumerate(proxies)}
+    return rules.check(write_system(folder, enclaves, linux=linux))
+
+
+def test_root_opens_and_makes_nothing_where_a_user_could_leave_a_link(tmp_path):
+    streams = {"stdin": "/tmp/in", "stdout": "/srv/a/logs/out", "stderr": "/var/log/a/errors"}
+    in_a_standard_folder = {"user": "bob", "directory": "/var/lib", "stdout": "/var/lib/out"}
+
+    linux = make_plan(with_proxies(tmp_path, ANN | streams, ANN, in_a_standard_folder)).linux
+
+    ann, _, bob = linux.launchers
+    assert ann.arguments[2:6] == ("--stdin", "/tmp/in", "--stdout", "/srv/a/logs/out")
+    assert list(ann.streams.values()) == ["/dev/null", "/dev/console", "/var/log/a/errors"]
+    assert ann.folders == linux.folders == {"/srv/a": "ann", "/var/log/a": "root"}
+    assert (bob.folders, bob.streams["stdout"]) == ({"/var/lib": "root"}, "/var/lib/out")
+
+
+@pytest.mark.parametrize(
+    ("other", "files", "rule"),
+    [
+        ({"user": "bob", "directory": "/srv/a"}, {}, "folder-shared"),
+        ({"user": "ann", "directory": "/srv/a/b"}, {}, "folder-shared"),
+        ({"stdin": "/srv/a/in"}, {}, "folder-shared"),
+        (ANN | {"stdout": "/srv/a/out"}, {"/srv/a/": "system.yaml"}, "folder-shared"),
+        ({"stdout": "/opt/maps"}, {"/opt/maps/": "system.yaml"}, "bad-path"),
+        ({"directory": "/etc/issue"}, {"/etc/issue": "system.yaml"}, "bad-path"),
+    ],
+)
+def test_paths_that_get_in_each_others_way(tmp_path, other, files, rule):
+    verdict = with_proxies(tmp_path, ANN, other, files=files)
+
+    assert [each.rule for each in verdict.diagnostics] == [rule]
 
 
 @pytest.mark.parametrize(
@@ -123,6 +164,10 @@ def test_a_folder_has_one_owner_whichever_launcher_makes_it(tmp_path):
         ({"restart": "no"}, "unknown-choice", "`never`"),
         ({"user": "a b"}, "bad-name", "a-z"),
         ({"user": "1000"}, "bad-name", "a letter first"),
+        ({"user": "video"}, "bad-name", "groups"),
+        ({"directory": "/etc/passwd"}, "bad-path", "is a file"),
+        ({"directory": "/dev/shm/a"}, "bad-path", "no folder is made"),
+        ({"stderr": "/home"}, "bad-path", "is a folder"),
         ({"cwd": "/"}, "unknown-key", "`directory`"),
         ({"stdout": "console"}, "bad-path", "/dev/console"),
         ({"stdout": "/a\nExecStart=/bin/sh"}, "bad-path", "control character"),
@@ -198,6 +243,9 @@ URL = "https://git.example/meta-x.git"
         ({"files": {"/a": "one", "/a/b": "one"}}, "files-collide", "another entry's"),
         ({"files": {"/a/b": "one", "/a": "one"}}, "files-collide", "is a folder"),
         ({"files": {"/etc": "one"}}, "files-collide", "end the path with `/`"),
+        ({"files": {"/sbin": "one"}}, "files-collide", "is a folder"),
+        ({"files": {"/var/run/a": "one"}}, "files-collide", "hide"),
+        ({"files": {"/bin/ringmaster-proxy": "one"}}, "files-collide", "Ringmaster's own"),
         ({"files": {"/tmp/a": "one"}}, "files-collide", "hide"),
         ({"files": {"/etc/passwd": "one"}}, "files-collide", "Ringmaster's own"),
         ({"kernel_args": ["a=1 b=2"]}, "bad-name", "one entry for each"),
@@ -207,6 +255,8 @@ URL = "https://git.example/meta-x.git"
         ({"packages": ['a"${@d}']}, "bad-name", "a-z"),
         ({"layers": ["tree"]}, "not-a-layer", "`tree`"),
         ({"layers": ["meta mine", "other/Meta-Mine"]}, "names-collide", "`meta-mine`"),
+        ({"repos": {"meta-arm": {"branch": "master"}}}, "missing-key", "`commit`"),
+        ({"repos": {"meta-oe": {"layers": ["a"]}}}, "missing-key", "`meta-openembedded`"),
         ({"repos": {"x": {"url": URL}}}, "missing-key", "`commit`"),
         ({"repos": {"x": {"url": URL, "commit": "main"}}}, "bad-name", "whole hash"),
         ({"repos": {"x": {"url": "/srv/x", "commit": COMMIT}}}, "bad-name", "`layers`"),
@@ -225,7 +275,7 @@ def test_a_mistake_in_the_images_contents(things, linux, rule, words):
 @pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
 def test_a_private_key_is_not_copied(things, linux, ending):
     (things / "meta mine/README").write_text(
-        "It starts with -----BEGIN PRIVATE KEY-----\nand so on."
+        "It starts with -----BEGIN PRIVATE KEY-----\n" + "and: so on\r\n" * 99
     )
     description = write_system(things, {}, linux=linux)
     assert rules.check(description).ok
@@ -234,6 +284,30 @@ def test_a_private_key_is_not_copied(things, linux, ending):
     key.write_bytes(key.read_bytes().replace(b"\n", ending))
 
     assert [each.rule for each in rules.check(description).diagnostics] == ["private-key-copied"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "rules_broken"),
+    [
+        ("[console=ttyAMA0,115200]", ["bad-kernel-argument"]),
+        ('["console=ttyAMA0,115200", a=1, b,c]', []),
+        ("[sysctl.kernel.io_uring_disabled=1]", ["bad-kernel-argument"]),
+    ],
+)
+def test_kernel_arguments_as_they_are_typed(check, arguments, rules_broken):
+    mine = enclave("p", shared_memory="12KiB", proxy={"user": "ann"})
+    head = yaml.dump({"format": 1, "name": "t", "board": "qemu-virt", "enclaves": {"a": mine}})
+
+    verdict = check(f"{head}linux: {{kernel_args: {arguments}}}")
+
+    assert [each.rule for each in verdict.diagnostics] == rules_broken
+
+
+@pytest.mark.parametrize("recipe", ["loop_1.0", "loop.bb"])
+def test_a_recipes_file_name_is_not_its_name(tmp_path, recipe):
+    (fault,) = rules.check(write_system(tmp_path, {"a": enclave(recipe=recipe)})).diagnostics
+
+    assert "`_VERSION` or `.bb`" in fault.help
 
 
 def test_layers_repositories_and_packages_reach_yocto(things):
@@ -257,14 +331,12 @@ def test_layers_repositories_and_packages_reach_yocto(things):
     assert "layers/meta-mine" in repos["system"]["layers"]
     assert list(repos["meta-openembedded"]["layers"]) == ["meta-oe", "meta-python"]
     assert (repos["meta-arm"]["commit"], "branch" in repos["meta-arm"]) == (COMMIT, False)
-    assert repos["x"] == {"url": URL, "commit": COMMIT, "layers": {".": None}}
+    assert repos["x"] == {
+        "url": URL,
+        "commit": COMMIT,
+        "path": "kas-repos/x",
+        "layers": {".": None},
+    }
     assert 'INIT_MANAGER ?= "mdev-busybox"' in config["local_conf_header"]["ringmaster"]
     assert 'IMAGE_INSTALL += "strace libstdc++"' in image
     assert 'RINGMASTER_KERNEL_ARGS = "a=1 b"' in image
-
-
-def test_the_examples_units_and_scripts_are_in_its_layer(tmp_path):
-    out = composed(PRODUCT_LINE, tmp_path / "out")
-
-    files = out / "meta-product-line/recipes-ringmaster/launchers/files"
-    assert subprocess.run(["diff", "-r", "-xREADME", files, out / "launchers"]).returncode == 0

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from support import EXAMPLES, TOOLS, ringmaster, write_system
+from support import EXAMPLES, TOOLS, enclave, ringmaster, write_system
 
 FILE = "it's $HOME/systems/product-line.yaml"
 PIPELINES = {"github": ".github/workflows/images.yml", "gitlab": ".gitlab-ci.yml"}
@@ -46,7 +46,7 @@ def scripts(pipeline):
         jobs = [[s["run"] for s in job["steps"] if "run" in s] for job in pipeline["jobs"].values()]
     else:
         jobs = [job["script"] for job in pipeline.values() if "script" in job]
-    return [job[1:] for job in jobs]
+    return [job[1:] for job in jobs][:2]
 
 
 def run(script, project, **variables):
@@ -66,8 +66,12 @@ def test_githubs_validators_accept_a_job_for_each_variant(project, runners):
 
     subprocess.run([TOOLS / "actionlint"], cwd=project, check=True)
     validate(project, "vendor.github-workflows", "github")
-    matrix = jobs["image"]["strategy"]["matrix"]["include"]
-    assert {each["variant"]: each["signed"] for each in matrix} == SIGNED
+    assert {
+        each["variant"]: "FIRMWARE_KEY" in str(job)
+        for job in (jobs["image"], jobs["signed-image"])
+        for each in job["strategy"]["matrix"]["include"]
+    } == SIGNED
+    assert "github.ref_protected" in jobs["signed-image"]["if"]
     assert jobs["image"]["runs-on"] == (runners[1::2] or ["self-hosted"])
     assert any("upload-sarif" in step.get("uses", "") for step in jobs["check"]["steps"])
 
@@ -101,7 +105,7 @@ def test_the_check_job_fails_on_a_fault_or_a_variant_without_a_job(project, prov
 
 @pytest.mark.parametrize("provider", PIPELINES)
 def test_an_image_job_builds_its_variant_on_the_shared_caches(project, provider):
-    _, (_, build) = scripts(write(project, provider))
+    _, (*_, build) = scripts(write(project, provider))
     (project / "bin").mkdir()
     (project / "bin/kas").write_text(FAKE_KAS)
     (project / "bin/kas").chmod(0o755)
@@ -114,6 +118,31 @@ def test_an_image_job_builds_its_variant_on_the_shared_caches(project, provider)
     assert (images / "flash.bin").read_text() == "/c/downloads /c/sstate unix:///h\n"
     assert "target: ringmaster-product-line-lite-image" in (images / "image.rootfs.wic").read_text()
     assert "rm_work" in (images / "image.rootfs.wic").read_text()
+
+
+@pytest.mark.parametrize("provider", PIPELINES)
+def test_the_command_at_the_top_writes_the_same_pipeline(project, provider):
+    write(project, provider, "--runner", "big one")
+    file = project / PIPELINES[provider]
+    text = file.read_text()
+    file.unlink()
+
+    assert run(text.splitlines()[1].lstrip("# "), project).returncode == 0
+    assert file.read_text() == text
+
+
+def test_the_files_place_decides_the_provider(project):
+    implied = ringmaster("ci", FILE, "-o", PIPELINES["gitlab"], cwd=project)
+    wrong = ringmaster("ci", FILE, "--provider", "gitlab", "-o", PIPELINES["github"], cwd=project)
+
+    assert (implied.returncode, implied.stderr, wrong.returncode) == (0, "", 2)
+    assert "extends:" in (project / PIPELINES["gitlab"]).read_text()
+
+
+def test_a_path_that_a_runner_lacks_is_pointed_out(project):
+    result = ringmaster("ci", write_system(project, {"a": enclave()}), cwd=project)
+
+    assert (result.returncode, "system.yaml:6: a runner" in result.stderr) == (0, True)
 
 
 def test_a_users_own_pipeline_is_not_overwritten(project):

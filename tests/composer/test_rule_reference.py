@@ -35,7 +35,7 @@ def test_every_rule_has_a_bad_input():
 
 @pytest.mark.parametrize("rule", [r for r in RULES if r.example], ids=lambda rule: rule.name)
 def test_an_example_breaks_its_rule_alone(check, tmp_path, rule):
-    names = re.findall(r"^  ([\w-]+):(?! null)", rule.example, re.MULTILINE)
+    names = re.findall(r"^  ([\w-]+):(?! null)", rule.example.partition("variants:")[0], re.M)
     sound = {"format": 1, "name": "t", "board": "qemu-virt"}
     if rule.example_file == "board":
         (tmp_path / "changes.yaml").write_text(rule.example)

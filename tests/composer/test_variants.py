@@ -120,6 +120,7 @@ def test_each_fault_is_reported_once_with_the_variants_that_have_it(check):
         ("v: {variants: {w: {}}}", "unknown-key", "`variants`"),
         ("v: {board: nowhere}", "unknown-board", "nowhere"),
         ("v: {enclaves: {control: {budget: 2}}}", "missing-unit", "unit"),
+        ("v: {extends: w}", "unknown-key", "`<<: *anchor`"),
         ("v: lite", "wrong-type", "a map"),
         ("- v", "wrong-type", "a map"),
         ("v:\n  scheduler: edf", "wrong-type", "indent it further"),
@@ -164,6 +165,10 @@ def test_an_unknown_variant_is_wrong_usage(command):
     assert "did you mean `lite`?" in result.stderr
 
 
+def test_a_second_variant_is_not_passed_over():
+    assert ringmaster("check", PRODUCT_LINE, "--variant=lite", "--variant=pro").returncode == 2
+
+
 def test_a_variant_is_the_system_that_show_prints_for_it(tmp_path):
     folder = shutil.copytree(EXAMPLES, tmp_path / "examples") / "systems"
     for name in ("lite", "pro"):
@@ -176,6 +181,14 @@ def test_a_variant_is_the_system_that_show_prints_for_it(tmp_path):
         assert {n for n in variant if variant[n] != flat.get(n)} == named | {
             f"meta-product-line/recipes-core/images/ringmaster-product-line-{name}-image.bb"
         }
+
+
+def test_show_gives_a_truth_value_however_it_was_typed(check, tmp_path):
+    check(f"{BASE}signed: Yes\nvariants: {{v: {{signed: off}}}}")
+
+    shown = show.as_data(show.merged_tree(tmp_path / "system.yaml"))
+
+    assert (shown["signed"], shown["variants"]["v"]["signed"]) == (True, False)
 
 
 def test_a_variants_paths_start_from_its_own_file(check, tmp_path):
@@ -249,3 +262,13 @@ def test_diff_needs_two_things_that_it_can_read(check, tmp_path):
 
     assert (alone.returncode, broken.returncode, broken.stdout) == (2, 1, "")
     assert "error[missing-unit]" in broken.stderr
+    assert changes("system.yaml", "broken.yaml", cwd=tmp_path) == (1, {})
+
+
+def test_diff_needs_no_sources_and_shows_a_reserve(check, tmp_path):
+    old = BASE.replace("source: p", "source: gone") + "linux: {reserve: [{rate: 1Hz, budget: 1ms}]}"
+    check(BASE, old=old)
+
+    status, found = changes("old.yaml", "system.yaml", cwd=tmp_path)
+
+    assert (status, found["base"]["reserve", "0.0", "present"]) == (0, (True, False))

@@ -1,4 +1,4 @@
-"""The layers and kas files, held against kas, oelint-adv and BitBake's parser. Nothing is fetched."""
+"""The layers and kas files, held against kas, oelint-adv and BitBake's parser, all offline."""
 
 import os
 import shutil
@@ -97,7 +97,7 @@ def test_each_board_has_a_fragment_and_each_repository_a_commit(tmp_path, board)
 
 
 def layers_that_bitbake_sees(out, work):
-    """kas writes bblayers.conf, with an empty folder for upstream, and BitBake's library reads it."""
+    """kas writes bblayers.conf, with a stand-in for upstream, and BitBake's library reads it."""
     upstream = work / "upstream"
     upstream.mkdir(parents=True, exist_ok=True)
     (upstream / "oe-init-build-env").write_text('mkdir -p "$1"\n')
@@ -203,6 +203,16 @@ def test_a_users_recipe_can_be_an_enclave(tmp_path):
     assert {"own:my-loop:65536", "both:my-loop:65536", "c:ringmaster-c-enclave:65536"} < set(listed)
     assert [path.name for path in layer.rglob("*-enclave.bb")] == ["ringmaster-c-enclave.bb"]
     assert (quick.returncode, quick.stderr.count("error[source-needed]")) == (1, 1)
+
+
+def test_the_layers_readme_adds_each_layer_that_an_existing_tree_needs(tmp_path):
+    (tmp_path / "meta-my-distro/conf").mkdir(parents=True)
+    (tmp_path / "meta-my-distro/conf/layer.conf").touch()
+
+    out = composed(write_system(tmp_path, {}, linux={"layers": ["meta-my-distro"]}), tmp_path / "o")
+
+    command = "add-layer ringmaster/meta-ringmaster layers/meta-my-distro meta-test\n"
+    assert command in (out / "meta-test/README.md").read_text()
 
 
 def test_the_recipes_have_the_releases_version():

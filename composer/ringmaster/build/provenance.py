@@ -63,6 +63,7 @@ def manifest(
         "board": plan.board.name,
         "ringmaster": importlib.metadata.version("ringmaster"),
         "signing_key_sha256": key_hash.hex() if key_hash else None,
+        "kernel_args": list(plan.linux.kernel_args),
         "parts": dict(sorted(parts.items())),
         "files": dict(sorted(files.items())),
         "inputs": {name: [pin.model_dump() for pin in pins[name]] for name in sorted(pins)},

@@ -21,6 +21,7 @@ from ringmaster.errors import UsageError
 
 KEY_SIZES = (2048, 3072, 4096)
 MAKE_A_KEY = "make one with `openssl genrsa -out key.pem 3072`"
+_CONVERT = "convert it with `openssl pkey`, or `ssh-keygen -p -m pem` on a copy; or "
 
 # TBBR's extensions, by the last number of their object identifiers.
 _TBBR = "1.3.6.1.4.1.4128.2100"
@@ -93,7 +94,9 @@ def _read_key(path: Path) -> rsa.RSAPrivateKey:
     except TypeError:
         key = _open_with_passphrase(path, data)
     except (ValueError, UnsupportedAlgorithm):
-        raise UsageError(f"{path} is not a private key in PEM form", MAKE_A_KEY) from None
+        raise UsageError(
+            f"{path} is not a private key in PEM form", _CONVERT + MAKE_A_KEY
+        ) from None
     if not isinstance(key, rsa.RSAPrivateKey) or key.key_size not in KEY_SIZES:
         raise UsageError(f"{path} is not an RSA key of 2048, 3072 or 4096 bits", MAKE_A_KEY)
     return key

@@ -12,7 +12,7 @@ from ringmaster.output import File
 MAX_COPY_BYTES = 256 << 20
 
 _PRIVATE_KEY = re.compile(
-    rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----\s+(?:[\w-]+: .*\s+)*[A-Za-z0-9+/]{40}"
+    rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----\s++(?:[\w-]++: .*+\s++)*+[A-Za-z0-9+/]{40}"
 )
 _NOT_COPIED = (".git", "__pycache__")
 _CACHE_MARK = "CACHEDIR.TAG"  # BitBake leaves one in its build folder
@@ -21,7 +21,7 @@ COPY_UNREADABLE = Rule(
     "copy-unreadable",
     "A file or a layer that is to be copied can't be read.",
     f"Each entry of `files` and `layers` is copied into the output, up to {MAX_COPY_BYTES >> 20}MiB"
-    ". Links are followed. `.git`, build folders and Ringmaster's outputs are passed over.",
+    ". Links are followed. `.git`, BitBake's build folder and Ringmaster's outputs are left out.",
     "correct the path; it starts from the folder of the file that names it",
     "linux:\n  files: {/etc/motd: nowhere}",
 )

@@ -79,7 +79,8 @@ class Description:
             assert isinstance(overlay.value, dict)
             changes = {key: node for key, node in overlay.value.items() if key in keys}
             tree = merger.merge(tree, replace(self.tree, value=changes))
-        return tree, [*self.faults, *(merger.idle_removals() if self.is_complete else ())]
+        idle = merger.idle_removals() if self.is_complete else ()
+        return tree, [*self.faults, *idle, *merger.warnings]
 
     def _warn_of_undoing(self) -> None:
         firsts: dict[Path, Node] = {}

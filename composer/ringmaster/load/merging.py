@@ -3,11 +3,21 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from ringmaster.diagnostics import MOST_CANDIDATES, Diagnostic, Span, nearest
+from ringmaster.diagnostics import MOST_CANDIDATES, Diagnostic, Rule, Span, nearest
 from ringmaster.load.faults import NOTHING_TO_REMOVE
 from ringmaster.load.node import NULLS, Node, Removal
 
 _NAMED_ENTRIES = {("enclaves",), ("variants",), ("linux", "files"), ("linux", "repos")}
+
+
+BLANK_CHANGE = Rule(
+    "blank-change",
+    "A variant names an enclave, and changes nothing in it.",
+    "Other YAML tools read a blank as `null`, but here only `null` removes the enclave.",
+    "write `null` after it to remove it, or indent its changes under it",
+    "enclaves:\n  a: {}\nvariants:\n  lite:\n    enclaves:\n      a:",
+    severity="warning",
+)
 
 
 class Merger:
@@ -46,7 +56,15 @@ class Merger:
 class VariantMerger(Merger):
     """The base is a product too, so a value where it needs a map is a fault that must stay one."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.warnings: list[Diagnostic] = []
+
     def merge(self, base: Node | None, override: Node, place: tuple[str, ...] = ()) -> Node:
+        if base and override.value is None and place[:-1] == ("enclaves",):
+            self.warnings.append(
+                BLANK_CHANGE(f"`{place[-1]}` stays as it is", override.key_label())
+            )
         is_value = base and not isinstance(base.value, dict) and base.value not in (None, *NULLS)
         if base and is_value and isinstance(override.value, dict) and _holds_a_map(place):
             return base

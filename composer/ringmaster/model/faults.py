@@ -87,7 +87,8 @@ BAD_PATH = Rule(
     "A path in Linux's file system is not whole and plain.",
     "It starts at `/`. It may have spaces, symbols and any letters, but systemd has no way to "
     "write a backslash, a control character or a space at the end.",
-    "write the whole path, such as `/var/lib/logger`, `/dev/console` or `/dev/null`",
+    "write the whole path, such as `/var/lib/logger`, `/dev/console` or `/dev/null`; in `files`, "
+    "the image's path comes first",
     "linux:\n  files: {etc/base.yaml: base.yaml}",
 )
 UNKNOWN_BOARD = Rule(

@@ -10,6 +10,7 @@ from ringmaster.model.fields import Name, Section, Word, matching, scalar
 from ringmaster.model.units import BadValue
 
 CONSOLE = "/dev/console"
+ROOT_USER = "root"
 
 _LONGEST_NAME = 255
 _LONGEST_PATH = 1024
@@ -40,6 +41,10 @@ User = Annotated[
     str, *matching(r"[a-z_][a-z0-9_-]{0,30}", "up to 31 of a-z, 0-9, `_` and `-`, a letter first")
 ]
 Package = Annotated[str, *matching(r"[a-z0-9][a-z0-9+._-]*", "a-z, 0-9 and `+._-`")]
+Recipe = Annotated[
+    str,
+    *matching(r"(?!.*\.bb$)[a-z0-9][a-z0-9+.-]*", "a recipe's name, with no `_VERSION` or `.bb`"),
+]
 Unit = Annotated[
     str,
     *matching(
@@ -51,21 +56,25 @@ Unit = Annotated[
 KernelArgument = Annotated[
     str,
     *matching(
-        r"[A-Za-z0-9_][A-Za-z0-9_.,:=/+@-]*",
-        "one entry for each, of letters, digits and `_.,:=/+@-`",
+        r"[A-Za-z0-9_][A-Za-z0-9_.,:=/+@()-]*",
+        "one entry for each, of letters, digits and `_.,:=/+@()-`",
     ),
 ]
 Url = Annotated[
     str,
     *matching(
-        r"((https?|ssh|git)://|[A-Za-z0-9_][\w.-]*@[\w.-]+:)[\w.~/@+-][\w.~/:@+-]*",
+        r"((https?|ssh|git)://|[A-Za-z0-9_][A-Za-z0-9_.-]*@[A-Za-z0-9_.-]+:)[A-Za-z0-9_.~/@+-][A-Za-z0-9_.~/:@+-]*",
         "an https, ssh or git address; a folder of this machine belongs under `layers`",
     ),
 ]
 Commit = Annotated[str, *matching(r"([0-9a-f]{40}|[0-9a-f]{64})", "a commit's whole hash")]
-Branch = Annotated[str, *matching(r"\w[\w./+-]*", "letters, digits and `_./+-`")]
+Branch = Annotated[str, *matching(r"[A-Za-z0-9_][A-Za-z0-9_./+-]*", "letters, digits and `_./+-`")]
 LayerFolder = Annotated[
-    str, *matching(r"(\.|\w[\w.+-]*(/\w[\w.+-]*)*)", "a folder in the repository, or `.`")
+    str,
+    *matching(
+        r"(\.|[A-Za-z0-9_][A-Za-z0-9_.+-]*(/[A-Za-z0-9_][A-Za-z0-9_.+-]*)*)",
+        "a folder in the repository, or `.`",
+    ),
 ]
 
 
@@ -82,7 +91,7 @@ class Proxy(Section):
         default="on-failure", description="When to start it again once it has ended."
     )
     user: User = Field(
-        default="root", description="Whose rights the enclave has. The image gets the account."
+        default=ROOT_USER, description="Whose rights the enclave has. The image gets the account."
     )
     directory: LinuxPath = Field(
         default="/", description="Its working folder. A missing one is made, and given to `user`."

@@ -55,6 +55,8 @@ def unknown_key(key: str, node: Node, keys: Collection[str], guess: bool) -> tup
         meant = nearest(key.partition(":")[0], keys) or ""
     if meant and key.startswith(f"{meant}:"):
         remedy = "put a space after the colon"
+    elif key in ("extends", "include", "inherit") and "enclaves" in keys and "include" not in keys:
+        remedy, meant = "a variant changes the base alone; share changes with `<<: *anchor`", ""
     elif meant:
         remedy = f"did you mean `{meant}`?"
     elif is_nested:

@@ -18,7 +18,7 @@ from ringmaster.model.fields import (
     integer_or,
     matching,
 )
-from ringmaster.model.linux_side import Contents, Package, Proxy
+from ringmaster.model.linux_side import Contents, Proxy, Recipe
 from ringmaster.model.units import BadValue
 
 EXTENSION = "x-"  # starts a top-level key that is only there to hold anchors
@@ -99,7 +99,7 @@ class Enclave(Periodic):
     source: Annotated[str, *matching(r"[^\x00]+", "the path of a folder")] = Field(
         default="", description="A folder of C files, relative to the file that names it."
     )
-    recipe: Package | None = Field(
+    recipe: Recipe | None = Field(
         default=None,
         description="Under Yocto: your own recipe that builds it, in place of `source`.",
     )

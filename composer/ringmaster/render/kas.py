@@ -25,7 +25,7 @@ def render_kas(plan: Plan, prefix: str, beside: Mapping[str, File]) -> File:
     base = yaml.safe_load((DATA / "kas/base.yml").read_bytes())
     repos = base.pop("repos")
     for name, repository in plan.linux.repos.items():
-        repos[name] = _changed(repos.get(name), repository)
+        repos[name] = _changed(name, repos.get(name), repository)
     settings = _dumped(base | {"machine": plan.board.yocto.machine, "target": plan.image_recipe})
     layers = output_layers(plan)
     upstream = File(f"{settings}{repos}{plan.linux.init_manager}".encode())
@@ -43,11 +43,12 @@ def render_kas(plan: Plan, prefix: str, beside: Mapping[str, File]) -> File:
     return File(text)
 
 
-def _changed(pinned: dict[str, Any] | None, repository: Repository) -> dict[str, Any]:
+def _changed(name: str, pinned: dict[str, Any] | None, repository: Repository) -> dict[str, Any]:
     given = repository.model_dump(exclude={"layers"}, exclude_none=True)
     layers = dict.fromkeys(repository.layers)
     if not pinned:
-        return given | {"layers": layers or {".": None}}
+        # kas would take a folder of that name, such as `build`, for its clone, and run Git in it.
+        return given | {"path": f"kas-repos/{name}", "layers": layers or {".": None}}
     # kas refuses a commit that isn't on the branch, and another commit may be on any.
     kept = {k: value for k, value in pinned.items() if k != "branch" or "commit" not in given}
     return kept | given | {"layers": pinned["layers"] | layers}

@@ -4,7 +4,7 @@ A rule that reads a value whose own fault has been reported gets Unknown, and sa
 That is how one run finds every fault, and none twice.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from ringmaster.rules import (
     devices,
     emulation,
     memory,
+    paths,
     programs,
     proxies,
     time,
@@ -52,8 +53,17 @@ class Verdict:
 
 def check(path: Path, variant: str | None = None) -> Verdict:
     """Judges the base and every variant, unless one is named."""
-    subjects = (board, programs, proxies, contents, variants, memory, devices, time)
-    checks = [each for subject in subjects for each in subject.RULES]
+    subjects = (board, programs, proxies, paths, contents, variants, memory, devices, time)
+    return _judge_all(path, variant, [each for subject in subjects for each in subject.RULES])
+
+
+def check_resources(path: Path, variant: str | None = None) -> Verdict:
+    """Time, memory and devices alone. It reads no source, so its project is not for building."""
+    subjects = (board, variants, memory, devices, time)
+    return _judge_all(path, variant, [each for subject in subjects for each in subject.RULES])
+
+
+def _judge_all(path: Path, variant: str | None, checks: Sequence[Check]) -> Verdict:
     drafts = load_variants(path, only=variant)
     return _joined({name: _judge(draft, checks, True) for name, draft in drafts.items()})
 

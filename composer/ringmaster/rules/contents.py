@@ -1,29 +1,26 @@
-"""What a description adds to Linux's image: files, kernel arguments and layers."""
+"""What a description adds to Linux's image, besides files: kernel arguments and layers."""
 
 import re
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from itertools import pairwise
 
 from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest
 from ringmaster.load.sources import BadSource
 from ringmaster.model.faults import MISSING_KEY
 from ringmaster.model.fields import where_known
-from ringmaster.model.project import Project, slug
+from ringmaster.model.linux_side import ROOT_USER
+from ringmaster.model.project import Project
 from ringmaster.rules.programs import NAMES_COLLIDE
-from ringmaster.rules.proxies import folders_needed, is_made_by_the_kernel
+from ringmaster.rules.proxies import proxies_of
 
 # As in kas/base.yml. A test holds them together.
 PINNED_REPOS = ("bitbake", "openembedded-core", "meta-openembedded", "meta-arm")
 OUTPUT_REPO = "system"
+_IN_META_OE = ("meta-oe", "meta-python", "meta-networking", "meta-filesystems", "meta-multimedia")
 
 # Linux keeps 2048 bytes, and the builders add their own arguments.
 MAX_KERNEL_ARGUMENT_BYTES = 1536
 
-_STARTING_FILES = (
-    *("/init", "/bin/busybox", "/bin/sh", "/etc/passwd", "/etc/group"),
-    *("/lib/modules/ringmaster.ko", "/usr/bin/ringmaster-proxy"),
-)
-_STANDARD_FOLDERS = ("/dev", "/etc/init.d", "/proc", "/run", "/sys", "/tmp")
 _FATAL_ARGUMENTS = {
     r"(initrd|initrdmem|noinitrd|rdinit)(=.*)?": "replaces the way that the image starts",
     r"nomodule|module\.sig_enforce(=[1yY])?|lockdown=.*|module_blacklist=(.*,)?ringmaster(,.*)?"
@@ -31,18 +28,10 @@ _FATAL_ARGUMENTS = {
     r"sysctl.kernel.io_uring_disabled=2": "switches off io_uring, which the proxies need",
 }
 
-FILES_COLLIDE = Rule(
-    "files-collide",
-    "A file can't go where `linux.files` puts it.",
-    "A path holds one file, or is a folder. The files that start the proxies can't be replaced, "
-    "and Linux mounts its own over /dev, /proc, /run, /sys and /tmp.",
-    "choose another path",
-    "linux:\n  files: {/init: base.yaml}",
-)
 BAD_KERNEL_ARGUMENT = Rule(
     "bad-kernel-argument",
-    "Linux's command line would keep the proxies from starting.",
-    "They need Ringmaster's start-up files, its unsigned module and io_uring. The arguments may "
+    "Linux's command line would keep the proxies from starting, or is split at a comma.",
+    "Proxies need Ringmaster's start-up files, its unsigned module and io_uring. The arguments may "
     f"take {MAX_KERNEL_ARGUMENT_BYTES} bytes.",
     "remove it",
     "linux:\n  kernel_args: [nomodule]",
@@ -63,58 +52,6 @@ BAD_REPOSITORY = Rule(
 )
 
 
-def files_have_a_place(project: Project) -> Iterator[Diagnostic]:
-    if not (destinations := project.system.linux.files):
-        return
-    files: dict[PurePosixPath, Label | None] = dict.fromkeys(
-        map(PurePosixPath, _own_files(project))
-    )
-    folders = {above: None for path in files for above in path.parents} | _own_folders(project)
-    for destination in destinations:
-        at = project.system_tree.key_label("linux", "files", destination)
-        try:
-            paths = list(map(PurePosixPath, project.image_files(destination)))
-        except BadSource as fault:
-            yield fault.at(project.system_tree.label("linux", "files", destination))
-            continue
-        for path in paths:
-            if clash := _clash(path, files, folders):
-                yield FILES_COLLIDE(clash[0], at, *filter(None, clash[1:]))
-                break
-            files[path] = at
-            folders |= dict.fromkeys(set(path.parents) - folders.keys(), at)
-
-
-def _own_files(project: Project) -> Iterator[str]:
-    yield from _STARTING_FILES
-    with where_known:
-        yield from (f"/etc/init.d/ringmaster-{slug(name)}" for name in project.system.enclaves)
-
-
-def _own_folders(project: Project) -> dict[PurePosixPath, Label | None]:
-    paths = list(_STANDARD_FOLDERS)
-    with where_known:
-        paths += (
-            path for e in project.system.enclaves.values() for path in folders_needed(e.proxy)
-        )
-    return {each: None for path in map(PurePosixPath, paths) for each in (path, *path.parents)}
-
-
-def _clash(
-    path: PurePosixPath,
-    files: dict[PurePosixPath, Label | None],
-    folders: dict[PurePosixPath, Label | None],
-) -> tuple[str, Label | None] | None:
-    if path in folders:
-        return f"{path} is a folder: to copy into it, end the path with `/`", folders[path]
-    if is_made_by_the_kernel(path) or path.parts[1] in ("run", "tmp"):
-        return f"Linux would hide {path} as it starts", None
-    for taken in (each for each in (path, *path.parents) if each in files):
-        owner = "another entry's" if files[taken] else "Ringmaster's own"
-        return f"{taken} is {owner} file", files[taken]
-    return None
-
-
 def kernel_arguments_let_it_start(project: Project) -> Iterator[Diagnostic]:
     arguments, label = project.system.linux.kernel_args, project.system_tree.label
     for index, argument in enumerate(arguments):
@@ -123,9 +60,24 @@ def kernel_arguments_let_it_start(project: Project) -> Iterator[Diagnostic]:
             if re.fullmatch(pattern, argument.replace("-", "_")):
                 at = label("linux", "kernel_args", index)
                 yield BAD_KERNEL_ARGUMENT(f"`{argument}` {effect}", at)
+        with where_known:
+            is_for_root = re.fullmatch(r"sysctl.kernel.io.uring.disabled=1", argument)
+            if is_for_root and any(each.user != ROOT_USER for each in proxies_of(project).values()):
+                message = f"`{argument}` keeps io_uring from the proxies that aren't root's"
+                yield BAD_KERNEL_ARGUMENT(message, label("linux", "kernel_args", index))
     if (size := len(" ".join(arguments))) > MAX_KERNEL_ARGUMENT_BYTES:
         message = f"they take {size} bytes, and the limit is {MAX_KERNEL_ARGUMENT_BYTES}"
         yield BAD_KERNEL_ARGUMENT(message, label("linux", "kernel_args"), help="remove some")
+
+
+def kernel_arguments_are_whole(project: Project) -> Iterator[Diagnostic]:
+    """Between brackets, YAML reads `console=ttyS0,115200` as two entries."""
+    arguments = project.system.linux.kernel_args
+    for index, (first, second) in enumerate(pairwise(arguments)):
+        at = project.system_tree.label("linux", "kernel_args", index)
+        if "=" in first and at.span.source.startswith(f"{first},{second}", at.span.column - 1):
+            remedy = "put quotes around one argument, or a space after the comma between two"
+            yield BAD_KERNEL_ARGUMENT(f"YAML splits `{first},{second}` in two", at, help=remedy)
 
 
 def layers_can_be_copied(project: Project) -> Iterator[Diagnostic]:
@@ -151,16 +103,16 @@ def repositories_are_pinned(project: Project) -> Iterator[Diagnostic]:
                 remedy = "leave it out, and give kas the credentials through NETRC_FILE"
                 yield BAD_REPOSITORY("its address has a password", at, help=remedy)
             elif name not in PINNED_REPOS and not repository.url:
-                close = nearest(name, PINNED_REPOS)
+                close = "meta-openembedded" if name in _IN_META_OE else nearest(name, PINNED_REPOS)
                 remedy = "add `url` and `commit`" + f", or did you mean `{close}`?" * bool(close)
                 yield MISSING_KEY("`url` is missing", at, help=remedy)
-            elif name not in PINNED_REPOS and not repository.commit:
+            elif (name not in PINNED_REPOS or repository.branch) and not repository.commit:
                 remedy = "add the whole hash, so that every build has the same recipes"
                 yield MISSING_KEY("`commit` is missing", at, help=remedy)
 
 
 RULES = (
-    files_have_a_place,
+    kernel_arguments_are_whole,
     kernel_arguments_let_it_start,
     layers_can_be_copied,
     repositories_are_pinned,

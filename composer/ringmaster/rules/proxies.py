@@ -3,10 +3,9 @@
 import graphlib
 from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import PurePosixPath
 
 from ringmaster.diagnostics import Diagnostic, Rule, listed, suggest
-from ringmaster.model.faults import BAD_PATH
+from ringmaster.model.faults import BAD_NAME
 from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import Proxy
 from ringmaster.model.project import Project
@@ -43,21 +42,16 @@ UNITS_IGNORED = Rule(
     severity="warning",
 )
 
-STREAMS = ("stdin", "stdout", "stderr")
+# In Yocto's images these groups have no user. A new user of the name would get their rights.
+_GROUPS = (
+    *("adm", "audio", "cdrom", "clock", "dialout", "dip", "disk", "fax", "floppy", "input", "kmem"),
+    *("kvm", "nogroup", "operator", "plugdev", "render", "sasl", "sgx", "shadow", "shutdown"),
+    *("src", "staff", "sudo", "systemd-journal", "tape", "tty", "users", "utmp", "video", "voice"),
+    "wheel",
+)
 
 
-def folders_needed(proxy: Proxy) -> list[str]:
-    """Those that must be there before it starts. Linux makes the others itself."""
-    streams = (PurePosixPath(proxy.stdout), PurePosixPath(proxy.stderr))
-    wanted = (PurePosixPath(proxy.directory), *(each.parent for each in streams))
-    return sorted({str(p) for p in wanted if p.parts[1:] and not is_made_by_the_kernel(p)})
-
-
-def is_made_by_the_kernel(path: PurePosixPath) -> bool:
-    return path.parts[1:2] in (("dev",), ("proc",), ("sys",))
-
-
-def _proxies(project: Project) -> dict[str, Proxy]:
+def proxies_of(project: Project) -> dict[str, Proxy]:
     proxies = {}
     for name, enclave in project.system.enclaves.items():
         with where_known:
@@ -75,7 +69,7 @@ def sections_have_a_proxy(project: Project) -> Iterator[Diagnostic]:
 
 
 def predecessors_exist(project: Project) -> Iterator[Diagnostic]:
-    enclaves, proxies = project.system.enclaves, _proxies(project)
+    enclaves, proxies = project.system.enclaves, proxies_of(project)
     for name, proxy in proxies.items():
         with where_known:
             for index, other in enumerate(proxy.after):
@@ -91,7 +85,7 @@ def predecessors_exist(project: Project) -> Iterator[Diagnostic]:
 
 def order_has_a_start(project: Project) -> Iterator[Diagnostic]:
     after = {}
-    for name, proxy in _proxies(project).items():
+    for name, proxy in proxies_of(project).items():
         with where_known:
             after[name] = proxy.after
     try:
@@ -107,25 +101,21 @@ def order_has_a_start(project: Project) -> Iterator[Diagnostic]:
 
 
 def units_have_a_systemd(project: Project) -> Iterator[Diagnostic]:
-    for name, proxy in _proxies(project).items():
+    for name, proxy in proxies_of(project).items():
         with where_known:
             if proxy.after_units and (init := project.system.linux.init) != "systemd":
                 at = project.system_tree.label("enclaves", name, "proxy", "after_units")
                 yield UNITS_IGNORED(f"this image is started by {init}", at)
 
 
-def streams_are_files(project: Project) -> Iterator[Diagnostic]:
-    folders = {"/", "/dev", "/etc", "/run", "/tmp", "/var"}
-    for proxy in _proxies(project).values():
+def users_are_not_groups(project: Project) -> Iterator[Diagnostic]:
+    for name, proxy in proxies_of(project).items():
         with where_known:
-            for path in map(PurePosixPath, folders_needed(proxy)):
-                folders.update(map(str, (path, *path.parents)))
-    for name, proxy in _proxies(project).items():
-        for key in STREAMS:
-            with where_known:
-                if (stream := getattr(proxy, key)) in folders:
-                    at = project.system_tree.label("enclaves", name, "proxy", key)
-                    yield BAD_PATH(f"{stream} is a folder", at, help="name a file in it")
+            if proxy.user in _GROUPS:
+                at = project.system_tree.label("enclaves", name, "proxy", "user")
+                yield BAD_NAME(
+                    f"`{proxy.user}` is one of Linux's groups", at, help="choose another name"
+                )
 
 
 RULES = (
@@ -133,5 +123,5 @@ RULES = (
     predecessors_exist,
     order_has_a_start,
     units_have_a_systemd,
-    streams_are_files,
+    users_are_not_groups,
 )

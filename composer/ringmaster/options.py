@@ -1,0 +1,81 @@
+"""The arguments and options that several commands share."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
+
+DEFAULT_FILE = "system.yaml"
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+ANY_FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+file_argument = click.argument("file", type=FILE, default=DEFAULT_FILE)
+
+
+def _one_variant(
+    _context: click.Context, _option: click.Parameter, names: tuple[str, ...]
+) -> str | None:
+    if len(names) > 1:
+        raise click.BadParameter("give one; without it, `check` covers them all")
+    return names[0] if names else None
+
+
+variant = click.option(
+    "--variant",
+    metavar="NAME",
+    multiple=True,
+    callback=_one_variant,
+    help="One product of the description.",
+)
+
+
+def _key_file(_context: click.Context, _option: click.Parameter, text: str | None) -> Path | None:
+    """What isn't a file may be the key itself, and so is never shown."""
+    if text is not None and (not os.path.exists(text) or os.path.isdir(text)):  # noqa: PTH110, PTH112
+        raise click.BadParameter("it must be the path of a key's file, and names none")
+    return None if text is None else Path(text)
+
+
+def building(command: Callable[..., None]) -> Callable[..., None]:
+    output = click.option("-o", "--output", type=FOLDER, help="[default: build/NAME[-VARIANT]]")
+    lock = click.option(
+        "--lock",
+        type=ANY_FILE,
+        help="The lock file to honour or write.  [default: FILE, ending in .lock]",
+    )
+    key = click.option(
+        "--signing-key",
+        "key",
+        metavar="FILE",
+        callback=_key_file,
+        envvar="RINGMASTER_SIGNING_KEY",
+        show_envvar=True,
+        help="An RSA key, in PEM form, to sign the firmware with for trusted board boot.",
+    )
+    return file_argument(variant(output(lock(key(command)))))
+
+
+def reporting(command: Callable[..., None]) -> Callable[..., None]:
+    form = click.option(
+        "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text"
+    )
+    strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
+    every_budget = click.option(
+        "--largest-budgets",
+        "every_budget",
+        is_flag=True,
+        help="Search for them on cores with over 32 tasks too, however long it takes.",
+    )
+    return variant(form(strict(every_budget(command))))
+
+
+def seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+    try:
+        return None if text is None else float(DURATION.parse(text) / NANOSECONDS)
+    except BadValue as error:
+        raise click.BadParameter(f"{error}: write it as in `60s`") from None

@@ -1,0 +1,85 @@
+"""What is in Linux's file system before a description adds to it, under either builder."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ringmaster.model.fields import where_known
+from ringmaster.model.linux_side import ROOT_USER, Proxy
+from ringmaster.model.project import Project, slug
+
+STREAMS = ("stdin", "stdout", "stderr")
+
+
+def _paths(text: str) -> tuple[PurePosixPath, ...]:
+    return tuple(map(PurePosixPath, text.split()))
+
+
+# Yocto's images have these links, or some of them.
+_LINKS = dict(
+    zip(
+        _paths("/bin /sbin /lib /var/run /var/lock"),
+        _paths("/usr/bin /usr/sbin /usr/lib /run /run/lock"),
+        strict=True,
+    )
+)
+_FROM_THE_KERNEL = _paths("/dev /proc /sys")
+_OPEN_TO_ALL = _paths("/tmp /var/tmp")
+_EMPTY_AT_BOOT = (*_FROM_THE_KERNEL, *_OPEN_TO_ALL, *_paths("/run /var/log /var/volatile"))
+_FOLDERS = _paths(
+    "/boot /etc/default /etc/init.d /etc/systemd/system /home/root /media /mnt /opt /root /run/lock"
+    " /srv /usr/bin /usr/lib/modules /usr/libexec /usr/local /usr/sbin /usr/share /var/cache"
+    " /var/lib /var/spool"
+)
+STANDARD_FOLDERS = frozenset(
+    each for path in (*_FOLDERS, *_EMPTY_AT_BOOT) for each in (path, *path.parents)
+)
+_STARTING_FILES = _paths(
+    "/init /usr/bin/busybox /usr/bin/sh /usr/sbin/init /etc/passwd /etc/group /etc/shadow"
+    " /usr/lib/modules/ringmaster.ko /usr/bin/ringmaster-proxy"
+)
+
+
+def resolved(text: str) -> PurePosixPath:
+    path = PurePosixPath(text)
+    for link, target in _LINKS.items():
+        if path.is_relative_to(link):
+            return target / path.relative_to(link)
+    return path
+
+
+def _is_in(path: str, folders: tuple[PurePosixPath, ...]) -> bool:
+    return any(resolved(path).is_relative_to(folder) for folder in folders)
+
+
+def is_empty_at_boot(path: str) -> bool:
+    return _is_in(path, _EMPTY_AT_BOOT)
+
+
+def is_from_the_kernel(path: str) -> bool:
+    return _is_in(path, _FROM_THE_KERNEL)
+
+
+def starting_files(project: Project) -> Iterator[PurePosixPath]:
+    yield from _STARTING_FILES
+    with where_known:
+        for name in project.system.enclaves:
+            yield PurePosixPath(f"/etc/init.d/ringmaster-{slug(name)}")
+
+
+def owned_folder(proxy: Proxy) -> PurePosixPath | None:
+    """The folder that its user is given."""
+    folder = resolved(proxy.directory)
+    return None if proxy.user == ROOT_USER or folder in STANDARD_FOLDERS else folder
+
+
+def is_opened_by_user(proxy: Proxy, stream: str) -> bool:
+    """Where the user could have left a link, root must not follow it."""
+    folder = owned_folder(proxy)
+    return proxy.user != ROOT_USER and _is_in(stream, (*_OPEN_TO_ALL, *filter(None, [folder])))
+
+
+def folders_needed(proxy: Proxy) -> list[str]:
+    """Those that root must make before it starts."""
+    outputs = (each for each in (proxy.stdout, proxy.stderr) if not is_opened_by_user(proxy, each))
+    wanted = {proxy.directory, *(str(PurePosixPath(each).parent) for each in outputs)}
+    return sorted(path for path in wanted if path != "/" and not is_from_the_kernel(path))
