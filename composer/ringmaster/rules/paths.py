@@ -7,7 +7,7 @@ from ringmaster.diagnostics import Diagnostic, Label, Rule
 from ringmaster.load.sources import BadSource
 from ringmaster.model.faults import BAD_PATH
 from ringmaster.model.fields import where_known
-from ringmaster.model.linux_side import Proxy, normal_path
+from ringmaster.model.linux_side import Proxy
 from ringmaster.model.project import Project
 from ringmaster.rules import layout
 from ringmaster.rules.layout import STANDARD_FOLDERS, STREAMS, resolved
@@ -58,11 +58,9 @@ def paths_have_a_place(project: Project) -> Iterator[Diagnostic]:
     proxies = {name: proxy for name, proxy in proxies_of(project).items() if proxy.model_fields_set}
     for name, proxy in proxies.items():
         with where_known:
-            for folder in (
-                proxy.directory,
-                *(f"{each}/.." for each in (proxy.stdout, proxy.stderr)),
-            ):
-                system.add_folder(resolved(normal_path(folder)), _label(project, name, "directory"))
+            outputs = resolved(proxy.stdout), resolved(proxy.stderr)
+            for folder in (resolved(proxy.directory), *(each.parent for each in outputs)):
+                system.add_folder(folder, _label(project, name, "directory"))
     for name, proxy in proxies.items():
         with where_known:
             yield from _misplaced(project, name, proxy, system)
@@ -90,9 +88,8 @@ def _add_files(project: Project, destination: str, system: _FileSystem) -> Itera
             message = f"Linux would hide {name} as it starts"
         elif taken := system.file_on_the_way(path):
             other = system.files[taken]
-            message = f"{taken} is " + (
-                "another entry's file" if other else "Ringmaster's own file"
-            )
+            whose = "another entry's" if other else "Ringmaster's own"
+            message = f"{taken} is {whose} file"
         else:
             system.files[path] = at
             system.add_folder(path.parent, at)
