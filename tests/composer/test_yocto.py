@@ -161,7 +161,7 @@ def test_oelint_accepts_both_layers_and_would_refuse_a_fault(tmp_path):
     firmware = next(own.rglob("*-a-ringmaster.inc"))
     firmware.rename(firmware.with_name("ringmaster-sdk.bbappend"))
 
-    assert oelint(own, *layers) == (0, [])
+    assert oelint(own, layers[0]) == oelint(layers[1]) == (0, [])
 
     recipe = next(layers[0].rglob("ringmaster-control-enclave.bb"))
     recipe.write_text(recipe.read_text().replace("ENCLAVE_SOURCE", "ENCLAVE_SORCE"))
