@@ -99,14 +99,14 @@ def _figures(verdict: Verdict) -> dict[Place, object]:
         figures["core", str(core.core), "left_for_linux"] = left
         reserves = count()
         for entry in core.entries:
-            given, response = entry.member.settings, entry.response
+            given = entry.member.settings
             timing = {
                 "core": core.core,
                 "period_ns": given.period_ns,
                 "budget_ns": given.budget,
                 "deadline_ns": given.deadline_ns,
-                "response_ns": response,
-                "slack_ns": None if response is None else entry.task.deadline - response,
+                "response_ns": entry.response,
+                "slack_ns": entry.slack,
             }
             name = entry.member.enclave
             subject = ("enclave", name) if name else ("reserve", f"{core.core}.{next(reserves)}")

@@ -64,9 +64,11 @@ def render_pipeline(
 
 def paths_that_runners_lack(verdict: Verdict) -> list[str]:
     """The places that name an absolute path, or one outside the repository."""
+    assert verdict.project
+    root = _root_of(verdict.project.path)
     places: dict[str, None] = {}
     for project in (each.project for each in verdict.products.values() if each.project):
-        root, system, tree = _root_of(project.path), project.system, project.system_tree
+        system, tree = project.system, project.system_tree
         nodes = [
             *(tree.find("enclaves", n, "source") for n, e in system.enclaves.items() if e.source),
             *(tree.find("linux", "files", name) for name in system.linux.files),

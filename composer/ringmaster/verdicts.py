@@ -106,10 +106,6 @@ def _largest_budgets(core: CoreSchedule, asked: bool) -> Sequence[Largest | None
     return [search.largest(index) for index in range(len(core.entries))]
 
 
-def _slack(entry: Scheduled) -> int | None:
-    return None if entry.response is None else entry.task.deadline - entry.response
-
-
 def _enclaves(verdict: Verdict, every_budget: bool) -> dict[str, dict[str, object]]:
     figures: dict[str, dict[str, object]] = {
         name: {"response_ns": None} for name in verdict.enclaves
@@ -127,7 +123,7 @@ def _enclaves(verdict: Verdict, every_budget: bool) -> dict[str, dict[str, objec
                 "period_ns": given.period_ns,
                 "budget_ns": given.budget,
                 "utilisation": given.budget / given.period_ns,
-                "slack_ns": _slack(entry),
+                "slack_ns": entry.slack,
             }
             if largest:
                 figures[entry.member.enclave] |= {
@@ -159,7 +155,7 @@ def _table(verdict: Verdict, every_budget: bool) -> Iterator[str]:
 
 
 def _row(core: CoreSchedule, entry: Scheduled, largest: Largest | None) -> dict[str, str]:
-    given, slack = entry.member.settings, _slack(entry)
+    given, slack = entry.member.settings, entry.slack
     row = {"enclave": entry.member.enclave or "(Linux)", "core": str(core.core)}
     if core.timing.kernel.policy == "fp":
         row["priority"] = str(entry.task.priority)

@@ -51,6 +51,10 @@ class Scheduled:
     def is_late(self) -> bool:
         return self.response is None or self.response > self.task.deadline
 
+    @property
+    def slack(self) -> int | None:
+        return None if self.response is None else self.task.deadline - self.response
+
 
 @dataclass(frozen=True)
 class CoreSchedule:
