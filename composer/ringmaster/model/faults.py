@@ -12,15 +12,17 @@ UNKNOWN_KEY = Rule(
 MISSING_KEY = Rule(
     "missing-key",
     "A required key is absent or blank.",
-    "A system needs `format`, `name` and `board`. An enclave needs `budget`, and `period` or "
-    "`rate`; except for `schedule`, it also needs `memory`, and `source` or `recipe`.",
+    "A system needs `format`, `name` and `board`. An enclave needs `budget`, and `period`, `rate` "
+    "or `parent`; except for `schedule`, it also needs `memory`, and `source` or `recipe`.",
     "add it, here or in an included file",
     "enclaves:\n  a: {budget: }",
 )
 KEYS_CONFLICT = Rule(
     "keys-conflict",
     "Two keys that exclude each other are both given.",
-    "`rate` is another way to write `period`. Maps merge, so one may come from an included file.",
+    "`rate` is another way to write `period`. An enclave with a `parent` runs when and where that "
+    "one does, so it has no `core`, `period`, `rate`, `deadline`, `priority`, `start`, `on_fault` "
+    "or `interrupts`. Maps merge, so one key may come from an included file.",
     "keep one of them; to drop an inherited one, write `period: null` or `rate: null`",
     "enclaves:\n  a: {period: 10ms, rate: 100Hz}",
 )

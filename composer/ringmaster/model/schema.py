@@ -11,7 +11,7 @@ from pydantic_core import CoreSchema, core_schema
 from ringmaster.model.board import Board
 from ringmaster.model.fields import Section
 from ringmaster.model.linux_side import Proxy, Repository
-from ringmaster.model.system import EXTENSION, Enclave, Linux, System, Variant
+from ringmaster.model.system import EXTENSION, NOT_FOR_A_CHILD, Enclave, Linux, System, Variant
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -59,10 +59,14 @@ def _system_schema() -> dict[str, Any]:
     parts, keys = schema["$defs"], schema["properties"]
     one_period = [{"required": ["period"]}, {"required": ["rate"]}]
     parts["Reserve"]["oneOf"] = one_period
+    is_child = {"required": ["parent"], "properties": {"parent": {"not": {"type": "null"}}}}
+    parts["Enclave"]["if"] = is_child
+    parts["Enclave"]["then"] = {"properties": {key: {"type": "null"} for key in NOT_FOR_A_CHILD}}
     whole_enclave = {
         "type": "object",
         "required": parts["Enclave"].pop("required"),
-        "oneOf": one_period,
+        "if": is_child,
+        "else": {"oneOf": one_period},
         "anyOf": [{"required": ["source"]}, {"required": ["recipe"]}],
     }
     parts["Variant"]["properties"] = {name: keys[name] for name in Variant.model_fields}

@@ -17,6 +17,7 @@ from ringmaster.model.fields import (
     integer,
     integer_or,
     matching,
+    where_known,
 )
 from ringmaster.model.linux_side import Contents, Proxy, Recipe
 from ringmaster.model.units import BadValue
@@ -27,6 +28,22 @@ BASE = "base"  # stands for the description with no variant
 Core = Annotated[int, *integer(0, 255)]
 Priority = Annotated[int, *integer(0, 2**31 - 1)]
 Variable = Annotated[str, *matching(r"[^=\x00]+", "a name without `=`")]
+
+# The keys that a child can't have, and why.
+NOT_FOR_A_CHILD = {
+    "core": "a child runs on its parent's core",
+    **dict.fromkeys(("period", "rate"), "a child is released together with its parent"),
+    "deadline": "a child keeps its parent's deadline",
+    "priority": "a child keeps its parent's priority",
+    "start": "a child starts when its parent calls `rm_spawn`",
+    "on_fault": "only its parent can start a child again",
+    "interrupts": "a child is released together with its parent, and not by a device",
+}
+
+
+def child_fault(key: str) -> BadValue:
+    remedy = f"{NOT_FOR_A_CHILD[key]}, so remove `{key}`; if it is inherited, write `{key}: null`"
+    return BadValue(KEYS_CONFLICT.name, f"`parent` and `{key}` are both given", remedy, key=key)
 
 
 def period_fault(has_period: bool, has_rate: bool) -> BadValue | None:
@@ -66,9 +83,12 @@ class Periodic(Section):
 
     @model_validator(mode="after")
     def _has_one_period(self) -> Self:
-        if fault := period_fault(bool(self.period), bool(self.rate)):
+        if fault := self._release_fault():
             raise fault
         return self
+
+    def _release_fault(self) -> BadValue | None:
+        return period_fault(bool(self.period), bool(self.rate))
 
     @property
     def period_ns(self) -> int:
@@ -90,6 +110,11 @@ class Linux(Contents):
         default=(),
         description="Linux always gets the time that enclaves leave, and this "
         "much is guaranteed to it.",
+    )
+    may: tuple[Literal["power-off", "reset", "suspend", "unplug"], ...] = Field(
+        default=(),
+        description="What Linux may ask of the firmware. `power-off` and `reset` stop the enclaves "
+        "too. With `suspend` and `unplug`, Linux sleeps or leaves a core, and they run on.",
     )
 
 
@@ -117,6 +142,9 @@ class Enclave(Periodic):
     devices: tuple[Text, ...] = Field(
         default=(), description="The board's secure devices that it alone may use."
     )
+    interrupts: tuple[Text, ...] = Field(
+        default=(), description="Those of its devices whose input wakes it from `rm_wait_event`."
+    )
     accept_unavailable: tuple[Text, ...] = Field(
         default=(),
         description="Those of its devices that it can do without, should Linux "
@@ -124,6 +152,14 @@ class Enclave(Periodic):
     )
     start: Literal["boot", "proxy"] = Field(
         default="boot", description="Whether it starts at boot, or when its launcher in Linux does."
+    )
+    on_fault: Literal["stop", "restart"] = Field(
+        default="stop", description="What the secure OS does when the program faults."
+    )
+    parent: Name | None = Field(
+        default=None,
+        description="The enclave that starts it with `rm_spawn`. Its budget and memory come out of "
+        "that one's, whose core, period, deadline and priority it keeps.",
     )
     args: tuple[Text, ...] = Field(
         default=(), description="The arguments of `main`, after the enclave's name."
@@ -136,6 +172,11 @@ class Enclave(Periodic):
     @classmethod
     def required_keys(cls, given: Collection[str]) -> list[str]:
         return super().required_keys(given) + ["source"] * ("recipe" not in given)
+
+    def _release_fault(self) -> BadValue | None:
+        if not self.parent:
+            return super()._release_fault()
+        return next((child_fault(k) for k in NOT_FOR_A_CHILD if k in self.model_fields_set), None)
 
     @model_validator(mode="after")
     def _has_a_program(self) -> Self:
@@ -191,3 +232,13 @@ class System(Section):
     variants: dict[Name, Variant] = Field(
         default_factory=dict, description="More products, each with its changes to this one."
     )
+
+
+def children_by_parent(system: System) -> dict[str, dict[str, Enclave]]:
+    """In the description's order. A parent's name is as it was written, and may be no one's."""
+    children: dict[str, dict[str, Enclave]] = {}
+    for name, enclave in system.enclaves.items():
+        with where_known:
+            if enclave.parent:
+                children.setdefault(enclave.parent, {})[name] = enclave
+    return children

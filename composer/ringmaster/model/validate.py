@@ -20,7 +20,7 @@ from ringmaster.load.node import Node
 from ringmaster.model import slips
 from ringmaster.model.faults import MISSING_KEY, UNKNOWN_CHOICE, UNKNOWN_FORMAT
 from ringmaster.model.fields import Section, Unknown, where_known
-from ringmaster.model.system import Periodic, period_fault
+from ringmaster.model.system import NOT_FOR_A_CHILD, Enclave, Periodic, child_fault, period_fault
 from ringmaster.model.units import BadValue
 
 Model = TypeVar("Model", bound=Section)
@@ -75,6 +75,12 @@ class Validator:
         if not self.is_complete:
             excused.update(kinds)
         excused -= given.keys()
+        if model is Enclave and "parent" in given:
+            for key in [key for key in given if key in NOT_FOR_A_CHILD]:
+                self.faults.append(
+                    child_fault(key).at(node.key_label(key), node.key_label("parent"))
+                )
+                del given[key]
 
         values: dict[str, Any] = {}
         for key, child in given.items():
@@ -85,7 +91,10 @@ class Validator:
             if key not in excused and key not in self._unneeded:
                 self._missing(model, node, key)
         unknown = excused | set(missing) | (given.keys() - values.keys())
-        if issubclass(model, Periodic):
+        if model is Enclave and _may_be_a_child(given.keys(), unknown):
+            unknown |= (NOT_FOR_A_CHILD.keys() - given.keys()) if "parent" in unknown else set()
+        elif issubclass(model, Periodic):
+            unknown.discard("parent")
             unknown = self._with_one_period(node, given.keys(), unknown)
         return model.partly_known(values, unknown)
 
@@ -202,6 +211,11 @@ class Validator:
 
     def _wrong_type(self, message: str, node: Node, remedy: str) -> None:
         self.faults.append(WRONG_TYPE(message, node.label(), help=remedy))
+
+
+def _may_be_a_child(given: Collection[str], unknown: Collection[str]) -> bool:
+    has_period = "period" in given or "rate" in given
+    return "parent" in given or ("parent" in unknown and not has_period)
 
 
 def _earlier(node: Node) -> list[Label]:

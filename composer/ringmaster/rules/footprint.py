@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ringmaster.model.board import Board
 from ringmaster.model.fields import Unknown
-from ringmaster.model.system import Enclave, System
+from ringmaster.model.system import Enclave, System, children_by_parent
 from ringmaster.timing.tasks import divide_up
 
 # As in abi/ringmaster/abi/ and the kernel's headers. A test holds them together.
@@ -84,6 +84,17 @@ def argument_bytes(name: str, enclave: Enclave) -> int:
     return sum(len(text) + 1 + 8 for text in start_strings(name, enclave)) + 16
 
 
+def donated_memory(children: Iterable[Enclave]) -> int:
+    """Each child's comes with a guard page."""
+    return sum(child.memory + PAGE for child in children)
+
+
+def own_memory(system: System, name: str) -> int:
+    """What an enclave has left while all its children run."""
+    children = children_by_parent(system).get(name, {})
+    return system.enclaves[name].memory - donated_memory(children.values())
+
+
 def page_bitmap_bytes(board: Board) -> int:
     return divide_up(board.memory.normal.size, PAGE * 8)
 
@@ -95,7 +106,7 @@ def footprint(system: System, board: Board) -> Footprint:
     for name, enclave in system.enclaves.items():
         kernel += _PER_ENCLAVE + argument_bytes(name, enclave) + 4 * quota_pages(enclave)
         tables += _enclave_tables(enclave)
-    private = sum(enclave.memory for enclave in system.enclaves.values())
+    private = sum(enclave.memory for enclave in system.enclaves.values() if not enclave.parent)
     return Footprint(whole_pages(kernel), tables * PAGE, private)
 
 

@@ -11,7 +11,7 @@ from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
 from ringmaster.rules.address_map import IMAGES_OVERLAP, OUTSIDE_RAM
 from ringmaster.rules.board import FIRMWARE_TOO_LARGE
-from ringmaster.rules.footprint import IMAGE_BASE, MINIMUM_STACK, whole_pages
+from ringmaster.rules.footprint import IMAGE_BASE, MINIMUM_STACK, own_memory, whole_pages
 
 SOURCE_NEEDED = Rule(
     "source-needed",
@@ -28,7 +28,8 @@ PROGRAM_NOT_LOADABLE = Rule(
 PROGRAM_TOO_LARGE = Rule(
     "program-too-large",
     "A linked program doesn't fit its `memory`. `build` finds this.",
-    "Its file, its variables and a stack of at least 8KiB all come out of that one quota.",
+    "Its file, its variables and a stack of at least 8KiB all come out of that one quota, as does "
+    "its children's memory.",
     "give it more `memory`",
 )
 
@@ -66,10 +67,14 @@ def program_can_be_loaded(project: Project, name: str, program: Path) -> Iterato
     extent = max(segment.p_vaddr + segment.p_memsz for segment in segments) - IMAGE_BASE
     image = whole_pages(program.stat().st_size)
     needed = max(image + data + MINIMUM_STACK, whole_pages(extent))
-    if needed > project.system.enclaves[name].memory:
+    if needed > (own := own_memory(project.system, name)):
+        donated = project.system.enclaves[name].memory - own
+        needed += donated
+        for_children = f"{SIZE.show(donated)} for its children, " * bool(donated)
         yield PROGRAM_TOO_LARGE(
             f"`{name}` needs {SIZE.show(needed)}: {SIZE.show(image)} for its file, "
-            f"{SIZE.show(data)} of variables, and {SIZE.show(MINIMUM_STACK)} for the least stack",
+            f"{SIZE.show(data)} of variables, {for_children}"
+            f"and {SIZE.show(MINIMUM_STACK)} for the least stack",
             project.system_tree.label("enclaves", name, "memory"),
             help=f"give it {SIZE.show(needed)} or more; all that is over goes to the stack",
         )

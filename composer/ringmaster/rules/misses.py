@@ -98,7 +98,8 @@ class Explainer:
     ) -> Diagnostic:
         """Accounts for all the work that a stretch of time must hold."""
         costs, shares = self._core.costs, sorted(shares, key=lambda share: -share.time)
-        releases = sum(divide_up(window, entry.task.period) for entry in self._core.entries)
+        tasks = self._core.timing.tasks
+        releases = sum(divide_up(window, task.period) * task.release_interrupts for task in tasks)
         jobs = sum(share.jobs for share in shares) + bool(own)
         kernel = costs.blocking + jobs * costs.per_job + releases * costs.per_release
         others, budget = sum(share.time for share in shares), own.task.budget if own else 0

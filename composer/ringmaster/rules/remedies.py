@@ -87,7 +87,7 @@ class Adviser:
             self._core.timing.requests[change.task],
         )
         shown = DURATION.rounded(change.value, up=change.key != "budget")
-        too_far = shown < self._core.timing.kernel.minimum_budget or (
+        too_far = shown < self._core.timing.least_budget(change.task) or (
             change.key == "deadline" and shown > old.period
         )
         # For a reserve, more of a change can be worse, since it may widen Linux's gap.
@@ -112,9 +112,19 @@ class Adviser:
         if not percent:
             return None
         words = f"every budget on core {self._core.core} cut to {percent}%"
-        least = self._core.timing.kernel.minimum_budget
-        if any(each.budget * percent // 100 < least for each in self._core.timing.requests):
-            words += f", but none below {DURATION.show(least)}"
+        timing = self._core.timing
+        cut = [each.budget * percent // 100 for each in timing.requests]
+        floors = []
+        if min(cut) < timing.kernel.minimum_budget:
+            floors.append(f"none below {DURATION.show(timing.kernel.minimum_budget)}")
+        for index, entry in enumerate(self._core.entries):
+            if entry.children and cut[index] < (least := timing.least_budget(index)):
+                shown = DURATION.show(least)
+                floors.append(f"that of {entry.member} only to the {shown} that its children need")
+        if floors:
+            words += f", but {', and '.join(floors)}"
+        if any(entry.children for entry in self._core.entries):
+            words += " (children keep theirs)"
         return Fix(words, {"mends": "core", "percent_of_every_budget": percent})
 
     @cached_property

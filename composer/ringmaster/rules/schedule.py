@@ -1,5 +1,6 @@
 """A system's tasks as the kernel will run them, and what the analysis says of each core."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -10,7 +11,7 @@ from ringmaster.load.node import Key
 from ringmaster.model.board import Board, Overheads
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
-from ringmaster.model.system import Periodic, System
+from ringmaster.model.system import Enclave, Periodic, System, children_by_parent
 from ringmaster.timing.core import (
     Core,
     Kernel,
@@ -29,6 +30,7 @@ class Member(NamedTuple):
     enclave: str | None
     path: tuple[Key, ...]
     settings: Periodic
+    children: tuple["Member", ...] = ()
 
     def __str__(self) -> str:
         return f"`{self.enclave}`" if self.enclave else "Linux's reserve"
@@ -36,6 +38,25 @@ class Member(NamedTuple):
     @property
     def period_key(self) -> str:
         return "period" if self.settings.period else "rate"
+
+
+class Donation(NamedTuple):
+    """What a child takes of each of its parent's jobs, in ticks."""
+
+    name: str
+    budget: int
+    price: int
+    """What the parent gives up: the budget, and the overheads of one more job."""
+
+
+class Overdraft(NamedTuple):
+    """A parent whose budget doesn't cover its children's."""
+
+    parent: Member
+    children: tuple[Member, ...]
+    """Those whose budgets have no fault of their own."""
+    costs: Costs
+    least_budget: int
 
 
 @dataclass(frozen=True)
@@ -46,6 +67,7 @@ class Scheduled:
     task: Task
     """The same, in nanoseconds."""
     response: int | None
+    children: tuple[Donation, ...] = ()
 
     @property
     def is_late(self) -> bool:
@@ -69,6 +91,8 @@ class CoreSchedule:
     turned_away: tuple[tuple[Member, Request], ...] = ()
     """Enclaves with `core: auto` that found no room, here or elsewhere."""
     search_was_exhaustive: bool = True
+    overdrafts: tuple[Overdraft, ...] = ()
+    """Of the whole system. These parents are left out."""
 
     @property
     def enclave_tasks(self) -> list[Task]:
@@ -88,12 +112,28 @@ Schedule = tuple[CoreSchedule, ...]
 
 
 def members(system: System) -> Iterator[Member]:
+    """The tasks. A child is no task of its own, and comes with its parent."""
     with where_known:
+        families = children_by_parent(system)
+        children = {name for family in families.values() for name in family}
         for name, enclave in system.enclaves.items():
-            yield Member(name, ("enclaves", name), enclave)
+            if name not in children:
+                own = families.get(name, {}).items()
+                yield Member(name, ("enclaves", name), enclave, tuple(_child(*e) for e in own))
     with where_known:
         for position, reserve in enumerate(system.linux.reserve):
             yield Member(None, ("linux", "reserve", position), reserve)
+
+
+def child_members(system: System) -> Iterator[Member]:
+    """Whether or not their parents exist."""
+    with where_known:
+        for family in children_by_parent(system).values():
+            yield from (_child(name, enclave) for name, enclave in family.items())
+
+
+def _child(name: str, enclave: Enclave) -> Member:
+    return Member(name, ("enclaves", name), enclave)
 
 
 def members_by_core(project: Project) -> list[list[Member]]:
@@ -138,6 +178,13 @@ def _on_board(kernel: Kernel, board: Board) -> Kernel:
     )
 
 
+def _wakes_on_a_device(settings: Periodic) -> bool:
+    """If that is unknown, a miss without the second interrupt is a miss all the same."""
+    with where_known:
+        return isinstance(settings, Enclave) and bool(settings.interrupts)
+    return False
+
+
 class _Seating:
     """Which tasks are on which core. Tasks go by their position in the description."""
 
@@ -149,18 +196,49 @@ class _Seating:
         self.cores: dict[int, list[int]] = {core: [] for core in range(project.board.cores)}
         self.unseated: list[int] = []
         self._whole = set(self.cores if is_whole else ())
+        self._overdrafts: list[Overdraft] = []
+        self._task_counts: Counter[int | str] = Counter()
+        for member in self._members:
+            with where_known:
+                self._task_counts[member.settings.core] += 1 + len(member.children)
         for position, member in enumerate(self._members):
             self._seat(position, member)
+        if len(list(child_members(project.system))) > sum(len(m.children) for m in self._members):
+            self._whole.clear()  # a child with no parent may belong on any core
 
     def _seat(self, position: int, member: Member) -> None:
         core = None
         with where_known:
             core = member.settings.core
-            if (core == "auto" or core in self.cores) and (request := self._request(member)):
+            is_covered = self._covers_its_children(member)
+            exists = core == "auto" or core in self.cores
+            if is_covered and exists and (request := self._request(member)):
                 self._requests[position] = request
                 (self.unseated if core == "auto" else self.cores[core]).append(position)
-                return
+                if len(request.donations) == len(member.children):
+                    return
         self._whole -= {core} if core in self.cores else set(self.cores)
+
+    def _sound_children(self, member: Member) -> tuple[Member, ...]:
+        sound = []
+        for child in member.children:
+            with where_known:
+                if child.settings.budget >= self._kernel.minimum_budget:
+                    sound.append(child)
+        return tuple(sound)
+
+    def _covers_its_children(self, member: Member) -> bool:
+        """Beside the tasks that name their core. Placement adds none that would change that."""
+        if not (children := self._sound_children(member)):
+            return True
+        count = self._task_counts[member.settings.core]
+        if member.settings.core == "auto":
+            count = min(self._task_counts[core] for core in self.cores) + 1 + len(member.children)
+        costs = self._kernel.costs_with(count)
+        least = self._kernel.least_budget([child.settings.budget for child in children], costs)
+        if self._kernel.minimum_budget <= member.settings.budget < least:
+            self._overdrafts.append(Overdraft(member, children, costs, least))
+        return member.settings.budget >= least
 
     def _request(self, member: Member) -> Request | None:
         """None if a rule refuses its times."""
@@ -169,7 +247,20 @@ class _Seating:
             return None
         priority = given.priority if self._kernel.policy == "fp" else None
         return Request(
-            given.budget, given.period_ns, given.deadline_ns, priority, not member.enclave
+            given.budget,
+            given.period_ns,
+            given.deadline_ns,
+            priority,
+            for_linux=not member.enclave,
+            release_interrupts=2 if _wakes_on_a_device(given) else 1,
+            donations=tuple(child.settings.budget for child in self._sound_children(member)),
+        )
+
+    def _donations(self, member: Member, costs: Costs) -> tuple[Donation, ...]:
+        budgets = {c.enclave or "": c.settings.budget for c in self._sound_children(member)}
+        return tuple(
+            Donation(name, self._kernel.ticks_in(budget), self._kernel.price(budget, costs))
+            for name, budget in budgets.items()
         )
 
     def _requests_of(self, positions: list[int]) -> list[Request]:
@@ -200,7 +291,13 @@ class _Seating:
         except NotProven:
             responses, proven = [None] * len(requests), False
         entries = (
-            Scheduled(self._members[position], kernel.ticks(given.at(task.priority)), task, bound)
+            Scheduled(
+                self._members[position],
+                kernel.ticks(given.at(task.priority)),
+                task,
+                bound,
+                self._donations(self._members[position], core.costs),
+            )
             for position, given, task, bound in zip(
                 positions, requests, core.tasks, responses, strict=True
             )
@@ -214,4 +311,5 @@ class _Seating:
             number in self._whole and priorities_are_usable(kernel, requests),
             tuple((self._members[each], self._requests[each]) for each in self.unseated),
             self._exhaustive,
+            tuple(self._overdrafts),
         )

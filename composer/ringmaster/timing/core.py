@@ -41,6 +41,20 @@ class Kernel(NamedTuple):
     def rounded(self, task: Task) -> Task:
         return _scaled(self.ticks(task), _NANOSECONDS, self.hertz)
 
+    def ticks_in(self, time: int) -> int:
+        return divide_up(time * self.hertz, _NANOSECONDS)
+
+    def price(self, donation: int, costs: Costs) -> int:
+        """In ticks, what a parent gives up for a child's budget. It pays the child's overheads."""
+        return self.ticks_in(donation) + self.ticks_in(costs.per_job)
+
+    def least_budget(self, donations: Sequence[int], costs: Costs) -> int:
+        """With which a task keeps the minimum while all its children run."""
+        if not donations:
+            return self.minimum_budget
+        ticks = self.ticks_in(self.minimum_budget) + sum(self.price(d, costs) for d in donations)
+        return (ticks - 1) * _NANOSECONDS // self.hertz + 1  # the least that rounds up to them
+
 
 class Request(NamedTuple):
     """A task as a user gives it."""
@@ -50,9 +64,12 @@ class Request(NamedTuple):
     deadline: int
     priority: int | None = None
     for_linux: bool = False
+    release_interrupts: int = 1
+    donations: tuple[int, ...] = ()
+    """Its children's budgets, which are parts of its own."""
 
     def at(self, priority: int) -> Task:
-        return Task(self.budget, self.period, self.deadline, priority)
+        return Task(self.budget, self.period, self.deadline, priority, self.release_interrupts)
 
 
 class Core(NamedTuple):
@@ -67,6 +84,9 @@ class Core(NamedTuple):
         return [
             t for t, given in zip(self.tasks, self.requests, strict=True) if not given.for_linux
         ]
+
+    def least_budget(self, index: int) -> int:
+        return self.kernel.least_budget(self.requests[index].donations, self.costs)
 
     def with_budget(self, index: int, budget: int) -> Core:
         requests, tasks = list(self.requests), list(self.tasks)
@@ -95,10 +115,11 @@ def arrange(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> Core
 
 def rankings(kernel: Kernel, requests: Sequence[Request]) -> list[Core]:
     """The orders of priority that are worth trying, the usual one first."""
+    costs = kernel.costs_with(len(requests) + sum(len(each.donations) for each in requests))
 
     def ranked(priorities: Sequence[int]) -> Core:
         tasks = (kernel.rounded(r.at(p)) for r, p in zip(requests, priorities, strict=True))
-        return Core(kernel, tuple(requests), tuple(tasks), kernel.costs_with(len(requests)))
+        return Core(kernel, tuple(requests), tuple(tasks), costs)
 
     given = [request.priority for request in requests if request.priority is not None]
     if len(set(given)) == len(requests):
@@ -136,7 +157,7 @@ def fits(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> bool:
 def failed_test(core: Core, effort: Effort) -> Test | None:
     """One test that the core fails. It is much quicker to repeat than the whole analysis."""
     effort.spend(len(core.tasks) * _STEPS_TO_SET_UP_A_TASK)
-    for test in (leaves_linux_its_share, _is_within_capacity):
+    for test in (leaves_linux_its_share, _is_within_capacity, _covers_donations):
         if not test(core, effort):
             return test
     if core.kernel.policy == "edf":
@@ -162,6 +183,15 @@ def leaves_linux_its_share(core: Core, effort: Effort) -> bool:
 def _is_within_capacity(core: Core, effort: Effort) -> bool:
     effort.spend(4 * len(core.tasks))
     return not load_exceeds(core.tasks, core.costs, 100)
+
+
+def _covers_donations(core: Core, _: Effort) -> bool:
+    """Each task that joins a core makes the children there dearer."""
+    return all(
+        request.budget >= core.least_budget(index)
+        for index, request in enumerate(core.requests)
+        if request.donations
+    )
 
 
 def keeps_linux_alive(core: Core, effort: Effort) -> bool:
@@ -201,4 +231,5 @@ def _scaled(task: Task, numerator: int, denominator: int) -> Task:
         max(1, task.period * numerator // denominator),
         max(1, task.deadline * numerator // denominator),
         task.priority,
+        task.release_interrupts,
     )

@@ -59,7 +59,7 @@ class _Demand:
 
     def horizon(self, slack: int) -> int:
         """From here on every deadline has this slack, since demand stays under a straight line."""
-        excess = slack + self._costs.blocking + len(self._releases) * self._costs.per_release
+        excess = slack + self._costs.blocking + sum(cost for cost, _ in self._releases)
         excess += sum(divide_up(cost * (period - due), period) for cost, period, due in self._jobs)
         spare = WHOLE_CORE - share_of(loads_of(self._tasks, self._costs)) - len(self._jobs)
         if spare <= 0:

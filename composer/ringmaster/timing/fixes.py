@@ -80,11 +80,13 @@ def single_changes(
 
 
 def percent_of_every_budget(core: Core, effort: Effort) -> int | None:
-    """To which all budgets would have to be cut, though none below the kernel's minimum."""
+    """To which all budgets would have to be cut, though none below the least that it can be."""
 
     def fits_at(percent: int) -> bool:
-        least = core.kernel.minimum_budget
-        cut = [r._replace(budget=max(least, r.budget * percent // 100)) for r in core.requests]
+        cut = [
+            request._replace(budget=max(core.least_budget(index), request.budget * percent // 100))
+            for index, request in enumerate(core.requests)
+        ]
         return fits(core.kernel, cut, Effort(part_of=effort))
 
     return last_passing(1, 99, fits_at) or None

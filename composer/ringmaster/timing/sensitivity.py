@@ -47,7 +47,7 @@ class BudgetSearch:
         return Largest(budget, all(each.exact for each in found))
 
     def _largest_as_ranked(self, core: Core, index: int) -> Largest:
-        request, least = core.requests[index], core.kernel.minimum_budget
+        request, least = core.requests[index], core.least_budget(index)
         budget, exact, retreat = request.deadline, True, request.period // _FIRST_RETREAT + 1
 
         def largest_passing(test: Test) -> int:

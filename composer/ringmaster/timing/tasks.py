@@ -28,6 +28,8 @@ class Task:
     period: int
     deadline: int
     priority: int = 0
+    release_interrupts: int = 1
+    """In a period. A task that a device wakes takes two: the timer that unmasks it, and its own."""
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,14 @@ def divide_up(dividend: int, divisor: int) -> int:
 
 
 def loads_of(tasks: Sequence[Task], costs: Costs) -> list[Load]:
-    extra = costs.per_job + costs.per_release
-    return [(task.budget + extra, task.period) for task in tasks]
+    job, release = costs.per_job, costs.per_release
+    return [(task.budget + job + task.release_interrupts * release, task.period) for task in tasks]
 
 
 def release_loads(tasks: Sequence[Task], costs: Costs) -> list[Load]:
-    return [(costs.per_release, task.period) for task in tasks] if costs.per_release else []
+    if not costs.per_release:
+        return []
+    return [(task.release_interrupts * costs.per_release, task.period) for task in tasks]
 
 
 def share_of(loads: Sequence[Load]) -> int:
