@@ -14,6 +14,7 @@ from ringmaster.model import faults as shape
 from ringmaster.rules import (
     address_map,
     board,
+    children,
     contents,
     deadlines,
     devices,
@@ -37,6 +38,7 @@ _MODULES = {
     "Memory": (memory, address_map),
     "Devices": (devices,),
     "Time": (time, deadlines),
+    "Children": (children,),
     "Boards": (board, emulation),
     "At build time": (linked,),
 }

@@ -113,6 +113,9 @@ def _figures(verdict: Verdict) -> dict[Place, object]:
             figures |= {
                 (*subject, key): value for key, value in {"present": True, **timing}.items()
             }
+            for child in entry.member.children:
+                inherited = timing | {"budget_ns": child.settings.budget}
+                figures |= {("enclave", child.enclave or "", k): v for k, v in inherited.items()}
     return figures
 
 
@@ -129,6 +132,8 @@ def _memory_and_devices(project: Project) -> Iterator[tuple[Place, object]]:
     owners: dict[str, list[str]] = {}
     for name, enclave in system.enclaves.items():
         yield ("enclave", name, "present"), True
+        yield ("enclave", name, "parent"), enclave.parent
+        yield ("enclave", name, "interrupts"), ", ".join(sorted(set(enclave.interrupts))) or None
         yield ("enclave", name, "memory_bytes"), enclave.memory
         yield ("enclave", name, "shared_memory_bytes"), enclave.shared_memory
         for device in enclave.devices:

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ringmaster.diagnostics import counted, visible
 from ringmaster.model.units import DURATION
 from ringmaster.rules import Verdict
-from ringmaster.rules.schedule import CoreSchedule, Scheduled
-from ringmaster.timing.sensitivity import BudgetSearch, Largest
+from ringmaster.rules.schedule import CoreSchedule, Member, Scheduled
+from ringmaster.timing.sensitivity import BudgetSearch, Largest, largest_donation
 from ringmaster.timing.tasks import MAX_STEPS, Effort
 
 # The search runs the analysis many times for each task.
@@ -17,6 +18,19 @@ MOST_TASKS_SEARCHED_UNASKED = 32
 _STEPS_PER_UNASKED_TRY = 200_000
 
 _time = partial(DURATION.show_rounded, up=False)
+
+
+class _Line(NamedTuple):
+    """A task, or a child with its parent's entry."""
+
+    core: CoreSchedule
+    entry: Scheduled
+    member: Member
+    largest: Largest | None
+
+    @property
+    def parent(self) -> str | None:
+        return None if self.member is self.entry.member else self.entry.member.enclave
 
 
 def passes(verdict: Verdict, strict: bool = False) -> bool:
@@ -106,40 +120,48 @@ def _largest_budgets(core: CoreSchedule, asked: bool) -> Sequence[Largest | None
     return [search.largest(index) for index in range(len(core.entries))]
 
 
+def _lines(verdict: Verdict, every_budget: bool) -> Iterator[_Line]:
+    for core in verdict.schedule:
+        for index, largest in enumerate(_largest_budgets(core, every_budget)):
+            entry = core.entries[index]
+            yield _Line(core, entry, entry.member, largest)
+            for position, child in enumerate(entry.member.children):
+                most = largest and largest_donation(core.timing, index, position, largest)
+                yield _Line(core, entry, child, most)
+
+
 def _enclaves(verdict: Verdict, every_budget: bool) -> dict[str, dict[str, object]]:
     figures: dict[str, dict[str, object]] = {
         name: {"response_ns": None} for name in verdict.enclaves
     }
-    for core in verdict.schedule:
-        for entry, largest in zip(core.entries, _largest_budgets(core, every_budget), strict=True):
-            if not entry.member.enclave:
-                continue
-            given = entry.member.settings
-            figures[entry.member.enclave] = {
-                "response_ns": entry.response,
-                "deadline_ns": given.deadline_ns,
-                "core": core.core,
-                "priority": entry.task.priority if core.timing.kernel.policy == "fp" else None,
-                "period_ns": given.period_ns,
-                "budget_ns": given.budget,
-                "utilisation": given.budget / given.period_ns,
-                "slack_ns": entry.slack,
+    for line in _lines(verdict, every_budget):
+        core, entry, member, largest = line
+        if not member.enclave:
+            continue
+        given, budget = entry.member.settings, member.settings.budget
+        figures[member.enclave] = {
+            "response_ns": entry.response,
+            "deadline_ns": given.deadline_ns,
+            "core": core.core,
+            "priority": entry.task.priority if core.timing.kernel.policy == "fp" else None,
+            "period_ns": given.period_ns,
+            "budget_ns": budget,
+            "utilisation": budget / given.period_ns,
+            "slack_ns": entry.slack,
+        }
+        if largest:
+            figures[member.enclave] |= {
+                "largest_budget_ns": largest.budget,
+                "largest_budget_is_exact": largest.exact,
             }
-            if largest:
-                figures[entry.member.enclave] |= {
-                    "largest_budget_ns": largest.budget,
-                    "largest_budget_is_exact": largest.exact,
-                }
+        if line.parent:
+            figures[member.enclave]["parent"] = line.parent
     return figures
 
 
 def _table(verdict: Verdict, every_budget: bool) -> Iterator[str]:
     cores = [core for core in verdict.schedule if core.entries]
-    rows = [
-        _row(core, entry, largest)
-        for core in cores
-        for entry, largest in zip(core.entries, _largest_budgets(core, every_budget), strict=True)
-    ]
+    rows = [_row(line) for line in _lines(verdict, every_budget)]
     if not rows:
         return
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
@@ -154,16 +176,17 @@ def _table(verdict: Verdict, every_budget: bool) -> Iterator[str]:
         yield f"  with over {limit} tasks on a core, ask for --largest-budgets to see those"
 
 
-def _row(core: CoreSchedule, entry: Scheduled, largest: Largest | None) -> dict[str, str]:
-    given, slack = entry.member.settings, entry.slack
-    row = {"enclave": entry.member.enclave or "(Linux)", "core": str(core.core)}
+def _row(line: _Line) -> dict[str, str]:
+    core, entry, member, largest = line
+    given, budget, slack = entry.member.settings, member.settings.budget, entry.slack
+    row = {"enclave": member.enclave or "(Linux)", "core": str(core.core)}
     if core.timing.kernel.policy == "fp":
         row["priority"] = str(entry.task.priority)
     row |= {
         "period": _time(given.period_ns),
-        "budget": _time(given.budget, up=True),
+        "budget": _time(budget, up=True),
         "deadline": _time(given.deadline_ns),
-        "utilisation": f"{given.budget / given.period_ns:.1%}",
+        "utilisation": f"{budget / given.period_ns:.1%}",
         "response": "no bound" if entry.response is None else _time(entry.response, up=True),
         "slack": "-" if slack is None else "-" * (slack < 0) + _time(abs(slack), up=slack < 0),
     }
@@ -171,4 +194,6 @@ def _row(core: CoreSchedule, entry: Scheduled, largest: Largest | None) -> dict[
         at_least = ">=" * (not largest.exact)
         unfound = "none" if largest.exact else "unknown"
         row["largest budget"] = at_least + _time(largest.budget) if largest.budget else unfound
+    if line.parent:
+        row["parent"] = line.parent
     return row

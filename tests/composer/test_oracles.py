@@ -31,7 +31,8 @@ def at_the_edge(seed, policy, costs, periods=PERIODS, most=7):
         for priority in chance.sample(range(1, 50), chance.randint(2, most)):
             period = chance.choice(periods)
             deadline = chance.choice([period, chance.randint(period // 2, period)])
-            tasks.append(Task(chance.randint(1, period // most), period, deadline, priority))
+            budget, interrupts = chance.randint(1, period // most), chance.choice([1, 1, 2])
+            tasks.append(Task(budget, period, deadline, priority, interrupts))
         if all_met(tasks, ANALYSES[policy].response_times(tasks, costs)):
             break
     for step in (256, 16, 1):
@@ -66,8 +67,9 @@ def pyrta(tasks, analysis, costs=None):
         for t in tasks
     ]
     kernel = [
-        modelled(task.period, preemptive(costs.per_release), task.period, 100 + task.priority)
+        modelled(task.period, preemptive(costs.per_release), task.period, 100 * n + task.priority)
         for task in tasks
+        for n in range(1, task.release_interrupts + 1)
         if costs.per_release
     ]
     if costs.blocking:

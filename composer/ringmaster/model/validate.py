@@ -92,7 +92,9 @@ class Validator:
                 self._missing(model, node, key)
         unknown = excused | set(missing) | (given.keys() - values.keys())
         if model is Enclave and _may_be_a_child(given.keys(), unknown):
-            unknown |= (NOT_FOR_A_CHILD.keys() - given.keys()) if "parent" in unknown else set()
+            # The parent may be in the file that couldn't be read.
+            if "parent" in unknown or not self.is_complete:
+                unknown |= {"parent", *(NOT_FOR_A_CHILD.keys() - given.keys())}
         elif issubclass(model, Periodic):
             unknown.discard("parent")
             unknown = self._with_one_period(node, given.keys(), unknown)

@@ -15,6 +15,7 @@ from ringmaster.model.system import BASE
 from ringmaster.model.validate import only_format_faults
 from ringmaster.rules import (
     board,
+    children,
     contents,
     deadlines,
     devices,
@@ -53,13 +54,24 @@ class Verdict:
 
 def check(path: Path, variant: str | None = None) -> Verdict:
     """Judges the base and every variant, unless one is named."""
-    subjects = (board, programs, proxies, paths, contents, variants, memory, devices, time)
+    subjects = (
+        board,
+        programs,
+        proxies,
+        paths,
+        contents,
+        variants,
+        memory,
+        devices,
+        time,
+        children,
+    )
     return _judge_all(path, variant, [each for subject in subjects for each in subject.RULES])
 
 
 def check_resources(path: Path, variant: str | None = None) -> Verdict:
     """Time, memory and devices alone. It reads no source, so its project is not for building."""
-    subjects = (board, variants, memory, devices, time)
+    subjects = (board, variants, memory, devices, time, children)
     return _judge_all(path, variant, [each for subject in subjects for each in subject.RULES])
 
 
@@ -73,7 +85,7 @@ def check_timing(path: Path, overheads: bool = True, variant: str | None = None)
     checks: list[Check] = [*time.RULES, emulation.emulated_overheads_are_covered]
     if not overheads:
         checks = [each for each in time.RULES if each is not time.budgets_allow_progress]
-    checks += variants.RULES
+    checks += (*variants.RULES, *children.TIMING_RULES)
     drafts = load_variants(path, ("source", "memory"), variant)
     return _joined(
         {n: replace(_judge(draft, checks, overheads), project=None) for n, draft in drafts.items()}
@@ -111,7 +123,8 @@ def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
         names = tuple(project.system.enclaves)
     with where_known:
         schedule = analyse(project, overheads)
-    found += (fault for rule in deadlines.RULES for fault in rule(project, schedule))
+    for rule in (*children.SCHEDULE_RULES, *deadlines.RULES):
+        found += rule(project, schedule)
     whole = tuple(core for core in schedule if core.is_whole)
     return Verdict(
         _in_order(found, draft), None if has_errors(draft.faults) else project, whole, names

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ringmaster.diagnostics import Diagnostic, Label, Rule, suggest
+from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest, suggest
 from ringmaster.model.board import Board, Device
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
+from ringmaster.model.system import Enclave
 from ringmaster.rules.footprint import DRIVER_REGISTERS, PAGE
 
 DRIVERS = tuple(DRIVER_REGISTERS)
@@ -60,6 +61,13 @@ DEVICE_DEPENDS_ON_LINUX = Rule(
     "The device stays private, but a compromised Linux can stop it. The board file says so with "
     "`linux_controls`. An enclave that can do without the device may accept that.",
     "use another device, or list this one under the enclave's `accept_unavailable`",
+)
+INTERRUPT_NOT_OWNED = Rule(
+    "interrupt-not-owned",
+    "`interrupts` lists a device that is not among the enclave's `devices`.",
+    "Only a device's owner can be woken by it.",
+    "correct the name, or add it to `devices`",
+    "enclaves:\n  a: {interrupts: [uart1]}",
 )
 ACCEPTANCE_UNUSED = Rule(
     "acceptance-unused",
@@ -222,6 +230,29 @@ def acceptances_apply(project: Project) -> Iterator[Diagnostic]:
                     yield ACCEPTANCE_UNUSED(f"`{name}` doesn't own `{device}`", at)
 
 
+def interrupts_are_owned(project: Project) -> Iterator[Diagnostic]:
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            for device in dict.fromkeys(enclave.interrupts):
+                if device in enclave.devices or _is_misspelt_claim(project, enclave, device):
+                    continue
+                place = ("enclaves", name, "interrupts", enclave.interrupts.index(device))
+                remedy = "add it to `devices`, or remove it"
+                if close := nearest(device, enclave.devices):
+                    remedy = f"did you mean `{close}`? If not, {remedy}"
+                message = f"`{name}` doesn't own `{device}`, so that can't wake it"
+                yield INTERRUPT_NOT_OWNED(message, project.system_tree.label(*place), help=remedy)
+
+
+def _is_misspelt_claim(project: Project, enclave: Enclave, device: str) -> bool:
+    """Whether the fault is in `devices`, where it has been reported."""
+    with where_known:
+        known = project.board.devices
+        unknown = [each for each in enclave.devices if each not in known]
+        return device in known and bool(nearest(device, unknown))
+    return False
+
+
 RULES = (
     devices_can_be_secured,
     devices_have_drivers,
@@ -229,4 +260,5 @@ RULES = (
     neighbours_have_one_owner,
     devices_outlive_linux,
     acceptances_apply,
+    interrupts_are_owned,
 )

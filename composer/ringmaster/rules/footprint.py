@@ -23,6 +23,7 @@ GIC_CORES_KEY = {2: "cpu_interface", 3: "redistributors"}
 
 LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigabyte
 MAX_ENCLAVES = 255  # address-space IDs have 8 bits
+MAX_CHILDREN = 8
 MAX_ARGUMENT_BYTES = PAGE
 
 # Allowances, which the kernel's linker script enforces.

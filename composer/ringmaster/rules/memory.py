@@ -74,14 +74,16 @@ def sizes_are_usable(project: Project) -> Iterator[Diagnostic]:
 def secure_ram_suffices(project: Project) -> Iterator[Diagnostic]:
     needed = footprint(_least_system(project), project.board)
     available = project.board.memory.secure.size
-    sizes = _sizes(project, "memory")
+    sizes = _undonated_memories(project)
     if needed.total <= available:
         for name in (name for name, size in sizes.items() if size > LARGEST_MEMORY):
             at = project.system_tree.label("enclaves", name, "memory")
             remedy = f"give it at most {SIZE.show(LARGEST_MEMORY)}"
             yield OUT_OF_RANGE("this is more than an enclave can address", at, help=remedy)
         return
-    quotas = {n: size for n, size in _sizes(project, "shared_memory").items() if size >= 1 << 20}
+    quotas = {
+        n: size for n, size in given_sizes(project, "shared_memory").items() if size >= 1 << 20
+    }
     yield SECURE_MEMORY_EXCEEDED(
         f"the system needs {SIZE.show(needed.total)} of secure RAM, "
         f"and {project.board_name} has {SIZE.show(available)}",
@@ -95,7 +97,7 @@ def secure_ram_suffices(project: Project) -> Iterator[Diagnostic]:
 
 
 def quotas_leave_linux_its_ram(project: Project) -> Iterator[Diagnostic]:
-    quotas, limit = _sizes(project, "shared_memory"), _most_shared(project)
+    quotas, limit = given_sizes(project, "shared_memory"), _most_shared(project)
     if (total := sum(quotas.values())) > limit:
         yield SHARED_MEMORY_EXCEEDED(
             f"the quotas add up to {SIZE.show(total)}, which is over half of Linux's RAM",
@@ -109,11 +111,21 @@ def _most_shared(project: Project) -> int:
     return project.board.memory.normal.size // 2
 
 
-def _sizes(project: Project, key: str) -> dict[str, int]:
+def given_sizes(project: Project, key: str) -> dict[str, int]:
     sizes = {}
     for name, enclave in project.system.enclaves.items():
         with where_known:
             if size := getattr(enclave, key):
+                sizes[name] = size
+    return sizes
+
+
+def _undonated_memories(project: Project) -> dict[str, int]:
+    """A child's lies within its parent's."""
+    sizes = {}
+    for name, size in given_sizes(project, "memory").items():
+        with where_known:
+            if not project.system.enclaves[name].parent:
                 sizes[name] = size
     return sizes
 
@@ -129,12 +141,15 @@ def _largest_first(
 
 def _least_system(project: Project) -> System:
     """Without the values that other rules refuse, so that if it is too large, that is news."""
-    memories, quotas = _sizes(project, "memory"), _sizes(project, "shared_memory")
+    memories, quotas = given_sizes(project, "memory"), given_sizes(project, "shared_memory")
     if sum(quotas.values()) > _most_shared(project):
         quotas = {}
-    enclaves = {}
+    enclaves, undonated = {}, _undonated_memories(project)
     for name, enclave in project.system.enclaves.items():
-        values: dict[str, object] = {"memory": memories.get(name, 0), "env": {}}
+        values: dict[str, object] = {"memory": undonated.get(name, 0), "env": {}}
+        with where_known:
+            if enclave.parent and memories.get(name, 0) < undonated.get(enclave.parent, 0):
+                values |= {"memory": memories.get(name, 0), "parent": enclave.parent}
         with where_known:
             if argument_bytes(name, enclave) <= MAX_ARGUMENT_BYTES:
                 values |= {"args": enclave.args, "env": enclave.env}

@@ -62,6 +62,9 @@ VARIABLE_SUSPECT = Rule(
     severity="warning",
 )
 
+# Descriptions that are older than these keys must still pass `--strict`.
+_ACCEPTED_AS_VARIABLES = ("parent", "interrupts", "on_fault")
+
 
 def names_stay_distinct(project: Project) -> Iterator[Diagnostic]:
     return collisions(project, "enclaves", project.system.enclaves)
@@ -133,7 +136,7 @@ def variables_are_meant(project: Project) -> Iterator[Diagnostic]:
             typed = at.span.source[at.span.column - 1 :][: len(key) + 20]
             if not typed.startswith(key):
                 continue  # it is in quotes
-            if key in Enclave.model_fields:
+            if key in Enclave.model_fields and key not in _ACCEPTED_AS_VARIABLES:
                 remedy = "indent it less or, if a variable is meant, put its name in quotes"
                 yield VARIABLE_SUSPECT(f"here `{key}` is only a variable", at, help=remedy)
             elif node.value is None and not typed[len(key) :].lstrip().startswith(":"):

@@ -7,7 +7,7 @@ from ringmaster.diagnostics import Diagnostic, Rule
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
-from ringmaster.rules.schedule import Member, members
+from ringmaster.rules.schedule import Member, child_members, members
 
 UNKNOWN_CORE = Rule(
     "unknown-core",
@@ -102,7 +102,7 @@ def times_are_in_order(project: Project) -> Iterator[Diagnostic]:
 
 def budgets_allow_progress(project: Project) -> Iterator[Diagnostic]:
     minimum = project.board.overheads.minimum_budget
-    for member in members(project.system):
+    for member in (*members(project.system), *child_members(project.system)):
         with where_known:
             if member.settings.budget < minimum:
                 yield BUDGET_TOO_SMALL(

@@ -26,6 +26,19 @@ def last_passing(low: int, high: int, passes: Callable[[int], bool]) -> int:
     return low
 
 
+def largest_donation(core: Core, index: int, child: int, parents: Largest) -> Largest:
+    """Out of the parent's budget as it is. `parents` is the largest that the parent could have."""
+    request = core.requests[index]
+    if (parents.budget or 0) < request.budget:
+        return Largest(None, parents.exact)
+    others = request.donations[:child] + request.donations[child + 1 :]
+
+    def is_covered(budget: int) -> bool:
+        return core.kernel.least_budget((*others, budget), core.costs) <= request.budget
+
+    return Largest(last_passing(request.donations[child], request.budget, is_covered))
+
+
 class BudgetSearch:
     """Finds budgets with which the whole core fits, or passes `only`.
 
