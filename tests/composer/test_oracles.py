@@ -102,14 +102,69 @@ def test_fixed_priority_responses_are_pyrtas(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_edf_verdict_is_pyrtas_and_the_bounds_are_no_lower(seed):
+def test_the_edf_verdict_and_bounds_are_pyrtas(seed):
     sound, broken = at_the_edge(seed, "edf", Costs(), most=5)
 
     exact = pyrta(sound, oracle_edf)
-    bounds = edf.tighter_bounds(sound, Costs(), Effort())
+    bounds = edf.slack_bounds(sound, Costs(), Effort())
 
+    assert edf.tighter_bounds(sound, Costs(), Effort()) == exact
     assert all(r <= bound <= t.deadline for r, bound, t in zip(exact, bounds, sound, strict=True))
     assert not all_met(broken, pyrta(broken, oracle_edf))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_edf_bounds_are_pyrtas_with_room_to_spare(seed):
+    """At the edge, most bounds are near their deadlines, and a loose one would not show."""
+    full, _ = at_the_edge(seed, "edf", Costs(), range(100, 5000), most=8)
+    tasks = [replace(task, budget=max(1, task.budget * (5 + seed % 5) // 10)) for task in full]
+
+    assert edf.tighter_bounds(tasks, Costs(), Effort()) == pyrta(tasks, oracle_edf)
+
+
+def spuri(tasks, costs, own):
+    """The textbook's search, over every offset of one task's job, with the kernel's costs."""
+
+    def end(offset):
+        def jobs(task, time):
+            due = len(range(task.deadline, offset + own.deadline + 1, task.period))
+            return due if task is own else min(due, math.ceil(time / task.period))
+
+        time, work = 0, 1
+        while work > time:
+            time, work = work, costs.blocking
+            for task in tasks:
+                work += jobs(task, time) * (task.budget + costs.per_job)
+                work += math.ceil(time / task.period) * task.release_interrupts * costs.per_release
+        return time
+
+    return max(end(offset) - offset for offset in range(busy_period(tasks, costs, 10**6)))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_edf_bounds_with_overheads_are_spuris_and_never_passed(seed):
+    costs = some_costs(seed)
+    full, _ = at_the_edge(seed, "edf", costs, PERIODS[:20], most=5)
+    tasks = [replace(task, budget=max(1, task.budget * (5 + seed % 5) // 10)) for task in full]
+
+    bounds = edf.tighter_bounds(tasks, costs, Effort())
+
+    assert bounds == [spuri(tasks, costs, task) for task in tasks]
+    for other in (None, *range(4)):
+        seen = worst_responses(tasks, "edf", HYPERPERIOD, **asdict(costs), seed=other)
+        assert all(map(int.__le__, seen, bounds))
+
+
+def test_edf_bounds_only_loosen_as_the_effort_runs_out():
+    tasks, costs = [Task(1, 4, 4), Task(3, 25, 20), Task(300, 1000, 1000), Task(5, 90, 70)], Costs()
+    tight, loose = (f(tasks, costs, Effort()) for f in (edf.tighter_bounds, edf.slack_bounds))
+
+    found = [edf.tighter_bounds(tasks, costs, Effort(steps)) for steps in range(0, 3000, 20)]
+
+    assert tight != loose
+    assert loose in found
+    assert found[-1] == tight
+    assert all(all(map(int.__le__, tight, bounds)) and all_met(tasks, bounds) for bounds in found)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -173,9 +228,11 @@ def test_qpa_passes_over_no_deadline_that_matters():
         if not met:
             continue
         busy = busy_period(tasks, Costs(), HYPERPERIOD)
-        for task, bound in zip(tasks, edf.tighter_bounds(tasks, Costs(), Effort()), strict=True):
+        for task, bound in zip(tasks, edf.slack_bounds(tasks, Costs(), Effort()), strict=True):
             least = min(slack for time, slack in slacks.items() if time >= task.deadline)
             assert bound >= min(task.deadline - least, busy)
+        expected = [spuri(tasks, Costs(), task) for task in tasks]
+        assert edf.tighter_bounds(tasks, Costs(), Effort()) == expected
 
 
 def test_a_full_core_needs_no_hyperperiod():

@@ -406,7 +406,7 @@ def test_a_reserve_that_comes_too_seldom_is_offered_a_shorter_period(schedule, a
 def test_edf_bounds_are_tighter_than_deadlines(schedule):
     report = schedule({"a": task(1, 4), "b": task(2, 10), "c": task(5, 40)}, False, scheduler="edf")
 
-    assert figure(report, "response_ns") == [1 * MS, 4 * MS, 10 * MS]
+    assert figure(report, "response_ns") == [1 * MS, 3 * MS, 10 * MS]
 
 
 def test_a_misspelt_policy_hides_no_overload(schedule):

@@ -137,13 +137,15 @@ def rankings(kernel: Kernel, requests: Sequence[Request]) -> list[Core]:
     return [usual, *map(ranked, orders[1:])]
 
 
-def response_bounds(core: Core, effort: Effort) -> Sequence[int | None]:
+def response_bounds(core: Core, effort: Effort, quick: bool = False) -> Sequence[int | None]:
+    """Under EDF the `quick` ones are looser, and cheap enough for a search to repeat."""
     if core.kernel.policy == "fp":
         return fixed_priority.response_times(core.tasks, core.costs, effort)
     deadlines = edf.response_times(core.tasks, core.costs, effort)
     if None in deadlines:
         return deadlines
-    return edf.tighter_bounds(core.tasks, core.costs, Effort(_STEPS_TO_TIGHTEN_BOUNDS, effort))
+    bounds = edf.slack_bounds if quick else edf.tighter_bounds
+    return bounds(core.tasks, core.costs, Effort(_STEPS_TO_TIGHTEN_BOUNDS, effort))
 
 
 def fits(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> bool:
@@ -211,7 +213,7 @@ def keeps_linux_alive(core: Core, effort: Effort) -> bool:
     waiting = core.costs.blocking + sum(cost for cost, _ in loads)
     if settle(waiting, loads, limit, effort) is not None:
         return True
-    bounds = response_bounds(core, effort)
+    bounds = response_bounds(core, effort, quick=True)
     return any((bounds[index] or response + 1) <= response for index, response in needed)
 
 

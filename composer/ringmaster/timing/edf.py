@@ -6,6 +6,7 @@ then are done, after blocking and the release interrupts that come meanwhile.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ringmaster.timing.tasks import (
     WHOLE_CORE,
@@ -24,6 +25,8 @@ from ringmaster.timing.tasks import (
 )
 
 _FOREVER = 1 << 128
+_MOST_TASKS_FOR_SPURI = 32
+_STEPS_PER_SQUARED_TASK = 800
 
 
 class _Demand:
@@ -56,6 +59,36 @@ class _Demand:
                 end, slack = exact, min(slack, time - exact)
             time = end + slack - 1
         return slack, None
+
+    def level_end(self, due: int, earliest: int) -> int:
+        """When the core first has nothing left that is due by then. It is not before `earliest`.
+
+        Unlike in `least_slack`, a job counts only if it has been released by that moment.
+        """
+        time = earliest
+        while (work := self._level_work(due, time)) > time:
+            time = work
+        return time
+
+    def least_level_slack(self, first: int, last: int, slack: int, earliest: int) -> int:
+        """As `least_slack`, but by `level_end`, which never falls as the deadline grows."""
+        due = last
+        while (due := self.last_deadline(due)) >= first:
+            target = due - slack
+            if (end := self._level_work(due, target)) > target:
+                end = self.level_end(due, earliest)
+                slack = min(slack, due - end)
+            due = end + slack - 1
+        return slack
+
+    def _level_work(self, due: int, time: int) -> int:
+        self._effort.spend(3 * len(self._jobs) + len(self._releases))
+        jobs = [
+            (min(time - 1, due - deadline) // period + 1) * cost
+            for cost, period, deadline in self._jobs
+        ]
+        releases = [-(-time // period) * cost for cost, period in self._releases]
+        return self._costs.blocking + sum(jobs) + sum(releases)
 
     def horizon(self, slack: int) -> int:
         """From here on every deadline has this slack, since demand stays under a straight line."""
@@ -112,6 +145,38 @@ def response_times(
 
 
 def tighter_bounds(tasks: Sequence[Task], costs: Costs, effort: Effort) -> list[int]:
+    """For tasks that meet their deadlines. Where Spuri's take too long, `slack_bounds` stand."""
+    bounds = slack_bounds(tasks, costs, effort)
+    if 0 < len(tasks) <= _MOST_TASKS_FOR_SPURI:
+        with suppress(NotProven):
+            allowance = Effort(_STEPS_PER_SQUARED_TASK * max(len(tasks), 10) ** 2, effort)
+            responses = _spuri_responses(tasks, costs, allowance)
+            return [
+                min(bound, responses[t.deadline]) for bound, t in zip(bounds, tasks, strict=True)
+            ]
+    return bounds
+
+
+def _spuri_responses(tasks: Sequence[Task], costs: Costs, effort: Effort) -> dict[int, int]:
+    """By relative deadline, for a job that loses every tie.
+
+    It ends with the busy period of the jobs that are due no later. That depends only on when it is
+    due, and not on whose job it is, so one pass through the deadlines serves every task.
+    """
+    demand, ends, end = _Demand(tasks, costs, effort), {}, 1
+    for deadline in sorted({task.deadline for task in tasks}):
+        ends[deadline] = end = demand.level_end(deadline, end)
+    slack, responses = max(ends) - end, {}
+    last = demand.horizon(slack)
+    if busy := demand.busy_until(last):
+        last = min(last, busy + slack)
+    for deadline, end in reversed(ends.items()):
+        slack = demand.least_level_slack(deadline + 1, last, min(slack, deadline - end), end)
+        responses[deadline], last = deadline - slack, deadline - 1
+    return responses
+
+
+def slack_bounds(tasks: Sequence[Task], costs: Costs, effort: Effort) -> list[int]:
     """For tasks that meet their deadlines, however ties are broken (Guan and Yi, 2014).
 
     A job is due at least its relative deadline into a busy period, so it ends early by at least
