@@ -4,14 +4,14 @@ include freestanding.mk
 O ?= build
 sdkdir ?= /usr/lib/ringmaster
 
-SOURCES := $(sort $(wildcard lib/*.c libc/*.c))
-OBJECTS := $(SOURCES:%.c=$(O)/%.o)
+SOURCES := $(sort $(wildcard lib/*.[cS] libc/*.c))
+OBJECTS := $(patsubst %,$(O)/%.o,$(SOURCES))
 
 $(O)/libringmaster.a: $(OBJECTS)
 	rm -f $@
 	$(AR) rcsD $@ $^
 
-$(O)/%.o: %.c Makefile freestanding.mk
+$(O)/%.o: % Makefile freestanding.mk
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(FREESTANDING) $(WARNINGS) -Iinclude -MMD -MP -c -o $@ $<
 

@@ -1,17 +1,24 @@
 # The secure OS, as a raw BL32 image.
 #   CONFIG  the secure-os/ folder that `ringmaster compose` rendered
 #   IMAGES  a folder with each enclave's stripped ELF file
+#   MBEDTLS the source of Mbed TLS 3.6
 include ../sdk/freestanding.mk
 
 O ?= build
 firmwaredir ?= /lib/firmware
 
-SOURCES := $(sort $(wildcard arch/aarch64/*.[cS] core/*.c drivers/*.c kernel/*.c))
+SOURCES := $(sort $(wildcard arch/aarch64/*.[cS] core/*.c crypto/*.c drivers/*.c kernel/*.c))
 LIBC := string.c format.c
-OBJECTS := $(SOURCES:%=$(O)/%.o) $(LIBC:%=$(O)/libc/%.o) $(O)/config.o $(O)/images.o
+CRYPTO := chacha20.c sha256.c
+OBJECTS := $(SOURCES:%=$(O)/%.o) $(LIBC:%=$(O)/libc/%.o) $(CRYPTO:%=$(O)/mbedtls/%.o) \
+	$(O)/config.o $(O)/images.o
+PROGRAMS := $(wildcard $(IMAGES)/*.elf)
+DIGESTS := $(PROGRAMS:$(IMAGES)/%.elf=$(O)/digests/%.digest)
 
 # Linux's FP/SIMD registers are live in the kernel, and boot runs with the MMU off.
-COMPILE = mkdir -p $(@D) && $(CC) $(CFLAGS) $(FREESTANDING) $(WARNINGS) -I. \
+# The boards' overheads and the stacks' sizes hold at -O2.
+COMPILE = mkdir -p $(@D) && $(CC) $(CFLAGS) -O2 $(FREESTANDING) $(WARNINGS) -I. \
+	-Icrypto/include -isystem $(MBEDTLS)/include -DMBEDTLS_CONFIG_FILE='"crypto/mbedtls_config.h"' \
 	-mgeneral-regs-only -mstrict-align -MMD -MP -c -o $@ $<
 
 $(O)/bl32.bin: $(O)/secure-os.elf
@@ -26,11 +33,20 @@ $(O)/%.o: %
 $(O)/libc/%.o: $(SDK)/libc/%
 	$(COMPILE)
 
+$(O)/mbedtls/%.o: WARNINGS := -Wall -Werror
+$(O)/mbedtls/%.o: $(MBEDTLS)/library/%
+	$(COMPILE)
+
 $(O)/config.o: $(CONFIG)/config.c
 	$(COMPILE)
 
-$(O)/images.o: $(CONFIG)/images.S $(wildcard $(IMAGES)/*.elf)
-	$(COMPILE) -Wa,-I$(IMAGES)
+# A struct digest, for the assembler.
+$(O)/digests/%.digest: $(IMAGES)/%.elf
+	mkdir -p $(@D)
+	{ echo ".quad $$(wc -c <$<)" && sha256sum <$< | cut -c-64 | sed 's/../.byte 0x&;/g'; } >$@
+
+$(O)/images.o: $(CONFIG)/images.S $(PROGRAMS) $(DIGESTS)
+	$(COMPILE) -Wa,-I$(IMAGES) -Wa,-I$(O)/digests
 
 $(OBJECTS): Makefile $(SDK)/freestanding.mk
 

@@ -283,6 +283,7 @@ def run(
 ) -> None:
     """Build, then boot in QEMU with both consoles on standard output."""
     from ringmaster.run import boot
+    from ringmaster.source_lines import SourceLines
 
     if until == "":
         raise click.BadParameter("it is empty", param_hint="--until")
@@ -292,7 +293,8 @@ def run(
     image = _build(plan, output, lock, key)
     if timeout is None and until:
         timeout = _DEFAULT_TIMEOUT
-    if not boot(plan.board, image, lambda data: click.echo(data, nl=False), until, timeout, clock):
+    show = SourceLines(plan, image).added_to(lambda data: click.echo(data, nl=False))
+    if not boot(plan.board, image, show, until, timeout, clock):
         unseen = f", and no console has shown `{until}`" if until else ""
         hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
         raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}", until and hint)

@@ -2,13 +2,14 @@
 
 import functools
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ringmaster.errors import Rejected
 from ringmaster.linux_plan import LinuxPlan, plan_linux
 from ringmaster.load.sources import SourceTree
-from ringmaster.model.board import Board, Device
+from ringmaster.model.board import Board
 from ringmaster.model.project import Project, slug
 from ringmaster.model.system import BASE
 from ringmaster.rules import Verdict
@@ -19,6 +20,7 @@ from ringmaster.rules.footprint import (
     footprint,
     gic_cores,
     gic_distributor,
+    own_memory,
     page_bitmap_bytes,
     quota_pages,
     start_strings,
@@ -27,6 +29,12 @@ from ringmaster.rules.schedule import Scheduled
 from ringmaster.timing.tasks import Task
 
 _POLICIES = {"fp": "SCHED_FIXED_PRIORITY", "edf": "SCHED_EARLIEST_DEADLINE"}
+_POWERS = {
+    "power-off": "RM_POWER_OFF",
+    "reset": "RM_POWER_RESET",
+    "suspend": "RM_POWER_SUSPEND",
+    "unplug": "RM_POWER_UNPLUG",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +43,10 @@ class TaskPlan:
     enclave: int | None
     """None for Linux's reserve."""
     starts_at_boot: bool
+    listens: bool = False
+    parent: int | None = None
+    """Its position among the core's tasks."""
+    price: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,15 @@ class EnclavePlan:
     sources: SourceTree
     """Empty if only a recipe of the user's can build it."""
     recipe_is_users: bool = False
+    is_delivered: bool = False
+    """Whether its program is in Linux's image, and only its hash in the firmware."""
+    restarts: bool = False
+    own_memory: int = 0
+    """What its program has while all its children run."""
+    parent: int | None = None
+    first_child: int | None = None
+    next_sibling: int | None = None
+    first_device: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,10 @@ class DevicePlan:
     base: int
     reserved_pins: int
     owner: int | None
+    interrupt: int = 0
+    wakes_owner: bool = False
+    next: int | None = None
+    """The next that its owner has."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +130,14 @@ class Plan:
     def proxied(self) -> tuple[EnclavePlan, ...]:
         return tuple(enclave for enclave in self.enclaves if enclave.quota_pages)
 
+    @property
+    def delivered(self) -> tuple[EnclavePlan, ...]:
+        return tuple(enclave for enclave in self.enclaves if enclave.is_delivered)
+
+    @property
+    def powers(self) -> list[str]:
+        return [name for key, name in _POWERS.items() if key in self.project.system.linux.may]
+
 
 def make_plan(verdict: Verdict) -> Plan:
     if not verdict.ok or not verdict.project:
@@ -112,10 +145,11 @@ def make_plan(verdict: Verdict) -> Plan:
     project = verdict.project
     system, board = project.system, project.board
     indices = {name: index for index, name in enumerate(system.enclaves)}
+    cores = tuple(_plan_tasks(project, core.entries, indices) for core in verdict.schedule)
     positions = {
-        entry.member.enclave: (core.core, position)
-        for core in verdict.schedule
-        for position, entry in enumerate(core.entries)
+        task.enclave: (core, position)
+        for core, tasks in enumerate(cores)
+        for position, task in enumerate(tasks)
     }
     return Plan(
         project=project,
@@ -125,11 +159,8 @@ def make_plan(verdict: Verdict) -> Plan:
         image_recipe=_recipe(_product(project), "image"),
         board=board,
         policy=_POLICIES[system.scheduler],
-        cores=tuple(
-            tuple(_plan_task(project, entry, indices) for entry in core.entries)
-            for core in verdict.schedule
-        ),
-        enclaves=tuple(_plan_enclave(project, n, indices[n], *positions[n]) for n in indices),
+        cores=cores,
+        enclaves=tuple(_plan_enclave(project, n, indices, *positions[indices[n]]) for n in indices),
         devices=_plan_devices(project, indices),
         footprint=footprint(system, board),
         normal_pages=board.memory.normal.size // PAGE,
@@ -137,7 +168,6 @@ def make_plan(verdict: Verdict) -> Plan:
         firmware_options=(
             *(f"{name}={value}" for name, value in board.firmware.options.items()),
             "ARM_LINUX_KERNEL_AS_BL33=1",
-            *([f"RINGMASTER_GICV2={board.gic.distributor:#x}"] if board.gic.version == 2 else []),
         ),
     )
 
@@ -155,14 +185,34 @@ def _recipe(name: str, kind: str) -> str:
     return re.sub(r"-cross(?=-|sdk)", "-cross.", f"ringmaster-{slug(name)}-{kind}")
 
 
-def _plan_task(project: Project, entry: Scheduled, indices: dict[str, int]) -> TaskPlan:
-    if (name := entry.member.enclave) is None:
-        return TaskPlan(entry.ticks, None, starts_at_boot=True)
-    return TaskPlan(entry.ticks, indices[name], project.system.enclaves[name].start == "boot")
+def _plan_tasks(
+    project: Project, entries: Iterable[Scheduled], indices: dict[str, int]
+) -> tuple[TaskPlan, ...]:
+    """Children follow their parent, which is how the kernel breaks their tie."""
+    tasks: list[TaskPlan] = []
+    for entry in entries:
+        if (name := entry.member.enclave) is None:
+            tasks.append(TaskPlan(entry.ticks, None, starts_at_boot=True))
+            continue
+        enclave, position = project.system.enclaves[name], len(tasks)
+        listens = bool(enclave.interrupts)
+        tasks.append(TaskPlan(entry.ticks, indices[name], enclave.start == "boot", listens))
+        for child in entry.children:
+            ticks = replace(entry.ticks, budget=child.budget)
+            tasks.append(TaskPlan(ticks, indices[child.name], False, False, position, child.price))
+    return tuple(tasks)
 
 
-def _plan_enclave(project: Project, name: str, index: int, core: int, position: int) -> EnclavePlan:
-    enclave = project.system.enclaves[name]
+def _plan_enclave(
+    project: Project, name: str, indices: dict[str, int], core: int, position: int
+) -> EnclavePlan:
+    enclaves, index = project.system.enclaves, indices[name]
+    enclave, owners = enclaves[name], list(_device_owners(project).values())
+
+    def child_of(parent: str | None, after: int) -> int | None:
+        children = (indices[n] for n in enclaves if parent and enclaves[n].parent == parent)
+        return next((child for child in children if child > after), None)
+
     return EnclavePlan(
         index=index,
         name=name,
@@ -178,16 +228,38 @@ def _plan_enclave(project: Project, name: str, index: int, core: int, position: 
         folder=project.source_folder(name) if enclave.source else project.path.parent,
         sources=project.sources(name) if enclave.source else SourceTree("", {}),
         recipe_is_users=bool(enclave.recipe),
+        is_delivered=enclave.start == "proxy",
+        restarts=enclave.on_fault == "restart",
+        own_memory=own_memory(project.system, name),
+        parent=indices[enclave.parent] if enclave.parent else None,
+        first_child=child_of(name, -1),
+        next_sibling=child_of(enclave.parent, index),
+        first_device=owners.index(name) if name in owners else None,
     )
 
 
-def _plan_devices(project: Project, indices: dict[str, int]) -> tuple[DevicePlan, ...]:
-    owners: dict[str, int | None] = {project.board.secure_console: None}
+def _device_owners(project: Project) -> dict[str, str | None]:
+    owners: dict[str, str | None] = {project.board.secure_console: None}
     for name, enclave in project.system.enclaves.items():
-        owners |= dict.fromkeys(enclave.devices, indices[name])
-    return tuple(_plan_device(name, project.board.devices[name], owners[name]) for name in owners)
+        owners |= dict.fromkeys(enclave.devices, name)
+    return owners
 
 
-def _plan_device(name: str, device: Device, owner: int | None) -> DevicePlan:
-    reserved = sum(1 << pin for pin in set(device.reserved_pins))
-    return DevicePlan(name, device.driver, device.base, reserved, owner)
+def _plan_devices(project: Project, indices: dict[str, int]) -> tuple[DevicePlan, ...]:
+    owners, plans = _device_owners(project), []
+    for position, (name, owner) in enumerate(owners.items()):
+        device = project.board.devices[name]
+        later = (at for at, each in enumerate(owners.values()) if at > position and each == owner)
+        plans.append(
+            DevicePlan(
+                name=name,
+                driver=device.driver,
+                base=device.base,
+                reserved_pins=sum(1 << pin for pin in set(device.reserved_pins)),
+                owner=indices[owner] if owner else None,
+                interrupt=device.interrupt,
+                wakes_owner=bool(owner and name in project.system.enclaves[owner].interrupts),
+                next=next(later, None),
+            )
+        )
+    return tuple(plans)

@@ -17,6 +17,16 @@ from ringmaster.model.board import Board, Qemu
 
 Clock = Literal["instructions", "host"]
 
+# Leaves out Linux's self-tests, tracing and certificates, which are five sixths of its boot.
+QUICK_BOOT = (
+    "cryptomgr.notests",
+    "rodata=off",
+    "initcall_blacklist=bpf_dummy_struct_ops_init,bpf_tcp_ca_kfunc_init,jent_mod_init,"
+    "load_system_certificate_list,ftrace_check_for_weak_functions,trace_eval_init,"
+    "tracer_init_tracefs,init_blk_tracer,slab_sysfs_init,param_sysfs_builtin_init,"
+    "crypto_kdf108_init,blake2s_mod_init,init_encrypted",
+)
+
 _LINE_PATIENCE = 1.0  # seconds for which half a line waits for its end
 
 
@@ -60,19 +70,32 @@ def boot(
     until: str | None = None,
     timeout: float | None = None,
     clock: Clock = "instructions",
+    *,
+    repeatable: bool = False,
+    answer: Callable[[bytes], bytes] | None = None,
 ) -> bool:
-    """Returns True once a console has shown `until`, and False at the timeout."""
+    """Returns True once a console has shown `until`, and False at the timeout.
+
+    `answer` gets the secure console's lines in place of `show`, and returns what to type on it.
+    """
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
-        consoles = [_Console(show, os.fsencode(until) if until else None) for _ in range(2)]
-        far_ends = []
-        for console in consoles:
-            near, far = (stack.enter_context(end) for end in socket.socketpair())
+        near_ends, far_ends = zip(
+            *(map(stack.enter_context, socket.socketpair()) for _ in range(2)), strict=True
+        )
+
+        def converse(lines: bytes) -> None:
+            if not answer:
+                show(lines)
+            elif reply := answer(lines):
+                near_ends[1].sendall(reply)
+
+        consoles = [_Console(to, os.fsencode(until) if until else None) for to in (show, converse)]
+        for console, near in zip(consoles, near_ends, strict=True):
             selector.register(near, selectors.EVENT_READ, console)
             stack.callback(console.flush)
-            far_ends.append(far)
         descriptors = [far.fileno() for far in far_ends]
-        command = [*qemu_command(board, image, clock), *_serial_options(descriptors)]
+        command = [*qemu_command(board, image, clock, repeatable), *_serial_options(descriptors)]
         # In a session of its own, QEMU is ours to stop: Ctrl-C doesn't reach it.
         qemu = stack.enter_context(
             supervised(
@@ -89,16 +112,18 @@ def boot(
         return _watch(selector, consoles, qemu, timeout)
 
 
-def qemu_command(board: Board, image: Image, clock: Clock) -> list[str]:
+def qemu_command(board: Board, image: Image, clock: Clock, repeatable: bool = False) -> list[str]:
     """To be run in the image's folder, whose path QEMU's option syntax might not survive."""
     assert board.qemu
     kernel, initramfs, linux = image.kernel.name, image.initramfs.name, board.linux
     initrd = f"initrd={linux.initramfs_address:#x},{image.initramfs.stat().st_size}"
-    arguments = " ".join([f"console={linux.console} quiet nokaslr", initrd, *image.kernel_args])
-    machine = f"{board.qemu.machine},secure=on,gic-version={board.gic.version},dtb-randomness=off"
+    # When every core halts, QEMU's threads race to move the clock on, so Linux must never halt.
+    ours = [f"console={linux.console} quiet nokaslr", initrd, *["nohlt"] * repeatable]
+    arguments = " ".join([*ours, *image.kernel_args])
+    machine = f"{board.qemu.machine},secure=on,gic-version={board.gic.version}"
     return [
         *(str(_qemu_program(image)), "-nodefaults", "-no-user-config", "-no-reboot"),
-        *("-display", "none", "-nic", "none"),
+        *("-display", "none", "-nic", "none", *("-seed", "1") * repeatable),
         *("-machine", machine, "-cpu", board.qemu.cpu, "-smp", str(board.cores)),
         *("-m", f"{board.memory.normal.size}B", *_clock_options(board.qemu, clock)),
         # With -bios, -kernel loads nothing. It only lets -append reach the device tree.

@@ -4,19 +4,17 @@
 #include <linux/io_uring/cmd.h>
 #include <linux/miscdevice.h>
 #include <linux/mm.h>
-#include <linux/mman.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include <ringmaster/abi/device.h>
 #include <ringmaster/abi/smc.h>
 
 #include "module.h"
 
 struct proxy {
-    struct mutex lock; /* for the two fields below */
-    bool attached;
+    struct mutex lock; /* for the two fields below, and the enclave's own state */
+    bool holds_enclave;
     u64 enclave;
     int rings_seen;
 };
@@ -32,53 +30,67 @@ static int device_open(struct inode *inode, struct file *file)
     return 0;
 }
 
-static int device_release(struct inode *inode, struct file *file)
+static int device_flush(struct file *file, fl_owner_t owner)
 {
-    kfree(file->private_data);
+    const struct proxy *proxy = file->private_data;
+
+    if (READ_ONCE(proxy->holds_enclave))
+        rm_enclave_closing(proxy->enclave);
     return 0;
 }
 
-static int share_new_memory(u64 enclave, u64 tag, u32 size)
+static int device_release(struct inode *inode, struct file *file)
 {
-    unsigned long address =
-        vm_mmap(NULL, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, 0);
-    struct rm_range range = {address, size / PAGE_SIZE};
-    u64 detail[2] = {address};
-    int status;
+    struct proxy *proxy = file->private_data;
 
-    if (IS_ERR_VALUE(address))
-        return (int)address;
-    status = rm_share(enclave, &range, 1, tag, detail);
+    if (proxy->holds_enclave)
+        rm_enclave_release(proxy->enclave);
+    kfree(proxy);
+    return 0;
+}
+
+static int hold(struct proxy *proxy, u64 enclave)
+{
+    if (proxy->holds_enclave)
+        return proxy->enclave == enclave ? 0 : -EEXIST;
+    int status = rm_enclave_hold(enclave);
+
     if (status)
-        vm_munmap(address, size);
+        return status;
+    status = rm_enclave_map_memory(enclave);
+    if (status)
+        rm_enclave_release(enclave);
+    proxy->enclave = enclave;
+    proxy->holds_enclave = !status;
     return status;
 }
 
 static int attach(struct proxy *proxy, const void __user *argument)
 {
-    struct rm_range ranges[RM_RING_PAGES];
     struct rm_attach request;
-    u64 detail[2];
-    int status = -EEXIST;
 
     if (copy_from_user(&request, argument, sizeof(request)))
         return -EFAULT;
-    for (size_t i = 0; i < RM_RING_PAGES; i++) {
-        if (!PAGE_ALIGNED(request.pages[i]))
-            return -EINVAL;
-        ranges[i] = (struct rm_range){request.pages[i], 1};
-    }
-    memcpy(detail, &request.layout, sizeof(detail));
-
     /* The enclave may ask for memory as soon as it sees its rings; the lock holds that back. */
     mutex_lock(&proxy->lock);
-    if (!proxy->attached) {
-        status = share_new_memory(request.enclave, RM_TAG_OUTPUT, PAGE_SIZE);
-        if (!status)
-            status = rm_share(request.enclave, ranges, RM_RING_PAGES, RM_TAG_RINGS, detail);
-        proxy->attached = !status;
-        proxy->enclave = request.enclave;
-    }
+    int status = hold(proxy, request.enclave);
+
+    if (!status)
+        status = rm_enclave_attach(&request);
+    mutex_unlock(&proxy->lock);
+    return status ? status : rm_smc_patiently(RM_SMC_PROGRAM_SIZE, request.enclave, 0, 0, 0) > 0;
+}
+
+static int start(struct proxy *proxy, const void __user *argument)
+{
+    struct rm_program program;
+    int status = -ENOTCONN;
+
+    if (copy_from_user(&program, argument, sizeof(program)))
+        return -EFAULT;
+    mutex_lock(&proxy->lock);
+    if (proxy->holds_enclave)
+        status = rm_start_program(proxy->enclave, &program);
     mutex_unlock(&proxy->lock);
     return status;
 }
@@ -90,6 +102,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
     switch (command) {
     case RM_IOCTL_ATTACH:
         return attach(proxy, (const void __user *)argument);
+    case RM_IOCTL_START:
+        return start(proxy, (const void __user *)argument);
     case RM_IOCTL_WAIT:
         return rm_doorbell_wait(&proxy->rings_seen);
     default:
@@ -110,8 +124,8 @@ static int device_command(struct io_uring_cmd *command, unsigned int issue_flags
     if (issue_flags & IO_URING_F_NONBLOCK)
         return -EAGAIN;
     mutex_lock(&proxy->lock);
-    if (proxy->attached)
-        status = share_new_memory(proxy->enclave, tag, size);
+    if (proxy->holds_enclave)
+        status = rm_enclave_share(proxy->enclave, tag, size);
     mutex_unlock(&proxy->lock);
     return status;
 }
@@ -119,6 +133,7 @@ static int device_command(struct io_uring_cmd *command, unsigned int issue_flags
 static const struct file_operations operations = {
     .owner = THIS_MODULE,
     .open = device_open,
+    .flush = device_flush,
     .release = device_release,
     .unlocked_ioctl = device_ioctl,
     .uring_cmd = device_command,
@@ -130,6 +145,12 @@ static struct miscdevice device = {
     .fops = &operations,
     .mode = 0600,
 };
+
+static void stop_listening(void)
+{
+    rm_doorbell_exit();
+    rm_news_exit();
+}
 
 static int __init ringmaster_init(void)
 {
@@ -145,14 +166,16 @@ static int __init ringmaster_init(void)
         return status;
     status = misc_register(&device);
     if (status)
-        rm_doorbell_exit();
+        stop_listening();
+    else
+        rm_news_check();
     return status;
 }
 
 static void __exit ringmaster_exit(void)
 {
     misc_deregister(&device);
-    rm_doorbell_exit();
+    stop_listening();
 }
 
 module_init(ringmaster_init);

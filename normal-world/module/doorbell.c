@@ -26,6 +26,7 @@ static irqreturn_t on_ring(int number, void *unused)
 {
     atomic_inc(&rings);
     wake_up_interruptible_all(&waiters);
+    rm_news_check();
     return IRQ_HANDLED;
 }
 

@@ -3,7 +3,12 @@
 #define RINGMASTER_MODULE_H
 
 #include <linux/arm-smccc.h>
+#include <linux/sched.h>
 #include <linux/types.h>
+
+#include <ringmaster/abi/device.h>
+
+#define RM_MAX_ENCLAVES 255
 
 static inline long rm_smc(unsigned long function, u64 a, u64 b, u64 c, u64 d)
 {
@@ -11,6 +16,16 @@ static inline long rm_smc(unsigned long function, u64 a, u64 b, u64 c, u64 d)
 
     arm_smccc_smc(function, a, b, c, d, 0, 0, 0, &result);
     return (long)result.a0;
+}
+
+/* The secure OS refuses a call instead of making it wait for another core. */
+static inline long rm_smc_patiently(unsigned long function, u64 a, u64 b, u64 c, u64 d)
+{
+    long result;
+
+    while ((result = rm_smc(function, a, b, c, d)) == -EBUSY)
+        cond_resched();
+    return result;
 }
 
 struct rm_range {
@@ -21,6 +36,26 @@ struct rm_range {
 /* Pins the ranges for good and registers them as one region, or changes nothing. */
 int rm_share(u64 enclave, const struct rm_range *ranges, size_t count, u64 tag,
              const u64 detail[2]);
+
+/* Pins new rings in place of the spare ones, and offers them to the enclave. */
+int rm_offer_rings(u64 enclave, const struct rm_range ranges[RM_RING_PAGES], const u64 detail[2]);
+
+/* Has the secure OS copy and check a program that is mapped in the current process. */
+int rm_start_program(u64 enclave, const struct rm_program *program);
+
+/* A proxy holds one enclave. Once it is closing, the next waits for it and isn't refused. */
+int rm_enclave_hold(u64 enclave);
+void rm_enclave_closing(u64 enclave);
+void rm_enclave_release(u64 enclave);
+
+/* These are for the holder. The first maps all that earlier proxies have shared. */
+int rm_enclave_map_memory(u64 enclave);
+int rm_enclave_share(u64 enclave, u64 tag, u32 size);
+int rm_enclave_attach(const struct rm_attach *request);
+
+/* Prints, soon, how enclaves have stopped, if the secure console can't. */
+void rm_news_check(void);
+void rm_news_exit(void);
 
 int rm_doorbell_init(void);
 void rm_doorbell_exit(void);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Hands pages to the secure OS, which decides whether to take them. */
 #include <linux/mm.h>
-#include <linux/mutex.h>
 #include <linux/sched.h>
 
 #include <ringmaster/abi/memory.h>
@@ -11,28 +10,42 @@
 
 static_assert(PAGE_SIZE == RM_PAGE_SIZE, "the secure OS shares pages of 4 KiB");
 
-/* The secure OS refuses overlapping calls instead of making one wait. */
-static DEFINE_MUTEX(registration);
-
-static int add_page(u64 enclave, unsigned long address)
+static int pin(unsigned long address, unsigned int flags, struct page **page)
 {
-    struct page *page;
-    int status = pin_user_pages_fast(address, 1, FOLL_WRITE | FOLL_LONGTERM, &page);
+    int status = pin_user_pages_fast(address, 1, flags, page);
 
-    if (status != 1)
-        return status < 0 ? status : -EFAULT;
-    status = (int)rm_smc(RM_SMC_ADD_PAGE, enclave, PFN_PHYS(page_to_pfn(page)), 0, 0);
-    if (status)
-        unpin_user_page(page);
-    return status;
+    cond_resched();
+    if (status == 1)
+        return 0;
+    return status < 0 ? status : -EFAULT;
 }
 
-static void drop_pages(u64 enclave, unsigned long count)
+static int pin_and_add(unsigned long function, u64 enclave, const struct rm_range *ranges,
+                       size_t count, unsigned long *added)
 {
-    while (count--) {
-        long address = rm_smc(RM_SMC_DROP_PAGE, enclave, 0, 0, 0);
+    for (size_t i = 0; i < count; i++) {
+        for (unsigned long n = 0; n < ranges[i].pages; n++, ++*added) {
+            struct page *page;
+            int status = pin(ranges[i].address + n * PAGE_SIZE, FOLL_WRITE | FOLL_LONGTERM, &page);
 
-        if (WARN_ON(address < 0))
+            if (status)
+                return status;
+            status = (int)rm_smc_patiently(function, enclave, PFN_PHYS(page_to_pfn(page)), 0, 0);
+            if (status) {
+                unpin_user_page(page);
+                return status;
+            }
+        }
+    }
+    return 0;
+}
+
+static void drop_and_unpin(unsigned long function, u64 enclave, unsigned long most)
+{
+    while (most--) {
+        long address = rm_smc_patiently(function, enclave, 0, 0, 0);
+
+        if (address < 0)
             return;
         unpin_user_page(pfn_to_page(PHYS_PFN(address)));
         cond_resched();
@@ -42,21 +55,55 @@ static void drop_pages(u64 enclave, unsigned long count)
 int rm_share(u64 enclave, const struct rm_range *ranges, size_t count, u64 tag, const u64 detail[2])
 {
     unsigned long added = 0;
-    int status = 0;
+    int status = pin_and_add(RM_SMC_ADD_PAGE, enclave, ranges, count, &added);
 
-    mutex_lock(&registration);
-    for (size_t i = 0; i < count; i++) {
-        for (unsigned long page = 0; page < ranges[i].pages && !status; page++) {
-            status = add_page(enclave, ranges[i].address + page * PAGE_SIZE);
-            added += !status;
-            cond_resched();
-        }
-    }
     if (!status)
-        status = (int)rm_smc(RM_SMC_COMMIT, enclave, tag, detail[0], detail[1]);
+        status = (int)rm_smc_patiently(RM_SMC_COMMIT, enclave, tag, detail[0], detail[1]);
     /* Committed pages stay pinned even after the proxy dies: the enclave still writes to them. */
     if (status)
-        drop_pages(enclave, added);
-    mutex_unlock(&registration);
+        drop_and_unpin(RM_SMC_DROP_PAGE, enclave, added);
     return status;
+}
+
+int rm_offer_rings(u64 enclave, const struct rm_range ranges[RM_RING_PAGES], const u64 detail[2])
+{
+    unsigned long added = 0;
+
+    drop_and_unpin(RM_SMC_DROP_SPARE, enclave, RM_RING_PAGES);
+    int status = pin_and_add(RM_SMC_ADD_SPARE, enclave, ranges, RM_RING_PAGES, &added);
+
+    if (status)
+        return status;
+    return (int)rm_smc_patiently(RM_SMC_OFFER_SPARE, enclave, 0, detail[0], detail[1]);
+}
+
+static int see_through(unsigned long function, u64 enclave, u64 page, u64 offset)
+{
+    long status = rm_smc_patiently(function, enclave, page, offset, 0);
+
+    while (status == -EINPROGRESS) {
+        cond_resched();
+        status = rm_smc_patiently(RM_SMC_RESUME, enclave, 0, 0, 0);
+    }
+    return (int)status;
+}
+
+int rm_start_program(u64 enclave, const struct rm_program *program)
+{
+    if (!PAGE_ALIGNED(program->address))
+        return -EINVAL;
+    if (program->size != rm_smc_patiently(RM_SMC_PROGRAM_SIZE, enclave, 0, 0, 0))
+        return -EBADMSG;
+    for (u64 offset = 0; offset < program->size; offset += PAGE_SIZE) {
+        struct page *page;
+        int status = pin(program->address + offset, 0, &page);
+
+        if (status)
+            return status;
+        status = see_through(RM_SMC_COPY_PROGRAM, enclave, PFN_PHYS(page_to_pfn(page)), offset);
+        unpin_user_page(page);
+        if (status)
+            return status;
+    }
+    return see_through(RM_SMC_START, enclave, 0, 0);
 }

@@ -1,7 +1,7 @@
 /*
  * ringmaster-proxy [OPTION]... INDEX NAME: the Linux process that does an enclave's I/O.
  * It creates the rings and gives them away. From then on the kernel's polling thread does the work,
- * and this process only wakes it.
+ * and this process only wakes it, or begins again if the enclave has restarted.
  */
 #include <err.h>
 #include <errno.h>
@@ -9,8 +9,12 @@
 #include <getopt.h>
 #include <liburing.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <ringmaster/abi/device.h>
@@ -20,6 +24,11 @@
 
 /* Long enough for a burst of requests, short enough for the core to sleep between periods. */
 #define POLLER_IDLE_MS 4
+
+/* For the last words of an enclave that has faulted. */
+#define GRACE_US 100000
+
+#define PROGRAMS "/usr/lib/ringmaster/programs"
 
 #define EXIT_USAGE 2
 
@@ -38,6 +47,29 @@ static int or_errno(int result)
     return result < 0 ? -errno : result;
 }
 
+static void start_program(int device, unsigned long enclave)
+{
+    char path[sizeof PROGRAMS + 32];
+    struct stat status;
+
+    (void)snprintf(path, sizeof path, PROGRAMS "/%lu.elf", enclave);
+    int file = open(path, O_RDONLY);
+
+    if (file < 0 || fstat(file, &status) < 0)
+        err(EXIT_FAILURE, "%s: cannot open %s", enclave_name, path);
+    /* If this fails, as for an empty file, so does the call below. */
+    void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    struct rm_program program = {bytes == MAP_FAILED ? 0 : (uintptr_t)bytes, status.st_size};
+    int result = or_errno(ioctl(device, RM_IOCTL_START, &program));
+
+    if (result == -EBADMSG)
+        errx(EXIT_FAILURE, "%s: %s is not the program that the firmware was built with",
+             enclave_name, path);
+    require(result, "start the enclave");
+    munmap(bytes, status.st_size);
+    close(file);
+}
+
 static void attach(struct io_uring *ring, int device, unsigned long enclave)
 {
     struct io_uring_params params = {
@@ -48,7 +80,7 @@ static void attach(struct io_uring *ring, int device, unsigned long enclave)
     int files[] = {[RM_MODULE_FILE] = device};
 
     require(io_uring_queue_init_params(RM_SQ_ENTRIES, ring, &params), "create the rings");
-    if (params.cq_off.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) > RM_PAGE_SIZE)
+    if (params.cq_off.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) > RM_RING_NOTES)
         require(-EOVERFLOW, "fit the completion ring in a page");
     require(io_uring_register_files(ring, files, 1), "register the device");
 
@@ -59,13 +91,22 @@ static void attach(struct io_uring *ring, int device, unsigned long enclave)
                    params.cq_off.tail, params.cq_off.cqes},
     };
 
-    require(or_errno(ioctl(device, RM_IOCTL_ATTACH, &request)),
-            "attach to the enclave, which takes one proxy in each boot");
+    int result = or_errno(ioctl(device, RM_IOCTL_ATTACH, &request));
+
+    if (result == -EEXIST)
+        errx(EXIT_FAILURE, "%s: cannot attach to the enclave, which has a proxy", enclave_name);
+    require(result, "attach to the enclave");
+    if (result > 0)
+        start_program(device, enclave);
 }
 
-static _Noreturn void wake_on_demand(struct io_uring *ring, int device)
+/* Returns once the enclave has restarted. */
+static void wake_on_demand(struct io_uring *ring, int device)
 {
-    for (;;) {
+    const volatile struct rm_ring_notes *notes =
+        (void *)((char *)ring->sq.ring_ptr + RM_RING_NOTES);
+
+    while (!notes->orphaned) {
         int status = or_errno(ioctl(device, RM_IOCTL_WAIT));
 
         if (status != -EINTR)
@@ -75,6 +116,18 @@ static _Noreturn void wake_on_demand(struct io_uring *ring, int device)
             require(io_uring_enter(ring->ring_fd, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL),
                     "wake the poller");
     }
+}
+
+/* A restarted enclave gets no request and no file of its last life. */
+static void forget_everything(struct io_uring *ring, int device)
+{
+    struct io_uring_sync_cancel_reg all = {.flags = IORING_ASYNC_CANCEL_ANY, .timeout = {1, 0}};
+
+    usleep(GRACE_US);
+    io_uring_register_sync_cancel(ring, &all);
+    io_uring_queue_exit(ring);
+    syscall(SYS_close_range, STDERR_FILENO + 1, device - 1, 0);
+    syscall(SYS_close_range, device + 1, ~0U, 0);
 }
 
 int main(int argc, char **argv)
@@ -121,5 +174,9 @@ int main(int argc, char **argv)
             err(EXIT_FAILURE, "%s: cannot open %s", enclave_name, given[stream]);
     attach(&ring, device, enclave);
     service_announce_ready();
-    wake_on_demand(&ring, device);
+    for (;;) {
+        wake_on_demand(&ring, device);
+        forget_everything(&ring, device);
+        attach(&ring, device, enclave);
+    }
 }

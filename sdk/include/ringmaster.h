@@ -11,11 +11,22 @@
 #include <stdint.h>
 
 #include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/events.h>
+#include <ringmaster/abi/memory.h>
 
 /* Time and life cycle */
 
 /* Ends this period's job, forfeits the rest of its budget, and returns at the next release. */
 void rm_wait_period(void);
+
+#define RM_NEVER UINT64_MAX
+
+/*
+ * Ends the job too, and sleeps until a device under `interrupts` has input, a signal is raised, or
+ * rm_now_ns reaches `until_ns`. The next job starts then, but at least a period after the last.
+ * Returns a set of RM_EVENT_ values, which is empty if only the time has come.
+ */
+int rm_wait_event(uint64_t until_ns);
 
 /* Nanoseconds since power-on, on a clock that Linux can't change. */
 uint64_t rm_now_ns(void);
@@ -35,6 +46,62 @@ const char *rm_getenv(const char *name);
 
 /* Ends the program, as returning from main does. Text that it has printed is still delivered. */
 _Noreturn void rm_exit(int status);
+
+/* How often this enclave has faulted or exited before, in this boot. */
+uint64_t rm_restarts(void);
+
+/* Alarms and signals */
+
+/* Raises RM_SIGALRM once, when rm_now_ns reaches this. It replaces any alarm, and RM_NEVER sets
+ * none. */
+void rm_set_alarm(uint64_t at_ns);
+
+typedef void (*rm_signal_handler)(int signal);
+
+/*
+ * A handler interrupts the program, in its own budget and on its stack; between jobs it waits for
+ * the next. It must not print or do Linux I/O if it may have interrupted either. A signal with no
+ * handler only ends rm_wait_event. Returns 0, or RM_EINVAL for RM_SIGKILL or no signal.
+ */
+int rm_on_signal(int signal, rm_signal_handler handler);
+
+/* Holds back each signal whose bit, 1 << signal, is in the set. Returns the set before. */
+uint32_t rm_mask_signals(uint32_t set);
+
+/* Private memory, and randomness */
+
+/*
+ * Takes zeroed whole pages from the far end of the stack, and so out of `memory`. It fails with
+ * RM_ENOMEM unless that leaves the stack 8KiB in all, and 4KiB more than it uses now.
+ */
+int rm_memory_map(size_t size, void **memory);
+
+/* These take any pages that rm_memory_map gave, and fail with RM_EINVAL for others. */
+int rm_memory_unmap(void *memory, size_t size);
+int rm_memory_protect(void *memory, size_t size, enum rm_access access);
+
+/* Fills it with bytes that are fit for keys. RM_ENODEV if the board's firmware gave no seed. */
+int rm_random(void *buffer, size_t size);
+
+/* Children */
+
+/*
+ * Starts an enclave whose `parent` is this one, from the next period on, and returns a handle. Its
+ * memory leaves ours until it is reaped, and its budget and overheads until it ends. Or it fails:
+ * RM_ENOENT for any other name; RM_EBUSY if it has not been reaped; RM_ENOMEM as rm_memory_map.
+ */
+int rm_spawn(const char *name);
+
+/* These two fail with RM_ECHILD for anything but the handle of a child that is not yet reaped. */
+int rm_signal_child(int child, int signal);
+
+struct rm_ending {
+    int signal; /* RM_SIGKILL, RM_SIGSEGV after any fault, or 0 if it exited */
+    int status;
+};
+
+/* Fails with RM_EAGAIN while the child runs. Its end raises RM_SIGCHLD. */
+int rm_reap(int child, struct rm_ending *ending);
 
 /* Standard output */
 
@@ -91,6 +158,13 @@ int rm_submit_close(int fd, uint64_t user_data);
  * without `shared_memory`; RM_EPROTO if the rings are corrupt, or it has discarded a forged one.
  */
 int rm_next_completion(struct rm_completion *completion);
+
+/*
+ * 0 until a proxy has attached, and larger with each that follows. A new proxy has the shared
+ * memory, and none of the files. Requests that were in flight complete with RM_ECONNRESET, and may
+ * or may not have been carried out.
+ */
+uint64_t rm_proxy_number(void);
 
 /* Owned devices, which work whatever becomes of Linux */
 

@@ -12,7 +12,7 @@ int rm_submit_share(size_t size, uint64_t user_data)
         .flags = RM_SQE_FIXED_FILE,
         .fd = RM_MODULE_FILE,
         .off = RM_COMMAND_SHARE,
-        .len = (uint32_t)((size + RM_PAGE_SIZE - 1) & ~(RM_PAGE_SIZE - 1)),
+        .len = (uint32_t)RM_WHOLE_PAGES(size),
         .user_data = user_data,
     };
 

@@ -26,6 +26,13 @@ static void *page;
 static size_t page_start, page_end; /* what Linux has yet to write */
 static bool in_flight;
 
+static bool is_worth_repeating(int error)
+{
+    /* A write to a terminal is interrupted whenever other I/O completes during it. */
+    return error == -RM_EAGAIN || error == -RM_EINTR || error == -RM_ECANCELED ||
+           error == -RM_ECONNRESET;
+}
+
 static void collect(void)
 {
     struct rm_completion done;
@@ -35,8 +42,7 @@ static void collect(void)
     in_flight = false;
     if (done.result >= 0)
         page_start += (size_t)done.result;
-    /* A write to a terminal is interrupted whenever other I/O completes during it. */
-    else if (done.result != -RM_EAGAIN && done.result != -RM_EINTR)
+    else if (!is_worth_repeating(done.result))
         page_start = page_end; /* Linux refuses this text; later text may fare better */
 }
 

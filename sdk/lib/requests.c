@@ -1,7 +1,11 @@
 #include "requests.h"
 
 #include <stdbool.h>
+#include <string.h>
 
+#include <ringmaster/abi/smc.h>
+
+#include "kernel.h"
 #include "ring.h"
 #include "shared.h"
 
@@ -10,6 +14,7 @@
 
 struct request {
     uint64_t ticket; /* 0 when the slot is free */
+    uint64_t tag;    /* of the region that a request for memory gets */
     uint64_t user_data;
     uint32_t size;
     int32_t result;
@@ -27,6 +32,12 @@ static struct request requests[SLOTS];
 static struct queue completed[RM_CLIENT_COUNT];
 static uint64_t serial;
 
+/* Each set of rings has tickets of its own, so that a restart repeats none. */
+static uint64_t first_ticket(void)
+{
+    return rm_ring_generation() << 44;
+}
+
 static int free_slot(enum rm_client client)
 {
     unsigned first = client == RM_CLIENT_PRINT ? PRINT_SLOT : 0;
@@ -38,9 +49,84 @@ static int free_slot(enum rm_client client)
     return -RM_EAGAIN;
 }
 
+static bool can_be_true(const struct request *request, int32_t result)
+{
+    if (result <= 0)
+        return result >= -RM_ERRNO_MAX;
+    if (request->opcode == RM_OP_READ || request->opcode == RM_OP_WRITE)
+        return (uint32_t)result <= request->size;
+    return request->opcode == RM_OP_OPENAT;
+}
+
+static void complete(unsigned slot, int32_t result)
+{
+    struct queue *queue = &completed[slot == PRINT_SLOT ? RM_CLIENT_PRINT : RM_CLIENT_PROGRAM];
+
+    requests[slot].completed = true;
+    requests[slot].result = result;
+    queue->slots[queue->tail++ % SLOTS] = (uint8_t)slot;
+}
+
+static int accept_completion(void)
+{
+    struct rm_cqe cqe;
+    int status = rm_ring_pop(&cqe);
+
+    if (status < 0)
+        return status;
+    unsigned slot = cqe.user_data % SLOTS;
+    const struct request *request = &requests[slot];
+
+    if (!request->ticket || request->ticket != cqe.user_data || request->completed)
+        return -RM_EPROTO;
+    complete(slot, can_be_true(request, cqe.res) ? cqe.res : -RM_EPROTO);
+    return 0;
+}
+
+static void follow_new_proxy(void)
+{
+    /* Each turn completes a real request, of which there are at most SLOTS. */
+    while (accept_completion() == 0) {
+    }
+    if (!rm_ring_renew())
+        return;
+    for (unsigned slot = 0; slot < SLOTS; slot++)
+        if (requests[slot].ticket && !requests[slot].completed)
+            complete(slot, -RM_ECONNRESET);
+}
+
+static int connect(void)
+{
+    if (rm_ring_is_stale())
+        follow_new_proxy();
+    return rm_ring_connect();
+}
+
+static bool is_in_use(uint64_t tag)
+{
+    for (unsigned slot = 0; slot < SLOTS; slot++)
+        if (requests[slot].ticket && requests[slot].tag == tag)
+            return true;
+    return rm_buffers_include(tag);
+}
+
+/* Linux takes no region back, so those that earlier rings brought and nobody has are used again. */
+static uint64_t leftover_region(uint64_t size)
+{
+    for (uint64_t index = 0; first_ticket() && index < RM_MAX_REGIONS; index++) {
+        uint64_t x[RM_SYSCALL_REGISTERS] = {index};
+
+        if (rm_syscall(RM_SYS_DESCRIBE_REGION, x) < 0)
+            break;
+        if (x[2] == size && x[1] > RM_TAG_OUTPUT && x[1] < first_ticket() && !is_in_use(x[1]))
+            return x[1];
+    }
+    return 0;
+}
+
 int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, size_t size)
 {
-    int status = rm_ring_connect();
+    int status = connect();
 
     if (status == 0 && size)
         status = rm_buffers_translate(buffer, size, &sqe.addr);
@@ -51,57 +137,43 @@ int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, siz
     if (slot < 0)
         return slot;
     struct request request = {
-        .ticket = ++serial * SLOTS + (unsigned)slot,
+        .ticket = first_ticket() + ++serial * SLOTS + (unsigned)slot,
         .user_data = sqe.user_data,
         .size = sqe.len,
         .opcode = sqe.opcode,
     };
+    uint64_t leftover = 0;
 
     sqe.user_data = request.ticket;
-    if (sqe.opcode == RM_OP_URING_CMD)
-        sqe.addr = request.ticket; /* as the region's tag */
-    status = rm_ring_push(&sqe);
+    if (sqe.opcode == RM_OP_URING_CMD) {
+        leftover = leftover_region(sqe.len);
+        sqe.addr = request.tag = leftover ? leftover : request.ticket;
+    }
+    status = leftover ? 0 : rm_ring_push(&sqe);
     if (status == 0)
         requests[slot] = request;
+    if (leftover)
+        complete((unsigned)slot, 0);
     return status;
-}
-
-static bool can_be_true(const struct request *request, int32_t result)
-{
-    if (result <= 0)
-        return result >= -RM_ERRNO_MAX;
-    if (request->opcode == RM_OP_READ || request->opcode == RM_OP_WRITE)
-        return (uint32_t)result <= request->size;
-    return request->opcode == RM_OP_OPENAT;
-}
-
-static int accept_completion(const struct rm_cqe *cqe)
-{
-    unsigned slot = cqe->user_data % SLOTS;
-    struct request *request = &requests[slot];
-    struct queue *queue = &completed[slot == PRINT_SLOT ? RM_CLIENT_PRINT : RM_CLIENT_PROGRAM];
-
-    if (!request->ticket || request->ticket != cqe->user_data || request->completed)
-        return -RM_EPROTO;
-    request->completed = true;
-    request->result = can_be_true(request, cqe->res) ? cqe->res : -RM_EPROTO;
-    queue->slots[queue->tail++ % SLOTS] = (uint8_t)slot;
-    return 0;
 }
 
 /* Every turn but the last completes a real request, so Linux can't spend our budget on junk. */
 static int fill(const struct queue *queue)
 {
-    int status = rm_ring_connect();
+    int status = connect();
 
-    while (status == 0 && queue->head == queue->tail) {
-        struct rm_cqe cqe;
+    while (status == 0 && queue->head == queue->tail)
+        status = accept_completion();
+    return queue->head == queue->tail ? status : 0;
+}
 
-        status = rm_ring_pop(&cqe);
-        if (status == 0)
-            status = accept_completion(&cqe);
-    }
-    return status;
+static int map_memory(const struct request *request, void **memory)
+{
+    if (rm_buffers_map(request->tag, request->size, memory) < 0)
+        return -RM_EPROTO;
+    if (request->tag != request->ticket)
+        memset(*memory, 0, request->size);
+    return 0;
 }
 
 int rm_request_take(enum rm_client client, struct rm_completion *completion)
@@ -114,9 +186,13 @@ int rm_request_take(enum rm_client client, struct rm_completion *completion)
     struct request *request = &requests[queue->slots[queue->head++ % SLOTS]];
 
     *completion = (struct rm_completion){request->user_data, request->result, NULL};
-    if (request->opcode == RM_OP_URING_CMD && request->result == 0 &&
-        rm_buffers_map(request->ticket, request->size, &completion->memory) < 0)
-        completion->result = -RM_EPROTO;
+    if (request->opcode == RM_OP_URING_CMD && request->result == 0)
+        completion->result = map_memory(request, &completion->memory);
     request->ticket = 0;
     return 0;
+}
+
+uint64_t rm_proxy_number(void)
+{
+    return connect() == 0 ? rm_ring_generation() + 1 : 0;
 }

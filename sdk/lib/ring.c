@@ -13,6 +13,7 @@
 
 static uint8_t *rings;
 static struct rm_ring_layout layout;
+static uint64_t generation;
 
 /* The indices that we own. Their copies in shared memory are only ever written. */
 static uint32_t sq_tail, cq_head;
@@ -35,21 +36,70 @@ static bool layout_is_sound(void)
            layout.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) <= RM_PAGE_SIZE;
 }
 
+static volatile struct rm_ring_notes *notes_of(uint8_t *page)
+{
+    return (volatile struct rm_ring_notes *)(page + RM_RING_NOTES);
+}
+
+static void ring_doorbell(void)
+{
+    rm_syscall(RM_SYS_WAKE_LINUX, (uint64_t[RM_SYSCALL_REGISTERS]){0});
+}
+
+static int map_rings(struct rm_region *region)
+{
+    return rm_region_map(RM_TAG_RINGS, RM_RING_PAGES * RM_PAGE_SIZE, region);
+}
+
+static int adopt(const struct rm_region *region)
+{
+    rings = NULL;
+    memcpy(&layout, region->detail, sizeof layout);
+    if (!layout_is_sound())
+        return -RM_EPROTO;
+    if (region->was_mapped) {
+        /* They hold the requests of a life that has faulted, and the proxy holds its files. */
+        notes_of(region->memory)->orphaned = true;
+        ring_doorbell();
+        return -RM_EAGAIN;
+    }
+    rings = region->memory;
+    generation = region->replacements;
+    sq_tail = cq_head = 0;
+    return 0;
+}
+
 int rm_ring_connect(void)
 {
     struct rm_region region;
 
     if (rings)
         return 0;
-    int status = rm_region_map(RM_TAG_RINGS, RM_RING_PAGES * RM_PAGE_SIZE, &region);
+    int status = map_rings(&region);
 
     if (status < 0)
         return status == -RM_ENOENT ? -RM_EAGAIN : status;
-    memcpy(&layout, region.detail, sizeof layout);
-    if (!layout_is_sound())
-        return -RM_EPROTO;
-    rings = region.memory;
-    return 0;
+    return adopt(&region);
+}
+
+bool rm_ring_is_stale(void)
+{
+    return rings && notes_of(rings)->replaced;
+}
+
+bool rm_ring_renew(void)
+{
+    struct rm_region region;
+
+    if (map_rings(&region) < 0 || region.was_mapped)
+        return false;
+    adopt(&region);
+    return true;
+}
+
+uint64_t rm_ring_generation(void)
+{
+    return generation;
 }
 
 static void wake_poller(void)
@@ -57,7 +107,7 @@ static void wake_poller(void)
     /* Pairs with the poller's barrier between setting the flag and its last look at the tail. */
     atomic_thread_fence(memory_order_seq_cst);
     if (atomic_load_explicit(word_at(layout.sq_flags), memory_order_relaxed) & RM_SQ_NEED_WAKEUP)
-        rm_syscall(RM_SYS_WAKE_LINUX, (uint64_t[RM_SYSCALL_REGISTERS]){0});
+        ring_doorbell();
 }
 
 int rm_ring_push(const struct rm_sqe *sqe)

@@ -18,7 +18,7 @@ int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
         if (pages_left < 0)
             return (int)pages_left;
         if (pages_left == 0) {
-            *region = (struct rm_region){(uint8_t *)x[1], size, {x[2], x[3]}};
+            *region = (struct rm_region){(uint8_t *)x[1], size, {x[2], x[3]}, tag, x[4], x[5]};
             return 0;
         }
     }
@@ -33,6 +33,14 @@ int rm_buffers_map(uint64_t tag, size_t size, void **memory)
     if (status == 0)
         *memory = buffers[buffer_count++].memory;
     return status;
+}
+
+bool rm_buffers_include(uint64_t tag)
+{
+    for (size_t i = 0; i < buffer_count; i++)
+        if (buffers[i].tag == tag)
+            return true;
+    return false;
 }
 
 int rm_buffers_translate(const void *pointer, size_t size, uint64_t *proxy_address)

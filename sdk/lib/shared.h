@@ -2,6 +2,7 @@
 #ifndef RM_SHARED_H
 #define RM_SHARED_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,6 +10,9 @@ struct rm_region {
     uint8_t *memory;
     size_t size;
     uint64_t detail[2];
+    uint64_t tag;
+    bool was_mapped;       /* already, by this life of the enclave or an earlier one */
+    uint64_t replacements; /* of the rings, so far */
 };
 
 /* Fails with RM_ENOENT until Linux has registered the tag, and RM_EPROTO at any other size. */
@@ -16,6 +20,8 @@ int rm_region_map(uint64_t tag, size_t size, struct rm_region *region);
 
 /* As rm_region_map, and makes pointers into the region translatable. */
 int rm_buffers_map(uint64_t tag, size_t size, void **memory);
+
+bool rm_buffers_include(uint64_t tag);
 
 /* Gives the proxy's address for a range that lies within one such region. */
 int rm_buffers_translate(const void *pointer, size_t size, uint64_t *proxy_address);

@@ -10,16 +10,23 @@ typedef void (*hook)(void);
 extern const hook rm_constructors[], rm_constructors_end[], rm_destructors[], rm_destructors_end[];
 
 int main(int argc, char **argv, char **envp);
-_Noreturn void rm_start(int argc, char **argv);
+_Noreturn void rm_start(int argc, char **argv, uint64_t earlier_lives);
 
 static char **environment;
+static uint64_t restarts;
 
-void rm_start(int argc, char **argv)
+void rm_start(int argc, char **argv, uint64_t earlier_lives)
 {
+    restarts = earlier_lives;
     environment = argv + argc + 1;
     for (const hook *next = rm_constructors; next != rm_constructors_end; next++)
         (*next)();
     rm_exit(main(argc, argv, environment));
+}
+
+uint64_t rm_restarts(void)
+{
+    return restarts;
 }
 
 const char *rm_getenv(const char *name)

@@ -12,6 +12,17 @@ static uint64_t to_nanoseconds(uint64_t ticks)
     return ticks / hz * NANOSECONDS + ticks % hz * NANOSECONDS / hz;
 }
 
+/* Rounds up, so that nothing happens early. */
+static uint64_t to_ticks(uint64_t nanoseconds)
+{
+    uint64_t hz = rm_counter_hz();
+
+    if (nanoseconds == RM_NEVER || nanoseconds / NANOSECONDS >= UINT64_MAX / hz)
+        return UINT64_MAX;
+    return nanoseconds / NANOSECONDS * hz +
+           (nanoseconds % NANOSECONDS * hz + NANOSECONDS - 1) / NANOSECONDS;
+}
+
 uint64_t rm_now_ns(void)
 {
     return to_nanoseconds(rm_counter());
@@ -21,6 +32,25 @@ void rm_wait_period(void)
 {
     rm_print_flush();
     rm_syscall(RM_SYS_YIELD, (uint64_t[RM_SYSCALL_REGISTERS]){0});
+}
+
+int rm_wait_event(uint64_t until_ns)
+{
+    uint64_t until = to_ticks(until_ns);
+    int events;
+
+    /* A parent or a child is released in every period, whatever it waits for. */
+    do {
+        rm_print_flush();
+        rm_syscall(RM_SYS_WAIT, (uint64_t[RM_SYSCALL_REGISTERS]){0, until});
+        events = (int)rm_syscall(RM_SYS_TAKE_EVENTS, (uint64_t[RM_SYSCALL_REGISTERS]){0});
+    } while (!events && rm_counter() < until);
+    return events;
+}
+
+void rm_set_alarm(uint64_t at_ns)
+{
+    rm_syscall(RM_SYS_ALARM, (uint64_t[RM_SYSCALL_REGISTERS]){to_ticks(at_ns)});
 }
 
 struct rm_stats rm_get_stats(void)

@@ -27,11 +27,6 @@ struct program_header {
 
 static const char too_large[] = "it does not fit its memory";
 
-static uint64_t whole_pages(uint64_t size)
-{
-    return (size + RM_PAGE_SIZE - 1) & ~(RM_PAGE_SIZE - 1);
-}
-
 static bool inside(uint64_t start, uint64_t size, uint64_t limit)
 {
     return start <= limit && size <= limit - start;
@@ -60,7 +55,7 @@ static const char *add_segment(struct program *program, const struct program_hea
         return "a segment does not match the file";
     program->segments[program->segment_count++] = (struct segment){
         .address = header->vaddr,
-        .size = whole_pages(header->memsz),
+        .size = RM_WHOLE_PAGES(header->memsz),
         .offset = header->offset,
         .file_size = header->filesz,
         .writable = writable,
@@ -72,7 +67,7 @@ static const char *add_segment(struct program *program, const struct program_hea
 static const char *place_entry_and_stack(struct program *program, uint64_t file_size,
                                          uint64_t memory)
 {
-    uint64_t used = whole_pages(file_size);
+    uint64_t used = RM_WHOLE_PAGES(file_size);
     bool entry_is_code = false;
 
     for (size_t i = 0; i < program->segment_count; i++) {

@@ -1,10 +1,5 @@
 #include "core/sched.h"
 
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint64_t larger(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
@@ -17,6 +12,7 @@ static void end_job(struct task *task, uint64_t now)
     task->state = TASK_WAITING;
     task->stats.jobs++;
     task->stats.misses += response > task->deadline;
+    task->stats.last_response = response;
     task->stats.worst_response = larger(task->stats.worst_response, response);
     task->stats.longest_run = larger(task->stats.longest_run, task->used);
 }
@@ -25,28 +21,63 @@ static void release_job(struct task *task, uint64_t release)
 {
     task->state = TASK_READY;
     task->release = release;
+    task->next_release = release + task->period;
+    task->allowed = task->budget - task->donated;
     task->used = 0;
 }
 
-static void release_if_due(struct task *task, uint64_t now)
+static void release_again(struct task *task, uint64_t due, uint64_t now)
 {
-    if (task->state == TASK_STOPPED)
-        return;
-    if (task->state == TASK_DORMANT) {
-        if (atomic_load_explicit(&task->woken, memory_order_relaxed))
-            release_job(task, now);
-        return;
-    }
-    uint64_t elapsed = now - task->release;
-
-    if (elapsed < task->period)
-        return;
     /* Only an overloaded core gets here with work left. It is late even if `now` is on time. */
     if (task->state == TASK_READY)
         end_job(task, larger(now, task->release + task->deadline + 1));
     /* Periods that passed unseen are lost, not run back to back. */
-    task->stats.misses += elapsed / task->period - 1;
-    release_job(task, now - elapsed % task->period);
+    uint64_t lost = (now - due) / task->period;
+
+    task->stats.misses += lost;
+    release_job(task, due + lost * task->period);
+}
+
+/* The period is over, so the task's interrupts may be unmasked. */
+static void release_if_woken(struct task *task, uint64_t now)
+{
+    if (task->wake > now && task->listen && !task->listening) {
+        task->listening = true;
+        if (task->listen(task, true))
+            task->wake = task->next_release;
+    }
+    if (task->wake > now)
+        return;
+    if (task->listening)
+        task->listen(task, false);
+    task->listening = false;
+    release_again(task, larger(task->wake, task->next_release), now);
+}
+
+/* Returns when the task next needs a look. */
+static uint64_t release_if_due(struct task *task, uint64_t now)
+{
+    if (task->state == TASK_STOPPED)
+        return SCHED_NEVER;
+    if (task->parent) {
+        if (task->parent->release >= task->next_release)
+            release_again(task, task->parent->release, now);
+        return SCHED_NEVER;
+    }
+    if (task->state == TASK_DORMANT) {
+        /* Pairs with the release that publishes its program. */
+        if (!atomic_load_explicit(&task->woken, memory_order_acquire))
+            return SCHED_NEVER;
+        release_job(task, now);
+    } else if (now >= task->next_release) {
+        if (task->state == TASK_BLOCKED)
+            release_if_woken(task, now);
+        else
+            release_again(task, task->next_release, now);
+    }
+    if (task->state != TASK_BLOCKED || (task->listen && !task->listening))
+        return task->next_release;
+    return larger(task->next_release, task->wake);
 }
 
 static bool more_urgent(enum sched_policy policy, const struct task *a, const struct task *b)
@@ -63,10 +94,8 @@ struct sched_decision sched_decide(struct run_queue *queue, uint64_t now)
     for (size_t i = 0; i < queue->count; i++) {
         struct task *task = &queue->tasks[i];
 
-        release_if_due(task, now);
-        if (task->state == TASK_DORMANT || task->state == TASK_STOPPED)
-            continue;
-        decision.next_release = earlier(decision.next_release, task->release + task->period);
+        decision.next_release = earlier(decision.next_release, release_if_due(task, now));
+        decision.has_dormant |= task->state == TASK_DORMANT;
         if (task->state == TASK_READY &&
             (!decision.task || more_urgent(queue->policy, task, decision.task)))
             decision.task = task;
@@ -78,16 +107,44 @@ uint64_t sched_expiry(struct sched_decision decision, uint64_t start)
 {
     if (!decision.task)
         return decision.next_release;
-    return earlier(decision.next_release, start + decision.task->budget - decision.task->used);
+    return earlier(decision.next_release, start + decision.task->allowed - decision.task->used);
 }
 
 bool sched_charge(struct task *task, uint64_t start, uint64_t end, bool yielded)
 {
     task->used += end - start;
-    bool overran = !yielded && task->used >= task->budget;
+    bool overran = !yielded && task->used >= task->allowed;
 
     task->stats.overruns += overran;
     if (yielded || overran)
         end_job(task, end);
     return overran;
+}
+
+void sched_block(struct task *task, uint64_t wake)
+{
+    /* A family is released every period, so its members poll. */
+    if (task->parent || task->donated)
+        return;
+    task->state = TASK_BLOCKED;
+    task->wake = wake;
+}
+
+void sched_wake(struct task *task, uint64_t now)
+{
+    task->wake = earlier(task->wake, now);
+}
+
+void sched_start_child(struct task *child)
+{
+    child->state = TASK_WAITING;
+    child->next_release = child->parent->release + 1;
+    child->parent->donated += child->price;
+}
+
+void sched_stop(struct task *task)
+{
+    if (task->parent && task->state != TASK_STOPPED)
+        task->parent->donated -= task->price;
+    task->state = TASK_STOPPED;
 }

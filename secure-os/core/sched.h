@@ -1,8 +1,12 @@
 /*
- * One core's scheduler. Every task gets one release per period, with a full budget. Yielding or
- * using up the budget ends the job and forfeits the rest, so a task is exactly the sporadic task
- * that the composer analyses. Times are counter ticks. No call here touches hardware, and each
- * takes at most one pass over the core's tasks.
+ * One core's scheduler. A task is released at max(wake, previous release + period), with a full
+ * budget. Yielding, blocking or using up the budget ends the job and forfeits the rest, so a task
+ * is exactly the sporadic task that the composer analyses.
+ *
+ * A child follows its parent in the queue, with the same period, deadline and priority. It is
+ * released with the parent, whose budget is less by the child's price: together they are one task.
+ *
+ * Times are counter ticks. Each call takes at most one pass over the core's tasks.
  */
 #ifndef SCHED_H
 #define SCHED_H
@@ -21,7 +25,8 @@ enum sched_policy {
 
 enum task_state {
     TASK_DORMANT, /* until `woken` is set */
-    TASK_WAITING,
+    TASK_WAITING, /* for the period's end */
+    TASK_BLOCKED, /* for that, and for `wake` */
     TASK_READY,
     TASK_STOPPED,
 };
@@ -30,7 +35,7 @@ struct task_stats {
     uint64_t jobs;     /* that have ended */
     uint64_t overruns; /* of those, ended by the budget */
     uint64_t misses;
-    uint64_t worst_response;
+    uint64_t last_response, worst_response;
     uint64_t longest_run;
 };
 
@@ -38,11 +43,19 @@ struct task {
     uint64_t period, budget, deadline;
     uint32_t priority;       /* larger is more urgent */
     struct enclave *enclave; /* NULL for Linux's reserve */
-    atomic_bool woken;       /* the only field that another core may write */
+    struct task *parent;
+    uint64_t price; /* a child's budget and overheads */
+    /* If interrupts wake it: unmasks or masks them. Returns whether one is raised. */
+    bool (*listen)(struct task *task, bool on);
+    atomic_bool woken; /* the only field that another core may write */
 
     enum task_state state;
-    uint64_t release; /* of the latest job */
-    uint64_t used;    /* by that job */
+    bool listening;
+    uint64_t release;       /* of the latest job */
+    uint64_t allowed, used; /* that job's budget */
+    uint64_t next_release;  /* at the earliest */
+    uint64_t wake;
+    uint64_t donated;
     struct task_stats stats;
 };
 
@@ -55,7 +68,13 @@ struct run_queue {
 struct sched_decision {
     struct task *task; /* NULL when the time is Linux's to keep */
     uint64_t next_release;
+    bool has_dormant;
 };
+
+static inline uint64_t earlier(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
 
 /* Releases the jobs that are due and picks the most urgent. */
 struct sched_decision sched_decide(struct run_queue *queue, uint64_t now);
@@ -65,5 +84,14 @@ uint64_t sched_expiry(struct sched_decision decision, uint64_t start);
 
 /* Charges a ready task. Returns true if that used up its budget without a yield. */
 bool sched_charge(struct task *task, uint64_t start, uint64_t end, bool yielded);
+
+/* After a yield: puts off the next release until `wake`, an interrupt or sched_wake. */
+void sched_block(struct task *task, uint64_t wake);
+
+void sched_wake(struct task *task, uint64_t now);
+
+/* Budget changes hands at the parent's next release, both when a child starts and when it stops. */
+void sched_start_child(struct task *child);
+void sched_stop(struct task *task);
 
 #endif

@@ -3,35 +3,55 @@
 #include <stddef.h>
 
 #include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/smc.h>
+
+#include "core/claim.h"
 
 static uint8_t bit_of(uint64_t page)
 {
     return (uint8_t)(1U << (page % 8));
 }
 
-int shared_add_page(struct normal_ram *ram, struct shared_memory *shared, uint64_t address)
+bool shared_is_normal_page(const struct normal_ram *ram, uint64_t address)
+{
+    return address % RM_PAGE_SIZE == 0 && address >= ram->base &&
+           (address - ram->base) / RM_PAGE_SIZE < ram->pages;
+}
+
+static int push(struct normal_ram *ram, uint64_t address, uint32_t *pages, uint32_t *count,
+                uint32_t limit)
 {
     uint64_t page = (address - ram->base) / RM_PAGE_SIZE;
 
-    if (address % RM_PAGE_SIZE || address < ram->base || page >= ram->pages)
+    if (!shared_is_normal_page(ram, address))
         return -RM_EFAULT;
     if (ram->taken[page / 8] & bit_of(page))
         return -RM_EEXIST;
-    if (shared->added >= shared->quota)
+    if (*count >= limit)
         return -RM_EDQUOT;
     ram->taken[page / 8] |= bit_of(page);
-    shared->pages[shared->added++] = (uint32_t)page;
+    pages[(*count)++] = (uint32_t)page;
     return 0;
+}
+
+static int64_t pop(struct normal_ram *ram, const uint32_t *pages, uint32_t *count, uint32_t least)
+{
+    if (*count == least)
+        return -RM_ENOENT;
+    uint32_t page = pages[--*count];
+
+    ram->taken[page / 8] &= (uint8_t)~bit_of(page);
+    return (int64_t)(ram->base + page * RM_PAGE_SIZE);
+}
+
+int shared_add_page(struct normal_ram *ram, struct shared_memory *shared, uint64_t address)
+{
+    return push(ram, address, shared->pages, &shared->added, shared->quota);
 }
 
 int64_t shared_drop_page(struct normal_ram *ram, struct shared_memory *shared)
 {
-    if (shared->added == shared->committed)
-        return -RM_ENOENT;
-    uint32_t page = shared->pages[--shared->added];
-
-    ram->taken[page / 8] &= (uint8_t)~bit_of(page);
-    return (int64_t)shared_page_address(ram, shared, shared->added);
+    return pop(ram, shared->pages, &shared->added, shared->committed);
 }
 
 int shared_commit(struct shared_memory *shared, uint64_t tag, const uint64_t detail[2])
@@ -64,4 +84,72 @@ struct region *shared_find(struct shared_memory *shared, uint64_t tag)
         if (shared->regions[i].tag == tag)
             return &shared->regions[i];
     return NULL;
+}
+
+int shared_add_spare(struct normal_ram *ram, struct shared_memory *shared, uint64_t address)
+{
+    struct spare_rings *spare = &shared->spare;
+
+    if (!claim(&spare->busy))
+        return -RM_EBUSY;
+    int status = push(ram, address, spare->pages, &spare->count, shared->quota ? RM_RING_PAGES : 0);
+
+    unclaim(&spare->busy);
+    return status;
+}
+
+int64_t shared_drop_spare(struct normal_ram *ram, struct shared_memory *shared)
+{
+    struct spare_rings *spare = &shared->spare;
+
+    if (!claim(&spare->busy))
+        return -RM_EBUSY;
+    int64_t address = pop(ram, spare->pages, &spare->count, 0);
+
+    spare->offered = false;
+    unclaim(&spare->busy);
+    return address;
+}
+
+int shared_offer_spare(struct shared_memory *shared, const uint64_t detail[2])
+{
+    struct spare_rings *spare = &shared->spare;
+    const struct region *rings = shared_find(shared, RM_TAG_RINGS);
+
+    if (!rings || rings->count != RM_RING_PAGES)
+        return -RM_ENOENT;
+    if (!claim(&spare->busy))
+        return -RM_EBUSY;
+    bool whole = spare->count == RM_RING_PAGES;
+
+    spare->offered = whole;
+    spare->detail[0] = detail[0];
+    spare->detail[1] = detail[1];
+    unclaim(&spare->busy);
+    return whole ? 0 : -RM_EINVAL;
+}
+
+bool shared_take_spare(struct shared_memory *shared, struct region *rings)
+{
+    struct spare_rings *spare = &shared->spare;
+
+    if (!claim(&spare->busy))
+        return false;
+    bool offered = spare->offered;
+
+    if (offered) {
+        for (uint32_t i = 0; i < RM_RING_PAGES; i++) {
+            uint32_t old = shared->pages[rings->first + i];
+
+            shared->pages[rings->first + i] = spare->pages[i];
+            spare->pages[i] = old;
+        }
+        rings->detail[0] = spare->detail[0];
+        rings->detail[1] = spare->detail[1];
+        rings->mapped = 0;
+        shared->replacements++;
+        spare->offered = false;
+    }
+    unclaim(&spare->busy);
+    return offered;
 }

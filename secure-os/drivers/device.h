@@ -1,7 +1,8 @@
-/* Secure devices, as polled character devices. A transfer moves what it can and never waits. */
+/* Secure devices, as character devices. A transfer moves what it can and never waits. */
 #ifndef DEVICE_H
 #define DEVICE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -11,14 +12,19 @@ struct device {
     char name[RM_DEVICE_CHUNK];
     const struct driver *driver;
     uintptr_t base;
-    uint32_t reserved_pins;      /* a bit for each pin that not even the owner may drive */
-    const struct enclave *owner; /* NULL for the kernel's console */
+    uint32_t interrupt;
+    uint32_t reserved_pins; /* a bit for each pin that not even the owner may drive */
+    struct enclave *owner;  /* NULL for the kernel's console */
+    bool wakes_owner;
+    const struct device *next; /* of the same owner */
 };
 
 struct driver {
     void (*init)(const struct device *device);
     size_t (*read)(const struct device *device, uint8_t *bytes, size_t size);
     size_t (*write)(const struct device *device, const uint8_t *bytes, size_t size);
+    /* Whether a device that wakes its owner has raised its interrupt. Reading lowers it. */
+    bool (*has_input)(const struct device *device);
 };
 
 extern const struct driver pl011_driver, pl061_driver;

@@ -9,10 +9,14 @@
 #include "drivers/mmio.h"
 
 /* The distributor's. A GICv3 redistributor has them too, for its core's own interrupts. */
-#define GIC_GROUP       0x080
-#define GIC_SET_ENABLE  0x100
-#define GIC_SET_PENDING 0x200
-#define GIC_PRIORITY    0x400
+#define GIC_GROUP        0x080
+#define GIC_SET_ENABLE   0x100
+#define GIC_CLEAR_ENABLE 0x180
+#define GIC_SET_PENDING  0x200
+#define GIC_PRIORITY     0x400
+
+#define GIC_MOST_URGENT 0x00U
+#define GIC_NEVER_TAKEN 0xffU
 
 #define GIC_FIRST_SPECIAL_ID   1020
 #define GIC_REDISTRIBUTOR_SIZE 0x20000UL
@@ -31,31 +35,54 @@ struct gic {
 struct gic_driver {
     /* In the secure world, Linux's interrupts arrive on the other line, which stays masked. */
     bool secure_is_fiq;
-    /* Makes one of this core's interrupts secure, and more urgent than any that Linux can mask. */
-    void (*enable_private)(const struct gic *gic, uint64_t core, uint32_t id);
-    /* Acknowledges and ends the pending secure interrupt, if there is one. */
-    void (*dismiss)(const struct gic *gic);
-    void (*signal_core)(const struct gic *gic, uint64_t mpidr, uint32_t id);
+    /* The registers of this core's own interrupts. */
+    uintptr_t (*private_frame)(const struct gic *gic, uint64_t core);
+    /* Puts an interrupt of either frame beyond Linux's reach. */
+    void (*make_secure)(uintptr_t frame, uint32_t id);
+    void (*route)(const struct gic *gic, uint32_t id, uint64_t mpidr);
+    /* Acknowledges and ends the pending secure interrupt, if there is one. Returns its ID. */
+    uint32_t (*dismiss)(const struct gic *gic);
 };
 
 extern const struct gic_driver gicv2_driver, gicv3_driver;
 
-static inline void gic_enable_as_most_urgent(uintptr_t frame, uint32_t id)
+/* In the registers that have a bit for each interrupt. */
+static inline uintptr_t gic_word(uintptr_t registers, uint32_t id)
 {
-    uintptr_t priorities = frame + GIC_PRIORITY + (id & ~3U);
+    return registers + id / 32 * sizeof(uint32_t);
+}
 
-    mmio_write(frame + GIC_GROUP, mmio_read(frame + GIC_GROUP) & ~(1U << id));
-    mmio_write(priorities, mmio_read(priorities) & ~(0xffU << (id % 4 * 8)));
-    mmio_write(frame + GIC_SET_ENABLE, 1U << id);
+static inline uint32_t gic_bit(uint32_t id)
+{
+    return 1U << (id % 32);
+}
+
+/* In those that have a byte. */
+static inline void gic_set_byte(uintptr_t registers, uint32_t id, uint32_t value)
+{
+    uintptr_t word = registers + (id & ~3U);
+    uint32_t shift = id % 4 * 8;
+
+    mmio_write(word, (mmio_read(word) & ~(0xffU << shift)) | value << shift);
+}
+
+static inline void gic_clear_group(uintptr_t frame, uint32_t id)
+{
+    uintptr_t word = gic_word(frame + GIC_GROUP, id);
+
+    mmio_write(word, mmio_read(word) & ~gic_bit(id));
+}
+
+static inline void gic_enable(uintptr_t frame, uint32_t id, bool on)
+{
+    mmio_write(gic_word(frame + (on ? GIC_SET_ENABLE : GIC_CLEAR_ENABLE), id), gic_bit(id));
 }
 
 static inline void gic_raise_shared(const struct gic *gic, uint32_t id)
 {
-    uintptr_t pending = gic->distributor.base + GIC_SET_PENDING + id / 32 * sizeof(uint32_t);
-
     /* Linux must find the submissions when the interrupt arrives. */
     BARRIER("dsb ishst");
-    mmio_write(pending, 1U << (id % 32));
+    mmio_write(gic_word(gic->distributor.base + GIC_SET_PENDING, id), gic_bit(id));
 }
 
 #endif

@@ -1,38 +1,41 @@
-/* Each core sees its own copy of the CPU interface, and of the distributor's first 32 interrupts.
- */
+/* Each core sees its own CPU interface, and its own first 32 interrupts in the distributor. */
 #include "drivers/gic.h"
 
-#define DISTRIBUTOR_SIGNAL 0xf00
-#define CORE_ACKNOWLEDGE   0x00c
-#define CORE_END           0x010
+#define DISTRIBUTOR_TARGETS 0x800
+#define CORE_ACKNOWLEDGE    0x00c
+#define CORE_END            0x010
 
-#define ID_MASK      0x3ffU
-#define TARGET_SHIFT 16
+#define ID_MASK 0x3ffU
 
-static void enable_private(const struct gic *gic, uint64_t core, uint32_t id)
+static uintptr_t private_frame(const struct gic *gic, uint64_t core)
 {
     (void)core;
-    gic_enable_as_most_urgent(gic->distributor.base, id);
+    return gic->distributor.base;
 }
 
-static void dismiss(const struct gic *gic)
+static void make_secure(uintptr_t frame, uint32_t id)
 {
-    /* For a signal, the upper bits name its sender, and must be written back. */
+    gic_clear_group(frame, id);
+}
+
+static void route(const struct gic *gic, uint32_t id, uint64_t mpidr)
+{
+    gic_set_byte(gic->distributor.base + DISTRIBUTOR_TARGETS, id, 1U << (mpidr & 7));
+}
+
+static uint32_t dismiss(const struct gic *gic)
+{
     uint32_t taken = mmio_read(gic->cores.base + CORE_ACKNOWLEDGE);
 
     if ((taken & ID_MASK) < GIC_FIRST_SPECIAL_ID)
         mmio_write(gic->cores.base + CORE_END, taken);
-}
-
-static void signal_core(const struct gic *gic, uint64_t mpidr, uint32_t id)
-{
-    BARRIER("dsb ishst");
-    mmio_write(gic->distributor.base + DISTRIBUTOR_SIGNAL, 1U << (TARGET_SHIFT + (mpidr & 7)) | id);
+    return taken & ID_MASK;
 }
 
 const struct gic_driver gicv2_driver = {
     .secure_is_fiq = true,
-    .enable_private = enable_private,
+    .private_frame = private_frame,
+    .make_secure = make_secure,
+    .route = route,
     .dismiss = dismiss,
-    .signal_core = signal_core,
 };

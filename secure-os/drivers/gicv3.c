@@ -1,37 +1,45 @@
 #include "drivers/gic.h"
 
-#define PRIVATE_FRAME  0x10000
-#define GROUP_MODIFIER 0xd00
+#define PRIVATE_FRAME      0x10000
+#define GROUP_MODIFIER     0xd00
+#define DISTRIBUTOR_ROUTES 0x6000
 
-static void enable_private(const struct gic *gic, uint64_t core, uint32_t id)
+static uintptr_t private_frame(const struct gic *gic, uint64_t core)
 {
-    uintptr_t frame = gic->cores.base + core * GIC_REDISTRIBUTOR_SIZE + PRIVATE_FRAME;
-
-    /* With the group bit clear, this means secure group 1. */
-    mmio_write(frame + GROUP_MODIFIER, mmio_read(frame + GROUP_MODIFIER) | 1U << id);
-    gic_enable_as_most_urgent(frame, id);
+    return gic->cores.base + core * GIC_REDISTRIBUTOR_SIZE + PRIVATE_FRAME;
 }
 
-static void dismiss(const struct gic *gic)
+static void make_secure(uintptr_t frame, uint32_t id)
+{
+    uintptr_t modifiers = gic_word(frame + GROUP_MODIFIER, id);
+
+    /* With the group bit clear, this means secure group 1. */
+    mmio_write(modifiers, mmio_read(modifiers) | gic_bit(id));
+    gic_clear_group(frame, id);
+}
+
+static void route(const struct gic *gic, uint32_t id, uint64_t mpidr)
+{
+    uintptr_t entry = gic->distributor.base + DISTRIBUTOR_ROUTES + id * sizeof(uint64_t);
+
+    mmio_write(entry, (uint32_t)mpidr);
+    mmio_write(entry + sizeof(uint32_t), 0);
+}
+
+static uint32_t dismiss(const struct gic *gic)
 {
     uint64_t id = READ_SYSREG(icc_iar1_el1);
 
     (void)gic;
     if (id < GIC_FIRST_SPECIAL_ID)
         WRITE_SYSREG(icc_eoir1_el1, id);
-}
-
-static void signal_core(const struct gic *gic, uint64_t mpidr, uint32_t id)
-{
-    (void)gic;
-    BARRIER("dsb ishst");
-    WRITE_SYSREG(icc_sgi1r_el1, (uint64_t)id << 24 | 1UL << (mpidr & 0xf));
-    BARRIER("isb");
+    return (uint32_t)id;
 }
 
 const struct gic_driver gicv3_driver = {
     .secure_is_fiq = false,
-    .enable_private = enable_private,
+    .private_frame = private_frame,
+    .make_secure = make_secure,
+    .route = route,
     .dismiss = dismiss,
-    .signal_core = signal_core,
 };

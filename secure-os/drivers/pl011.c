@@ -2,28 +2,36 @@
 #include "drivers/device.h"
 #include "drivers/mmio.h"
 
-#define DATA         0x00
-#define FLAGS        0x18
-#define LINE_CONTROL 0x2c
-#define CONTROL      0x30
+#define DATA             0x00
+#define FLAGS            0x18
+#define LINE_CONTROL     0x2c
+#define CONTROL          0x30
+#define INTERRUPT_ENABLE 0x38
 
 #define RECEIVE_EMPTY        (1U << 4)
 #define TRANSMIT_FULL        (1U << 5)
 #define EIGHT_BITS_WITH_FIFO 0x70
 #define ENABLE_BOTH_WAYS     0x301
+#define ON_RECEIVE_OR_PAUSE  0x50
 
 static void pl011_init(const struct device *device)
 {
     mmio_write(device->base + CONTROL, 0);
     mmio_write(device->base + LINE_CONTROL, EIGHT_BITS_WITH_FIFO);
+    mmio_write(device->base + INTERRUPT_ENABLE, device->wakes_owner ? ON_RECEIVE_OR_PAUSE : 0);
     mmio_write(device->base + CONTROL, ENABLE_BOTH_WAYS);
+}
+
+static bool pl011_has_input(const struct device *device)
+{
+    return !(mmio_read(device->base + FLAGS) & RECEIVE_EMPTY);
 }
 
 static size_t pl011_read(const struct device *device, uint8_t *bytes, size_t size)
 {
     size_t count = 0;
 
-    while (count < size && !(mmio_read(device->base + FLAGS) & RECEIVE_EMPTY))
+    while (count < size && pl011_has_input(device))
         bytes[count++] = (uint8_t)mmio_read(device->base + DATA);
     return count;
 }
@@ -37,4 +45,4 @@ static size_t pl011_write(const struct device *device, const uint8_t *bytes, siz
     return count;
 }
 
-const struct driver pl011_driver = {.init = pl011_init, .read = pl011_read, .write = pl011_write};
+const struct driver pl011_driver = {pl011_init, pl011_read, pl011_write, pl011_has_input};

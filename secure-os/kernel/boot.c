@@ -2,6 +2,7 @@
 #include "arch/aarch64/monitor.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
+#include "kernel/pages.h"
 
 /* From the linker script. */
 extern const uint8_t kernel_text[], kernel_rodata[], kernel_data[], secure_ram_end[];
@@ -48,12 +49,16 @@ static void boot_system(const struct system *system)
     console_announce("Ringmaster starts %s", system->name);
     for (size_t i = 0; i < system->enclave_count; i++) {
         struct enclave *enclave = &system->enclaves[i];
-        const char *refusal = enclave_load(enclave);
+        const char *refusal = enclave_create(enclave);
 
         if (refusal)
             panic("%s cannot be loaded: %s", enclave->name, refusal);
     }
+    pages_seal();
     cpu_publish_code_and_tables();
+    interrupts_claim_devices();
+    random_init();
+    monitor_allow(system->linux_may);
     /* Every core starts now, so that none of its enclaves depends on Linux to start it. */
     for (size_t i = 1; i < system->core_count; i++)
         if (monitor_start_core(system->cores[i].mpidr) != 0)
@@ -66,7 +71,6 @@ void boot_core(uint64_t index)
 
     if (index == 0)
         boot_system(system);
-    system->gic.driver->enable_private(&system->gic, index, system->timer_interrupt);
-    system->gic.driver->enable_private(&system->gic, index, RM_MONITOR_SGI);
+    interrupts_start_core(index);
     core_run(&system->cores[index]);
 }

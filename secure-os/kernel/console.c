@@ -9,7 +9,7 @@
 #define PREFIX "[secure] "
 #define ENDING "\r\n"
 
-static char line[192] = PREFIX;
+static char line[224] = PREFIX;
 static size_t length, sent;
 
 static void begin_line(const char *format, va_list arguments)

@@ -1,4 +1,7 @@
-/* How the kernel's parts call each other. The kernel always runs with interrupts masked. */
+/*
+ * How the kernel's parts call each other. It runs with interrupts masked, except in the functions
+ * that are marked as work. Those that serve a call read and answer it in the saved registers.
+ */
 #ifndef KERNEL_H
 #define KERNEL_H
 
@@ -8,18 +11,74 @@ enum outcome {
     OUTCOME_CONTINUE,
     OUTCOME_PREEMPTED,
     OUTCOME_YIELDED,
-    OUTCOME_STOPPED,
+    OUTCOME_BLOCKED,
+    OUTCOME_EXITED,
+    OUTCOME_FAULTED,
 };
 
-/* Builds an enclave's address space at boot. Returns NULL, or why its image is refused. */
-const char *enclave_load(struct enclave *enclave);
+/* run.c */
+_Noreturn void core_run(struct core *core);
 
-/* Serves the call in the enclave's saved registers. */
+/* syscall.c */
 enum outcome syscall_handle(struct enclave *enclave);
 
-/* Serves one SMC, given Linux's x0 to x4. */
+/* linux_call.c: serves one SMC, given Linux's x0 to x4. */
 int64_t linux_call_handle(const uint64_t call[5]);
 
-_Noreturn void core_run(struct core *core);
+/* load.c */
+/* At boot: gives it its tables and memory. Returns NULL, or why its image is refused. */
+const char *enclave_create(struct enclave *enclave);
+/* Work: makes it ready for its first instruction, whatever it held before. Returns the same. */
+const char *enclave_load(struct enclave *enclave);
+uint64_t enclave_ram_size(const struct enclave *enclave);
+
+/* delivery.c: the calls with which Linux brings a program. */
+int64_t delivery_handle(struct enclave *enclave, const uint64_t call[5]);
+
+/* life.c */
+void life_end(struct enclave *enclave, bool faulted);
+int64_t life_signal_child(struct enclave *parent);
+/* Work. */
+int64_t life_spawn(void *parent);
+int64_t life_reap(void *parent);
+
+/* memory.c: all work. */
+int64_t memory_map(void *enclave);
+int64_t memory_unmap(void *enclave);
+int64_t memory_protect(void *enclave);
+/* Returns the pages, as the kernel sees them, or NULL. */
+uint8_t *memory_donate(struct enclave *enclave, uint64_t size);
+void memory_take_back(struct enclave *enclave, uint8_t *pages, uint64_t size);
+
+/* regions.c */
+int64_t regions_map(struct enclave *enclave);
+int64_t regions_describe(struct enclave *enclave);
+
+/* signals.c */
+void signals_raise(struct enclave *enclave, unsigned signal);
+/* Diverts the enclave to its handler if that is due. Returns the time of its alarm. */
+uint64_t signals_deliver(struct enclave *enclave);
+int64_t signals_mask(struct enclave *enclave);
+int64_t signals_return(struct enclave *enclave);
+int64_t signals_take_events(struct enclave *enclave);
+/* When an enclave that has just asked to wait should wake, unless a device wakes it before. */
+uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until);
+
+/* devices.c */
+int64_t devices_open(const struct enclave *enclave);
+int64_t devices_transfer(struct enclave *enclave, bool writing);
+bool devices_have_input(const struct enclave *enclave);
+
+/* interrupts.c */
+void interrupts_claim_devices(void);
+void interrupts_start_core(uint64_t index);
+bool interrupts_listen(struct task *task, bool on);
+/* Stops the timer. Returns true only if the turn has expired, or a device has woken its owner. */
+bool interrupts_take(const struct core *core, uint64_t expiry);
+
+/* random.c */
+void random_init(void);
+/* Work. */
+int64_t random_draw(void *enclave);
 
 #endif

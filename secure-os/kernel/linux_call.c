@@ -1,47 +1,47 @@
 /* Everything that Linux can ask of the kernel. Every argument is hostile. */
 #include <ringmaster/abi/errors.h>
-#include <ringmaster/abi/monitor.h>
-#include <ringmaster/abi/smc.h>
 
+#include "core/claim.h"
 #include "kernel/kernel.h"
+#include "kernel/report.h"
 
-static int commit(struct enclave *enclave, uint64_t tag, const uint64_t detail[2])
+static int64_t change_pages(struct shared_memory *shared, const uint64_t call[5])
 {
-    int status = shared_commit(&enclave->shared, tag, detail);
+    struct normal_ram *ram = system_config.normal_ram;
 
-    /* `start: proxy`. A tag commits once, so Linux can't turn this into a stream of interrupts. */
-    if (status == 0 && tag == RM_TAG_RINGS && !atomic_load(&enclave->task->woken)) {
-        atomic_store(&enclave->task->woken, true);
-        system_config.gic.driver->signal_core(&system_config.gic, enclave->core->mpidr,
-                                              RM_MONITOR_SGI);
+    switch (call[0]) {
+    case RM_SMC_ADD_PAGE:
+        return shared_add_page(ram, shared, call[2]);
+    case RM_SMC_DROP_PAGE:
+        return shared_drop_page(ram, shared);
+    case RM_SMC_COMMIT:
+        return shared_commit(shared, call[2], &call[3]);
+    case RM_SMC_ADD_SPARE:
+        return shared_add_spare(ram, shared, call[2]);
+    case RM_SMC_DROP_SPARE:
+        return shared_drop_spare(ram, shared);
+    default:
+        return shared_offer_spare(shared, &call[3]);
     }
-    return status;
 }
 
-static int64_t change_pages(const uint64_t call[5])
+static int64_t change_pages_alone(struct enclave *enclave, const uint64_t call[5])
 {
-    static atomic_flag busy = ATOMIC_FLAG_INIT;
-    int64_t result;
+    static atomic_bool busy;
 
-    if (call[1] >= system_config.enclave_count)
-        return -RM_ENODEV;
-    struct enclave *enclave = &system_config.enclaves[call[1]];
-
-    /* Never wait: calls on one core must not lengthen the blocking on another. */
-    if (atomic_flag_test_and_set_explicit(&busy, memory_order_acquire))
+    if (!claim(&busy))
         return -RM_EBUSY;
-    if (call[0] == RM_SMC_ADD_PAGE)
-        result = shared_add_page(system_config.normal_ram, &enclave->shared, call[2]);
-    else if (call[0] == RM_SMC_DROP_PAGE)
-        result = shared_drop_page(system_config.normal_ram, &enclave->shared);
-    else
-        result = commit(enclave, call[2], &call[3]);
-    atomic_flag_clear_explicit(&busy, memory_order_release);
+    int64_t result = change_pages(&enclave->shared, call);
+
+    unclaim(&busy);
     return result;
 }
 
 int64_t linux_call_handle(const uint64_t call[5])
 {
+    struct enclave *enclave =
+        call[1] < system_config.enclave_count ? &system_config.enclaves[call[1]] : NULL;
+
     switch (call[0]) {
     case RM_SMC_VERSION:
         return RM_SMC_ABI_VERSION;
@@ -50,7 +50,19 @@ int64_t linux_call_handle(const uint64_t call[5])
     case RM_SMC_ADD_PAGE:
     case RM_SMC_DROP_PAGE:
     case RM_SMC_COMMIT:
-        return change_pages(call);
+    case RM_SMC_ADD_SPARE:
+    case RM_SMC_DROP_SPARE:
+    case RM_SMC_OFFER_SPARE:
+        return enclave ? change_pages_alone(enclave, call) : -RM_ENODEV;
+    case RM_SMC_PROGRAM_SIZE:
+    case RM_SMC_COPY_PROGRAM:
+    case RM_SMC_START:
+    case RM_SMC_RESUME:
+        return enclave ? delivery_handle(enclave, call) : -RM_ENODEV;
+    case RM_SMC_NEWS_COUNT:
+        return report_news_count();
+    case RM_SMC_NEWS:
+        return enclave ? report_news(enclave, call[2]) : -RM_ENODEV;
     default:
         return -1; /* the calling convention's "unknown function" */
     }

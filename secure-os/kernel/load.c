@@ -1,19 +1,33 @@
+/* From an ELF file to an address space. */
 #include <string.h>
 
 #include "core/elf.h"
 #include "kernel/kernel.h"
 #include "kernel/pages.h"
 
-static void load_segment(struct enclave *enclave, const struct segment *segment)
+static uint64_t file_size(const struct enclave *enclave)
+{
+    return (uint64_t)(enclave->image_end - enclave->image);
+}
+
+uint64_t enclave_ram_size(const struct enclave *enclave)
+{
+    return enclave->memory - RM_WHOLE_PAGES(file_size(enclave));
+}
+
+/* Returns where the next writable segment goes. */
+static uint8_t *load_segment(struct enclave *enclave, const struct segment *segment, uint8_t *next)
 {
     const uint8_t *contents = enclave->image + segment->offset;
     enum mapping kind = segment->executable ? MAP_USER_CODE : MAP_USER_READ;
 
     if (segment->writable) {
-        contents = memcpy(pages_take(segment->size), contents, segment->file_size);
+        contents = segment->file_size ? memcpy(next, contents, segment->file_size) : next;
         kind = MAP_USER_WRITE;
+        next += segment->size;
     }
     mmu_map(&enclave->space, segment->address, (uintptr_t)contents, segment->size, kind);
+    return next;
 }
 
 /* Lays out argv, envp and their strings below `top`, and points the first registers at them. */
@@ -33,29 +47,58 @@ static void pass_arguments(struct enclave *enclave, uint8_t *top)
     }
     enclave->context.x[0] = enclave->argc;
     enclave->context.x[1] = address;
+    enclave->context.x[2] = enclave->stop.count;
     enclave->context.sp = address;
+}
+
+static void clear(struct enclave *enclave)
+{
+    mmu_map(&enclave->space, RM_IMAGE_BASE, 0, enclave->memory, MAP_NOTHING);
+    mmu_map(&enclave->space, RM_STACK_TOP - enclave->memory, 0, enclave->memory, MAP_NOTHING);
+    mmu_flush(&enclave->space);
+    memset(enclave->ram, 0, enclave_ram_size(enclave));
+    enclave->context = (struct user_context){.pstate = preemptible_pstate()};
+    enclave->fp = (struct fp_state){0};
+    enclave->signals = (struct signals){.alarm = SCHED_NEVER};
 }
 
 const char *enclave_load(struct enclave *enclave)
 {
     struct program program;
-    const char *refusal = elf_read(enclave->image, (uint64_t)(enclave->image_end - enclave->image),
-                                   enclave->memory, &program);
+    const char *refusal = elf_read(enclave->image, file_size(enclave), enclave->memory, &program);
+    uint8_t *next = enclave->ram;
 
     if (refusal)
         return refusal;
-    mmu_create(&enclave->space, (uint16_t)(enclave - system_config.enclaves + 1));
+    clear(enclave);
     for (size_t i = 0; i < program.segment_count; i++)
-        load_segment(enclave, &program.segments[i]);
-
-    uint8_t *stack = pages_take(program.stack_size);
-
-    mmu_map(&enclave->space, RM_STACK_TOP - program.stack_size, (uintptr_t)stack,
-            program.stack_size, MAP_USER_WRITE);
-    pass_arguments(enclave, stack + program.stack_size);
-    mmu_reserve(&enclave->space, RM_SHARED_BASE, enclave->shared.quota * RM_PAGE_SIZE);
+        next = load_segment(enclave, &program.segments[i], next);
+    enclave->heap = next;
+    enclave->heap_pages = 0;
+    enclave->heap_and_stack_pages = program.stack_size / RM_PAGE_SIZE;
+    mmu_map(&enclave->space, RM_STACK_TOP - program.stack_size, (uintptr_t)next, program.stack_size,
+            MAP_USER_WRITE);
+    pass_arguments(enclave, next + program.stack_size);
     enclave->context.pc = program.entry;
-    enclave->context.pstate =
-        system_config.gic.driver->secure_is_fiq ? PSTATE_USER_FIQ : PSTATE_USER_IRQ;
     return NULL;
+}
+
+const char *enclave_create(struct enclave *enclave)
+{
+    struct program program;
+
+    for (const struct enclave *child = enclave->first_child; child; child = child->next_sibling)
+        enclave->memory -= RM_WHOLE_PAGES(file_size(child));
+    mmu_create(&enclave->space, (uint16_t)(enclave_index(enclave) + 1));
+    mmu_reserve(&enclave->space, RM_IMAGE_BASE, enclave->memory);
+    mmu_reserve(&enclave->space, RM_STACK_TOP - enclave->memory, enclave->memory);
+    mmu_reserve(&enclave->space, RM_SHARED_BASE, enclave->shared.quota * RM_PAGE_SIZE);
+    if (enclave->parent)
+        return elf_read(enclave->image, file_size(enclave), enclave->memory, &program);
+    if (enclave->digest) {
+        enclave->image = pages_take(RM_WHOLE_PAGES(enclave->digest->size));
+        enclave->image_end = enclave->image + enclave->digest->size;
+    }
+    enclave->ram = pages_take(enclave_ram_size(enclave));
+    return enclave->digest ? NULL : enclave_load(enclave);
 }

@@ -7,4 +7,7 @@
 /* Returns zeroed whole pages, for good. Only for use during boot. */
 void *pages_take(uint64_t size);
 
+/* Ends that: any later call halts the system. */
+void pages_seal(void);
+
 #endif

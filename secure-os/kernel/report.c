@@ -1,18 +1,26 @@
 #include "kernel/report.h"
 
+#include <string.h>
+
+#include <ringmaster/abi/errors.h>
+
 #include "kernel/console.h"
+#include "kernel/kernel.h"
 
-/* No step starts this close to a release. Wording a line is the longest step. */
-#define MARGIN_US 50
-#define RETRY_US  1000
+/* After finding the UART full, or another core's. */
+#define RETRY_US 1000
 
-/* The core whose line is under way. */
+/* The core whose line is under way, and what the line is about. */
 static _Atomic(struct core *) speaker;
+static struct work speech;
+static struct subject {
+    const struct enclave *enclave;
+    bool of_stop;
+    struct stop stop;
+    struct task_stats stats;
+} subject;
 
-static uint64_t to_ticks(uint64_t microseconds)
-{
-    return microseconds * system_config.timer_hz / 1000000;
-}
+static atomic_uint news_count;
 
 static uint64_t to_microseconds(uint64_t ticks)
 {
@@ -38,7 +46,13 @@ static void enqueue(struct enclave *enclave)
 
 void report_stop(struct enclave *enclave)
 {
+    enclave->report.of_stop = true;
     enqueue(enclave);
+    if (system_config.console->owner) {
+        /* Not an atomic addition, which has no bound. Any change will do. */
+        atomic_store(&news_count, atomic_load(&news_count) + 1);
+        gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
+    }
 }
 
 void report_overrun(struct enclave *enclave)
@@ -49,50 +63,98 @@ void report_overrun(struct enclave *enclave)
         enqueue(enclave);
 }
 
-static void word_next_report(struct core *core)
+static int64_t speak(void *about)
 {
-    struct enclave *enclave = core->first_report;
-    const struct task *task = enclave->task;
+    const struct subject *told = about;
+    const char *name = told->enclave->name;
+    const struct stop *stop = &told->stop;
 
-    core->first_report = enclave->report.next;
-    enclave->report.queued = false;
-    if (task->state != TASK_STOPPED)
+    if (!told->of_stop)
         console_begin_line("%s was held to its budget of %lu us in %lu of %lu jobs; "
                            "longest run %lu us, worst response %lu us",
-                           enclave->name, to_microseconds(task->budget), task->stats.overruns,
-                           task->stats.jobs, to_microseconds(task->stats.longest_run),
-                           to_microseconds(task->stats.worst_response));
-    else if (enclave->report.fault)
-        console_begin_line("%s was stopped: %s 0x%lx, at pc 0x%lx", enclave->name,
-                           enclave->report.fault, enclave->report.value, enclave->context.pc);
+                           name, to_microseconds(told->enclave->task->budget), told->stats.overruns,
+                           told->stats.jobs, to_microseconds(told->stats.longest_run),
+                           to_microseconds(told->stats.worst_response));
+    else if (stop->kind == RM_STOP_EXITED)
+        console_begin_line("%s exited with status %d", name, stop->status);
     else
-        console_begin_line("%s exited with status %d", enclave->name, (int)enclave->report.value);
+        console_begin_line("%s was %s: %s 0x%lx, at pc 0x%lx, lr 0x%lx", name,
+                           stop->kind == RM_STOP_RESTARTED ? "restarted" : "stopped", stop->fault,
+                           stop->value, stop->pc, stop->caller);
+    while (!console_line_is_sent())
+        if (console_send() == 0)
+            cpu_leave_context();
+    return 0;
 }
 
-/* Returns false if the UART is full, or is another core's. */
-static bool take_step(struct core *core)
+static bool begin_speech(struct core *core)
 {
-    struct core *current = NULL;
+    struct enclave *enclave = core->first_report;
+    struct core *nobody = NULL;
 
-    if (atomic_compare_exchange_strong(&speaker, &current, core)) {
-        word_next_report(core);
-        return true;
-    }
-    if (current != core || console_send() == 0)
+    if (!atomic_compare_exchange_strong(&speaker, &nobody, core))
         return false;
-    if (console_line_is_sent())
-        atomic_store(&speaker, NULL);
+    subject =
+        (struct subject){enclave, enclave->report.of_stop, enclave->stop, enclave->task->stats};
+    core->first_report = enclave->report.next;
+    enclave->report = (struct report){0};
+    work_begin(&speech, speak, &subject, NULL);
     return true;
 }
 
-uint64_t report_in_spare_time(struct core *core, uint64_t next_release)
+uint64_t report_next_time(const struct core *core)
 {
-    while (core->first_report || atomic_load(&speaker) == core) {
-        uint64_t now = cpu_counter();
-        uint64_t retry = now + to_ticks(RETRY_US);
+    bool has_more = core->first_report || atomic_load(&speaker) == core;
 
-        if (now + to_ticks(MARGIN_US) > next_release || !take_step(core))
-            return retry < next_release ? retry : next_release;
+    return has_more ? core->next_report_time : SCHED_NEVER;
+}
+
+void report_take_turn(struct core *core, uint64_t expiry)
+{
+    if (atomic_load(&speaker) == core || begin_speech(core)) {
+        cpu_timer_set(expiry);
+        if (!work_run(&speech)) {
+            interrupts_take(core, expiry);
+            return;
+        }
+        if (!speech.active) {
+            atomic_store(&speaker, NULL);
+            return;
+        }
     }
-    return next_release;
+    core->next_report_time = microseconds_from_now(RETRY_US);
+}
+
+int64_t report_news_count(void)
+{
+    return system_config.console->owner ? (int64_t)atomic_load(&news_count) : -RM_ENODEV;
+}
+
+static int64_t code_address(const struct enclave *enclave, uint64_t address)
+{
+    return address - RM_IMAGE_BASE < enclave->memory ? (int64_t)address : 0;
+}
+
+/* Never the address that a fault touched, or a wild one, which could be made of a secret. */
+int64_t report_news(const struct enclave *enclave, uint64_t item)
+{
+    struct stop stop = enclave->stop;
+
+    if (!system_config.console->owner)
+        return -RM_ENODEV;
+    switch (item) {
+    case RM_NEWS_STOPS:
+        return stop.kind == RM_STOP_EXITED && enclave->parent ? 0 : (int64_t)stop.count;
+    case RM_NEWS_KIND:
+        return stop.kind;
+    case RM_NEWS_STATUS:
+        return enclave->parent ? 0 : (uint32_t)stop.status;
+    case RM_NEWS_PC:
+        return code_address(enclave, stop.pc);
+    case RM_NEWS_CALLER:
+        return code_address(enclave, stop.caller);
+    default:
+        item -= RM_NEWS_NAME;
+        return item < strlen(enclave->name) ? enclave->name[item] : 0;
+    }
 }

@@ -1,6 +1,7 @@
 /*
- * News of enclaves, for the secure console. Queueing a report takes constant time. Wording and
- * sending it waits for time that no task wants, so a slow UART delays no job.
+ * News of enclaves. Queueing a report takes constant time. Wording and sending it is work for time
+ * that no task wants, so a slow UART delays no job. While an enclave owns the secure console, Linux
+ * can ask instead how enclaves have stopped.
  */
 #ifndef REPORT_H
 #define REPORT_H
@@ -12,7 +13,12 @@ void report_stop(struct enclave *enclave);
 /* Reports the 1st, 16th, 256th... overrun. */
 void report_overrun(struct enclave *enclave);
 
-/* Sends what it can before `next_release`. Returns that time, or an earlier one to call again. */
-uint64_t report_in_spare_time(struct core *core, uint64_t next_release);
+/* When this core next has something to send. */
+uint64_t report_next_time(const struct core *core);
+
+void report_take_turn(struct core *core, uint64_t expiry);
+
+int64_t report_news_count(void);
+int64_t report_news(const struct enclave *enclave, uint64_t item);
 
 #endif

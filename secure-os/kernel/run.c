@@ -1,10 +1,15 @@
 /*
  * Each core's loop: decide, arm the secure timer, run the choice until it stops, charge it.
- * Calls from an enclave or from Linux are served inside its turn, so the caller pays for them.
+ *
+ * The time between turns is nobody's, so a turn ends only for what the analysis counts: a release,
+ * an owned interrupt, or the end of a job. Calls, alarms and stray interrupts are served inside it.
  */
 #include "arch/aarch64/monitor.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
+
+/* Linux can't interrupt a core to join it or to start an enclave, so the core looks this often. */
+#define POLL_US 5000
 
 /* TF-A leaves the FP/SIMD registers alone, so Linux is one more owner of them. */
 static void switch_fp(struct core *core, struct fp_state *owner)
@@ -16,71 +21,97 @@ static void switch_fp(struct core *core, struct fp_state *owner)
     core->fp_owner = owner;
 }
 
-static enum outcome run_enclave(struct enclave *enclave)
+static enum outcome run_enclave(struct enclave *enclave, uint64_t expiry)
 {
     enum outcome outcome = OUTCOME_CONTINUE;
+    uint64_t armed = 0;
 
     /* The armed timer ends this loop: it is taken as soon as a call returns. */
     while (outcome == OUTCOME_CONTINUE) {
-        if (cpu_run_user(&enclave->context) == TRAP_INTERRUPT)
-            return OUTCOME_PREEMPTED;
-        if (!cpu_trap_is_syscall()) {
-            enclave->report.fault = cpu_trap_describe(&enclave->report.value);
-            return OUTCOME_STOPPED;
+        bool working = enclave->work.active;
+        uint64_t due = working ? expiry : earlier(expiry, signals_deliver(enclave));
+
+        if (due != armed)
+            cpu_timer_set(due);
+        armed = due;
+        if (working ? !work_run(&enclave->work)
+                    : cpu_run_user(&enclave->context) == TRAP_INTERRUPT) {
+            armed = 0;
+            outcome = interrupts_take(enclave->core, expiry) ? OUTCOME_PREEMPTED : OUTCOME_CONTINUE;
+        } else if (!working) {
+            outcome = cpu_trap_is_syscall() ? syscall_handle(enclave) : OUTCOME_FAULTED;
         }
-        outcome = syscall_handle(enclave);
     }
     return outcome;
 }
 
-static enum outcome run_linux(struct core *core)
+static void run_linux(struct core *core, uint64_t expiry)
 {
     uint64_t call[5];
     enum rm_linux_event event;
 
-    while ((event = monitor_run_linux(core->linux_reply, call)) == RM_LINUX_CALLED)
-        core->linux_reply = linux_call_handle(call);
-    if (event == RM_LINUX_ABSENT)
-        cpu_wait_for_interrupt();
-    return OUTCOME_PREEMPTED;
+    do {
+        cpu_timer_set(expiry);
+        while ((event = monitor_run_linux(core->linux_reply, call)) == RM_LINUX_CALLED)
+            core->linux_reply = linux_call_handle(call);
+        if (event == RM_LINUX_ABSENT) {
+            cpu_timer_set(earlier(expiry, microseconds_from_now(POLL_US)));
+            cpu_wait_for_interrupt();
+        }
+    } while (!interrupts_take(core, expiry));
 }
 
-static void finish_turn(struct task *task, uint64_t start, uint64_t end, enum outcome outcome)
+static void finish_turn(struct task *task, uint64_t start, enum outcome outcome)
 {
-    bool overran = sched_charge(task, start, end, outcome != OUTCOME_PREEMPTED);
+    struct enclave *enclave = task->enclave;
 
-    if (outcome == OUTCOME_STOPPED) {
-        task->state = TASK_STOPPED;
-        report_stop(task->enclave);
-    } else if (overran && task->enclave) {
-        report_overrun(task->enclave);
-    }
+    if (sched_charge(task, start, cpu_counter(), outcome != OUTCOME_PREEMPTED) && enclave)
+        report_overrun(enclave);
+    if (outcome == OUTCOME_BLOCKED)
+        sched_block(task, signals_wake_time(enclave, enclave->context.x[1]));
+    else if (outcome == OUTCOME_EXITED || outcome == OUTCOME_FAULTED)
+        life_end(enclave, outcome == OUTCOME_FAULTED);
+}
+
+static void take_turn(struct core *core, struct sched_decision decision)
+{
+    struct enclave *enclave = decision.task ? decision.task->enclave : NULL;
+    enum outcome outcome = OUTCOME_PREEMPTED;
+
+    switch_fp(core, enclave ? &enclave->fp : &core->linux_fp);
+    if (enclave)
+        mmu_switch(&enclave->space);
+
+    uint64_t start = cpu_counter();
+    uint64_t expiry = sched_expiry(decision, start);
+
+    if (enclave)
+        outcome = run_enclave(enclave, expiry);
+    else
+        run_linux(core, expiry);
+    if (decision.task)
+        finish_turn(decision.task, start, outcome);
 }
 
 void core_run(struct core *core)
 {
     core->fp_owner = &core->linux_fp;
     for (;;) {
-        struct sched_decision decision = sched_decide(&core->queue, cpu_counter());
-        struct enclave *enclave = decision.task ? decision.task->enclave : NULL;
+        uint64_t now = cpu_counter();
+        struct sched_decision decision = sched_decide(&core->queue, now);
 
-        if (!decision.task)
-            decision.next_release = report_in_spare_time(core, decision.next_release);
-        switch_fp(core, enclave ? &enclave->fp : &core->linux_fp);
-        if (enclave)
-            mmu_switch(&enclave->space);
+        if (!decision.task) {
+            uint64_t report_time = report_next_time(core);
 
-        uint64_t start = cpu_counter();
-
-        cpu_timer_set(sched_expiry(decision, start));
-        enum outcome outcome = enclave ? run_enclave(enclave) : run_linux(core);
-        uint64_t end = cpu_counter();
-
-        if (outcome == OUTCOME_PREEMPTED) {
-            cpu_timer_stop();
-            system_config.gic.driver->dismiss(&system_config.gic);
+            if (report_time <= now) {
+                report_take_turn(core, decision.next_release);
+                continue;
+            }
+            decision.next_release = earlier(decision.next_release, report_time);
+            if (decision.has_dormant)
+                decision.next_release =
+                    earlier(decision.next_release, microseconds_from_now(POLL_US));
         }
-        if (decision.task)
-            finish_turn(decision.task, start, end, outcome);
+        take_turn(core, decision);
     }
 }

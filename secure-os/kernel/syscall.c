@@ -1,11 +1,7 @@
-#include <string.h>
-
+/* Everything that an enclave can ask of the kernel. Every argument is hostile. */
 #include <ringmaster/abi/errors.h>
 
 #include "kernel/kernel.h"
-
-/* Bounds RM_SYS_MAP_REGION, which no interrupt can preempt. */
-#define PAGES_PER_CALL 4
 
 static int64_t get_stats(const struct task *task, uint64_t *x)
 {
@@ -17,29 +13,6 @@ static int64_t get_stats(const struct task *task, uint64_t *x)
     return 0;
 }
 
-static int64_t map_region(struct enclave *enclave, uint64_t *x)
-{
-    if (enclave->shared.quota == 0)
-        return -RM_ENODEV;
-    struct region *region = shared_find(&enclave->shared, x[0]);
-
-    if (!region)
-        return -RM_ENOENT;
-    if (region->count * RM_PAGE_SIZE != x[1])
-        return -RM_EPROTO;
-    for (int i = 0; i < PAGES_PER_CALL && region->mapped < region->count; i++) {
-        uint32_t position = region->first + region->mapped++;
-
-        mmu_map(&enclave->space, RM_SHARED_BASE + position * RM_PAGE_SIZE,
-                shared_page_address(system_config.normal_ram, &enclave->shared, position),
-                RM_PAGE_SIZE, MAP_USER_SHARED);
-    }
-    x[1] = RM_SHARED_BASE + region->first * RM_PAGE_SIZE;
-    x[2] = region->detail[0];
-    x[3] = region->detail[1];
-    return region->count - region->mapped;
-}
-
 static int64_t wake_linux(const struct enclave *enclave)
 {
     if (enclave->shared.quota == 0)
@@ -48,69 +21,75 @@ static int64_t wake_linux(const struct enclave *enclave)
     return 0;
 }
 
-static const struct device *owned_device(const struct enclave *enclave, uint64_t handle)
+static work_function long_call(uint64_t number)
 {
-    if (handle >= system_config.device_count || system_config.devices[handle].owner != enclave)
+    switch (number) {
+    case RM_SYS_MEMORY_MAP:
+        return memory_map;
+    case RM_SYS_MEMORY_UNMAP:
+        return memory_unmap;
+    case RM_SYS_MEMORY_PROTECT:
+        return memory_protect;
+    case RM_SYS_RANDOM:
+        return random_draw;
+    case RM_SYS_SPAWN:
+        return life_spawn;
+    case RM_SYS_REAP:
+        return life_reap;
+    default:
         return NULL;
-    return &system_config.devices[handle];
-}
-
-static int64_t open_device(const struct enclave *enclave, const uint64_t *name)
-{
-    for (size_t handle = 0; handle < system_config.device_count; handle++) {
-        const struct device *device = owned_device(enclave, handle);
-
-        if (device && memcmp(device->name, name, RM_DEVICE_CHUNK) == 0)
-            return (int64_t)handle;
     }
-    return -RM_ENOENT;
 }
 
-static int64_t transfer(const struct enclave *enclave, uint64_t *x, bool writing)
+static int64_t short_call(struct enclave *enclave, uint64_t *x)
 {
-    const struct device *device = owned_device(enclave, x[0]);
-    size_t size = x[1];
-
-    if (!device)
-        return -RM_EBADF;
-    if (size > RM_DEVICE_CHUNK)
-        return -RM_EINVAL;
-    if (writing)
-        return (int64_t)device->driver->write(device, (const uint8_t *)&x[2], size);
-    return (int64_t)device->driver->read(device, (uint8_t *)&x[1], size);
+    switch (x[8]) {
+    case RM_SYS_STATS:
+        return get_stats(enclave->task, x);
+    case RM_SYS_MAP_REGION:
+        return regions_map(enclave);
+    case RM_SYS_DESCRIBE_REGION:
+        return regions_describe(enclave);
+    case RM_SYS_WAKE_LINUX:
+        return wake_linux(enclave);
+    case RM_SYS_DEVICE_OPEN:
+        return devices_open(enclave);
+    case RM_SYS_DEVICE_READ:
+    case RM_SYS_DEVICE_WRITE:
+        return devices_transfer(enclave, x[8] == RM_SYS_DEVICE_WRITE);
+    case RM_SYS_TAKE_EVENTS:
+        return signals_take_events(enclave);
+    case RM_SYS_ALARM:
+        enclave->signals.alarm = x[0];
+        return 0;
+    case RM_SYS_SIGNAL_ENTRY:
+        enclave->signals.entry = x[0];
+        return 0;
+    case RM_SYS_SIGNAL_MASK:
+        return signals_mask(enclave);
+    case RM_SYS_SIGNAL_RETURN:
+        return signals_return(enclave);
+    case RM_SYS_SIGNAL_CHILD:
+        return life_signal_child(enclave);
+    default:
+        return -RM_ENOSYS;
+    }
 }
 
 enum outcome syscall_handle(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;
-    int64_t status;
+    work_function work = long_call(x[8]);
 
-    switch (x[8]) {
-    case RM_SYS_EXIT:
-        enclave->report.value = x[0];
-        return OUTCOME_STOPPED;
-    case RM_SYS_YIELD:
+    if (x[8] == RM_SYS_EXIT)
+        return OUTCOME_EXITED;
+    if (x[8] == RM_SYS_YIELD || x[8] == RM_SYS_WAIT) {
         x[0] = 0;
-        return OUTCOME_YIELDED;
-    case RM_SYS_STATS:
-        status = get_stats(enclave->task, x);
-        break;
-    case RM_SYS_MAP_REGION:
-        status = map_region(enclave, x);
-        break;
-    case RM_SYS_WAKE_LINUX:
-        status = wake_linux(enclave);
-        break;
-    case RM_SYS_DEVICE_OPEN:
-        status = open_device(enclave, x);
-        break;
-    case RM_SYS_DEVICE_READ:
-    case RM_SYS_DEVICE_WRITE:
-        status = transfer(enclave, x, x[8] == RM_SYS_DEVICE_WRITE);
-        break;
-    default:
-        status = -RM_ENOSYS;
+        return x[8] == RM_SYS_WAIT ? OUTCOME_BLOCKED : OUTCOME_YIELDED;
     }
-    x[0] = (uint64_t)status;
+    if (work)
+        work_begin(&enclave->work, work, enclave, &x[0]);
+    else
+        x[0] = (uint64_t)short_call(enclave, x);
     return OUTCOME_CONTINUE;
 }

@@ -1,7 +1,11 @@
-/* The kernel's tables. The composer renders the one instance of them as config.c. */
+/*
+ * The kernel's tables. The composer renders the one instance of them as config.c, and gives the
+ * fields that come before the gap in each.
+ */
 #ifndef SYSTEM_H
 #define SYSTEM_H
 
+#include <ringmaster/abi/smc.h>
 #include <ringmaster/abi/syscalls.h>
 
 #include "arch/aarch64/cpu.h"
@@ -10,28 +14,69 @@
 #include "core/shared.h"
 #include "drivers/device.h"
 #include "drivers/gic.h"
+#include "kernel/work.h"
 
-/* What the console has to say about an enclave. */
+/* How an enclave last stopped. */
+struct stop {
+    uint64_t count;
+    enum rm_stop kind;
+    const char *fault; /* a phrase that `value` completes */
+    uint64_t value, pc, caller;
+    int status; /* of an exit */
+};
+
 struct report {
     struct enclave *next; /* in its core's queue */
-    bool queued;
-    const char *fault; /* NULL unless the enclave was stopped by force */
-    uint64_t value;    /* its exit status, or the address that it touched */
+    bool queued, of_stop;
+};
+
+struct signals {
+    uint64_t entry;
+    uint64_t alarm;
+    uint32_t pending, masked;
+    bool raised; /* since the enclave last asked */
+    bool in_handler;
+    struct user_context interrupted;
+};
+
+/* Of a program that Linux brings. */
+struct digest {
+    uint64_t size;
+    uint8_t sha256[32];
+};
+
+struct delivery {
+    atomic_bool busy;
+    uint64_t page, offset;
+    uint64_t result;
 };
 
 struct enclave {
     const char *name;
     const uint8_t *image, *image_end;
-    uint64_t memory;
-    const char *strings; /* argc arguments, then envc variables, each ending in NUL */
+    const struct digest *digest; /* for `start: proxy`, in place of those */
+    uint64_t memory;             /* from boot on, without its children's files */
+    const char *strings;         /* argc arguments, then envc variables, each ending in NUL */
     uint32_t strings_size, argc, envc;
+    bool restarts;
     struct core *core;
     struct task *task;
+    struct enclave *parent, *first_child, *next_sibling;
+    const struct device *first_device;
     struct shared_memory shared;
 
+    /* All but its file: variables, then the heap, then the stack. NULL until a child is spawned. */
+    uint8_t *ram, *heap;
+    uint64_t heap_pages, heap_and_stack_pages;
+    uint64_t draws; /* of random bytes */
+    int end_signal; /* for its parent */
     struct address_space space;
     struct user_context context;
     struct fp_state fp;
+    struct signals signals;
+    struct work work;
+    struct delivery delivery;
+    struct stop stop;
     struct report report;
 };
 
@@ -43,12 +88,14 @@ struct core {
     struct fp_state linux_fp;
     int64_t linux_reply;
     struct enclave *first_report, *last_report;
+    uint64_t next_report_time;
 };
 
 struct system {
     const char *name;
     uint64_t timer_hz;
     uint32_t timer_interrupt, doorbell_interrupt;
+    unsigned linux_may; /* a set of enum rm_power */
     struct gic gic;
     const struct device *console;
     struct normal_ram *normal_ram;
@@ -61,5 +108,20 @@ struct system {
 };
 
 extern const struct system system_config;
+
+static inline uint64_t preemptible_pstate(void)
+{
+    return system_config.gic.driver->secure_is_fiq ? PSTATE_USER_FIQ : PSTATE_USER_IRQ;
+}
+
+static inline uint64_t microseconds_from_now(uint64_t microseconds)
+{
+    return cpu_counter() + microseconds * system_config.timer_hz / 1000000;
+}
+
+static inline uint64_t enclave_index(const struct enclave *enclave)
+{
+    return (uint64_t)(enclave - system_config.enclaves);
+}
 
 #endif

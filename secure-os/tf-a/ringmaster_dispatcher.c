@@ -86,6 +86,22 @@ static uintptr_t run_linux(void *secure_context, u_register_t reply)
     SMC_RET1(linux_context, reply);
 }
 
+void ringmaster_linux_leaves(void)
+{
+    cpu_context_t *secure_context = switch_world(NON_SECURE, SECURE);
+
+    this_core()->linux_runs = false;
+    write_ctx_reg(get_gpregs_ctx(secure_context), CTX_GPREG_X0, RM_LINUX_ABSENT);
+}
+
+static uintptr_t hand_over_seed(void *secure_context)
+{
+    uint64_t seed[RM_SEED_WORDS];
+    bool found = ringmaster_take_seed(seed);
+
+    SMC_RET5(secure_context, found, seed[0], seed[1], seed[2], seed[3]);
+}
+
 static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2, u_register_t x3,
                              u_register_t x4, void *cookie, void *caller, u_register_t flags)
 {
@@ -100,6 +116,12 @@ static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2
     /* PSCI insists on an entry point for Linux. This one is never used. */
     if (function == RM_MONITOR_START_CORE)
         SMC_RET1(caller, psci_cpu_on(x1, bl31_plat_get_next_image_ep_info(NON_SECURE)->pc, 0));
+    if (function == RM_MONITOR_TAKE_SEED)
+        return hand_over_seed(caller);
+    if (function == RM_MONITOR_ALLOW) {
+        ringmaster_allow((unsigned int)x1);
+        SMC_RET1(caller, SMC_OK);
+    }
     SMC_RET1(caller, SMC_UNK);
 }
 

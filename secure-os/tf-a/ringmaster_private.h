@@ -5,10 +5,21 @@
 
 #include <common/bl_common.h>
 
+#include <ringmaster/abi/monitor.h>
+
 /* True once, on a core that Linux has just asked for, with where Linux wants to enter it. */
 bool ringmaster_take_linux_entry(entry_point_info_t *entry);
 
 /* Records that this core is in the secure OS, and whether Linux runs on it from the start. */
 void ringmaster_core_is_up(bool with_linux);
+
+/* Makes this call from Linux its last on this core. Only the secure OS is returned to. */
+void ringmaster_linux_leaves(void);
+
+/* Takes a set of enum rm_power. */
+void ringmaster_allow(unsigned int powers);
+
+/* True at most once. */
+bool ringmaster_take_seed(uint64_t seed[RM_SEED_WORDS]);
 
 #endif

@@ -1,39 +1,43 @@
 /*
  * The power management that Linux sees. The cores belong to the secure OS and are always on, so
- * CPU_ON only lets Linux join one. Whatever would stop a core or the machine is refused.
+ * Linux only joins and leaves them. Anything but joining needs the description's leave.
  */
 #include <arch_helpers.h>
+#include <bl31/interrupt_mgmt.h>
 #include <common/runtime_svc.h>
-#include <drivers/arm/gicv2.h>
-#include <lib/mmio.h>
 #include <lib/psci/psci.h>
-#include <lib/spinlock.h>
 #include <plat/common/platform.h>
 #include <platform_def.h>
 #include <services/arm_arch_svc.h>
-
-#include <ringmaster/abi/monitor.h>
 
 #include "ringmaster_private.h"
 
 enum linux_state {
     CORE_UNUSED, /* the secure OS has not started it, so Linux can't have it */
     LINUX_OFF,
+    LINUX_CLAIMED, /* by a call that is about to say where Linux enters */
     LINUX_PENDING,
+    LINUX_ASLEEP, /* pending, from the moment that it has an interrupt */
     LINUX_ON,
 };
 
 struct linux_core {
-    spinlock_t lock; /* held for a few instructions, with interrupts masked */
     enum linux_state state;
     u_register_t address, argument;
 };
 
 static struct linux_core linux_cores[PLATFORM_CORE_COUNT];
+static unsigned int allowed;
 
-u_register_t __wrap_psci_smc_handler(uint32_t function, u_register_t x1, u_register_t x2,
+u_register_t __real_psci_smc_handler(uint32_t function, u_register_t x1, u_register_t x2,
                                      u_register_t x3, u_register_t x4, void *cookie, void *caller,
                                      u_register_t flags);
+__typeof__(__real_psci_smc_handler) __wrap_psci_smc_handler;
+
+void ringmaster_allow(unsigned int powers)
+{
+    allowed = powers;
+}
 
 static enum linux_state state_of(const struct linux_core *core)
 {
@@ -54,6 +58,8 @@ bool ringmaster_take_linux_entry(entry_point_info_t *entry)
 {
     struct linux_core *core = &linux_cores[plat_my_core_pos()];
 
+    if (state_of(core) == LINUX_ASLEEP && plat_ic_get_pending_interrupt_type() == INTR_TYPE_NS)
+        set_state(core, LINUX_PENDING);
     if (state_of(core) != LINUX_PENDING)
         return false;
     *entry = (entry_point_info_t){
@@ -75,40 +81,31 @@ static struct linux_core *find_core(u_register_t mpidr)
     return &linux_cores[position];
 }
 
-static void signal_core(u_register_t mpidr)
-{
-    dsbishst();
-#ifdef RINGMASTER_GICV2
-    /* TF-A's own call needs a table of target masks, which QEMU's port doesn't have. */
-    mmio_write_32(
-        RINGMASTER_GICV2 + GICD_SGIR,
-        GICV2_SGIR_VALUE(SGIR_TGT_SPECIFIC, 1U << MPIDR_AFFLVL0_VAL(mpidr), 0U, RM_MONITOR_SGI));
-#else
-    plat_ic_raise_s_el1_sgi(RM_MONITOR_SGI, mpidr);
-#endif
-}
-
+/* The core is not interrupted. It finds this when it next has time for Linux. */
 static int cpu_on(u_register_t mpidr, u_register_t address, u_register_t argument)
 {
     struct linux_core *core = find_core(mpidr);
+    enum linux_state off = LINUX_OFF;
 
     if (!core)
         return PSCI_E_INVALID_PARAMS;
-    /* Once Linux has the core it never reaches the lock, so it can't keep it contended. */
-    if (state_of(core) != LINUX_OFF)
+    if (!__atomic_compare_exchange_n(&core->state, &off, LINUX_CLAIMED, false, __ATOMIC_ACQUIRE,
+                                     __ATOMIC_RELAXED))
         return PSCI_E_ALREADY_ON;
-    spin_lock(&core->lock);
-    bool first = state_of(core) == LINUX_OFF;
+    core->address = address;
+    core->argument = argument;
+    set_state(core, LINUX_PENDING);
+    return PSCI_E_SUCCESS;
+}
 
-    if (first) {
-        core->address = address;
-        core->argument = argument;
-        set_state(core, LINUX_PENDING);
-    }
-    spin_unlock(&core->lock);
-    if (!first)
-        return PSCI_E_ALREADY_ON;
-    signal_core(mpidr);
+static int leave(enum linux_state state, u_register_t address, u_register_t argument)
+{
+    struct linux_core *core = &linux_cores[plat_my_core_pos()];
+
+    core->address = address;
+    core->argument = argument;
+    ringmaster_linux_leaves();
+    set_state(core, state);
     return PSCI_E_SUCCESS;
 }
 
@@ -120,31 +117,30 @@ static int affinity_info(u_register_t mpidr, u_register_t level)
         return PSCI_E_INVALID_PARAMS;
     if (state_of(core) == LINUX_OFF)
         return AFF_STATE_OFF;
-    return state_of(core) == LINUX_ON ? AFF_STATE_ON : AFF_STATE_ON_PENDING;
+    return state_of(core) >= LINUX_ASLEEP ? AFF_STATE_ON : AFF_STATE_ON_PENDING;
 }
 
 static bool is_served(uint32_t function)
 {
-    return function == PSCI_VERSION || function == PSCI_FEATURES || function == SMCCC_VERSION ||
-           function == PSCI_CPU_ON_AARCH64 || function == PSCI_AFFINITY_INFO_AARCH64 ||
-           function == PSCI_MIG_INFO_TYPE;
-}
-
-static int serve(uint32_t function, u_register_t x1, u_register_t x2, u_register_t x3)
-{
     switch (function) {
     case PSCI_VERSION:
-        return (int)psci_version();
     case PSCI_FEATURES:
-        return is_served((uint32_t)x1) ? PSCI_E_SUCCESS : PSCI_E_NOT_SUPPORTED;
-    case PSCI_MIG_INFO_TYPE:
-        return PSCI_TOS_NOT_PRESENT_MP;
+    case SMCCC_VERSION:
     case PSCI_CPU_ON_AARCH64:
-        return cpu_on(x1, x2, x3);
     case PSCI_AFFINITY_INFO_AARCH64:
-        return affinity_info(x1, x2);
+    case PSCI_MIG_INFO_TYPE:
+        return true;
+    case PSCI_SYSTEM_OFF:
+        return allowed & RM_POWER_OFF;
+    case PSCI_SYSTEM_RESET:
+        return allowed & RM_POWER_RESET;
+    case PSCI_CPU_SUSPEND_AARCH64:
+    case PSCI_SYSTEM_SUSPEND_AARCH64:
+        return allowed & RM_POWER_SUSPEND;
+    case PSCI_CPU_OFF:
+        return allowed & RM_POWER_UNPLUG;
     default:
-        return PSCI_E_DENIED;
+        return false;
     }
 }
 
@@ -152,5 +148,27 @@ u_register_t __wrap_psci_smc_handler(uint32_t function, u_register_t x1, u_regis
                                      u_register_t x3, u_register_t x4, void *cookie, void *caller,
                                      u_register_t flags)
 {
-    return (u_register_t)serve(function, x1, x2, x3);
+    if (!is_served(function))
+        return (u_register_t)PSCI_E_DENIED;
+    switch (function) {
+    case PSCI_FEATURES:
+        return (u_register_t)(is_served((uint32_t)x1) ? PSCI_E_SUCCESS : PSCI_E_NOT_SUPPORTED);
+    case PSCI_MIG_INFO_TYPE:
+        return PSCI_TOS_NOT_PRESENT_MP;
+    case PSCI_CPU_ON_AARCH64:
+        return (u_register_t)cpu_on(x1, x2, x3);
+    case PSCI_AFFINITY_INFO_AARCH64:
+        return (u_register_t)affinity_info(x1, x2);
+    case PSCI_CPU_OFF:
+        return (u_register_t)leave(LINUX_OFF, 0, 0);
+    case PSCI_SYSTEM_SUSPEND_AARCH64:
+        return (u_register_t)leave(LINUX_ASLEEP, x1, x2);
+    case PSCI_CPU_SUSPEND_AARCH64:
+        /* PSCI lets firmware choose a shallower state. The secure timer ends this one too. */
+        dsb();
+        wfi();
+        return PSCI_E_SUCCESS;
+    default:
+        return __real_psci_smc_handler(function, x1, x2, x3, x4, cookie, caller, flags);
+    }
 }

@@ -1,4 +1,4 @@
-/* Proxy to module. After RM_IOCTL_ATTACH, RM_IOCTL_WAIT sleeps until an enclave rings the bell. */
+/* Proxy to module. */
 #ifndef RINGMASTER_ABI_DEVICE_H
 #define RINGMASTER_ABI_DEVICE_H
 
@@ -15,7 +15,15 @@ struct rm_attach {
     struct rm_ring_layout layout;
 };
 
+struct rm_program {
+    __u64 address, size; /* of its file, mapped in the proxy */
+};
+
+/* Returns 1 if the enclave waits for its program. A later call replaces the rings. */
 #define RM_IOCTL_ATTACH _IOW('R', 0xc0, struct rm_attach)
-#define RM_IOCTL_WAIT   _IO('R', 0xc1)
+/* Sleeps until an enclave rings the bell. */
+#define RM_IOCTL_WAIT _IO('R', 0xc1)
+/* Fails with EBADMSG for any program but the one that the firmware was built with. */
+#define RM_IOCTL_START _IOW('R', 0xc2, struct rm_program)
 
 #endif

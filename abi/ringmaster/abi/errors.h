@@ -2,21 +2,26 @@
 #ifndef RINGMASTER_ABI_ERRORS_H
 #define RINGMASTER_ABI_ERRORS_H
 
-#define RM_ENOENT    2
-#define RM_EINTR     4
-#define RM_EBADF     9
-#define RM_EAGAIN    11
-#define RM_ENOMEM    12
-#define RM_EFAULT    14
-#define RM_EBUSY     16
-#define RM_EEXIST    17
-#define RM_ENODEV    19
-#define RM_EINVAL    22
-#define RM_ENOSPC    28
-#define RM_ENOSYS    38
-#define RM_EPROTO    71
-#define RM_EMSGSIZE  90
-#define RM_EDQUOT    122
-#define RM_ERRNO_MAX 4095
+#define RM_ENOENT      2
+#define RM_EINTR       4
+#define RM_EBADF       9
+#define RM_ECHILD      10
+#define RM_EAGAIN      11
+#define RM_ENOMEM      12
+#define RM_EFAULT      14
+#define RM_EBUSY       16
+#define RM_EEXIST      17
+#define RM_ENODEV      19
+#define RM_EINVAL      22
+#define RM_ENOSPC      28
+#define RM_ENOSYS      38
+#define RM_EPROTO      71
+#define RM_EBADMSG     74
+#define RM_EMSGSIZE    90
+#define RM_ECONNRESET  104
+#define RM_EINPROGRESS 115
+#define RM_EDQUOT      122
+#define RM_ECANCELED   125
+#define RM_ERRNO_MAX   4095
 
 #endif

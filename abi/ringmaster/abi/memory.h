@@ -8,10 +8,18 @@
 #define RM_STACK_TOP   0x1040000000UL
 #define RM_SHARED_BASE 0x1080000000UL
 
-/* The stack gets all of `memory` that the program leaves, and at least this, arguments included. */
+/* The stack gets all of `memory` that nothing else has, and at least this, arguments included. */
 #define RM_MINIMUM_STACK 8192UL
 
 /* The most blocks that Linux can share with one enclave, its rings included. */
 #define RM_MAX_REGIONS 32
+
+#define RM_WHOLE_PAGES(size) (((size) + RM_PAGE_SIZE - 1) & ~(RM_PAGE_SIZE - 1))
+
+enum rm_access {
+    RM_ACCESS_NONE,
+    RM_ACCESS_READ,
+    RM_ACCESS_WRITE, /* and read */
+};
 
 #endif

@@ -9,14 +9,24 @@
 #define RM_MONITOR_RUN_LINUX 0xf200ff00UL
 /* (MPIDR) -> a PSCI status. The core enters the secure OS at its load address. */
 #define RM_MONITOR_START_CORE 0xf200ff01UL
+/* (a set of enum rm_power): what Linux may ask for. Until then, nothing. */
+#define RM_MONITOR_ALLOW 0xf200ff02UL
+/* -> whether there is a seed, then its 32 bytes. There is one at most once in each boot. */
+#define RM_MONITOR_TAKE_SEED 0xf200ff03UL
 
-/* Makes a core look again at what it should run. TF-A's ports keep SGIs 8 to 15 secure. */
-#define RM_MONITOR_SGI 8U
+#define RM_SEED_WORDS 4
+
+enum rm_power {
+    RM_POWER_OFF = 1,
+    RM_POWER_RESET = 2,
+    RM_POWER_SUSPEND = 4,
+    RM_POWER_UNPLUG = 8,
+};
 
 enum rm_linux_event {
     RM_LINUX_INTERRUPTED,
     RM_LINUX_CALLED,
-    /* Linux has not asked for this core yet. */
+    /* Linux has not asked for this core, or has left it. */
     RM_LINUX_ABSENT,
 };
 

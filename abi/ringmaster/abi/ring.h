@@ -23,6 +23,15 @@ struct rm_ring_layout {
     uint16_t unused[2];
 };
 
+/* The end of the first page, which io_uring leaves alone. Either word is only a hint. */
+struct rm_ring_notes {
+    uint32_t replaced; /* by the module: the secure OS has newer rings */
+    uint32_t
+        orphaned; /* by a restarted enclave: these served its last life, and it needs new ones */
+};
+
+#define RM_RING_NOTES (4096 - sizeof(struct rm_ring_notes))
+
 struct rm_sqe {
     uint8_t opcode;
     uint8_t flags;

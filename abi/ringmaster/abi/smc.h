@@ -1,8 +1,8 @@
 /*
  * Linux to secure OS: fast SMC64 calls in the trusted-OS range, with the result in x0.
  *
- * A region is registered one page per call and then committed, so each call is short and the secure
- * OS never reads Linux's memory. A committed region is never given back.
+ * A region is registered one page per call and then committed, so each call is short. A committed
+ * region is never given back. No call waits for another core: it fails with RM_EBUSY instead.
  */
 #ifndef RINGMASTER_ABI_SMC_H
 #define RINGMASTER_ABI_SMC_H
@@ -19,6 +19,56 @@
 #define RM_SMC_DROP_PAGE 0xf2000003UL
 /* (enclave, tag, detail[2]): turns the added pages into a region that the enclave may map. */
 #define RM_SMC_COMMIT 0xf2000004UL
+
+/*
+ * A later proxy's rings are offered as spare pages. The enclave takes them when it likes, and the
+ * pages of its old rings are then the spare ones.
+ */
+/* (enclave, physical address) */
+#define RM_SMC_ADD_SPARE 0xf2000005UL
+/* (enclave) -> physical address: takes back a spare page, and withdraws any offer. */
+#define RM_SMC_DROP_SPARE 0xf2000006UL
+/* (enclave, unused, detail[2]) */
+#define RM_SMC_OFFER_SPARE 0xf2000007UL
+
+/*
+ * `start: proxy`. Copying and checking run in Linux's time, a slice a call. While a call fails with
+ * RM_EINPROGRESS, RM_SMC_RESUME continues it.
+ */
+/* (enclave) -> the size of the program that it waits for, or 0. */
+#define RM_SMC_PROGRAM_SIZE 0xf2000008UL
+/* (enclave, physical address, offset): copies one page of the program into secure memory. */
+#define RM_SMC_COPY_PROGRAM 0xf2000009UL
+/* (enclave): starts it, or fails with RM_EBADMSG if the copy doesn't have the configured hash. */
+#define RM_SMC_START 0xf200000aUL
+/* (enclave) */
+#define RM_SMC_RESUME 0xf200000bUL
+
+/*
+ * News of enclaves that have stopped, for Linux to print. These fail with RM_ENODEV unless an
+ * enclave owns the secure console. The doorbell rings when there is more.
+ */
+/* -> a number that changes with each piece of news. */
+#define RM_SMC_NEWS_COUNT 0xf200000cUL
+/* (enclave, enum rm_news) -> the item. */
+#define RM_SMC_NEWS 0xf200000dUL
+
+enum rm_news {
+    RM_NEWS_STOPS,
+    RM_NEWS_KIND,   /* of the last, an enum rm_stop */
+    RM_NEWS_STATUS, /* of an exit */
+    RM_NEWS_PC,     /* of a fault */
+    RM_NEWS_CALLER,
+    RM_NEWS_NAME, /* this and the next: a character each */
+};
+
+enum rm_stop {
+    RM_STOP_EXITED,
+    RM_STOP_FAULTED,
+    RM_STOP_RESTARTED,
+};
+
+#define RM_LONGEST_NAME 48
 
 /* The rings' detail is a struct rm_ring_layout. Any other region's is its address in the proxy. */
 #define RM_TAG_RINGS 0

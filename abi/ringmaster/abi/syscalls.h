@@ -1,21 +1,23 @@
 /*
  * Enclave to kernel: `svc #0`, with the number in x8 and arguments from x0. The status comes back
- * in x0 and results in x1 to x5. Everything travels in registers, so the kernel never follows an
- * enclave's pointer. The numbers stay clear of Linux's, which fail with RM_ENOSYS.
+ * in x0 and results in x1 to x5. Times are in counter ticks. Everything travels in registers, so
+ * the kernel never follows an enclave's pointer. The numbers stay clear of Linux's, which fail with
+ * RM_ENOSYS.
  */
 #ifndef RINGMASTER_ABI_SYSCALLS_H
 #define RINGMASTER_ABI_SYSCALLS_H
 
 enum rm_syscall {
-    /* (status): stops the enclave for good. */
+    /* (status): stops the enclave. */
     RM_SYS_EXIT = 0x1000,
     /* Ends the job. */
     RM_SYS_YIELD,
-    /* -> jobs, overruns, misses, worst response, this job's release; times in counter ticks. */
+    /* -> jobs, overruns, misses, worst response, this job's release. */
     RM_SYS_STATS,
     /*
-     * (tag, size) -> address, detail[2]. Maps a few more pages of a region that Linux has
-     * registered. The status is the number of pages left: call again until it is 0.
+     * (tag, size) -> address, detail[2], whether it was mapped before, how often the rings have
+     * been replaced. Maps a few more pages of a region that Linux has registered. The status is the
+     * number of pages left: call again until it is 0. For the rings, it takes any newer ones.
      */
     RM_SYS_MAP_REGION,
     /* Raises the doorbell interrupt in Linux, so that it wakes sleeping pollers. */
@@ -26,9 +28,41 @@ enum rm_syscall {
     RM_SYS_DEVICE_READ,
     /* (handle, size, bytes[2]): the status is the count. */
     RM_SYS_DEVICE_WRITE,
+    /* (index) -> tag, size: a region that Linux has registered, perhaps in an earlier life. */
+    RM_SYS_DESCRIBE_REGION,
+
+    /* (unused, until): ends the job. The next starts at that time, or at an event before it. */
+    RM_SYS_WAIT,
+    /* The status is a set of RM_EVENT_ values. */
+    RM_SYS_TAKE_EVENTS,
+    /* (time): replaces the alarm. */
+    RM_SYS_ALARM,
+    /* (address): where signals enter, with their number in x0 and the stack as it was. */
+    RM_SYS_SIGNAL_ENTRY,
+    /* (set): holds these back. The status is the set that was held back before. */
+    RM_SYS_SIGNAL_MASK,
+    /* Resumes what the signal interrupted. */
+    RM_SYS_SIGNAL_RETURN,
+
+    /* (size) -> address of zeroed pages. */
+    RM_SYS_MEMORY_MAP,
+    /* (address, size) */
+    RM_SYS_MEMORY_UNMAP,
+    /* (address, size, enum rm_access) */
+    RM_SYS_MEMORY_PROTECT,
+    /* -> bytes[4] */
+    RM_SYS_RANDOM,
+
+    /* (name[6]): the status is a handle to the child. */
+    RM_SYS_SPAWN,
+    /* (handle, signal) */
+    RM_SYS_SIGNAL_CHILD,
+    /* (handle) -> the signal that stopped it or 0, its exit status. Takes back its memory. */
+    RM_SYS_REAP,
 };
 
 #define RM_SYSCALL_REGISTERS 6
+#define RM_RANDOM_CHUNK      32
 
 /* What two registers hold: a device's NUL-padded name, or one transfer. */
 #define RM_DEVICE_CHUNK 16

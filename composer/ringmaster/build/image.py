@@ -39,7 +39,7 @@ def build_image(plan: Plan, folder: Path, lock_path: Path, key: Path | None = No
     _mention_what_needs_yocto(plan)
     with claim(folder) as output:
         files = composed_files(plan, folder)
-        inputs = obtain_inputs(cache, lock_path, signing=bool(signer))
+        inputs = obtain_inputs(cache, lock_path)
         with open_workspace(cache, output, inputs) as workspace:
             workspace.prepare(plan, files, signer)
             _compile(plan, workspace, inputs, signer)

@@ -40,7 +40,7 @@ class Inputs:
 def obtain_inputs(cache: Path, lock_path: Path, signing: bool = False) -> Inputs:
     """Honours the lock file, or writes one. It uses the network only for what the cache lacks.
 
-    A lock that has no entry for signing gains one when that is first needed.
+    A lock that has no entry for Mbed TLS gains one. Signing needs nothing more.
     """
     if platform.machine() != "x86_64":
         raise UsageError("the quick build needs an x86-64 host", "use `compose` and kas")
@@ -50,11 +50,11 @@ def obtain_inputs(cache: Path, lock_path: Path, signing: bool = False) -> Inputs
     if missing := [name for name in NAMES if name not in lock.inputs]:
         hint = "restore it, or delete it to use Debian's current versions"
         raise RingmasterError(f"{lock_path} has no entry for {', '.join(missing)}", hint)
-    if signing and FOR_SIGNING not in lock.inputs:
+    if FOR_SIGNING not in lock.inputs:
         with exclusive(cache / "apt"):
             added = {FOR_SIGNING: (archive.source("mbedtls"),)}
         lock = Lock(format=1, inputs=lock.inputs | added)
-    pins = {name: lock.inputs[name] for name in (*NAMES, *[FOR_SIGNING] * signing)}
+    pins = {name: lock.inputs[name] for name in (*NAMES, FOR_SIGNING)}
     folders = {name: _entry(cache, name, pins[name]) for name in pins}
     for name, folder in folders.items():
         if not folder.exists():

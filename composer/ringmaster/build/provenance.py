@@ -42,7 +42,7 @@ _OWN_PARTS = {
     "bl1": ("firmware", ("tf-a", "mbedtls")),
     "bl2": ("firmware", ("tf-a", "mbedtls")),
     "bl31": ("firmware", ("tf-a",)),
-    "secure-os": ("operating-system", ()),
+    "secure-os": ("operating-system", ("mbedtls",)),
     "module": ("device-driver", ("linux",)),
     "proxy": ("application", ("liburing", "libc6-dev-arm64-cross", "libgcc-12-dev-arm64-cross")),
 }
@@ -77,6 +77,8 @@ def bill_of_materials(record: Json) -> Json:
     parts = [_part(name, digest, record["ringmaster"]) for name, digest in record["parts"].items()]
     system = {"type": "device", "bom-ref": "system", "name": record["name"]}
     needs = {name: [each for each in _linked(name) if each in upstream] for name in record["parts"]}
+    if not record["signing_key_sha256"]:
+        needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2")}
     needs["secure-os"] += (f"part:{name}" for name in needs if name.startswith("enclaves/"))
     identity = hashlib.sha256(as_bytes(record)).hexdigest()
     return {

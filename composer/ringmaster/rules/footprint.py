@@ -18,7 +18,7 @@ GIC_REDISTRIBUTOR_SIZE = 0x20000
 
 GIC_DISTRIBUTOR_SIZE = 0x10000  # of a GICv3
 # How far into a device each driver reaches.
-DRIVER_REGISTERS = {"pl011": 0x34, "pl061": 0x414}
+DRIVER_REGISTERS = {"pl011": 0x3C, "pl061": 0x420}
 GIC_CORES_KEY = {2: "cpu_interface", 3: "redistributors"}
 
 LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigabyte

@@ -7,9 +7,6 @@
 #define CLASS_DATA_ABORT        0x24
 #define SYNDROME_WRITE          (1U << 6)
 
-/* Called from traps.S. */
-_Noreturn void cpu_unexpected_trap(void);
-
 static unsigned trap_class(void)
 {
     return (READ_SYSREG(esr_el1) >> 26) & 0x3f;
@@ -31,6 +28,15 @@ const char *cpu_trap_describe(uint64_t *value)
         return syndrome & SYNDROME_WRITE ? "it cannot write to" : "it cannot read";
     *value = syndrome;
     return "an instruction trapped with syndrome";
+}
+
+void cpu_publish_code(const uint8_t *start, uint64_t size)
+{
+    uint64_t line = 4UL << (READ_SYSREG(ctr_el0) >> 16 & 0xf);
+
+    for (uint64_t offset = 0; offset < size; offset += line)
+        __asm__ volatile("dc cvau, %0" : : "r"(start + offset) : "memory");
+    cpu_publish_code_and_tables();
 }
 
 void cpu_unexpected_trap(void)

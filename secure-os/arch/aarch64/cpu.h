@@ -27,6 +27,10 @@
 /* EL0 with one interrupt line open, and all else masked. */
 #define PSTATE_USER_IRQ 0x340
 #define PSTATE_USER_FIQ 0x380
+/* Makes either of those EL1, still on the context's own stack. */
+#define PSTATE_PRIVILEGED 0x4
+
+#define LINK_REGISTER 30
 
 struct user_context {
     uint64_t x[31];
@@ -45,10 +49,12 @@ struct fp_state {
 void fp_save(struct fp_state *state);
 void fp_load(const struct fp_state *state);
 
-/* Runs at EL0 until the next exception, and returns its TRAP_ kind. */
+/* Runs the context until the next exception, and returns its TRAP_ kind. */
 int cpu_run_user(struct user_context *context);
 
 bool cpu_trap_is_syscall(void);
+
+_Noreturn void cpu_unexpected_trap(void);
 
 /* Words the last synchronous trap, as a phrase that `value` completes. */
 const char *cpu_trap_describe(uint64_t *value);
@@ -80,6 +86,34 @@ static inline void cpu_timer_stop(void)
 static inline void cpu_wait_for_interrupt(void)
 {
     BARRIER("dsb sy; wfi");
+}
+
+static inline uint64_t cpu_timer_expiry(void)
+{
+    return READ_SYSREG(cntps_cval_el1);
+}
+
+/* These two are for a privileged context. The second returns from cpu_run_user. */
+static inline void cpu_mask_interrupts(void)
+{
+    BARRIER("msr daifset, #3");
+}
+
+static inline void cpu_leave_context(void)
+{
+    BARRIER("svc #0");
+}
+
+/* Lets any core execute what the kernel has written there. */
+void cpu_publish_code(const uint8_t *start, uint64_t size);
+
+/* Drops one address space from every core's TLB. */
+static inline void cpu_forget_translations(uint16_t id)
+{
+    __asm__ volatile("dsb ishst; tlbi aside1is, %0; dsb ish; isb"
+                     :
+                     : "r"((uint64_t)id << 48)
+                     : "memory");
 }
 
 static inline void cpu_publish_code_and_tables(void)

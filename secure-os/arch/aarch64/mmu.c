@@ -21,15 +21,20 @@
 #define NOT_GLOBAL        (1UL << 11)
 #define NO_KERNEL_EXECUTE (1UL << 53)
 #define NO_USER_EXECUTE   (1UL << 54)
+#define FOR_SOFTWARE(n)   ((uint64_t)(n) << 55)
 
 #define KERNEL_PAGE (VALID | ACCESSED | INNER_SHAREABLE | NO_USER_EXECUTE)
 #define USER_PAGE   (VALID | ACCESSED | INNER_SHAREABLE | NO_KERNEL_EXECUTE | USER | NOT_GLOBAL)
 
 static const uint64_t attributes[] = {
+    [MAP_NOTHING] = 0,
+    [MAP_NO_ACCESS] = FOR_SOFTWARE(1),
+    [MAP_DONATED] = FOR_SOFTWARE(2),
     [MAP_KERNEL_CODE] = KERNEL_PAGE | READ_ONLY,
     [MAP_KERNEL_READ] = KERNEL_PAGE | READ_ONLY | NO_KERNEL_EXECUTE,
     [MAP_KERNEL_WRITE] = KERNEL_PAGE | NO_KERNEL_EXECUTE,
     [MAP_KERNEL_DEVICE] = KERNEL_PAGE | NO_KERNEL_EXECUTE | DEVICE,
+    [MAP_KERNEL_WINDOW] = KERNEL_PAGE | READ_ONLY | NO_KERNEL_EXECUTE | NON_SECURE | NOT_GLOBAL,
     [MAP_USER_CODE] = USER_PAGE | READ_ONLY,
     [MAP_USER_READ] = USER_PAGE | READ_ONLY | NO_USER_EXECUTE,
     [MAP_USER_WRITE] = USER_PAGE | NO_USER_EXECUTE,
@@ -63,8 +68,8 @@ void mmu_create(struct address_space *space, uint16_t id)
 
 void mmu_reserve(struct address_space *space, uint64_t address, uint64_t size)
 {
-    for (uint64_t offset = 0; offset < size; offset += LEAF_SPAN)
-        leaf_entry(space, address + offset);
+    for (uint64_t at = address - address % LEAF_SPAN; at < address + size; at += LEAF_SPAN)
+        leaf_entry(space, at);
 }
 
 void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, uint64_t size,
@@ -72,8 +77,17 @@ void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, u
 {
     for (uint64_t offset = 0; offset < size; offset += RM_PAGE_SIZE)
         *leaf_entry(space, address + offset) = (physical + offset) | attributes[kind];
-    /* The entries were invalid, so no TLB holds them. */
     BARRIER("dsb ishst");
+}
+
+bool mmu_is(struct address_space *space, uint64_t address, enum mapping kind)
+{
+    return (*leaf_entry(space, address) & ~OUTPUT_MASK) == attributes[kind];
+}
+
+void mmu_flush(const struct address_space *space)
+{
+    cpu_forget_translations(space->id);
 }
 
 void mmu_switch(const struct address_space *space)

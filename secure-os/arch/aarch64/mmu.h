@@ -5,13 +5,20 @@
 #ifndef MMU_H
 #define MMU_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum mapping {
+    /* The MMU takes these three for no mapping. */
+    MAP_NOTHING,
+    MAP_NO_ACCESS,
+    MAP_DONATED,
+
     MAP_KERNEL_CODE,
     MAP_KERNEL_READ,
     MAP_KERNEL_WRITE,
     MAP_KERNEL_DEVICE,
+    MAP_KERNEL_WINDOW, /* to read a page of Linux's, in one address space */
     MAP_USER_CODE,
     MAP_USER_READ,
     MAP_USER_WRITE,
@@ -31,9 +38,13 @@ void mmu_create(struct address_space *space, uint16_t id);
 /* Allocates the tables for a range, so that mapping it after boot allocates nothing. */
 void mmu_reserve(struct address_space *space, uint64_t address, uint64_t size);
 
-/* Maps whole pages that were not mapped before. */
+/* Sets whole pages. Where the MMU could use the old entries, mmu_flush must follow. */
 void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, uint64_t size,
              enum mapping kind);
+
+bool mmu_is(struct address_space *space, uint64_t address, enum mapping kind);
+
+void mmu_flush(const struct address_space *space);
 
 void mmu_switch(const struct address_space *space);
 

@@ -2,6 +2,7 @@
 #ifndef MONITOR_H
 #define MONITOR_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include <ringmaster/abi/monitor.h>
@@ -37,6 +38,18 @@ static inline int monitor_start_core(uint64_t mpidr)
     uint64_t unused[5];
 
     return (int)monitor_call(RM_MONITOR_START_CORE, mpidr, unused);
+}
+
+static inline void monitor_allow(unsigned powers)
+{
+    uint64_t unused[5];
+
+    monitor_call(RM_MONITOR_ALLOW, powers, unused);
+}
+
+static inline bool monitor_take_seed(uint64_t seed[5])
+{
+    return monitor_call(RM_MONITOR_TAKE_SEED, 0, seed);
 }
 
 #endif

@@ -49,7 +49,11 @@
     .balign 2048
     .global trap_vectors
 trap_vectors:
-    unexpected 8
+    /* From the kernel's preemptible work, which runs as an enclave does, but at EL1. */
+    from_user TRAP_SYNCHRONOUS
+    from_user TRAP_INTERRUPT
+    from_user TRAP_INTERRUPT
+    unexpected 5
     from_user TRAP_SYNCHRONOUS
     from_user TRAP_INTERRUPT /* IRQ */
     from_user TRAP_INTERRUPT /* FIQ */

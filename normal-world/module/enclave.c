@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/*
+ * What outlives an enclave's proxies. Its shared memory is a file, which each of them maps at the
+ * same address, so the enclave's pointers stay good.
+ */
+#include <linux/mm.h>
+#include <linux/mman.h>
+#include <linux/module.h>
+#include <linux/shmem_fs.h>
+#include <linux/wait.h>
+
+#include <ringmaster/abi/smc.h>
+
+#include "module.h"
+
+/* Linux puts nothing of its own here, even with addresses of 39 bits. */
+#define MEMORY_ADDRESS 0x2000000000UL
+#define MEMORY_SIZE    0x1000000000UL
+
+/* io_uring keeps a dead proxy's files until it has cancelled every request. */
+#define CLOSING_TIME (30 * HZ)
+
+enum holding {
+    FREE,
+    HELD,
+    CLOSING,
+};
+
+static struct enclave {
+    atomic_t holding;
+    struct file *memory;
+    u64 shared;
+    struct page *rings; /* the first page of the newest */
+} enclaves[RM_MAX_ENCLAVES];
+
+static DECLARE_WAIT_QUEUE_HEAD(released);
+
+int rm_enclave_hold(u64 enclave)
+{
+    if (enclave >= RM_MAX_ENCLAVES)
+        return -ENODEV;
+    atomic_t *holding = &enclaves[enclave].holding;
+
+    wait_event_killable_timeout(released, atomic_read(holding) != CLOSING, CLOSING_TIME);
+    return atomic_cmpxchg(holding, FREE, HELD) == FREE ? 0 : -EEXIST;
+}
+
+void rm_enclave_closing(u64 enclave)
+{
+    atomic_set(&enclaves[enclave].holding, CLOSING);
+}
+
+void rm_enclave_release(u64 enclave)
+{
+    atomic_set_release(&enclaves[enclave].holding, FREE);
+    wake_up_all(&released);
+}
+
+static int map(const struct enclave *state, u64 offset, u64 size)
+{
+    unsigned long address =
+        vm_mmap(state->memory, MEMORY_ADDRESS + offset, size, PROT_READ | PROT_WRITE,
+                MAP_SHARED | MAP_FIXED_NOREPLACE, offset);
+
+    return IS_ERR_VALUE(address) ? (int)address : 0;
+}
+
+int rm_enclave_map_memory(u64 enclave)
+{
+    struct enclave *state = &enclaves[enclave];
+
+    if (state->memory)
+        return state->shared ? map(state, 0, state->shared) : 0;
+    struct file *memory = shmem_file_setup(KBUILD_MODNAME, MEMORY_SIZE, VM_NORESERVE);
+
+    if (IS_ERR(memory))
+        return (int)PTR_ERR(memory);
+    state->memory = memory;
+    /* The secure OS keeps these pages, so the record of them has to stay too. */
+    __module_get(THIS_MODULE);
+    return 0;
+}
+
+int rm_enclave_share(u64 enclave, u64 tag, u32 size)
+{
+    struct enclave *state = &enclaves[enclave];
+    struct rm_range range = {MEMORY_ADDRESS + state->shared, size / PAGE_SIZE};
+    u64 detail[2] = {range.address};
+    int status = map(state, state->shared, size);
+
+    if (status)
+        return status;
+    status = rm_share(enclave, &range, 1, tag, detail);
+    if (status)
+        vm_munmap(range.address, size);
+    else
+        state->shared += size;
+    return status;
+}
+
+static int share_rings(const struct enclave *state, const struct rm_attach *request)
+{
+    struct rm_range ranges[RM_RING_PAGES];
+    u64 detail[2];
+
+    for (size_t i = 0; i < RM_RING_PAGES; i++) {
+        if (!PAGE_ALIGNED(request->pages[i]))
+            return -EINVAL;
+        ranges[i] = (struct rm_range){request->pages[i], 1};
+    }
+    memcpy(detail, &request->layout, sizeof(detail));
+    if (!state->rings)
+        return rm_share(request->enclave, ranges, RM_RING_PAGES, RM_TAG_RINGS, detail);
+
+    struct rm_ring_notes *notes = page_address(state->rings) + RM_RING_NOTES;
+
+    WRITE_ONCE(notes->replaced, true);
+    return rm_offer_rings(request->enclave, ranges, detail);
+}
+
+int rm_enclave_attach(const struct rm_attach *request)
+{
+    struct enclave *state = &enclaves[request->enclave];
+    struct page *page;
+    int status = state->shared ? 0 : rm_enclave_share(request->enclave, RM_TAG_OUTPUT, PAGE_SIZE);
+
+    if (status)
+        return status;
+    if (get_user_pages_fast(request->pages[0], 1, FOLL_WRITE, &page) != 1)
+        return -EFAULT;
+    status = share_rings(state, request);
+    if (!status)
+        swap(state->rings, page);
+    if (page)
+        put_page(page);
+    return status;
+}

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* While an enclave owns the secure console, Linux's log says when enclaves stop. */
+#include <linux/printk.h>
+#include <linux/workqueue.h>
+
+#include <ringmaster/abi/smc.h>
+
+#include "module.h"
+
+static long count;
+static long stops[RM_MAX_ENCLAVES];
+
+static long ask(u64 enclave, u64 item)
+{
+    return rm_smc(RM_SMC_NEWS, enclave, item, 0, 0);
+}
+
+static void tell_of(u64 enclave)
+{
+    char name[RM_LONGEST_NAME + 1] = "";
+    long kind = ask(enclave, RM_NEWS_KIND);
+
+    for (int i = 0; i < RM_LONGEST_NAME && (i == 0 || name[i - 1]); i++)
+        name[i] = (char)ask(enclave, RM_NEWS_NAME + i);
+    if (kind == RM_STOP_EXITED)
+        pr_err(KBUILD_MODNAME ": %s exited with status %d\n", name,
+               (int)ask(enclave, RM_NEWS_STATUS));
+    else
+        pr_err(KBUILD_MODNAME ": %s was %s: it faulted, at pc 0x%lx, lr 0x%lx\n", name,
+               kind == RM_STOP_RESTARTED ? "restarted" : "stopped", ask(enclave, RM_NEWS_PC),
+               ask(enclave, RM_NEWS_CALLER));
+}
+
+static void tell_news(struct work_struct *unused)
+{
+    long before = count;
+
+    WRITE_ONCE(count, rm_smc(RM_SMC_NEWS_COUNT, 0, 0, 0, 0));
+    for (u64 enclave = 0; count != before && enclave < RM_MAX_ENCLAVES; enclave++) {
+        long now = ask(enclave, RM_NEWS_STOPS);
+
+        if (now < 0)
+            return;
+        if (now > stops[enclave]) {
+            stops[enclave] = now;
+            tell_of(enclave);
+        }
+    }
+}
+
+static DECLARE_DELAYED_WORK(telling, tell_news);
+
+void rm_news_check(void)
+{
+    /* The delay keeps a busy doorbell cheap, and an enclave that keeps faulting out of the log. */
+    if (READ_ONCE(count) >= 0)
+        schedule_delayed_work(&telling, HZ / 10);
+}
+
+void rm_news_exit(void)
+{
+    cancel_delayed_work_sync(&telling);
+}

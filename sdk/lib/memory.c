@@ -1,0 +1,24 @@
+#include <ringmaster.h>
+
+#include "kernel.h"
+
+int rm_memory_map(size_t size, void **memory)
+{
+    uint64_t x[RM_SYSCALL_REGISTERS] = {size};
+    int status = (int)rm_syscall(RM_SYS_MEMORY_MAP, x);
+
+    *memory = status == 0 ? (void *)x[1] : NULL;
+    return status;
+}
+
+int rm_memory_unmap(void *memory, size_t size)
+{
+    return (int)rm_syscall(RM_SYS_MEMORY_UNMAP,
+                           (uint64_t[RM_SYSCALL_REGISTERS]){(uintptr_t)memory, size});
+}
+
+int rm_memory_protect(void *memory, size_t size, enum rm_access access)
+{
+    return (int)rm_syscall(RM_SYS_MEMORY_PROTECT,
+                           (uint64_t[RM_SYSCALL_REGISTERS]){(uintptr_t)memory, size, access});
+}

@@ -1,0 +1,74 @@
+/* The secure interrupts: each core's timer, and those of owned devices. */
+#include "kernel/kernel.h"
+
+/* TF-A's ports keep these software interrupts secure. Some GICs let Linux raise them even so. */
+#define FIRST_SECURE_SGI 8
+#define SGI_LIMIT        16
+
+static void make_most_urgent(uintptr_t frame, uint32_t id)
+{
+    system_config.gic.driver->make_secure(frame, id);
+    gic_set_byte(frame + GIC_PRIORITY, id, GIC_MOST_URGENT);
+}
+
+static void route(const struct device *device)
+{
+    system_config.gic.driver->route(&system_config.gic, device->interrupt,
+                                    device->owner->core->mpidr);
+}
+
+void interrupts_claim_devices(void)
+{
+    const struct gic *gic = &system_config.gic;
+
+    for (size_t i = 0; i < system_config.device_count; i++) {
+        const struct device *device = &system_config.devices[i];
+
+        if (!device->owner)
+            continue;
+        gic_enable(gic->distributor.base, device->interrupt, false);
+        make_most_urgent(gic->distributor.base, device->interrupt);
+        route(device);
+    }
+}
+
+void interrupts_start_core(uint64_t index)
+{
+    uintptr_t frame = system_config.gic.driver->private_frame(&system_config.gic, index);
+
+    for (uint32_t id = FIRST_SECURE_SGI; id < SGI_LIMIT; id++) {
+        system_config.gic.driver->make_secure(frame, id);
+        gic_set_byte(frame + GIC_PRIORITY, id, GIC_NEVER_TAKEN);
+    }
+    make_most_urgent(frame, system_config.timer_interrupt);
+    gic_enable(frame, system_config.timer_interrupt, true);
+}
+
+bool interrupts_listen(struct task *task, bool on)
+{
+    for (const struct device *device = task->enclave->first_device; device; device = device->next)
+        if (device->wakes_owner)
+            gic_enable(system_config.gic.distributor.base, device->interrupt, on);
+    return on && devices_have_input(task->enclave);
+}
+
+bool interrupts_take(const struct core *core, uint64_t expiry)
+{
+    cpu_timer_stop();
+    uint32_t id = system_config.gic.driver->dismiss(&system_config.gic);
+    uint64_t now = cpu_counter();
+
+    for (size_t i = 0; id < GIC_FIRST_SPECIAL_ID && i < system_config.device_count; i++) {
+        const struct device *device = &system_config.devices[i];
+
+        if (device->interrupt != id || !device->wakes_owner)
+            continue;
+        if (device->owner->core != core) {
+            route(device); /* QEMU's GICv2 lets Linux move it */
+        } else if (device->owner->task->listening) {
+            sched_wake(device->owner->task, now); /* and the release masks it */
+            return true;
+        }
+    }
+    return now >= expiry;
+}

@@ -1,0 +1,129 @@
+/* How enclaves end and restart, and how a parent starts and ends its children. */
+#include <string.h>
+
+#include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/events.h>
+
+#include "kernel/kernel.h"
+#include "kernel/report.h"
+
+_Static_assert(RM_LONGEST_NAME <= RM_SYSCALL_REGISTERS * sizeof(uint64_t), "a name is an argument");
+
+/* An image that has loaded once loads again. */
+static int64_t reload(void *enclave)
+{
+    enclave_load(enclave);
+    return 0;
+}
+
+static void record_stop(struct enclave *enclave, bool faulted)
+{
+    struct stop *stop = &enclave->stop;
+
+    stop->count++;
+    if (!faulted) {
+        stop->kind = RM_STOP_EXITED;
+        stop->status = (int)enclave->context.x[0];
+        return;
+    }
+    stop->kind = enclave->restarts ? RM_STOP_RESTARTED : RM_STOP_FAULTED;
+    stop->fault = cpu_trap_describe(&stop->value);
+    stop->pc = enclave->context.pc;
+    stop->caller = enclave->context.x[LINK_REGISTER];
+}
+
+static void end_child(struct enclave *child, int signal)
+{
+    sched_stop(child->task);
+    child->end_signal = signal;
+    signals_raise(child->parent, RM_SIGCHLD);
+}
+
+void life_end(struct enclave *enclave, bool faulted)
+{
+    static const struct fp_state clear;
+
+    record_stop(enclave, faulted);
+    /* A child's status is its parent's to report. */
+    if (faulted || !enclave->parent)
+        report_stop(enclave);
+    for (struct enclave *child = enclave->first_child; child; child = child->next_sibling) {
+        sched_stop(child->task);
+        child->ram = NULL;
+    }
+    if (enclave->parent) {
+        end_child(enclave, faulted ? RM_SIGSEGV : 0);
+    } else if (enclave->stop.kind == RM_STOP_RESTARTED) {
+        fp_load(&clear);
+        work_begin(&enclave->work, reload, enclave, NULL);
+    } else {
+        sched_stop(enclave->task);
+    }
+}
+
+int64_t life_spawn(void *subject)
+{
+    struct enclave *parent = subject;
+    struct enclave *child = parent->first_child;
+
+    while (child && strncmp(child->name, (const char *)parent->context.x, RM_LONGEST_NAME) != 0)
+        child = child->next_sibling;
+    if (!child)
+        return -RM_ENOENT;
+    if (child->ram)
+        return -RM_EBUSY;
+    child->ram = memory_donate(parent, enclave_ram_size(child));
+    if (!child->ram)
+        return -RM_ENOMEM;
+    child->work.active = false;
+    enclave_load(child);
+    cpu_mask_interrupts();
+    sched_start_child(child->task);
+    return (int64_t)enclave_index(child);
+}
+
+/* The one that x0 names, from its spawning until it has been reaped. */
+static struct enclave *spawned_child(const struct enclave *parent)
+{
+    uint64_t handle = parent->context.x[0];
+
+    if (handle >= system_config.enclave_count)
+        return NULL;
+    struct enclave *child = &system_config.enclaves[handle];
+
+    return child->parent == parent && child->ram ? child : NULL;
+}
+
+int64_t life_signal_child(struct enclave *parent)
+{
+    struct enclave *child = spawned_child(parent);
+    uint64_t signal = parent->context.x[1];
+
+    if (!child)
+        return -RM_ECHILD;
+    if (signal == 0 || signal >= RM_SIGNAL_LIMIT)
+        return -RM_EINVAL;
+    if (child->task->state == TASK_STOPPED)
+        return 0;
+    if (signal == RM_SIGKILL)
+        end_child(child, RM_SIGKILL);
+    else
+        signals_raise(child, (unsigned)signal);
+    return 0;
+}
+
+int64_t life_reap(void *subject)
+{
+    struct enclave *parent = subject;
+    struct enclave *child = spawned_child(parent);
+
+    if (!child)
+        return -RM_ECHILD;
+    if (child->task->state != TASK_STOPPED)
+        return -RM_EAGAIN;
+    memory_take_back(parent, child->ram, enclave_ram_size(child));
+    child->ram = NULL;
+    parent->context.x[1] = (uint64_t)child->end_signal;
+    parent->context.x[2] = child->end_signal ? 0 : (uint64_t)child->stop.status;
+    return 0;
+}

@@ -1,0 +1,28 @@
+/* Random bytes: the ChaCha20 stream under the firmware's seed, with a new nonce for each draw. */
+#include <string.h>
+
+#include <ringmaster/abi/errors.h>
+
+#include "arch/aarch64/monitor.h"
+#include "crypto/crypto.h"
+#include "kernel/kernel.h"
+
+static uint64_t seed[RM_SEED_WORDS + 1];
+static bool is_seeded;
+
+void random_init(void)
+{
+    is_seeded = monitor_take_seed(seed);
+}
+
+int64_t random_draw(void *subject)
+{
+    struct enclave *enclave = subject;
+    uint64_t draw = enclave->draws++;
+    uint32_t nonce[] = {(uint32_t)enclave_index(enclave), (uint32_t)draw, (uint32_t)(draw >> 32)};
+
+    if (!is_seeded)
+        return -RM_ENODEV;
+    crypto_key_stream(seed, nonce, &enclave->context.x[1], RM_RANDOM_CHUNK);
+    return 0;
+}

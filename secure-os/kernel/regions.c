@@ -1,0 +1,57 @@
+/* Maps what Linux has shared into an enclave. The mappings outlast a restart. */
+#include <ringmaster/abi/errors.h>
+
+#include "kernel/kernel.h"
+
+/* Bounds the call, which no interrupt can preempt. */
+#define PAGES_PER_CALL 4
+
+_Static_assert(RM_RING_PAGES <= PAGES_PER_CALL, "new rings are mapped in the call that takes them");
+
+static uint64_t address_of(uint32_t position)
+{
+    return RM_SHARED_BASE + position * RM_PAGE_SIZE;
+}
+
+int64_t regions_map(struct enclave *enclave)
+{
+    uint64_t *x = enclave->context.x;
+    struct shared_memory *shared = &enclave->shared;
+
+    if (shared->quota == 0)
+        return -RM_ENODEV;
+    struct region *region = shared_find(shared, x[0]);
+
+    if (!region)
+        return -RM_ENOENT;
+    if (region->count * RM_PAGE_SIZE != x[1])
+        return -RM_EPROTO;
+    if (region->tag == RM_TAG_RINGS && shared_take_spare(shared, region)) {
+        mmu_map(&enclave->space, address_of(region->first), 0, x[1], MAP_NOTHING);
+        mmu_flush(&enclave->space);
+    }
+    x[4] = region->mapped == region->count;
+    for (int i = 0; i < PAGES_PER_CALL && region->mapped < region->count; i++) {
+        uint32_t position = region->first + region->mapped++;
+
+        mmu_map(&enclave->space, address_of(position),
+                shared_page_address(system_config.normal_ram, shared, position), RM_PAGE_SIZE,
+                MAP_USER_SHARED);
+    }
+    x[1] = address_of(region->first);
+    x[2] = region->detail[0];
+    x[3] = region->detail[1];
+    x[5] = shared->replacements;
+    return region->count - region->mapped;
+}
+
+int64_t regions_describe(struct enclave *enclave)
+{
+    uint64_t *x = enclave->context.x;
+
+    if (x[0] >= atomic_load_explicit(&enclave->shared.region_count, memory_order_acquire))
+        return -RM_ENOENT;
+    x[1] = enclave->shared.regions[x[0]].tag;
+    x[2] = enclave->shared.regions[x[0]].count * RM_PAGE_SIZE;
+    return 0;
+}

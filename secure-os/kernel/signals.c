@@ -1,0 +1,67 @@
+/*
+ * Alarms and signals. A handler runs in the enclave's own job, and is not itself interrupted. The
+ * kernel keeps the interrupted registers, so it writes nothing to the enclave's stack.
+ */
+#include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/events.h>
+
+#include "kernel/kernel.h"
+
+void signals_raise(struct enclave *enclave, unsigned signal)
+{
+    enclave->signals.raised = true;
+    if (enclave->signals.entry)
+        enclave->signals.pending |= 1U << signal;
+}
+
+uint64_t signals_deliver(struct enclave *enclave)
+{
+    struct signals *signals = &enclave->signals;
+
+    if (signals->alarm != SCHED_NEVER && signals->alarm <= cpu_counter()) {
+        signals->alarm = SCHED_NEVER;
+        signals_raise(enclave, RM_SIGALRM);
+    }
+    uint32_t due = signals->pending & ~signals->masked;
+
+    if (due && !signals->in_handler) {
+        unsigned signal = (unsigned)__builtin_ctz(due);
+
+        signals->pending &= ~(1U << signal);
+        signals->in_handler = true;
+        signals->interrupted = enclave->context;
+        enclave->context.pc = signals->entry;
+        enclave->context.x[0] = signal;
+    }
+    return signals->alarm;
+}
+
+int64_t signals_mask(struct enclave *enclave)
+{
+    uint32_t before = enclave->signals.masked;
+
+    enclave->signals.masked = (uint32_t)enclave->context.x[0];
+    return before;
+}
+
+int64_t signals_return(struct enclave *enclave)
+{
+    if (!enclave->signals.in_handler)
+        return -RM_EINVAL;
+    enclave->signals.in_handler = false;
+    enclave->context = enclave->signals.interrupted;
+    return (int64_t)enclave->context.x[0];
+}
+
+int64_t signals_take_events(struct enclave *enclave)
+{
+    bool raised = enclave->signals.raised;
+
+    enclave->signals.raised = false;
+    return (raised ? RM_EVENT_SIGNAL : 0) | (devices_have_input(enclave) ? RM_EVENT_INPUT : 0);
+}
+
+uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until)
+{
+    return enclave->signals.raised ? 0 : earlier(until, enclave->signals.alarm);
+}

@@ -1,0 +1,29 @@
+/*
+ * Long work, such as clearing memory or hashing. It runs as an enclave does, inside the turn of
+ * whoever asked for it, but at EL1. So it is charged to them, and can be preempted or abandoned at
+ * any instruction. It may touch only what is the asker's alone, until it masks interrupts.
+ */
+#ifndef WORK_H
+#define WORK_H
+
+#include "arch/aarch64/cpu.h"
+
+/* A test holds every call chain against this. */
+#define WORK_STACK_SIZE 1280
+
+typedef int64_t (*work_function)(void *subject);
+
+struct work {
+    bool active;
+    struct user_context context;
+    _Alignas(16) uint8_t stack[WORK_STACK_SIZE];
+};
+
+/* Replaces any that is under way. What the function returns goes to `result`, unless that is NULL.
+ */
+void work_begin(struct work *work, work_function function, void *subject, uint64_t *result);
+
+/* Returns false at an interrupt, and true once the work has ended or called cpu_leave_context. */
+bool work_run(struct work *work);
+
+#endif
