@@ -1,7 +1,7 @@
-# For code that runs in the secure world. Nothing of it goes into Linux's file system: it reaches
-# the firmware through the sysroot.
+# For code that runs in the secure world. It makes no package: other recipes take it from the
+# sysroot.
 
-inherit nopackages
+inherit nopackages ringmaster-paths
 
 COMPATIBLE_HOST = "aarch64.*"
 
@@ -14,8 +14,6 @@ INHIBIT_SYSROOT_STRIP = "1"
 
 EXTRA_OEMAKE += "O=${B}"
 
-RINGMASTER_SDK_DIR = "${nonarch_libdir}/ringmaster"
-RINGMASTER_ENCLAVE_DIR = "${RINGMASTER_SDK_DIR}/enclaves"
 SYSROOT_DIRS += "${RINGMASTER_SDK_DIR}"
 
 do_configure[noexec] = "1"

@@ -1,6 +1,7 @@
 """The layers and kas files, held against kas, oelint-adv and BitBake's parser, all offline."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,11 @@ OFFLINE = [
     f"--skip={step}" for step in ("finish_setup_repos", "repos_checkout", "repos_apply_patches")
 ]
 OWN_LAYERS = ["ringmaster/meta-ringmaster", "ringmaster/meta-ringmaster/meta-ringmaster-distro"]
+DELIVERING = {
+    "built-in": enclave(shared_memory="16KiB"),
+    "late": enclave(start="proxy", shared_memory="16KiB"),
+    "own": enclave(start="proxy", shared_memory="16KiB", recipe="my-loop"),
+}
 
 READ_BBLAYERS = """
 import sys, unittest.mock
@@ -156,12 +162,13 @@ def oelint(*folders):
 def test_oelint_accepts_both_layers_and_would_refuse_a_fault(tmp_path):
     outputs = [composed(PRODUCT_LINE, tmp_path / name, name) for name in ("pro", "certified")]
     layers = [out / "meta-product-line" for out in outputs]
+    delivering = composed(write_system(tmp_path, DELIVERING), tmp_path / "test") / "meta-test"
     # oelint can't tell which file TF-A's append requires, so here that stands as an append itself.
     own = shutil.copytree(ROOT / "meta-ringmaster", tmp_path / "meta-ringmaster")
     firmware = next(own.rglob("*-a-ringmaster.inc"))
     firmware.rename(firmware.with_name("ringmaster-sdk.bbappend"))
 
-    assert oelint(own, layers[0]) == oelint(layers[1]) == (0, [])
+    assert oelint(own, layers[0]) == oelint(layers[1]) == oelint(delivering) == (0, [])
 
     recipe = next(layers[0].rglob("ringmaster-control-enclave.bb"))
     recipe.write_text(recipe.read_text().replace("ENCLAVE_SOURCE", "ENCLAVE_SORCE"))
@@ -203,6 +210,52 @@ def test_a_users_recipe_can_be_an_enclave(tmp_path):
     assert {"own:my-loop:65536", "both:my-loop:65536", "c:ringmaster-c-enclave:65536"} < set(listed)
     assert [path.name for path in layer.rglob("*-enclave.bb")] == ["ringmaster-c-enclave.bb"]
     assert (quick.returncode, quick.stderr.count("error[source-needed]")) == (1, 1)
+
+
+def words_of(variable, recipe):
+    value = re.search(rf'^{re.escape(variable)} \+?= "([^"]*)"', recipe.read_text(), re.M)[1]
+    return value.replace("\\\n", "").split()
+
+
+def test_the_launchers_bring_each_delivered_program_to_where_the_proxy_looks(tmp_path):
+    layer = composed(write_system(tmp_path, DELIVERING), tmp_path / "out") / "meta-test"
+
+    programs = next(layer.rglob("ringmaster-programs.bb"))
+    launchers = next(layer.rglob("ringmaster-launchers.bb"))
+    rules_for_programs = ROOT / "meta-ringmaster/classes-recipe/ringmaster-programs.bbclass"
+    [folder] = words_of("RINGMASTER_PROGRAM_DIR", rules_for_programs)
+    assert words_of("RINGMASTER_PROGRAMS", programs) == ["1:ringmaster-late-enclave", "2:my-loop"]
+    assert words_of("RDEPENDS:${PN}", launchers) == [programs.stem]
+    assert f'"{folder}"' in (ROOT / "normal-world/proxy/proxy.c").read_text()
+
+
+def test_a_system_that_delivers_no_program_has_no_package_of_them(tmp_path):
+    layer = composed(HELLO, tmp_path / "out") / "meta-hello"
+
+    assert not list(layer.rglob("ringmaster-programs.bb"))
+    assert "ringmaster-programs" not in next(layer.rglob("ringmaster-launchers.bb")).read_text()
+
+
+def test_a_parents_program_must_fit_beside_its_children(tmp_path):
+    enclaves = {
+        "parent": enclave(budget="5ms", memory="256KiB"),
+        "child": enclave(parent="parent", period=None),
+    }
+
+    layer = composed(write_system(tmp_path, enclaves), tmp_path / "out") / "meta-test"
+
+    append = next(layer.rglob("ringmaster-secure-os.bbappend"))
+    parent, child = (w.split(":")[2] for w in words_of("RINGMASTER_ENCLAVES:ringmaster", append))
+    assert int(child) == 64 << 10
+    assert 128 << 10 < int(parent) <= 192 << 10
+
+
+def test_the_secure_oss_recipe_gives_its_makefile_each_input_and_pins_mbed_tls():
+    recipe = next((ROOT / "meta-ringmaster").rglob("ringmaster-secure-os.bb"))
+
+    inputs = re.findall(r"^#   ([A-Z]+) ", (ROOT / "secure-os/Makefile").read_text(), re.M)
+    assert {word.split("=")[0] for word in words_of("EXTRA_OEMAKE", recipe)} == set(inputs)
+    assert re.fullmatch("[0-9a-f]{40}", *words_of("SRCREV_mbedtls", recipe))
 
 
 def test_the_layers_readme_adds_each_layer_that_an_existing_tree_needs(tmp_path):

@@ -66,6 +66,9 @@ def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> d
     if launchers:
         recipe = "recipes-ringmaster/launchers/ringmaster-launchers.bb"
         layer[recipe] = _file(plan, "yocto/launchers.bb")
+    if plan.delivered:
+        recipe = "recipes-ringmaster/programs/ringmaster-programs.bb"
+        layer[recipe] = _file(plan, "yocto/programs.bb")
     for enclave in (each for each in plan.enclaves if not each.recipe_is_users):
         recipe = f"recipes-enclaves/{enclave.slug}/{enclave.recipe}.bb"
         layer[recipe] = _file(plan, "yocto/enclave.bb", enclave=enclave)
