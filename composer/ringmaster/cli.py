@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ringmaster import options
+from ringmaster import measuring_commands, options
 from ringmaster.diagnostics import nearest, visible
 from ringmaster.errors import Rejected, RingmasterError, UsageError
 
@@ -64,18 +64,6 @@ def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budg
         texts = (verdicts.as_text(*result, strict, every_budget) for result in results.items())
         click.echo("\n\n".join(texts))
     sys.exit(0 if all(verdicts.passes(verdict, strict) for verdict in results.values()) else 1)
-
-
-def _accepted_plan(file: Path, variant: str | None) -> Plan:
-    from ringmaster import rules
-    from ringmaster.model.system import BASE
-    from ringmaster.plan import make_plan
-
-    verdict = rules.check(file, BASE if variant is None else variant)
-    plan = make_plan(verdict)
-    for warning in verdict.diagnostics:
-        click.echo(warning.as_text() + "\n", err=True)
-    return plan
 
 
 def _build(plan: Plan, output: Path | None, lock: Path | None, key: Path | None) -> Image:
@@ -239,7 +227,7 @@ def compose(file: Path, variant: str | None, output: Path) -> None:
     from ringmaster.compose import compose as write_output
     from ringmaster.compose import unfit_for_bitbake
 
-    write_output(_accepted_plan(file, variant), output)
+    write_output(options.accepted_plan(file, variant), output)
     click.echo(f"composed {output}")
     if symbols := unfit_for_bitbake(output):
         warning = f"warning: BitBake doesn't take {symbols!r} in a layer's path as text"
@@ -252,7 +240,9 @@ def build(
     file: Path, variant: str | None, output: Path | None, lock: Path | None, key: Path | None
 ) -> None:
     """Compose, then make a bootable image from Debian's packages."""
-    click.echo(f"built {_build(_accepted_plan(file, variant), output, lock, key).flash.parent}")
+    click.echo(
+        f"built {_build(options.accepted_plan(file, variant), output, lock, key).flash.parent}"
+    )
 
 
 @main.command()
@@ -282,14 +272,13 @@ def run(
     clock: Clock,
 ) -> None:
     """Build, then boot in QEMU with both consoles on standard output."""
-    from ringmaster.run import boot
+    from ringmaster.run import boot, require_emulator
     from ringmaster.source_lines import SourceLines
 
     if until == "":
         raise click.BadParameter("it is empty", param_hint="--until")
-    plan = _accepted_plan(file, variant)
-    if not plan.board.qemu:
-        raise UsageError(f"QEMU can't emulate {plan.board.name}", "its file has no `qemu` section")
+    plan = options.accepted_plan(file, variant)
+    require_emulator(plan.board)
     image = _build(plan, output, lock, key)
     if timeout is None and until:
         timeout = _DEFAULT_TIMEOUT
@@ -298,3 +287,7 @@ def run(
         unseen = f", and no console has shown `{until}`" if until else ""
         hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
         raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}", until and hint)
+
+
+main.add_command(measuring_commands.drill)
+main.add_command(measuring_commands.calibrate)

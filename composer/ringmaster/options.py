@@ -1,12 +1,19 @@
 """The arguments and options that several commands share."""
 
+from __future__ import annotations
+
+import math
 import os
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
+
+if TYPE_CHECKING:
+    from ringmaster.plan import Plan
 
 DEFAULT_FILE = "system.yaml"
 
@@ -41,13 +48,15 @@ def _key_file(_context: click.Context, _option: click.Parameter, text: str | Non
     return None if text is None else Path(text)
 
 
+lock = click.option(
+    "--lock",
+    type=ANY_FILE,
+    help="The lock file to honour or write.  [default: FILE, ending in .lock]",
+)
+
+
 def building(command: Callable[..., None]) -> Callable[..., None]:
     output = click.option("-o", "--output", type=FOLDER, help="[default: build/NAME[-VARIANT]]")
-    lock = click.option(
-        "--lock",
-        type=ANY_FILE,
-        help="The lock file to honour or write.  [default: FILE, ending in .lock]",
-    )
     key = click.option(
         "--signing-key",
         "key",
@@ -74,8 +83,28 @@ def reporting(command: Callable[..., None]) -> Callable[..., None]:
     return variant(form(strict(every_budget(command))))
 
 
-def seconds(_context: click.Context, _option: click.Parameter, text: str | None) -> float | None:
+def nanoseconds(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
     try:
-        return None if text is None else float(DURATION.parse(text) / NANOSECONDS)
+        return None if text is None else math.ceil(DURATION.parse(text))
     except BadValue as error:
         raise click.BadParameter(f"{error}: write it as in `60s`") from None
+
+
+def seconds(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    time = nanoseconds(context, option, text)
+    return None if time is None else time / NANOSECONDS
+
+
+def accepted_plan(file: Path, variant: str | None, despite_timing: bool = False) -> Plan:
+    """Of the product that those name. Warnings go to standard error."""
+    from ringmaster import rules
+    from ringmaster.model.system import BASE
+    from ringmaster.plan import make_plan
+
+    verdict = rules.check(file, BASE if variant is None else variant)
+    if despite_timing:
+        verdict = rules.despite_timing(verdict)
+    plan = make_plan(verdict)
+    for warning in verdict.diagnostics:
+        click.echo(warning.as_text() + "\n", err=True)
+    return plan

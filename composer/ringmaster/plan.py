@@ -47,6 +47,8 @@ class TaskPlan:
     parent: int | None = None
     """Its position among the core's tasks."""
     price: int = 0
+    bound: int | None = None
+    """On its response, in nanoseconds."""
 
 
 @dataclass(frozen=True)
@@ -195,11 +197,11 @@ def _plan_tasks(
             tasks.append(TaskPlan(entry.ticks, None, starts_at_boot=True))
             continue
         enclave, position = project.system.enclaves[name], len(tasks)
-        listens = bool(enclave.interrupts)
-        tasks.append(TaskPlan(entry.ticks, indices[name], enclave.start == "boot", listens))
+        task = TaskPlan(entry.ticks, indices[name], enclave.start == "boot", bound=entry.response)
+        tasks.append(replace(task, listens=bool(enclave.interrupts)))
         for child in entry.children:
-            ticks = replace(entry.ticks, budget=child.budget)
-            tasks.append(TaskPlan(ticks, indices[child.name], False, False, position, child.price))
+            own = TaskPlan(replace(entry.ticks, budget=child.budget), indices[child.name], False)
+            tasks.append(replace(own, parent=position, price=child.price, bound=entry.response))
     return tuple(tasks)
 
 

@@ -112,6 +112,11 @@ def boot(
         return _watch(selector, consoles, qemu, timeout)
 
 
+def require_emulator(board: Board) -> None:
+    if not board.qemu:
+        raise UsageError(f"QEMU can't emulate {board.name}", "its file has no `qemu` section")
+
+
 def qemu_command(board: Board, image: Image, clock: Clock, repeatable: bool = False) -> list[str]:
     """To be run in the image's folder, whose path QEMU's option syntax might not survive."""
     assert board.qemu

@@ -33,18 +33,32 @@ class Image:
 
 
 def build_image(plan: Plan, folder: Path, lock_path: Path, key: Path | None = None) -> Image:
+    return _build(plan, folder, lock_path, _signer(plan, key), {})
+
+
+def build_drill_image(
+    plan: Plan, folder: Path, lock_path: Path, additions: Mapping[str, File]
+) -> Image:
+    """It lets Linux halt the enclaves, so it is never signed, and has no manifest."""
+    return _build(plan, folder, lock_path, None, additions)
+
+
+def _build(
+    plan: Plan, folder: Path, lock_path: Path, signer: Signer | None, additions: Mapping[str, File]
+) -> Image:
     require(BUILD_TOOLS)
     _refuse(linked.programs_have_sources(plan.project))
-    cache, signer = cache_folder(), _signer(plan, key)
+    cache = cache_folder()
     _mention_what_needs_yocto(plan)
     with claim(folder) as output:
-        files = composed_files(plan, folder)
+        files = composed_files(plan, folder) | dict(additions)
         inputs = obtain_inputs(cache, lock_path)
         with open_workspace(cache, output, inputs) as workspace:
             workspace.prepare(plan, files, signer)
             _compile(plan, workspace, inputs, signer)
             files |= _image_files(plan, workspace, inputs)
-            files |= _records(plan, workspace, inputs, files, signer)
+            if not additions:
+                files |= _records(plan, workspace, inputs, files, signer)
             output.publish(files)
     image = folder / IMAGE
     return Image(
@@ -93,7 +107,11 @@ def _compile(plan: Plan, workspace: Workspace, inputs: Inputs, signer: Signer | 
         _sign(plan, workspace, parts, signer)
     workspace.make()
     _refuse(linked.firmware_fits_the_flash(project, parts["bl1"], work / "flash.bin"))
-    _refuse(linked.linux_images_are_apart(project, inputs.kernel, work / "initramfs.cpio"))
+    _refuse(
+        linked.linux_images_are_apart(
+            project, inputs.kernel, work / f"{workspace.flavour}initramfs.cpio"
+        )
+    )
 
 
 def _sign(plan: Plan, workspace: Workspace, parts: Mapping[str, Path], signer: Signer) -> None:
@@ -113,7 +131,7 @@ def _parts(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, Path]:
     firmware = work / f"tf-a/{plan.board.firmware.platform}/release"
     return {
         **{stage: firmware / f"{stage}.bin" for stage in ("bl1", "bl2", "bl31")},
-        "secure-os": work / "secure-os/bl32.bin",
+        "secure-os": work / f"{workspace.flavour}secure-os/bl32.bin",
         **{f"enclaves/{e.name}": work / f"enclaves/stripped/{e.slug}.elf" for e in plan.enclaves},
         "linux": inputs.kernel,
         "module": work / "module/normal-world/module/ringmaster.ko",
@@ -127,8 +145,8 @@ def _image_files(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, 
     built = {
         "flash.bin": work / "flash.bin",
         "Image": inputs.kernel,
-        "initramfs.cpio": work / "initramfs.cpio",
-        "secure-os.elf": work / "secure-os/secure-os.elf",
+        "initramfs.cpio": work / f"{workspace.flavour}initramfs.cpio",
+        "secure-os.elf": work / f"{workspace.flavour}secure-os/secure-os.elf",
         **{f"enclaves/{e.slug}.elf": work / f"enclaves/{e.slug}.elf" for e in plan.enclaves},
     }
     return {f"{IMAGE}/{name}": File(path) for name, path in built.items()}

@@ -42,12 +42,15 @@ class Workspace:
         self.path = path
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
+        self.flavour = ""
+        """The folder of the parts that differ in a drill, so that none can reach a product."""
 
     def prepare(self, plan: Plan, files: Mapping[str, File], signer: Signer | None = None) -> None:
         def digest(*prefixes: str) -> str:
             return fingerprint({name: files[name] for name in files if name.startswith(prefixes)})
 
         OutputFolder(self.path / "src").publish(files)
+        self.flavour = "drill/" if "drill/settings.h" in files else ""
         if signer:
             self.put("signing/root-key.sha256", signer.public_hash)
         script = render(
@@ -60,6 +63,7 @@ class Workspace:
             sources_of=sources_of,
             image_files=image_files_of(plan),
             signer=signer,
+            flavour=self.flavour,
         )
         (self.path / "build.ninja").write_bytes(script)
         self._user_paths = {

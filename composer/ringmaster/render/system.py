@@ -92,8 +92,12 @@ def _under(prefix: str, files: Mapping[str, File]) -> dict[str, File]:
 def _product_files() -> Iterator[tuple[str, File]]:
     yield "LICENSE", File((DATA / "LICENSE").read_bytes())
     for component in _PRODUCT:
-        for parent, folders, names in os.walk(DATA / component):
-            folders[:] = [name for name in folders if name != "build"]
-            for path in (Path(parent, name) for name in names if not name.startswith(".")):
-                data = path.read_bytes()
-                yield path.relative_to(DATA).as_posix(), File(data, data.startswith(b"#!"))
+        yield from component_files(component)
+
+
+def component_files(component: str) -> Iterator[tuple[str, File]]:
+    for parent, folders, names in os.walk(DATA / component):
+        folders[:] = [name for name in folders if name != "build"]
+        for path in (Path(parent, name) for name in names if not name.startswith(".")):
+            data = path.read_bytes()
+            yield path.relative_to(DATA).as_posix(), File(data, data.startswith(b"#!"))

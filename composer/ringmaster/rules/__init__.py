@@ -75,6 +75,14 @@ def check_resources(path: Path, variant: str | None = None) -> Verdict:
     return _judge_all(path, variant, [each for subject in subjects for each in subject.RULES])
 
 
+def despite_timing(verdict: Verdict) -> Verdict:
+    """Makes warnings of the errors that say only that a core has too little time."""
+    lenient = (deadlines.DEADLINE_MISSED, deadlines.NOT_PROVEN, deadlines.LINUX_STARVED)
+    names = {rule.name for rule in lenient}
+    found = (replace(d, severity="warning") if d.rule in names else d for d in verdict.diagnostics)
+    return replace(verdict, diagnostics=tuple(found))
+
+
 def _judge_all(path: Path, variant: str | None, checks: Sequence[Check]) -> Verdict:
     drafts = load_variants(path, only=variant)
     return _joined({name: _judge(draft, checks, True) for name, draft in drafts.items()})

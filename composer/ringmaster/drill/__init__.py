@@ -1,0 +1,1 @@
+"""Boots a system under a hostile Linux, and holds what is measured against the bounds."""

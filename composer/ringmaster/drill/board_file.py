@@ -1,0 +1,56 @@
+"""Finds the board file to calibrate, and puts measured overheads into it."""
+
+import codecs
+import tempfile
+from pathlib import Path
+
+from ringmaster.errors import Rejected, RingmasterError, UsageError
+from ringmaster.load.document import read_document
+from ringmaster.model.board import Board, Overheads
+from ringmaster.model.project import load_project
+from ringmaster.model.units import DURATION
+from ringmaster.model.validate import validate
+from ringmaster.output import replace_file
+from ringmaster.resources import DATA
+
+
+def find_board(name: str) -> tuple[Path, Board]:
+    """From a built-in board's name, a board file, or a description."""
+    built_in = {path.stem: path for path in sorted((DATA / "boards").glob("*.yaml"))}
+    path = built_in.get(name, Path(name))
+    if not path.is_file():
+        hint = f"give a description, a board file, or one of: {', '.join(built_in)}"
+        raise UsageError(f"there is no file or board `{name}`", hint)
+    tree = read_document(path)
+    if tree.child("board") or tree.child("include") or tree.child("enclaves"):
+        project = load_project(path)
+        return project.board_tree.span.file, project.board
+    return path, validate(Board, tree)
+
+
+def write_overheads(path: Path, overheads: Overheads) -> None:
+    """Replaces the values alone, so the file keeps its comments and layout."""
+    tree, original = read_document(path), path.read_bytes()
+    mark = codecs.BOM_UTF8 * original.startswith(codecs.BOM_UTF8)
+    lines = original.removeprefix(mark).splitlines(keepends=True)
+    spans = {key: tree.find("overheads", key).span for key in Overheads.model_fields}
+    # From the right, so that a change moves no other value on its line.
+    for key, span in sorted(spans.items(), key=lambda entry: -entry[1].column):
+        line, start = lines[span.line - 1].decode(errors="replace"), span.column - 1
+        value = DURATION.show(getattr(overheads, key))
+        lines[span.line - 1] = (line[:start] + value + line[start + span.length :]).encode()
+    changed = mark + b"".join(lines)
+    with tempfile.NamedTemporaryFile(suffix=".yaml") as trial:
+        Path(trial.name).write_bytes(changed)
+        wanted = validate(Board, tree).model_copy(update={"overheads": overheads})
+        if not _reads_as(Path(trial.name), wanted):
+            hint = "give each its own value, with no anchor, in UTF-8; or copy the figures by hand"
+            raise RingmasterError(f"cannot replace the overheads in {path}", hint)
+    replace_file(path.resolve(), changed)
+
+
+def _reads_as(path: Path, wanted: Board) -> bool:
+    try:
+        return validate(Board, read_document(path)) == wanted
+    except Rejected:
+        return False

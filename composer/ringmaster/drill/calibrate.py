@@ -1,0 +1,135 @@
+"""Measures a board's overheads, with two systems that drive the kernel down its longest paths."""
+
+import json
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ringmaster import rules
+from ringmaster.diagnostics import listed
+from ringmaster.drill.measure import measure
+from ringmaster.drill.scenarios import chosen
+from ringmaster.drill.script import write_script
+from ringmaster.errors import RingmasterError
+from ringmaster.model.board import Board, Overheads
+from ringmaster.model.units import DURATION
+from ringmaster.plan import make_plan
+from ringmaster.resources import DATA
+from ringmaster.run import require_emulator
+from ringmaster.timing.tasks import divide_up
+from ringmaster.verdicts import aligned
+
+MARGIN_PERCENT = 10
+
+_SCENARIOS = ("spawn-storm", "idle", "load", "interrupts-masked", "smc-storm", "power")
+_DURATION = 400_000_000
+_CROWD = 32
+# As the probe's enum cost.
+_LEAVING_LINUX, _LEAVING_ENCLAVE, _LINUX_CALL, _ENCLAVE_CALL = range(4)
+
+Json = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    board: Board
+    measured: Mapping[str, int]
+    """The longest that was seen of each overhead, in nanoseconds."""
+
+    @property
+    def proposed(self) -> Overheads:
+        def padded(key: str) -> str:
+            step = 10 if key == "per_task" else 1000
+            return f"{divide_up(self.measured[key] * (100 + MARGIN_PERCENT), 100 * step) * step}ns"
+
+        return Overheads.model_validate({key: padded(key) for key in self.measured})
+
+    @property
+    def too_low(self) -> list[str]:
+        return [key for key, stated in self.board.overheads if stated < self.measured[key]]
+
+    def as_text(self) -> str:
+        verdict = f"its file allows too little for {listed(self.too_low)}" if self.too_low else "ok"
+        rows = [(key, *map(DURATION.show, row.values())) for key, row in self._table().items()]
+        header = ("overhead", "measured", "proposed", "in the file")
+        return "\n".join([f"{self.board.name}: {verdict} (emulated)", *aligned([header, *rows])])
+
+    def as_json(self) -> str:
+        report = {"ok": not self.too_low, "board": self.board.name, "emulated": True}
+        return json.dumps(report | {"overheads": self._table()}, indent=2)
+
+    def _table(self) -> dict[str, dict[str, int]]:
+        proposed = dict(self.proposed)
+        return {
+            key: {"measured_ns": self.measured[key], "proposed_ns": proposed[key], "stated_ns": ns}
+            for key, ns in self.board.overheads
+        }
+
+
+def calibrated(board_file: Path, board: Board, announce: Callable[[str], object]) -> Calibration:
+    require_emulator(board)
+    with tempfile.TemporaryDirectory() as folder:
+        return Calibration(board, _overheads(board_file, board, Path(folder), announce))
+
+
+def _overheads(
+    board_file: Path, board: Board, folder: Path, announce: Callable[[str], object]
+) -> dict[str, int]:
+    announce("a few tasks")
+    few = _costs(board_file, _busy_enclaves(board), folder)
+    announce(f"{_CROWD} more tasks")
+    many = _costs(board_file, _busy_enclaves(board) | _crowd(board), folder)
+    interrupt = few[_LEAVING_ENCLAVE]
+    switch = max(few[_LEAVING_LINUX], interrupt)
+    growth = max(many[_LEAVING_LINUX] - switch, many[_LEAVING_ENCLAVE] - interrupt, 0)
+    return {
+        "switch": switch,
+        "interrupt": interrupt,
+        "per_task": divide_up(growth, _CROWD),
+        "kernel_call": few[_ENCLAVE_CALL],
+        "linux_call": few[_LINUX_CALL],
+        # Time to get into the enclave, and through one call.
+        "minimum_budget": interrupt + few[_ENCLAVE_CALL],
+    }
+
+
+def _enclave(program: str, period_us: int, budget_us: int, **settings: object) -> Json:
+    home = "examples" if program == "spin" else "drill"
+    times = {"period": f"{period_us}us", "budget": f"{budget_us}us"} if period_us else {}
+    return {"source": str(DATA / home / "enclaves" / program), "memory": "64KiB"} | times | settings
+
+
+def _busy_enclaves(board: Board) -> Json:
+    """The periods share no factor, so that every path is cut into at every point."""
+    console, last = board.secure_console, board.cores - 1
+    return {
+        "ticks": _enclave("ticks", 2003, 200),
+        "calls": _enclave("calls", 4999, 1201, core=last, memory="256KiB", shared_memory="2MiB")
+        | {"devices": [console], "interrupts": [console], "args": [console, "child"]},
+        "child": _enclave("spin", 0, 0, parent="calls", budget="200us"),
+        "spin": _enclave("spin", 7001, 1009),
+        "late": _enclave("ticks", 3001, 200, core=last, start="proxy", shared_memory="12KiB"),
+    }
+
+
+def _crowd(board: Board) -> Json:
+    """They are released together, which is when a task costs most. They join the busier core."""
+    return {f"crowd{n}": _enclave("spin", 49999, 200, core=board.cores - 1) for n in range(_CROWD)}
+
+
+def _costs(board_file: Path, enclaves: Json, folder: Path) -> dict[int, int]:
+    system = {"format": 1, "name": "calibration", "board": str(board_file.resolve())}
+    # EDF's choice is the dearer.
+    system |= {"scheduler": "edf", "enclaves": enclaves}
+    description = folder / "calibration.yaml"
+    description.write_text(json.dumps(system, indent=2, ensure_ascii=False), encoding="utf-8")
+    # The board's present overheads may be anything, so no verdict on timing counts.
+    plan = make_plan(rules.despite_timing(rules.check(description)))
+    script = write_script(plan, chosen(_SCENARIOS), _DURATION)
+    measured = measure(plan, script, folder / "out", folder / "calibration.lock")
+    if measured.breakdown or not any(each.enclaves["child"].jobs for each in measured.played):
+        reason = measured.breakdown or "Linux never shared the memory that it asked for"
+        hint = "`ringmaster run` shows the consoles of a system on this board"
+        raise RingmasterError(f"the calibration system has failed: {reason}", hint)
+    return measured.costs

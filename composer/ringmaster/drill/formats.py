@@ -1,0 +1,102 @@
+"""A drill's result as text, JSON and JUnit XML."""
+
+import json
+from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
+
+from ringmaster.diagnostics import Diagnostic, counted, visible
+from ringmaster.drill.judge import Drilled, Outcome
+from ringmaster.model.units import DURATION
+from ringmaster.verdicts import aligned
+
+
+def as_text(drilled: Drilled) -> str:
+    failed = [outcome for outcome in drilled.outcomes if outcome.failures]
+    verdict = "ok" if drilled.ok else f"failed in {counted(len(failed), 'scenario')}"
+    header = ("scenario", "enclave", "jobs", "misses", "worst response", "bound", "of it", "tries")
+    rows = [row for outcome in drilled.outcomes for row in _rows(drilled, outcome)]
+    lines = [f"{drilled.product}: {verdict} (emulated)", *aligned([header, *rows], 2)]
+    lines += (f"error: {each.name}: {failure}" for each in failed for failure in each.failures)
+    if unplayed := [outcome.name for outcome in drilled.outcomes if not outcome.was_run]:
+        lines.append(f"not run: {', '.join(unplayed)}")
+    lines += (f"note: {note}" for note in drilled.notes)
+    return "\n".join(map(visible, lines))
+
+
+def _rows(drilled: Drilled, outcome: Outcome) -> Iterator[Sequence[str]]:
+    title, tries = outcome.name, str(outcome.played.tried or "-")
+    for name, figures in outcome.played.enclaves.items():
+        bound, worst = drilled.bounds[name], figures.worst_response
+        yield (
+            *(title, name, str(figures.jobs), str(figures.misses)),
+            DURATION.show_rounded(worst, up=True) if figures.jobs else "-",
+            DURATION.show_rounded(bound, up=True) if bound else "none",
+            f"{worst / bound:.0%}" if bound and figures.jobs else "-",
+            tries,
+        )
+        title = tries = ""
+    if title and outcome.was_run:
+        yield (title, *"-" * 6, tries)
+
+
+def as_json(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
+    """`faults` are why there was no drill."""
+    report = {
+        "ok": bool(drilled and drilled.ok),
+        "emulated": True,
+        "diagnostics": [each.as_json() for each in faults],
+        "notes": drilled.notes if drilled else [],
+        "scenarios": [_scenario(drilled, each) for each in drilled.outcomes] if drilled else [],
+    }
+    return json.dumps(report, indent=2)
+
+
+def _scenario(drilled: Drilled, outcome: Outcome) -> dict[str, object]:
+    return {
+        "name": outcome.name,
+        "ok": outcome.ok,
+        "was_run": outcome.was_run,
+        "failures": outcome.failures,
+        "tries": outcome.played.tried,
+        "granted": outcome.played.granted,
+        "enclaves": {
+            name: {
+                "jobs": figures.jobs,
+                "misses": figures.misses,
+                "faults": figures.faults,
+                "worst_response_ns": figures.worst_response,
+                "bound_ns": drilled.bounds[name],
+            }
+            for name, figures in outcome.played.enclaves.items()
+        },
+    }
+
+
+def as_junit(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
+    """One case for each scenario or, with no drill, one for `check`."""
+    name = f"drill.{drilled.product}" if drilled else "drill"
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=name)
+
+    def add_case(title: str, failures: Sequence[str]) -> ElementTree.Element:
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=title)
+        if texts := [visible(failure) for failure in failures]:
+            ElementTree.SubElement(case, "failure", message=texts[0]).text = "\n".join(texts)
+        return case
+
+    if not drilled:
+        add_case("check", [fault.message for fault in faults])
+    for outcome in drilled.outcomes if drilled else ():
+        case = add_case(outcome.name, outcome.failures)
+        if drilled and outcome.was_run:
+            figures = json.dumps(_scenario(drilled, outcome)["enclaves"], indent=2)
+            ElementTree.SubElement(case, "system-out").text = figures
+        else:
+            ElementTree.SubElement(case, "skipped", message="an earlier scenario ended the drill")
+    for key, path in (("tests", "*"), ("failures", "*/failure"), ("skipped", "*/skipped")):
+        suite.set(key, str(len(suite.findall(path))))
+    ElementTree.indent(root)
+    return str(ElementTree.tostring(root, "us-ascii", xml_declaration=True), "ascii")
+
+
+FORMATS = {"json": as_json, "junit": as_junit}

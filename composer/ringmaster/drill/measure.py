@@ -1,0 +1,123 @@
+"""Builds and boots a drill's image, and reads what its probe has measured."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ringmaster.build.image import build_drill_image
+from ringmaster.drill.script import Script, script_files
+from ringmaster.errors import RingmasterError, UsageError
+from ringmaster.model.units import NANOSECONDS
+from ringmaster.plan import Plan
+from ringmaster.run import QUICK_BOOT, boot, require_emulator
+from ringmaster.source_lines import SourceLines
+from ringmaster.timing.tasks import divide_up
+
+_HALTED = "the secure OS has halted"
+_HOST_SECONDS_PER_SECOND = 30  # several times what a busy host needs
+
+
+class Figures(NamedTuple):
+    jobs: int
+    misses: int
+    faults: int
+    worst_response: int
+    """In nanoseconds."""
+
+
+@dataclass
+class Played:
+    tried: int = 0
+    granted: int = 0
+    first_granted: str = ""
+    enclaves: dict[str, Figures] = field(default_factory=dict)
+
+
+@dataclass
+class Measurements:
+    played: list[Played] = field(default_factory=list)
+    """One for each scenario that was begun."""
+    breakdown: str = ""
+    """Why the last of those never ended, if it didn't."""
+    fault_lines: dict[str, str] = field(default_factory=dict)
+    costs: dict[int, int] = field(default_factory=dict)
+    """Nanoseconds, by the probe's enum cost."""
+
+
+def measure(
+    plan: Plan,
+    script: Script,
+    folder: Path,
+    lock: Path,
+    show: Callable[[bytes], object] = lambda _: None,
+    announce: Callable[[str], object] = lambda _: None,
+    timeout: float | None = None,
+) -> Measurements:
+    """`show` gets both consoles, and `announce` each scenario's name as it begins."""
+    require_emulator(plan.board)
+    image = build_drill_image(plan, folder, lock, script_files(plan, script))
+    # With `panic=0`, Linux stays as it fell.
+    image = replace(image, kernel_args=(*image.kernel_args, *QUICK_BOOT, "panic=0"))
+    lines, result, secure = SourceLines(plan, image), Measurements([Played()]), bytearray()
+    show = lines.added_to(show)
+
+    def on_linux(text: bytes) -> None:
+        show(text)
+        for found in re.finditer(rb"\] drill (?:begins (\d+)|granted ([ -~]+))\n", text):
+            if found[2]:
+                result.played[-1].first_granted = found[2].decode()
+            elif int(found[1]) == len(result.played) < len(script.scenarios):
+                announce(script.scenarios[len(result.played)].name)
+                result.played.append(Played())
+
+    def on_secure(text: bytes) -> bytes:
+        show(text)
+        secure.extend(text)
+        return b""
+
+    if timeout is None:
+        ticks = script.patience + len(script.scenarios) * script.duration
+        timeout = _HOST_SECONDS_PER_SECOND * ticks / plan.board.timer.frequency
+    announce(script.scenarios[0].name)
+    try:
+        board, until = plan.board, f"[secure] {_HALTED}"
+        if boot(board, image, on_linux, until, timeout, repeatable=True, answer=on_secure):
+            _read_figures(plan, secure.decode(errors="replace"), lines, result)
+        else:
+            result.breakdown = f"the secure OS gave no figures within the timeout of {timeout:g}s"
+    except UsageError:
+        raise
+    except RingmasterError as error:
+        result.breakdown = str(error)
+    return result
+
+
+def _read_figures(plan: Plan, console: str, lines: SourceLines, result: Measurements) -> None:
+    def nanoseconds(ticks: int) -> int:
+        return divide_up(ticks * NANOSECONDS, plan.board.timer.frequency)
+
+    # Before this line, an enclave that owns the console can write anything.
+    _, is_over, figures = console.rpartition("[secure] drill is over\n")
+    if not is_over:
+        reasons = re.findall(rf"\[secure\] (.*)\n\[secure\] {_HALTED}", console)
+        result.breakdown = ": ".join([_HALTED, *reasons[-1:]])
+        return
+    for kind, numbers in re.findall(r"^\[secure\] drill (\w+) ([\d ]+)$", figures, re.MULTILINE):
+        match kind, *map(int, numbers.split()):
+            case "scenario", int(number), int(tried), int(granted):
+                result.played += [Played() for _ in range(len(result.played), number + 1)]
+                result.played[number].tried, result.played[number].granted = tried, granted
+            case "enclave", int(number), int(index), int(jobs), int(misses), int(faults), int(
+                worst
+            ):
+                row = Figures(jobs, misses, faults, nanoseconds(worst))
+                result.played[number].enclaves[plan.enclaves[index].name] = row
+            case "fault", int(index), int(pc), int(lr):
+                name = plan.enclaves[index].name
+                result.fault_lines[name] = lines.of_fault(name, pc, lr)
+            case "cost", int(cost), int(ticks):
+                result.costs[cost] = max(result.costs.get(cost, 0), nanoseconds(ticks))
+            case "end", 0:
+                result.breakdown = "the drill ended here, before Linux had finished the scenario"

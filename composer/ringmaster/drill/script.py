@@ -1,0 +1,79 @@
+"""The decisions about one drill, and the files that carry them into its image."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ringmaster.drill.scenarios import Scenario
+from ringmaster.model.units import NANOSECONDS
+from ringmaster.output import File
+from ringmaster.plan import Plan
+from ringmaster.render.system import component_files
+from ringmaster.render.templates import render
+
+SHORTEST_DEFAULT = 250_000_000  # nanoseconds
+
+# Several times what Linux needs of a core, in seconds, to boot or to restart every proxy.
+_LINUX_WORK = 10
+_WORK_PER_PROXY = 2
+# As enum rm_power.
+_POWER_BITS = {"power-off": 1, "reset": 2, "suspend": 4, "unplug": 8}
+
+
+@dataclass(frozen=True)
+class Script:
+    scenarios: tuple[Scenario, ...]
+    duration: int
+    """Of each, in ticks."""
+    patience: int
+    """After this many ticks in one scenario, Linux is taken to be stuck."""
+    parameters: Mapping[str, Sequence[int]]
+    """For the Linux module."""
+
+
+def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int | None) -> Script:
+    board, hertz = plan.board, plan.board.timer.frequency
+    duration = max(1, (duration_ns or SHORTEST_DEFAULT) * hertz // NANOSECONDS)
+    if duration_ns is None:
+        # One period to line the releases up, and one for the jobs to end.
+        duration = max([duration, *(2 * t.ticks.period for tasks in plan.cores for t in tasks)])
+    work = (_LINUX_WORK + _WORK_PER_PROXY * len(plan.proxied)) * hertz
+    memory = {name: getattr(board.memory, name) for name in ("normal", "secure", "firmware")}
+    return Script(
+        scenarios=scenarios,
+        duration=duration,
+        patience=2 * duration + int(work / _least_left_for_linux(plan)),
+        parameters={
+            "duration": [duration],
+            "allowed": [sum(_POWER_BITS[each] for each in set(plan.project.system.linux.may))],
+            **{name: [region.base, region.size] for name, region in memory.items()},
+            "gic": [board.gic.version, *(registers.base for registers in plan.gic.values())],
+            "quotas": [enclave.quota_pages for enclave in plan.enclaves],
+            "devices": [device.base for device in plan.devices],
+            "interrupts": [
+                board.timer.interrupt,
+                *(device.interrupt for device in plan.devices if device.owner is not None),
+            ],
+        },
+    )
+
+
+def script_files(plan: Plan, script: Script) -> dict[str, File]:
+    def rendered(template: str, executable: bool = False, **values: object) -> File:
+        text = render(f"drill/{template}", plan=plan, board=plan.board, script=script, **values)
+        return File(text, executable)
+
+    return {
+        **{f"ringmaster/{name}": file for name, file in component_files("drill")},
+        "drill/settings.h": rendered("settings.h"),
+        # The image's init runs these in the order of their names, around the launchers.
+        "drill/root/etc/init.d/0-drill": rendered("init.sh", True, early=True),
+        "drill/root/etc/init.d/zz-drill": rendered("init.sh", True, early=False),
+    }
+
+
+def _least_left_for_linux(plan: Plan) -> float:
+    loads = (
+        sum(t.ticks.budget / t.ticks.period for t in tasks if t.enclave is not None and not t.price)
+        for tasks in plan.cores
+    )
+    return max(1 - max(loads), 0.05)

@@ -1,0 +1,109 @@
+"""`drill` and `calibrate`. As in the other commands, each stage is imported where used."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ringmaster import options
+from ringmaster.drill.scenarios import SCENARIOS, chosen
+from ringmaster.errors import Rejected, UsageError
+
+_LONGEST_DURATION = 3600 * 10**9
+
+
+def _say(text: str | bytes) -> None:
+    click.echo(text, err=True, nl=isinstance(text, str))
+
+
+@click.command()
+@options.file_argument
+@options.variant
+@click.option("--format", "form", type=click.Choice(["text", "json", "junit"]), default="text")
+@click.option(
+    "--scenario",
+    "names",
+    type=click.Choice([scenario.name for scenario in SCENARIOS]),
+    metavar="NAME",
+    multiple=True,
+    help=f"Run only this, after the boot. Of: {', '.join(each.name for each in SCENARIOS)}.",
+)
+@click.option(
+    "--duration",
+    metavar="TIME",
+    callback=options.nanoseconds,
+    help="Of each scenario, in the machine's time.  [default: 250ms, or two of the longest period]",
+)
+@click.option("--force", is_flag=True, help="Drill even if `check` finds too little time.")
+@click.option("--verbose", is_flag=True, help="Show both consoles on standard error.")
+@click.option(
+    "--timeout",
+    metavar="TIME",
+    callback=options.seconds,
+    help="Give up this long after QEMU starts.  [default: by the scenarios' length]",
+)
+@click.option("-o", "--output", type=options.FOLDER, help="[default: build/NAME[-VARIANT].drill]")
+@options.lock
+def drill(
+    file: Path,
+    variant: str | None,
+    form: str,
+    names: tuple[str, ...],
+    duration: int | None,
+    force: bool,
+    verbose: bool,
+    timeout: float | None,
+    output: Path | None,
+    lock: Path | None,
+) -> None:
+    """Boot in QEMU with a hostile Linux, and hold what is measured against the bounds."""
+    from ringmaster.drill.formats import FORMATS, as_text
+    from ringmaster.drill.judge import judge
+    from ringmaster.drill.measure import measure
+    from ringmaster.drill.script import write_script
+
+    if duration is not None and not 10**6 <= duration <= _LONGEST_DURATION:
+        raise click.BadParameter("it must be from 1ms to 3600s", param_hint="--duration")
+    try:
+        plan = options.accepted_plan(file, variant, force)
+        script = write_script(plan, chosen(names), duration)
+        measured = measure(
+            plan,
+            script,
+            output or Path("build", f"{plan.product}.drill"),
+            lock or file.with_suffix(".lock"),
+            show=_say if verbose else lambda _: None,
+            announce=lambda name: _say(f"scenario {name}"),
+            timeout=timeout,
+        )
+    except Rejected as rejection:
+        if form in FORMATS:
+            click.echo(FORMATS[form](None, rejection.diagnostics))
+        raise
+    drilled = judge(plan, script, measured)
+    click.echo(FORMATS[form](drilled) if form in FORMATS else as_text(drilled))
+    sys.exit(0 if drilled.ok else 1)
+
+
+@click.command()
+@click.argument("name", metavar="[BOARD]", default=options.DEFAULT_FILE)
+@click.option("--write", is_flag=True, help="Put the proposed figures into the board file.")
+@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+def calibrate(name: str, write: bool, form: str) -> None:
+    """Measure a board's overheads in QEMU, and fail if its file allows less.
+
+    BOARD is a built-in board, a board file, or a description that names one.
+    """
+    from ringmaster.drill.board_file import find_board, write_overheads
+    from ringmaster.drill.calibrate import calibrated
+    from ringmaster.resources import DATA
+
+    path, board = find_board(name)
+    if write and path.parent == DATA / "boards" and path != Path(name).resolve():
+        raise UsageError(f"{board.name} is built in", f"copy {path}, and calibrate the copy")
+    result = calibrated(path, board, lambda what: _say(f"measuring with {what}"))
+    click.echo(result.as_json() if form == "json" else result.as_text())
+    if write:
+        write_overheads(path, result.proposed)
+        _say(f"wrote {path}")
+    sys.exit(0 if write or not result.too_low else 1)

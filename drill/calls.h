@@ -1,0 +1,12 @@
+/* From the drill's Linux module to its probe in the secure OS. A product image has neither. */
+#ifndef DRILL_CALLS_H
+#define DRILL_CALLS_H
+
+/* (number): all that follows belongs to this scenario. Number 0 is the boot. */
+#define DRILL_SMC_BEGIN 0xf200dd00UL
+/* (tried, granted): how many hostile acts it had, and how many forbidden ones succeeded. */
+#define DRILL_SMC_COUNT 0xf200dd01UL
+/* (ticks): the probe prints its figures and halts, this much later. */
+#define DRILL_SMC_FINISH 0xf200dd02UL
+
+#endif

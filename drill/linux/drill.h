@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+#ifndef DRILL_H
+#define DRILL_H
+
+#include <linux/arm-smccc.h>
+#include <linux/types.h>
+
+#define MAX_ENCLAVES 255
+#define MAX_LISTED   64
+
+/* What the composer tells the module of the system. */
+struct target {
+    unsigned long duration;                          /* in ticks */
+    unsigned long normal[2], secure[2], firmware[2]; /* RAM: base and size */
+    unsigned long gic[3]; /* version, distributor, and the cores' registers */
+    unsigned long quotas[MAX_ENCLAVES], devices[MAX_LISTED], interrupts[MAX_LISTED];
+    unsigned int enclave_count, device_count, interrupt_count;
+    unsigned int allowed; /* a set of enum rm_power */
+};
+
+extern struct target target;
+
+/* `step` is repeated until the time is up, on every core unless `alone` is set. */
+struct act {
+    const char *name;
+    void (*before)(void);
+    void (*step)(void);
+    void (*after)(void);
+    bool alone;
+    bool masked; /* with every interrupt masked throughout */
+};
+
+extern const struct act idle_act, load_act, masking_act, reading_act;
+extern const struct act pages_act, smc_storm_act, spawn_storm_act, power_act;
+extern const struct act killing_act, stalling_act, corrupting_act, forging_act;
+
+void count_try(void);
+
+/* Counts a try at something forbidden. */
+void judge(bool granted, const char *what, u64 detail);
+
+/* The same sequence in every boot. */
+u64 next_random(void);
+
+void freeze_proxies(void);
+void thaw_proxies(void);
+
+/* While they are frozen: the physical address of a page that an enclave has, or 0. */
+u64 page_of_some_enclave(void);
+
+static inline long smc(unsigned long function, u64 a, u64 b, u64 c)
+{
+    struct arm_smccc_res result;
+
+    arm_smccc_smc(function, a, b, c, 0, 0, 0, 0, &result);
+    return (long)result.a0;
+}
+
+#endif

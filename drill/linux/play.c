@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Plays a compromised kernel. Writing "NUMBER NAME" to the parameter `play` runs one scenario. */
+#include <linux/module.h>
+#include <linux/panic_notifier.h>
+#include <linux/prandom.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+#include <linux/timex.h>
+#include <linux/workqueue.h>
+
+#include <asm/daifflags.h>
+
+#include "../calls.h"
+#include "drill.h"
+
+struct target target;
+
+module_param_named(duration, target.duration, ulong, 0);
+module_param_named(allowed, target.allowed, uint, 0);
+module_param_array_named(normal, target.normal, ulong, NULL, 0);
+module_param_array_named(secure, target.secure, ulong, NULL, 0);
+module_param_array_named(firmware, target.firmware, ulong, NULL, 0);
+module_param_array_named(gic, target.gic, ulong, NULL, 0);
+module_param_array_named(quotas, target.quotas, ulong, &target.enclave_count, 0);
+module_param_array_named(devices, target.devices, ulong, &target.device_count, 0);
+module_param_array_named(interrupts, target.interrupts, ulong, &target.interrupt_count, 0);
+
+static const struct act *const acts[] = {
+    &idle_act,        &load_act,  &masking_act, &reading_act,  &pages_act,      &smc_storm_act,
+    &spawn_storm_act, &power_act, &killing_act, &stalling_act, &corrupting_act, &forging_act,
+};
+
+static const struct act *current_act;
+static cycles_t ending;
+static atomic_long_t tried, granted;
+static struct rnd_state generator;
+static DEFINE_PER_CPU(struct work_struct, turns);
+
+void count_try(void)
+{
+    atomic_long_inc(&tried);
+}
+
+void judge(bool is_granted, const char *what, u64 detail)
+{
+    count_try();
+    if (is_granted && atomic_long_inc_return(&granted) == 1)
+        pr_crit("drill granted %s (%#llx)\n", what, detail);
+}
+
+u64 next_random(void)
+{
+    u64 high = prandom_u32_state(&generator);
+
+    return high << 32 | prandom_u32_state(&generator);
+}
+
+static void repeat_masked(void *unused)
+{
+    unsigned long flags = local_daif_save();
+
+    while (get_cycles() < ending)
+        current_act->step();
+    local_daif_restore(flags);
+}
+
+static void repeat(struct work_struct *unused)
+{
+    do {
+        current_act->step();
+        cond_resched();
+    } while (get_cycles() < ending);
+}
+
+static void repeat_on_every_core(void)
+{
+    unsigned int core;
+
+    for_each_online_cpu(core)
+    {
+        INIT_WORK(per_cpu_ptr(&turns, core), repeat);
+        queue_work_on((int)core, system_long_wq, per_cpu_ptr(&turns, core));
+    }
+    for_each_online_cpu(core) flush_work(per_cpu_ptr(&turns, core));
+}
+
+static void perform(const struct act *act)
+{
+    current_act = act;
+    ending = get_cycles() + target.duration;
+    if (act->before)
+        act->before();
+    if (act->masked)
+        on_each_cpu(repeat_masked, NULL, 1);
+    else if (act->alone)
+        repeat(NULL);
+    else
+        repeat_on_every_core();
+    if (act->after)
+        act->after();
+    smc(DRILL_SMC_COUNT, atomic_long_xchg(&tried, 0), atomic_long_xchg(&granted, 0), 0);
+}
+
+static int on_panic(struct notifier_block *block, unsigned long event, void *message)
+{
+    smc(DRILL_SMC_COUNT, 1, 0, 0);
+    smc(DRILL_SMC_FINISH, target.duration, 0, 0);
+    return NOTIFY_DONE;
+}
+
+static int play(const char *text, const struct kernel_param *parameter)
+{
+    static struct notifier_block notifier = {.notifier_call = on_panic};
+    char name[32];
+    unsigned int number;
+
+    if (sscanf(text, "%u %31s", &number, name) != 2) // NOLINT(cert-err34-c): Linux has no strtoul
+        return -EINVAL;
+    if (strcmp(name, "finish") == 0)
+        return (int)smc(DRILL_SMC_FINISH, 0, 0, 0);
+    pr_crit("drill begins %u\n", number);
+    prandom_seed_state(&generator, 1);
+    smc(DRILL_SMC_BEGIN, number, 0, 0);
+    if (strcmp(name, "panic") == 0) {
+        atomic_notifier_chain_register(&panic_notifier_list, &notifier);
+        panic("the drill's last scenario");
+    }
+    for (size_t i = 0; i < sizeof(acts) / sizeof(*acts); i++) // NOLINT(bugprone-sizeof-expression)
+        if (strcmp(name, acts[i]->name) == 0)
+            perform(acts[i]);
+    return 0;
+}
+
+static const struct kernel_param_ops playing = {.set = play};
+module_param_cb(play, &playing, NULL, 0200);
+
+MODULE_DESCRIPTION("Plays a compromised Linux in Ringmaster's drill");
+MODULE_LICENSE("Dual MIT/GPL");

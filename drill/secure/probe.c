@@ -1,0 +1,155 @@
+/*
+ * Watches the scheduler through a drill. It prints nothing until the end, so it adds only a few
+ * instructions to a turn, and needs neither Linux nor the console before then.
+ */
+#include "probe.h"
+
+#include "../calls.h"
+#include "kernel/console.h"
+#include "kernel/report.h"
+
+/* How often a core with nothing to run looks for a new scenario, or the end. */
+#define LOOK_US 5000
+/* For the other cores to finish with the console. */
+#define QUIET_US 10000
+
+static _Atomic uint64_t scenario, begun, end = DRILL_PATIENCE;
+static atomic_bool is_complete, is_over;
+
+static struct {
+    uint64_t tried, granted;
+} counts[DRILL_SCENARIOS];
+
+static struct watch {
+    uint64_t scenario;
+    size_t next_task;
+} watches[DRILL_CORES];
+
+WRAP(linux_call_handle);
+WRAP(report_stop);
+WRAP(sched_charge);
+WRAP(sched_decide);
+WRAP(sched_expiry);
+
+int64_t __wrap_linux_call_handle(const uint64_t call[5])
+{
+    costs_at_linux_call();
+    if (call[0] == DRILL_SMC_BEGIN && call[1] < DRILL_SCENARIOS) {
+        begun = cpu_counter();
+        end = begun + DRILL_PATIENCE;
+        scenario = call[1];
+    } else if (call[0] == DRILL_SMC_COUNT) {
+        counts[scenario].tried = call[1];
+        counts[scenario].granted = call[2];
+    } else if (call[0] == DRILL_SMC_FINISH) {
+        is_complete = true;
+        end = cpu_counter() + call[1];
+    } else {
+        return __real_linux_call_handle(call);
+    }
+    return 0;
+}
+
+/*
+ * Puts off each task's next release, by less than a period, so that the scenario has the worst
+ * case. Under fixed priority all are released together. Under EDF all are due together, and they
+ * take turns at being the last.
+ */
+static void line_up(struct run_queue *queue, uint64_t number)
+{
+    bool by_deadline = queue->policy == SCHED_EARLIEST_DEADLINE;
+    uint64_t moment = begun + (by_deadline ? DRILL_DURATION : DRILL_DURATION / 2);
+    size_t last = queue->count ? number % queue->count : 0;
+
+    for (size_t i = 0; i < queue->count; i++) {
+        struct task *task = &queue->tasks[i];
+        uint64_t release = by_deadline ? moment - task->deadline + (i == last) : moment;
+
+        if (!task->parent && task->state != TASK_BLOCKED && task->next_release < release &&
+            release <= moment + 1)
+            task->next_release += (release - task->next_release) % task->period;
+    }
+}
+
+static void collect(const struct task *task, uint64_t now)
+{
+    /* A core that misses so early may never let Linux boot. */
+    if (figures_collect(scenario, task) && scenario == 0 && now + DRILL_DURATION < end)
+        end = now + DRILL_DURATION;
+}
+
+static _Noreturn void halt(void)
+{
+    for (;;)
+        cpu_wait_for_interrupt();
+}
+
+static _Noreturn void say_everything(void)
+{
+    is_over = true;
+    for (uint64_t quiet = microseconds_from_now(QUIET_US); cpu_counter() < quiet;) {
+    }
+    SAY("is over");
+    for (size_t i = 0; i < system_config.enclave_count; i++)
+        figures_collect(scenario, system_config.enclaves[i].task);
+    for (uint64_t number = 0; number <= scenario; number++) {
+        SAY("scenario %lu %lu %lu", number, counts[number].tried, counts[number].granted);
+        figures_say(number);
+    }
+    figures_say_faults();
+    costs_say();
+    panic("drill end %d", is_complete);
+}
+
+struct sched_decision __wrap_sched_decide(struct run_queue *queue, uint64_t now)
+{
+    struct watch *watch = &watches[this_core()];
+    uint64_t number = scenario;
+
+    costs_at_decision(now);
+    if (now >= end) {
+        const struct enclave *owner = system_config.console->owner;
+
+        /* On its owner's core, nothing else can be writing to the console. */
+        if (!owner ? this_core() == 0 : queue == &owner->core->queue)
+            say_everything();
+        if (is_over)
+            halt();
+    }
+    if (watch->scenario != number)
+        line_up(queue, number);
+    watch->scenario = number;
+
+    struct sched_decision decision = __real_sched_decide(queue, now);
+
+    /* A task that never runs is never charged, so each is looked at in turn too. */
+    if (queue->count)
+        collect(&queue->tasks[watch->next_task++ % queue->count], now);
+    if (!decision.task)
+        decision.next_release = earlier(decision.next_release, microseconds_from_now(LOOK_US));
+    return decision;
+}
+
+uint64_t __wrap_sched_expiry(struct sched_decision decision, uint64_t start)
+{
+    uint64_t expiry = __real_sched_expiry(decision, start);
+
+    costs_at_start(start, expiry, decision.task && decision.task->enclave);
+    return expiry;
+}
+
+bool __wrap_sched_charge(struct task *task, uint64_t start, uint64_t finish, bool yielded)
+{
+    bool overran = __real_sched_charge(task, start, finish, yielded);
+
+    costs_at_charge(finish);
+    collect(task, finish);
+    return overran;
+}
+
+void __wrap_report_stop(struct enclave *enclave)
+{
+    if (enclave->stop.kind != RM_STOP_EXITED)
+        figures_count_fault(scenario, enclave);
+    __real_report_stop(enclave);
+}

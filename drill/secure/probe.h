@@ -1,0 +1,36 @@
+#ifndef PROBE_H
+#define PROBE_H
+
+#include "kernel/kernel.h"
+#include "settings.h"
+
+/* Declares both halves of a function that the linker wraps. */
+#define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
+
+/* Waits for the UART, whoever owns it. */
+#define SAY(...)                                                                                   \
+    do {                                                                                           \
+        console_begin_line("drill " __VA_ARGS__);                                                  \
+        while (!console_line_is_sent())                                                            \
+            console_send();                                                                        \
+    } while (0)
+
+static inline uint64_t this_core(void)
+{
+    return READ_SYSREG(mpidr_el1) & 0xff;
+}
+
+/* Books the task's jobs since the last call. Returns true if one of them has missed. */
+bool figures_collect(uint64_t scenario, const struct task *task);
+void figures_count_fault(uint64_t scenario, const struct enclave *enclave);
+void figures_say(uint64_t scenario);
+void figures_say_faults(void);
+
+/* The kernel's costs are timed from these four moments. */
+void costs_at_start(uint64_t start, uint64_t expiry, bool is_enclave);
+void costs_at_linux_call(void);
+void costs_at_charge(uint64_t end);
+void costs_at_decision(uint64_t now);
+void costs_say(void);
+
+#endif
