@@ -56,7 +56,7 @@ static const char *add_segment(struct program *program, const struct program_hea
     program->segments[program->segment_count++] = (struct segment){
         .address = header->vaddr,
         .size = RM_WHOLE_PAGES(header->memsz),
-        .offset = header->offset,
+        .offset = header->filesz ? header->offset : 0,
         .file_size = header->filesz,
         .writable = writable,
         .executable = executable,

@@ -67,6 +67,16 @@ static void each_fault_is_named(void)
     CHECK_REFUSED(header.e_phoff, UINT64_MAX - 8, "damaged");
 }
 
+static void an_offset_that_nothing_is_read_from_is_dropped(void)
+{
+    struct file file = good;
+
+    file.data.p_filesz = 0;
+    file.data.p_offset = UINT64_MAX;
+    CHECK(!read_file(&file, MEMORY));
+    CHECK_EQUAL(program.segments[1].offset, 0);
+}
+
 static void whatever_is_accepted_is_safe_to_load(void)
 {
     int accepted = 0;
@@ -85,7 +95,8 @@ static void whatever_is_accepted_is_safe_to_load(void)
             CHECK(!(segment->writable && segment->executable));
             CHECK(segment->address >= RM_IMAGE_BASE);
             CHECK(segment->address + segment->size <= RM_IMAGE_BASE + MEMORY);
-            CHECK(!segment->file_size || segment->offset + segment->file_size <= sizeof file);
+            CHECK(segment->offset <= sizeof file &&
+                  segment->file_size <= sizeof file - segment->offset);
         }
     }
     CHECK(accepted > 1000);
@@ -95,6 +106,7 @@ int main(void)
 {
     memory_is_shared_out_to_the_page();
     each_fault_is_named();
+    an_offset_that_nothing_is_read_from_is_dropped();
     whatever_is_accepted_is_safe_to_load();
     return 0;
 }
