@@ -1,0 +1,10 @@
+import pytest
+
+from ringmaster.build.host import cache_folder
+from ringmaster.build.inputs import obtain_inputs
+
+
+@pytest.fixture(scope="session")
+def mbedtls(tmp_path_factory):
+    lock = tmp_path_factory.mktemp("inputs") / "system.lock"
+    return obtain_inputs(cache_folder(), lock).folders["mbedtls"]
