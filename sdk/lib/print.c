@@ -48,8 +48,11 @@ static void collect(void)
 
 static int submit(void)
 {
-    int status = page ? 0 : rm_buffers_map(RM_TAG_OUTPUT, RM_PAGE_SIZE, &page);
+    /* After a restart, the old proxy may be writing from the page until there are new rings. */
+    int status = rm_ring_connect();
 
+    if (status == 0 && !page)
+        status = rm_buffers_map(RM_TAG_OUTPUT, RM_PAGE_SIZE, &page);
     if (status < 0)
         return status;
     if (page_start == page_end) {

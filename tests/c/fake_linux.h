@@ -13,14 +13,22 @@
 struct fake_rings {
     uint32_t sq_head, sq_tail, sq_flags, cq_head, cq_tail;
     _Alignas(64) struct rm_cqe cqes[RM_CQ_ENTRIES];
+    uint8_t gap[RM_RING_NOTES - 64 - RM_CQ_ENTRIES * sizeof(struct rm_cqe)];
+    struct rm_ring_notes notes;
     _Alignas(RM_PAGE_SIZE) struct rm_sqe sqes[RM_SQ_ENTRIES];
 };
 
-extern struct fake_rings rings;
+extern struct fake_rings *rings;
 extern struct rm_ring_layout rings_layout;
-extern char output_page[RM_PAGE_SIZE];
+extern char *output_page;
 extern bool proxy_attached;
-extern unsigned doorbells;
+extern unsigned doorbells, system_calls;
+
+/* Child processes share its memory, so that each can be one life of an enclave. */
+void start_linux(void);
+
+/* The rings stay as they are until the enclave takes the new ones. */
+void attach_new_proxy(void);
 
 bool has_submission(void);
 struct rm_sqe take_submission(void);
