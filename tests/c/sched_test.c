@@ -85,6 +85,193 @@ static void dormant_and_stopped_tasks_never_run(void)
     CHECK(sched_expiry(sched_decide(&queue, 99), 99) == SCHED_NEVER);
 }
 
+/* Runs the job that is due for one tick, and blocks it. */
+static void run_and_block(struct run_queue *queue, uint64_t now, uint64_t wake)
+{
+    struct task *task = sched_decide(queue, now).task;
+
+    CHECK(task);
+    sched_charge(task, now, now + 1, true);
+    sched_block(task, wake);
+}
+
+static void a_release_is_the_later_of_the_wake_and_the_periods_end(void)
+{
+    for (uint64_t wake = 95; wake < 140; wake++) {
+        struct task task = TASK(5, 10, 1);
+        struct run_queue queue = {SCHED_FIXED_PRIORITY, &task, 1};
+        uint64_t release = wake > 110 ? wake : 110;
+
+        run_and_block(&queue, 100, wake);
+        for (uint64_t now = 101; now < release; now++) {
+            CHECK(!sched_decide(&queue, now).task);
+            CHECK_EQUAL(sched_decide(&queue, now).next_release, release);
+        }
+        /* Seen late, it still dates from then. It has a full budget, and none of the last. */
+        CHECK_EQUAL(sched_expiry(sched_decide(&queue, release + 2), release + 2), release + 7);
+        CHECK_EQUAL(task.release, release);
+        CHECK_EQUAL(task.next_release, release + 10);
+        CHECK_EQUAL(task.stats.misses, 0);
+    }
+}
+
+static void a_wake_brings_back_no_forfeited_budget(void)
+{
+    struct task task = TASK(5, 10, 1);
+    struct run_queue queue = {SCHED_FIXED_PRIORITY, &task, 1};
+
+    run_and_block(&queue, 100, SCHED_NEVER);
+    CHECK(sched_decide(&queue, 101).next_release == SCHED_NEVER);
+    sched_wake(&task, 102);
+    CHECK(!sched_decide(&queue, 102).task);
+    CHECK_EQUAL(sched_decide(&queue, 109).next_release, 110);
+    CHECK(sched_decide(&queue, 110).task == &task);
+}
+
+static bool unmasked, raised;
+
+static bool listen(struct task *task, bool on)
+{
+    (void)task;
+    unmasked = on;
+    return on && raised;
+}
+
+static void interrupts_are_masked_until_the_period_is_over(void)
+{
+    struct task task = TASK(5, 10, 1);
+    struct run_queue queue = {SCHED_FIXED_PRIORITY, &task, 1};
+
+    task.listen = listen;
+    run_and_block(&queue, 100, SCHED_NEVER);
+    CHECK_EQUAL(sched_decide(&queue, 109).next_release, 110);
+    CHECK(!unmasked);
+    CHECK(sched_decide(&queue, 110).next_release == SCHED_NEVER);
+    CHECK(unmasked);
+    sched_wake(&task, 137);
+    run_and_block(&queue, 137, SCHED_NEVER);
+    CHECK_EQUAL(task.release, 137);
+    CHECK(!unmasked);
+
+    /* Input that came while they were masked is served at the period's end. */
+    raised = true;
+    CHECK(!sched_decide(&queue, 146).task);
+    CHECK(sched_decide(&queue, 148).task == &task);
+    CHECK_EQUAL(task.release, 147);
+    CHECK(!unmasked);
+}
+
+static void a_period_has_at_most_two_interrupts(void)
+{
+    struct task task = TASK(5, 10, 1);
+    struct run_queue queue = {SCHED_FIXED_PRIORITY, &task, 1};
+    uint64_t timer = 0, last_release = 0, interrupts = 0, periods_with_two = 0;
+
+    task.listen = listen;
+    for (uint64_t now = 100; now < 100000; now++) {
+        raised |= random_below(12) == 0;
+        if (now < timer && !(unmasked && raised))
+            continue;
+        CHECK(++interrupts <= 2);
+        if (unmasked && raised)
+            sched_wake(&task, now);
+        if (sched_decide(&queue, now).task) {
+            CHECK(!unmasked && now >= last_release + task.period);
+            last_release = now;
+            periods_with_two += interrupts == 2;
+            interrupts = 0;
+            raised = false;
+            run_and_block(&queue, now, random_below(2) ? SCHED_NEVER : now + random_below(30));
+        }
+        timer = sched_decide(&queue, now).next_release;
+    }
+    CHECK(periods_with_two > 100);
+}
+
+/* A parent of 10 in 20, its child of 3 at a price of 4, and a task that fills the rest. */
+static struct run_queue family(enum sched_policy policy, struct task tasks[3])
+{
+    tasks[0] = (struct task)TASK(10, 20, 2);
+    tasks[1] = (struct task)TASK(3, 20, 2);
+    tasks[2] = (struct task)TASK(10, 20, 1);
+    tasks[1].parent = &tasks[0];
+    tasks[1].price = 4;
+    tasks[1].state = TASK_STOPPED;
+    return (struct run_queue){policy, tasks, 3};
+}
+
+/* The next turn is that task's, and lasts until `end`. */
+static void check_turn(struct run_queue *queue, size_t index, uint64_t start, uint64_t end)
+{
+    struct sched_decision decision = sched_decide(queue, start);
+
+    CHECK_EQUAL(decision.task - queue->tasks, index);
+    CHECK_EQUAL(sched_expiry(decision, start), end);
+    CHECK(sched_charge(decision.task, start, end, false));
+}
+
+static void a_child_is_released_with_its_parent_who_pays(void)
+{
+    for (int policy = SCHED_FIXED_PRIORITY; policy <= SCHED_EARLIEST_DEADLINE; policy++) {
+        struct task tasks[3];
+        struct run_queue queue = family(policy, tasks);
+
+        sched_decide(&queue, 100);
+        sched_start_child(&tasks[1]);
+        check_turn(&queue, 0, 100, 110);
+        check_turn(&queue, 2, 110, 120);
+
+        check_turn(&queue, 0, 120, 126);
+        check_turn(&queue, 1, 126, 129);
+        check_turn(&queue, 2, 129, 139);
+        CHECK_EQUAL(tasks[1].release, 120);
+    }
+}
+
+static void a_price_comes_back_once_and_at_the_next_release(void)
+{
+    struct task tasks[3];
+    struct run_queue queue = family(SCHED_FIXED_PRIORITY, tasks);
+
+    sched_decide(&queue, 100);
+    sched_start_child(&tasks[1]);
+    sched_decide(&queue, 120);
+    sched_stop(&tasks[1]);
+    sched_stop(&tasks[1]);
+    check_turn(&queue, 0, 120, 126);
+    check_turn(&queue, 2, 126, 136);
+    check_turn(&queue, 0, 140, 150);
+}
+
+static void a_child_that_starts_again_gets_no_second_budget(void)
+{
+    struct task tasks[3];
+    struct run_queue queue = family(SCHED_FIXED_PRIORITY, tasks);
+
+    sched_decide(&queue, 100);
+    sched_start_child(&tasks[1]);
+    check_turn(&queue, 0, 120, 126);
+    check_turn(&queue, 1, 126, 129);
+    sched_stop(&tasks[1]);
+    sched_start_child(&tasks[1]);
+    check_turn(&queue, 2, 129, 139);
+    check_turn(&queue, 0, 140, 146);
+    check_turn(&queue, 1, 146, 149);
+}
+
+static void a_family_polls_and_never_blocks(void)
+{
+    struct task tasks[3];
+    struct run_queue queue = family(SCHED_FIXED_PRIORITY, tasks);
+
+    sched_decide(&queue, 100);
+    sched_start_child(&tasks[1]);
+    run_and_block(&queue, 120, SCHED_NEVER);
+    run_and_block(&queue, 121, SCHED_NEVER);
+    check_turn(&queue, 0, 140, 146);
+    check_turn(&queue, 1, 146, 149);
+}
+
 int main(void)
 {
     responses_are_the_textbook_ones();
@@ -92,5 +279,13 @@ int main(void)
     a_yield_forfeits_the_budget();
     lost_periods_are_counted_and_not_made_up();
     dormant_and_stopped_tasks_never_run();
+    a_release_is_the_later_of_the_wake_and_the_periods_end();
+    a_wake_brings_back_no_forfeited_budget();
+    interrupts_are_masked_until_the_period_is_over();
+    a_period_has_at_most_two_interrupts();
+    a_child_is_released_with_its_parent_who_pays();
+    a_price_comes_back_once_and_at_the_next_release();
+    a_child_that_starts_again_gets_no_second_budget();
+    a_family_polls_and_never_blocks();
     return 0;
 }

@@ -1,6 +1,7 @@
 #include <stdbool.h>
 
 #include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/smc.h>
 
 #include "check.h"
 #include "core/shared.h"
@@ -90,11 +91,126 @@ static void no_page_ever_has_two_owners(void)
     }
 }
 
+static uint64_t page_at(uint64_t index)
+{
+    return BASE + index * RM_PAGE_SIZE;
+}
+
+/* Gives the first enclave an output page, and then pages 1 and 2 as rings. */
+static struct region *set_up_rings(struct world *world)
+{
+    set_up(world);
+    for (uint64_t page = 0; page <= RM_RING_PAGES; page++) {
+        CHECK_EQUAL(shared_add_page(&world->ram, world->enclaves, page_at(page)), 0);
+        if (page == 0)
+            CHECK_EQUAL(shared_commit(world->enclaves, RM_TAG_OUTPUT, detail), 0);
+    }
+    CHECK_EQUAL(shared_commit(world->enclaves, RM_TAG_RINGS, detail), 0);
+    return shared_find(world->enclaves, RM_TAG_RINGS);
+}
+
+static void offer_pages(struct world *world, uint64_t first)
+{
+    for (uint64_t page = first; page < first + RM_RING_PAGES; page++)
+        CHECK_EQUAL(shared_add_spare(&world->ram, world->enclaves, page_at(page)), 0);
+    CHECK_EQUAL(shared_offer_spare(world->enclaves, (uint64_t[]){33, 44}), 0);
+}
+
+static void spare_pages_are_checked_as_others_are(void)
+{
+    struct world world;
+    struct shared_memory *enclave = world.enclaves, *other = enclave + 1;
+
+    set_up_rings(&world);
+    CHECK_EQUAL(shared_add_spare(&world.ram, enclave, page_at(PAGES)), -RM_EFAULT);
+    CHECK_EQUAL(shared_add_spare(&world.ram, enclave, page_at(1)), -RM_EEXIST);
+    offer_pages(&world, 10);
+    CHECK_EQUAL(shared_add_spare(&world.ram, enclave, page_at(12)), -RM_EDQUOT);
+    CHECK_EQUAL(shared_add_page(&world.ram, other, page_at(10)), -RM_EEXIST);
+    other->quota = 0;
+    CHECK_EQUAL(shared_add_spare(&world.ram, other, page_at(12)), -RM_EDQUOT);
+}
+
+static void an_offer_needs_whole_rings_on_both_sides(void)
+{
+    struct world world;
+    struct region *rings = set_up_rings(&world);
+    struct shared_memory *enclave = world.enclaves, *other = enclave + 1;
+
+    CHECK_EQUAL(shared_add_spare(&world.ram, enclave, page_at(10)), 0);
+    CHECK_EQUAL(shared_offer_spare(enclave, detail), -RM_EINVAL);
+    CHECK_EQUAL(shared_add_spare(&world.ram, enclave, page_at(11)), 0);
+    CHECK(!shared_take_spare(enclave, rings));
+
+    CHECK_EQUAL(shared_offer_spare(other, detail), -RM_ENOENT);
+    CHECK_EQUAL(shared_add_page(&world.ram, other, page_at(20)), 0);
+    CHECK_EQUAL(shared_commit(other, RM_TAG_RINGS, detail), 0);
+    CHECK_EQUAL(shared_offer_spare(other, detail), -RM_ENOENT);
+}
+
+static void linux_gets_the_old_rings_only_after_the_swap(void)
+{
+    struct world world;
+    struct region *rings = set_up_rings(&world);
+    struct shared_memory *enclave = world.enclaves;
+
+    rings->mapped = RM_RING_PAGES;
+    offer_pages(&world, 10);
+    CHECK_EQUAL(shared_page_address(&world.ram, enclave, 1), page_at(1));
+    CHECK_EQUAL(rings->detail[0], 11);
+    CHECK(shared_take_spare(enclave, rings));
+    CHECK(!shared_take_spare(enclave, rings));
+    CHECK_EQUAL(shared_page_address(&world.ram, enclave, 0), page_at(0));
+    CHECK_EQUAL(shared_page_address(&world.ram, enclave, 1), page_at(10));
+    CHECK_EQUAL(shared_page_address(&world.ram, enclave, 2), page_at(11));
+    CHECK(rings->detail[0] == 33 && rings->detail[1] == 44 && rings->mapped == 0);
+    CHECK_EQUAL(enclave->replacements, 1);
+
+    CHECK_EQUAL(shared_add_page(&world.ram, enclave + 1, page_at(2)), -RM_EEXIST);
+    CHECK_EQUAL(shared_drop_spare(&world.ram, enclave), page_at(2));
+    CHECK_EQUAL(shared_drop_spare(&world.ram, enclave), page_at(1));
+    CHECK_EQUAL(shared_drop_spare(&world.ram, enclave), -RM_ENOENT);
+    CHECK_EQUAL(shared_add_page(&world.ram, enclave + 1, page_at(2)), 0);
+    CHECK_EQUAL(shared_add_page(&world.ram, enclave + 1, page_at(10)), -RM_EEXIST);
+}
+
+static void dropping_a_spare_page_withdraws_the_offer(void)
+{
+    struct world world;
+    struct region *rings = set_up_rings(&world);
+
+    offer_pages(&world, 10);
+    CHECK_EQUAL(shared_drop_spare(&world.ram, world.enclaves), page_at(11));
+    CHECK(!shared_take_spare(world.enclaves, rings));
+    CHECK_EQUAL(shared_page_address(&world.ram, world.enclaves, 2), page_at(2));
+}
+
+static void nobody_waits_for_the_spare_pages(void)
+{
+    struct world world;
+    struct region *rings = set_up_rings(&world);
+    struct shared_memory *enclave = world.enclaves;
+
+    offer_pages(&world, 10);
+    enclave->spare.busy = true;
+    CHECK_EQUAL(shared_add_spare(&world.ram, enclave, page_at(12)), -RM_EBUSY);
+    CHECK_EQUAL(shared_drop_spare(&world.ram, enclave), -RM_EBUSY);
+    CHECK_EQUAL(shared_offer_spare(enclave, detail), -RM_EBUSY);
+    CHECK(!shared_take_spare(enclave, rings));
+    enclave->spare.busy = false;
+    CHECK(shared_take_spare(enclave, rings));
+}
+
 int main(void)
 {
     only_pages_of_normal_ram_are_taken();
     regions_are_frozen_and_limited();
     for (int round = 0; round < 200; round++)
         no_page_ever_has_two_owners();
+    spare_pages_are_checked_as_others_are();
+    an_offer_needs_whole_rings_on_both_sides();
+    linux_gets_the_old_rings_only_after_the_swap();
+    dropping_a_spare_page_withdraws_the_offer();
+    nobody_waits_for_the_spare_pages();
     return 0;
 }
