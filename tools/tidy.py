@@ -51,6 +51,10 @@ def flags_by_prefix() -> dict[str, list[str]]:
             f"-idirafter{headers}/uapi",
         ],
         "tests/boot/linux/": linux,
+        "tests/c/fuzz/": [
+            f"-iquote{ROOT}/tests/c/fuzz/fake",
+            f"-isystem{inputs['mbedtls']}/include",
+        ],
         "tests/c/": [],
         "": SECURE,
     }

@@ -1,9 +1,9 @@
 /* Coroutines that AddressSanitizer knows about. */
-#include <sanitizer/asan_interface.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
 #include "fuzz.h"
+#include "sanitizer.h"
 
 struct fiber {
     ucontext_t context;

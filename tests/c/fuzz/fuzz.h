@@ -11,7 +11,7 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 /* main.c */
-/* Counted, to show that a campaign got somewhere. */
+/* These are counted, to show that a campaign got somewhere. */
 enum event {
     EVENT_CHILD_STARTED,
     EVENT_CHILD_REAPED,

@@ -63,11 +63,15 @@ static void plan_delivery(struct script *script)
     plan(script, RM_SMC_START, DELIVERED, 0, 0);
 }
 
-/* Swaps a page under a hash that is under way, and asks for the hash to go on. */
+/* Changes one bit under a hash that is under way, and asks for the hash to go on. */
 static void plan_forgery(struct script *script)
 {
+    uint64_t page = below(PROGRAM_PAGES);
+
+    normal_memory[page][below(RM_PAGE_SIZE)] ^= 1;
     script->count = script->next = 0;
-    plan(script, RM_SMC_COPY_PROGRAM, DELIVERED, some_page(), below(PROGRAM_PAGES) * RM_PAGE_SIZE);
+    plan(script, RM_SMC_COPY_PROGRAM, DELIVERED, NORMAL_BASE + page * RM_PAGE_SIZE,
+         page * RM_PAGE_SIZE);
     plan(script, RM_SMC_RESUME, DELIVERED, 0, 0);
 }
 
@@ -100,7 +104,7 @@ static void choose_call(struct script *script, int64_t reply, uint64_t call[5])
     bool unfinished =
         reply == -RM_EINPROGRESS || (reply == -RM_EBUSY && script->last_function == RM_SMC_RESUME);
 
-    if (unfinished && one_in(60)) {
+    if (unfinished && one_in(30)) {
         plan_forgery(script);
     } else if (unfinished && !one_in(200)) {
         memcpy(call, (uint64_t[5]){RM_SMC_RESUME, DELIVERED}, sizeof *script->calls);

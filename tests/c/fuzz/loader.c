@@ -1,11 +1,11 @@
 /* Loads mutants of a good ELF file, one over the other, into the same enclave. */
 #include <elf.h>
-#include <sanitizer/asan_interface.h>
 #include <string.h>
 
 #include "core/elf.h"
 #include "fuzz.h"
 #include "kernel/pages.h"
+#include "sanitizer.h"
 
 #define HEADERS 6
 
