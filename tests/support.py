@@ -20,6 +20,9 @@ PRODUCT_LINE = EXAMPLES / "systems/product-line.yaml"
 TOOLS = Path(sys.executable).parent
 COMMAND = [sys.executable, "-m", "ringmaster"]
 
+PSCI_DENIED = -3
+POWER_CALLS = ["system_off", "system_reset", "system_suspend", "cpu_off", "cpu_suspend"]
+
 
 def ringmaster(*arguments, env=None, **options):
     return subprocess.run(
@@ -94,3 +97,21 @@ def eventually(condition, seconds=20):
 def program(name):
     """One of the boot tests' enclaves."""
     return ROOT / "tests/boot/enclaves" / name
+
+
+def talker(name, **settings):
+    """One of them that can print."""
+    return enclave(program(name), **{"shared_memory": "12KiB"} | settings)
+
+
+def meter(period, budget, every=20, children=(), **settings):
+    """A spinner that reports on its own timing every so many periods. Times are microseconds."""
+    times = {"period": f"{period}us", "budget": f"{budget}us"}
+    return talker("meter", args=[*children, period, every], **times | settings)
+
+
+def marked_line(name, mark):
+    """As FILE:LINE, the line of a test enclave that ends in the comment `mark`."""
+    file = program(name) / "main.c"
+    lines = enumerate(file.read_text().splitlines(), 1)
+    return next(f"{file}:{number}" for number, line in lines if line.endswith(f"/* {mark} */"))

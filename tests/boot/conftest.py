@@ -11,12 +11,15 @@ import pytest
 from ringmaster import rules
 from ringmaster.build.host import CROSS
 from ringmaster.build.image import build_image
+from ringmaster.errors import RingmasterError
 from ringmaster.plan import make_plan
-from ringmaster.run import boot
+from ringmaster.run import QUICK_BOOT, boot
+from ringmaster.source_lines import SourceLines
 from support import ROOT, write_system
 
 BOARDS = ["qemu-virt", "qemu-virt-gicv2"]
 LINUX = Path(__file__).parent / "linux"
+TIMEOUT = 240
 
 
 @dataclasses.dataclass
@@ -30,6 +33,13 @@ class Run:
         assert lines, f"no figures from {name} in:\n{self.console}"
         return {key: int(value) for key, value in re.findall(r"(\w+)=(-?\d+)", lines[-1])}
 
+    def assert_kept_time(self, name, after):
+        """A meter has reported since the text `after`, and has always been within its bound."""
+        figures = self.figures(name)
+        assert self.console.rindex(f"{name}: ") > self.console.rindex(after)
+        assert figures["misses"] == 0
+        assert 0 < figures["response"] <= self.bounds[name]
+
 
 class Lab:
     def __init__(self, folder, board):
@@ -38,19 +48,43 @@ class Lab:
         self.lock = folder / "system.lock"
         self.root = folder / "root"
 
-    def boot(self, enclaves, until, before="", after="", **settings):
-        """`before` and `after` are shell commands that Linux runs around the launchers."""
+    def boot(self, enclaves, until, before="", after="", *, kernel=None, options=None, **settings):
+        """`before` and `after` are shell commands that Linux runs around the launchers.
+
+        With no `until`, the machine must stop by itself. `kernel` is bytes to boot in place of
+        Linux, and `options` are for `run.boot`.
+        """
         verdict = rules.check(write_system(self.folder, enclaves, board=self.board, **settings))
         plan = make_plan(verdict)
         image = build_image(plan, self.output, self.lock)
+        image = dataclasses.replace(image, kernel_args=(*QUICK_BOOT, *image.kernel_args))
         if before or after:
             image = self._with_scripts(image, {"0-before": before, "z-after": after})
-        chunks = []
-        found = boot(plan.board, image, chunks.append, until, timeout=240)
-        console = b"".join(chunks).decode(errors="replace")
-        assert found, f"no `{until}` in:\n{console}"
+        if kernel:
+            image = dataclasses.replace(image, kernel=image.kernel.with_name("not-linux"))
+            image.kernel.write_bytes(kernel)
+        console = self._console_of(plan, image, until, **options or {})
         bounds = {e.member.enclave: e.response for core in verdict.schedule for e in core.entries}
         return Run(console, bounds)
+
+    def _console_of(self, plan, image, until, answer=None, **options):
+        chunks = []
+        show = SourceLines(plan, image).added_to(chunks.append)
+
+        def show_and_answer(lines):
+            show(lines)
+            return answer(lines)
+
+        try:
+            options["answer"] = answer and show_and_answer
+            found = boot(plan.board, image, show, until, timeout=TIMEOUT, **options)
+            ending = until if found else "the timeout"
+        except RingmasterError as error:
+            ending = str(error)
+        console = b"".join(chunks).decode(errors="replace")
+        (self.folder / "console.txt").write_text(console)
+        assert ending == (until or "the machine has powered off or reset"), console
+        return console
 
     def _with_scripts(self, image, scripts):
         if not self.root.exists():

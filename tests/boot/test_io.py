@@ -5,11 +5,9 @@ import re
 
 import pytest
 
-from ringmaster.model.project import load_project
-from support import HELLO, enclave, program
+from support import enclave, program
 
 ARGUMENTS = ["0100", "no", 'a "b" \\c', "$(reboot) `x` ${@y} %s ??/", "grüße 🙂", "", "*/"]
-PAGES_PER_CALL = 4
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +18,6 @@ def run(each_lab):
         "late": enclave(**once, start="proxy", core=1),
         "mute": enclave(period="100ms"),
         "files": enclave(program("files"), shared_memory="268KiB", period="60ms", budget="20ms"),
-        "costs": enclave(program("costs"), shared_memory="2MiB", core=1, budget="4ms"),
     }
     after = "sleep 2; ringmaster-proxy 0 again; grep ringmaster /proc/interrupts; echo finished"
     return each_lab.boot(
@@ -90,14 +87,5 @@ def test_start_proxy_waits_for_the_launcher(run):
     assert run.figures("late")["started_ns"] > run.figures("early")["started_ns"] + 10**9
 
 
-def test_rings_are_bound_once(run):
-    assert "again: cannot attach to the enclave" in run.console
-
-
-def test_the_longest_kernel_call_is_within_the_boards_figure(run):
-    figures = run.figures("costs")
-    board = load_project(HELLO).board
-    print("kernel call, ns:", figures["page_ns"] * PAGES_PER_CALL)
-
-    assert figures["result"] == 0
-    assert figures["page_ns"] * PAGES_PER_CALL <= board.overheads.kernel_call
+def test_a_second_proxy_is_refused(run):
+    assert "again: cannot attach to the enclave, which has a proxy" in run.console

@@ -35,12 +35,19 @@ before=$(proxy slow)
 say second_start "$(($(proxy slow) - before))"
 /etc/init.d/ringmaster-slow stop
 kill "$(proxy eager)"
-kill "$(proxy stubborn)"
-while /etc/init.d/ringmaster-stubborn status; do sleep 0.5; done
+before=$(proxy stubborn)
+kill "$before"
+while [ "$(proxy stubborn 2>/dev/null)" = "$before" ]; do sleep 0.1; done
+until [ -s /run/ringmaster-stubborn.pid ]; do sleep 0.1; done
+sleep 0.1
+until_ready stubborn
+say stubborn_errors "$(cat /tmp/errors)"
+/etc/init.d/ringmaster-stubborn stop
+while /etc/init.d/ringmaster-hopeless status; do sleep 0.2; done
+sleep 0.2
 state eager ended_status
-say stale_id "$(cat /run/ringmaster-stubborn.launcher /run/ringmaster-eager.launcher)"
+say stale_id "$(cat /run/ringmaster-hopeless.launcher /run/ringmaster-eager.launcher)"
 say proxies_left "$(pidof ringmaster-proxy)"
-say restarts "$(grep -c 'cannot attach' /tmp/errors)"
 say cmdline "$(cat /proc/cmdline)"
 say file "$(cat '/etc/my notes')"
 echo finished
@@ -48,7 +55,7 @@ echo finished
 
 
 @pytest.fixture(scope="module")
-def said(lab):
+def console(lab):
     def quiet(**proxy):
         hello = EXAMPLES / "enclaves/hello"
         proxy = {"stdout": "/dev/null"} | proxy
@@ -67,10 +74,15 @@ def said(lab):
         "slow": quiet(stdin="/tmp/input"),
         "once": quiet(stdin="/tmp/input", restart="never"),
         "stubborn": quiet(restart="always", stderr="/tmp/errors"),
+        "hopeless": quiet(stdin="/tmp/never"),
     }
     (lab.folder / "notes").write_text("copied")
     linux = {"files": {"/etc/my notes": "notes"}, "kernel_args": ["mine=1,2", "loglevel=3"]}
-    console = lab.boot(enclaves, after=SCRIPT, until="finished", linux=linux).console
+    return lab.boot(enclaves, after=SCRIPT, until="finished", linux=linux).console
+
+
+@pytest.fixture(scope="module")
+def said(console):
     return dict(re.findall(r"<(\w+)=(.*)>$", console, re.MULTILINE))
 
 
@@ -82,8 +94,14 @@ def test_a_proxy_that_fails_to_start_is_tried_again_unless_told_not_to(said):
     assert (said["slow_input"], said["once_status"]) == ("/tmp/input", "3")
 
 
-def test_only_always_restarts_after_sigterm_and_then_gives_up(said):
-    assert (said["ended_status"], said["restarts"], said["stale_id"]) == ("3", "4", "")
+def test_only_always_restarts_after_sigterm(said):
+    assert (said["ended_status"], said["stubborn_errors"]) == ("3", "")
+
+
+def test_a_launcher_gives_up_on_a_proxy_that_never_attaches(console, said):
+    assert console.count("/tmp/never") == 5
+    assert "ringmaster-hopeless: giving up" in console
+    assert said["stale_id"] == ""
 
 
 def test_start_is_idempotent_and_stop_ends_the_proxy(said):

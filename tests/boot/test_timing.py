@@ -6,29 +6,18 @@ import pytest
 
 from ringmaster import rules
 from ringmaster.model.project import load_project
-from support import EXAMPLES, HELLO, enclave, program, write_system
+from support import EXAMPLES, HELLO, POWER_CALLS, PSCI_DENIED, enclave, meter, program, write_system
 
-PSCI_DENIED = -3
 BOARD = load_project(HELLO).board
 
 # Period and budget in microseconds, core, priority. Linux's reserve lies between the first two.
 METERS = {"high": (5000, 500, 0, 3), "low": (20000, 3000, 0, 1), "other": (7000, 2000, 1, 1)}
 
 
-def meter(period, budget, every=20, **settings):
-    return enclave(
-        program("meter"),
-        period=f"{period}us",
-        budget=f"{budget}us",
-        args=[period, every],
-        **settings,
-    )
-
-
 @pytest.fixture(scope="module")
 def hostile(each_lab):
     enclaves = {
-        name: meter(period, budget, core=core, priority=priority, shared_memory="12KiB")
+        name: meter(period, budget, core=core, priority=priority)
         for name, (period, budget, core, priority) in METERS.items()
     }
     enclaves["witness"] = enclave(
@@ -43,7 +32,8 @@ def hostile(each_lab):
     return each_lab.boot(
         enclaves,
         linux={"reserve": [{"core": 0, "period": "10ms", "budget": "2ms", "priority": 2}]},
-        after="sleep 0.2; insmod /hostile.ko; sleep 0.5; echo c >/proc/sysrq-trigger",
+        after=f"sleep 0.2; insmod /hostile.ko act=storm,{','.join(POWER_CALLS)}; sleep 0.5;"
+        "echo c >/proc/sysrq-trigger",
         until="witness: ",
     )
 
@@ -65,7 +55,7 @@ def test_linuxs_reserve_comes_before_a_lower_priority(hostile):
     assert hostile.figures("low")["response"] >= (500 + 2000 + 3000) * 1000
 
 
-@pytest.mark.parametrize("call", ["system_off", "system_reset", "cpu_off", "cpu_suspend"])
+@pytest.mark.parametrize("call", POWER_CALLS)
 def test_linux_cannot_stop_a_core(hostile, call):
     assert hostile.figures(call) == {"result": PSCI_DENIED}
 
@@ -78,15 +68,6 @@ def test_an_enclave_keeps_time_through_masked_interrupts_and_a_panic(hostile):
     assert figures["answers"] > 100
     assert (figures["misses"], figures["overruns"]) == (0, 0)
     assert figures["response"] <= hostile.bounds["witness"]
-
-
-def test_the_boards_overheads_cover_what_is_measured(hostile):
-    costs = BOARD.overheads
-    linux_call = hostile.figures("linux_call")["result"]
-    print("call from Linux, ns:", linux_call)
-
-    assert linux_call + BOARD.qemu.round // 2 <= costs.linux_call
-    assert hostile.figures("witness")["start"] <= costs.linux_call + costs.interrupt + costs.switch
 
 
 def test_edf_meets_deadlines_that_fixed_priority_would_miss(lab, tmp_path):

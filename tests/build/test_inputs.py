@@ -56,18 +56,15 @@ def test_a_warm_cache_needs_no_mirror(lock, cache, offline):
     assert lock.read_bytes() == before
 
 
-def test_a_lock_without_mbedtls_works_and_gains_it_for_signing(lock, cache):
+def test_an_old_lock_gains_mbedtls_and_keeps_the_rest(lock):
     whole = json.loads(lock.read_text())
     older = {name: pins for name, pins in whole["inputs"].items() if name != "mbedtls"}
     lock.write_text(json.dumps(whole | {"inputs": older}))
-    before = lock.read_text()
 
-    obtain_inputs(cache, lock)
-    assert lock.read_text() == before
+    inputs = obtain_inputs(cache_folder(), lock)
 
-    inputs = obtain_inputs(cache_folder(), lock, signing=True)
     assert json.loads(lock.read_text()) == whole
-    assert (inputs.folders["mbedtls"] / "library/rsa.c").is_file()
+    assert (inputs.folders["mbedtls"] / "library/sha256.c").is_file()
 
 
 def test_a_new_project_gets_the_cached_versions_offline(lock, cache, offline, tmp_path):

@@ -20,7 +20,7 @@
 #define QUOTA_PAGES  4
 #define UNKNOWN_CALL 0xf2000099UL
 
-static char *act = "";
+static char *act = ""; /* a list of what to try */
 module_param(act, charp, 0);
 
 static long call(unsigned long function, u64 a, u64 b)
@@ -69,34 +69,28 @@ static void register_bad_pages(void)
 static void storm(void *unused)
 {
     u64 end = ktime_get_mono_fast_ns() + STORM_NS;
-    u64 quickest = U64_MAX;
 
-    for (u64 now = ktime_get_mono_fast_ns(); now < end;) {
-        u64 before = now;
-
+    while (ktime_get_mono_fast_ns() < end)
         call(RM_SMC_ADD_PAGE, 0, SECURE_RAM);
-        now = ktime_get_mono_fast_ns();
-        quickest = min(quickest, now - before);
-    }
-    say("linux_call", (long)quickest);
 }
 
-static void stop_the_machine(void)
+static void try_if_asked(const char *name, unsigned long function, u64 a, u64 b)
 {
-    say("system_off", call(PSCI_0_2_FN_SYSTEM_OFF, 0, 0));
-    say("system_reset", call(PSCI_0_2_FN_SYSTEM_RESET, 0, 0));
-    say("cpu_off", call(PSCI_0_2_FN_CPU_OFF, 0, 0));
-    say("cpu_suspend", call(PSCI_0_2_FN64_CPU_SUSPEND, POWER_DOWN, NORMAL_END - PAGE_SIZE));
+    if (strstr(act, name))
+        say(name, call(function, a, b));
 }
 
 static int __init hostile_init(void)
 {
-    if (strcmp(act, "pages") == 0) {
+    if (strstr(act, "pages"))
         register_bad_pages();
-    } else {
+    if (strstr(act, "storm"))
         on_each_cpu(storm, NULL, 1);
-        stop_the_machine();
-    }
+    try_if_asked("system_off", PSCI_0_2_FN_SYSTEM_OFF, 0, 0);
+    try_if_asked("system_reset", PSCI_0_2_FN_SYSTEM_RESET, 0, 0);
+    try_if_asked("system_suspend", PSCI_1_0_FN64_SYSTEM_SUSPEND, NORMAL_END - PAGE_SIZE, 0);
+    try_if_asked("cpu_off", PSCI_0_2_FN_CPU_OFF, 0, 0);
+    try_if_asked("cpu_suspend", PSCI_0_2_FN64_CPU_SUSPEND, POWER_DOWN, NORMAL_END - PAGE_SIZE);
     return 0;
 }
 

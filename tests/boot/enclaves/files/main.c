@@ -5,11 +5,6 @@
 
 #define SIZE (64UL * 4096)
 
-static int finish(int submitted)
-{
-    return submitted ? submitted : await().result;
-}
-
 static char pattern(size_t i)
 {
     return (char)(i * 7 + i / 4096);

@@ -1,9 +1,7 @@
 /*
- * meter PERIOD_US REPORT_EVERY: never yields, and works out from the counter alone how much time it
- * gets in each period and how late in the period it last runs. It reports on uart1 if it owns that.
+ * meter [CHILD]... PERIOD_US REPORT_EVERY: never yields, and works out from the counter alone how
+ * much time it gets in each period and how late in the period it last runs.
  */
-#include <stdio.h>
-
 #include "../common.h"
 
 /* Longer than the other core's turn in QEMU, and shorter than any budget. */
@@ -13,13 +11,8 @@ static uint64_t least = UINT64_MAX, most, response;
 
 static void report(const char *name, uint64_t periods)
 {
-    char line[160];
-    int length =
-        snprintf(line, sizeof line, "%s: periods=%lu least=%lu most=%lu response=%lu misses=%lu\n",
-                 name, periods, least, most, response, rm_get_stats().misses);
-
-    if (rm_device_write(rm_device_open("uart1"), line, (size_t)length) < 0)
-        rm_print(line, (size_t)length);
+    say("%s: periods=%lu least=%lu most=%lu response=%lu misses=%lu\n", name, periods, least, most,
+        response, rm_get_stats().misses);
 }
 
 int main(int argc, char **argv)
@@ -27,6 +20,8 @@ int main(int argc, char **argv)
     uint64_t period = number(argv[argc - 2]) * 1000;
     uint64_t report_every = number(argv[argc - 1]);
 
+    for (int i = 1; i < argc - 2; i++)
+        rm_spawn(argv[i]);
     rm_wait_period();
     uint64_t start = rm_get_stats().release_ns;
     uint64_t last = rm_now_ns();

@@ -27,6 +27,28 @@ static void write_at(uintptr_t address)
     *(volatile uint32_t *)address = 0;
 }
 
+static void *mapped(enum rm_access access)
+{
+    void *page;
+
+    if (rm_memory_map(RM_PAGE_SIZE, &page) != 0)
+        rm_exit(1);
+    write_at((uintptr_t)page); /* so that the TLB holds the old right */
+    rm_memory_protect(page, RM_PAGE_SIZE, access);
+    return page;
+}
+
+/* One below a page that is still in use, or it would go back to the stack. */
+static void *unmapped(void)
+{
+    void *page = mapped(RM_ACCESS_WRITE);
+
+    mapped(RM_ACCESS_WRITE);
+    write_at((uintptr_t)page);
+    rm_memory_unmap(page, RM_PAGE_SIZE);
+    return page;
+}
+
 int main(int argc, char **argv)
 {
     const char *name = argv[argc - 1];
@@ -44,6 +66,16 @@ int main(int argc, char **argv)
         execute(&local);
     else if (strcmp(name, "run-shared") == 0)
         execute(share(4096).memory);
+    else if (strcmp(name, "run-mapped") == 0)
+        execute(mapped(RM_ACCESS_WRITE));
+    else if (strcmp(name, "write-read-only") == 0)
+        write_at((uintptr_t)mapped(RM_ACCESS_READ));
+    else if (strcmp(name, "read-no-access") == 0)
+        read_at((uintptr_t)mapped(RM_ACCESS_NONE));
+    else if (strcmp(name, "write-unmapped") == 0)
+        write_at((uintptr_t)unmapped());
+    else if (strcmp(name, "write-past-mapped") == 0)
+        write_at((uintptr_t)mapped(RM_ACCESS_WRITE) + RM_PAGE_SIZE);
     else if (strcmp(name, "read-kernel") == 0)
         read_at(KERNEL);
     else if (strcmp(name, "read-device") == 0)
