@@ -8,9 +8,10 @@ TEST_PACKAGES := clang-format clang-tidy gcc git golang-go libc6-dev openssl she
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml
+FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
-.PHONY: demo test lint bench schemas format build-tools test-tools
+.PHONY: demo test lint campaign fuzz bench schemas format build-tools test-tools
 
 demo: build-tools .venv/installed
 	$(BIN)/ringmaster check $(EXAMPLE)
@@ -26,6 +27,12 @@ lint: test-tools .venv/installed-dev
 	$(SOURCE_FILES) '*.c' '*.h' | xargs clang-format --dry-run --Werror
 	$(SOURCE_FILES) | xargs grep -l -m1 '^#!/.*sh$$' | grep -v '\.j2$$' | xargs shellcheck
 	$(BIN)/python tools/tidy.py
+
+campaign: test-tools .venv/installed-dev
+	$(BIN)/pytest -s -m '' $(addprefix tests/boot/test_,campaign.py drill.py calibrate.py)
+
+fuzz: test-tools .venv/installed-dev
+	RINGMASTER_FUZZ_STEPS=$(FUZZ_STEPS) $(BIN)/pytest -s tests/c/test_fuzz.py
 
 bench: build-tools .venv/installed-dev
 	$(BIN)/python bench/checker.py

@@ -40,13 +40,13 @@ linux:
   # Linux gives up on a core that takes 5 s to come online.
   longest_gap: 2s
 
-# For QEMU's instruction clock. Each allows for the other core's half of a round; see docs/timing.md.
+# From `ringmaster calibrate --write`, on QEMU's instruction clock; see docs/timing.md.
 overheads:
-  switch: 16us
-  interrupt: 14us
-  per_task: 500ns
-  kernel_call: 16us
-  linux_call: 20us
+  switch: 26us
+  interrupt: 19us
+  per_task: 840ns
+  kernel_call: 19us
+  linux_call: 15us
   minimum_budget: 50us
 
 qemu: {machine: virt, cpu: cortex-a72, round: 20us}

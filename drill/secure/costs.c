@@ -2,18 +2,20 @@
 #include "kernel/console.h"
 #include "probe.h"
 
+#define BRIEF_PER_SECOND 10000
+
 /* In the order that the composer reads them. */
 enum cost {
-    LEAVING_LINUX,   /* from the end that was due to the next turn's start */
-    LEAVING_ENCLAVE, /* likewise */
-    LINUX_CALL,      /* from the end that was due to the next decision, in a turn with calls */
-    ENCLAVE_CALL,    /* likewise; or a whole call, if that is longer */
+    LEAVING,           /* from when a turn with no calls is due to end, until it has */
+    LEAVING_AMID_CALL, /* the same, where Linux has been calling */
+    BETWEEN_TURNS,     /* from there until the next one starts */
+    ENCLAVE_CALL,
     COSTS,
 };
 
 static struct turn {
-    uint64_t due;
-    bool is_enclave, has_calls, is_decided;
+    uint64_t due, end; /* 0 where there is nothing to time */
+    bool has_calls, is_enclave, has_ended;
     uint64_t longest[COSTS];
 } turns[DRILL_CORES];
 
@@ -29,11 +31,16 @@ void costs_at_start(uint64_t start, uint64_t expiry, bool is_enclave)
 {
     struct turn *turn = &turns[this_core()];
 
-    if (!turn->has_calls)
-        note(turn, turn->is_enclave ? LEAVING_ENCLAVE : LEAVING_LINUX, turn->due, start);
-    turn->due = expiry;
+    /* From here on, this is the new turn's time. */
+    note(turn, BETWEEN_TURNS, turn->end, start);
+    if (!turn->has_calls || !turn->is_enclave)
+        note(turn, turn->has_calls ? LEAVING_AMID_CALL : LEAVING, turn->due, turn->end);
+    turn->due = expiry > start ? expiry : start;
+    turn->end = 0;
     turn->is_enclave = is_enclave;
-    turn->has_calls = turn->is_decided = false;
+    turn->has_ended = false;
+    /* Entering Linux can't be cut short, so in a brief turn it counts as a call. */
+    turn->has_calls = !is_enclave && expiry < start + system_config.timer_hz / BRIEF_PER_SECOND;
 }
 
 void costs_at_linux_call(void)
@@ -43,25 +50,19 @@ void costs_at_linux_call(void)
 
 void costs_at_charge(uint64_t end)
 {
-    struct turn *turn = &turns[this_core()];
-
-    /* A job that ends by itself is in no call by then. */
-    if (end < turn->due) {
-        turn->due = end;
-        turn->has_calls = false;
-    }
+    turns[this_core()].end = end;
 }
 
-void costs_at_decision(uint64_t now)
+void costs_at_decision(uint64_t now, bool is_ordinary)
 {
     struct turn *turn = &turns[this_core()];
 
     /* A second decision follows a report's turn, which has no start. */
-    if (turn->is_decided)
-        turn->due = 0;
-    if (turn->has_calls)
-        note(turn, turn->is_enclave ? ENCLAVE_CALL : LINUX_CALL, turn->due, now);
-    turn->is_decided = true;
+    if (turn->has_ended || !is_ordinary)
+        turn->end = 0;
+    else if (!turn->end)
+        turn->end = now;
+    turn->has_ended = true;
 }
 
 enum outcome __wrap_syscall_handle(struct enclave *enclave)

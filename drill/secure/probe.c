@@ -50,23 +50,20 @@ int64_t __wrap_linux_call_handle(const uint64_t call[5])
     return 0;
 }
 
-/*
- * Puts off each task's next release, by less than a period, so that the scenario has the worst
- * case. Under fixed priority all are released together. Under EDF all are due together, and they
- * take turns at being the last.
- */
+/* Puts off each task's next release, by less than a period, to give the scenario a worst case. */
 static void line_up(struct run_queue *queue, uint64_t number)
 {
-    bool by_deadline = queue->policy == SCHED_EARLIEST_DEADLINE;
-    uint64_t moment = begun + (by_deadline ? DRILL_DURATION : DRILL_DURATION / 2);
-    size_t last = queue->count ? number % queue->count : 0;
+    static const struct straggler {
+        uint64_t position, delay;
+    } stragglers[DRILL_SCENARIOS][DRILL_CORES] = DRILL_STRAGGLERS;
+    struct straggler straggler = stragglers[number][this_core()];
+    uint64_t moment = begun + DRILL_LEAD;
 
     for (size_t i = 0; i < queue->count; i++) {
         struct task *task = &queue->tasks[i];
-        uint64_t release = by_deadline ? moment - task->deadline + (i == last) : moment;
+        uint64_t release = moment + (i == straggler.position ? straggler.delay : 0);
 
-        if (!task->parent && task->state != TASK_BLOCKED && task->next_release < release &&
-            release <= moment + 1)
+        if (!task->parent && task->state != TASK_BLOCKED && task->next_release < release)
             task->next_release += (release - task->next_release) % task->period;
     }
 }
@@ -106,7 +103,8 @@ struct sched_decision __wrap_sched_decide(struct run_queue *queue, uint64_t now)
     struct watch *watch = &watches[this_core()];
     uint64_t number = scenario;
 
-    costs_at_decision(now);
+    /* At boot one pass releases every task, for which the analysis charges each an interrupt. */
+    costs_at_decision(now, number && number == watch->scenario);
     if (now >= end) {
         const struct enclave *owner = system_config.console->owner;
 

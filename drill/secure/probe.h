@@ -30,7 +30,7 @@ void figures_say_faults(void);
 void costs_at_start(uint64_t start, uint64_t expiry, bool is_enclave);
 void costs_at_linux_call(void);
 void costs_at_charge(uint64_t end);
-void costs_at_decision(uint64_t now);
+void costs_at_decision(uint64_t now, bool is_ordinary);
 void costs_say(void);
 
 #endif

@@ -17,6 +17,13 @@
 #define MEMORY_ADDRESS 0x2000000000UL
 #define MEMORY_SIZE    0x1000000000UL
 
+/* Linux 7 has a new type for these flags. */
+#ifdef mk_vma_flags
+#define UNRESERVED mk_vma_flags(VMA_NORESERVE_BIT)
+#else
+#define UNRESERVED VM_NORESERVE
+#endif
+
 /* io_uring keeps a dead proxy's files until it has cancelled every request. */
 #define CLOSING_TIME (30 * HZ)
 
@@ -71,7 +78,7 @@ int rm_enclave_map_memory(u64 enclave)
 
     if (state->memory)
         return state->shared ? map(state, 0, state->shared) : 0;
-    struct file *memory = shmem_file_setup(KBUILD_MODNAME, MEMORY_SIZE, VM_NORESERVE);
+    struct file *memory = shmem_file_setup(KBUILD_MODNAME, MEMORY_SIZE, UNRESERVED);
 
     if (IS_ERR(memory))
         return (int)PTR_ERR(memory);

@@ -80,25 +80,35 @@ static uint64_t release_if_due(struct task *task, uint64_t now)
     return larger(task->next_release, task->wake);
 }
 
-static bool more_urgent(enum sched_policy policy, const struct task *a, const struct task *b)
+/* Smaller is more urgent. */
+static uint64_t rank(enum sched_policy policy, const struct task *task)
 {
     if (policy == SCHED_EARLIEST_DEADLINE)
-        return a->release + a->deadline < b->release + b->deadline;
-    return a->priority > b->priority;
+        return task->release + task->deadline;
+    return UINT32_MAX - task->priority;
 }
 
 struct sched_decision sched_decide(struct run_queue *queue, uint64_t now)
 {
     struct sched_decision decision = {.task = NULL, .next_release = SCHED_NEVER};
+    const struct run_queue own = *queue;
+    uint64_t best = UINT64_MAX;
 
-    for (size_t i = 0; i < queue->count; i++) {
-        struct task *task = &queue->tasks[i];
+    for (size_t i = 0; i < own.count; i++) {
+        struct task *task = &own.tasks[i];
+        uint64_t next_look = task->next_release;
 
-        decision.next_release = earlier(decision.next_release, release_if_due(task, now));
-        decision.has_dormant |= task->state == TASK_DORMANT;
-        if (task->state == TASK_READY &&
-            (!decision.task || more_urgent(queue->policy, task, decision.task)))
+        /* Most tasks are amid a period, and this loop is part of every bound. */
+        if (now >= next_look || (task->state != TASK_WAITING && task->state != TASK_READY) ||
+            task->parent) {
+            next_look = release_if_due(task, now);
+            decision.has_dormant |= task->state == TASK_DORMANT;
+        }
+        decision.next_release = earlier(decision.next_release, next_look);
+        if (task->state == TASK_READY && rank(own.policy, task) < best) {
+            best = rank(own.policy, task);
             decision.task = task;
+        }
     }
     return decision;
 }

@@ -26,8 +26,8 @@ enum sched_policy {
 enum task_state {
     TASK_DORMANT, /* until `woken` is set */
     TASK_WAITING, /* for the period's end */
-    TASK_BLOCKED, /* for that, and for `wake` */
     TASK_READY,
+    TASK_BLOCKED, /* until the period's end and `wake` */
     TASK_STOPPED,
 };
 

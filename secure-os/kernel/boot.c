@@ -11,14 +11,20 @@ extern const uint8_t kernel_text[], kernel_rodata[], kernel_data[], secure_ram_e
 void boot_map_kernel(void);
 _Noreturn void boot_core(uint64_t index);
 
+static void map_in_place(uint64_t base, uint64_t size, enum mapping kind)
+{
+    mmu_reserve(&kernel_space, base, size);
+    mmu_map(&kernel_space, base, base, size, kind);
+}
+
 static void map_kernel_range(const uint8_t *start, const uint8_t *end, enum mapping kind)
 {
-    mmu_map(&kernel_space, (uintptr_t)start, (uintptr_t)start, (uint64_t)(end - start), kind);
+    map_in_place((uintptr_t)start, (uint64_t)(end - start), kind);
 }
 
 static void map_registers(uint64_t base, uint64_t size)
 {
-    mmu_map(&kernel_space, base, base, size, MAP_KERNEL_DEVICE);
+    map_in_place(base, size, MAP_KERNEL_DEVICE);
 }
 
 void boot_map_kernel(void)

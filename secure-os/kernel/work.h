@@ -9,7 +9,7 @@
 #include "arch/aarch64/cpu.h"
 
 /* A test holds every call chain against this. */
-#define WORK_STACK_SIZE 1280
+#define WORK_STACK_SIZE 1216
 
 typedef int64_t (*work_function)(void *subject);
 

@@ -1,5 +1,7 @@
 """Users' own board files, and the rules that hold a system against one."""
 
+import re
+
 import pytest
 import yaml
 
@@ -92,7 +94,11 @@ def test_a_board_file_cannot_make_qemus_devices_safer(on_board, right, wrong, de
 def test_more_emulated_cores_need_larger_overheads(on_board):
     (warning,) = on_board(QEMU.replace("cores: 2", "cores: 4")).diagnostics
 
-    assert (warning.rule, warning.at.text) == ("overheads-optimistic", "should be at least 21us")
+    least = int(re.search(r"switch: (\d+)us", QEMU)[1]) + 5
+    assert (warning.rule, warning.at.text) == (
+        "overheads-optimistic",
+        f"should be at least {least}us",
+    )
 
 
 @pytest.mark.parametrize("board", [QEMU, OWN], ids=["emulated", "own"])

@@ -20,13 +20,14 @@ from ringmaster.run import require_emulator
 from ringmaster.timing.tasks import divide_up
 from ringmaster.verdicts import aligned
 
-MARGIN_PERCENT = 10
+MARGIN_PERCENT = 5
 
 _SCENARIOS = ("spawn-storm", "idle", "load", "interrupts-masked", "smc-storm", "power")
 _DURATION = 400_000_000
 _CROWD = 32
+_STEPS = {"per_task": 10, "minimum_budget": 10_000}  # to round up to, if not microseconds
 # As the probe's enum cost.
-_LEAVING_LINUX, _LEAVING_ENCLAVE, _LINUX_CALL, _ENCLAVE_CALL = range(4)
+_LEAVING, _LEAVING_AMID_CALL, _BETWEEN_TURNS, _ENCLAVE_CALL = range(4)
 
 Json = dict[str, object]
 
@@ -40,7 +41,7 @@ class Calibration:
     @property
     def proposed(self) -> Overheads:
         def padded(key: str) -> str:
-            step = 10 if key == "per_task" else 1000
+            step = _STEPS.get(key, 1000)
             return f"{divide_up(self.measured[key] * (100 + MARGIN_PERCENT), 100 * step) * step}ns"
 
         return Overheads.model_validate({key: padded(key) for key in self.measured})
@@ -80,17 +81,16 @@ def _overheads(
     few = _costs(board_file, _busy_enclaves(board), folder)
     announce(f"{_CROWD} more tasks")
     many = _costs(board_file, _busy_enclaves(board) | _crowd(board), folder)
-    interrupt = few[_LEAVING_ENCLAVE]
-    switch = max(few[_LEAVING_LINUX], interrupt)
-    growth = max(many[_LEAVING_LINUX] - switch, many[_LEAVING_ENCLAVE] - interrupt, 0)
+    switch = max(few[_LEAVING], many[_LEAVING])
+    kernel_call = max(few[_ENCLAVE_CALL], many[_ENCLAVE_CALL])
     return {
         "switch": switch,
-        "interrupt": interrupt,
-        "per_task": divide_up(growth, _CROWD),
-        "kernel_call": few[_ENCLAVE_CALL],
-        "linux_call": few[_LINUX_CALL],
+        "interrupt": few[_BETWEEN_TURNS],
+        "per_task": divide_up(max(many[_BETWEEN_TURNS] - few[_BETWEEN_TURNS], 0), _CROWD),
+        "kernel_call": kernel_call,
+        "linux_call": max(few[_LEAVING_AMID_CALL], many[_LEAVING_AMID_CALL], switch) - switch,
         # Time to get into the enclave, and through one call.
-        "minimum_budget": interrupt + few[_ENCLAVE_CALL],
+        "minimum_budget": switch + kernel_call,
     }
 
 
@@ -114,8 +114,9 @@ def _busy_enclaves(board: Board) -> Json:
 
 
 def _crowd(board: Board) -> Json:
-    """They are released together, which is when a task costs most. They join the busier core."""
-    return {f"crowd{n}": _enclave("spin", 49999, 200, core=board.cores - 1) for n in range(_CROWD)}
+    """They are released one after another, until most are ready. They join the busier core."""
+    core = board.cores - 1
+    return {f"crowd{n}": _enclave("spin", 80000 + 150 * n, 900, core=core) for n in range(_CROWD)}
 
 
 def _costs(board_file: Path, enclaves: Json, folder: Path) -> dict[int, int]:

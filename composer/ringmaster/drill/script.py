@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from ringmaster.drill.scenarios import Scenario
 from ringmaster.model.units import NANOSECONDS
 from ringmaster.output import File
-from ringmaster.plan import Plan
+from ringmaster.plan import Plan, TaskPlan
 from ringmaster.render.system import component_files
 from ringmaster.render.templates import render
+from ringmaster.timing.edf import hardest_release
 
 SHORTEST_DEFAULT = 250_000_000  # nanoseconds
 
@@ -24,6 +25,10 @@ class Script:
     scenarios: tuple[Scenario, ...]
     duration: int
     """Of each, in ticks."""
+    lead: int
+    """This far into each, every task on a core is released at once ..."""
+    stragglers: tuple[tuple[tuple[int, int], ...], ...]
+    """... but for one, by scenario and core: its position, and how much later it is released."""
     patience: int
     """After this many ticks in one scenario, Linux is taken to be stuck."""
     parameters: Mapping[str, Sequence[int]]
@@ -33,14 +38,21 @@ class Script:
 def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int | None) -> Script:
     board, hertz = plan.board, plan.board.timer.frequency
     duration = max(1, (duration_ns or SHORTEST_DEFAULT) * hertz // NANOSECONDS)
+    longest = max((task.ticks.period for tasks in plan.cores for task in tasks), default=0)
     if duration_ns is None:
         # One period to line the releases up, and one for the jobs to end.
-        duration = max([duration, *(2 * t.ticks.period for tasks in plan.cores for t in tasks)])
+        duration = max(duration, 2 * longest)
+    lead = max(longest, duration // 5)
     work = (_LINUX_WORK + _WORK_PER_PROXY * len(plan.proxied)) * hertz
     memory = {name: getattr(board.memory, name) for name in ("normal", "secure", "firmware")}
     return Script(
         scenarios=scenarios,
         duration=duration,
+        lead=lead,
+        stragglers=tuple(
+            tuple(_straggler(plan, tasks, number, duration - lead) for tasks in plan.cores)
+            for number in range(len(scenarios))
+        ),
         patience=2 * duration + int(work / _least_left_for_linux(plan)),
         parameters={
             "duration": [duration],
@@ -69,6 +81,15 @@ def script_files(plan: Plan, script: Script) -> dict[str, File]:
         "drill/root/etc/init.d/0-drill": rendered("init.sh", True, early=True),
         "drill/root/etc/init.d/zz-drill": rendered("init.sh", True, early=False),
     }
+
+
+def _straggler(plan: Plan, tasks: Sequence[TaskPlan], turn: int, time: int) -> tuple[int, int]:
+    """Under EDF each task has a worst case of its own, so they take turns. It must lose ties."""
+    positions = [position for position, task in enumerate(tasks) if task.parent is None]
+    if plan.project.system.scheduler != "edf" or not positions:
+        return 0, 0
+    index = turn % len(positions)
+    return positions[index], hardest_release([tasks[p].ticks for p in positions], index, time) + 1
 
 
 def _least_left_for_linux(plan: Plan) -> float:

@@ -110,15 +110,13 @@ class LinuxNeeds(Section):
 
 class Overheads(Section):
     switch: Cost = Field(
-        description="From one task's last instruction to the next one's first, "
+        description="From when a task is due to stop until the kernel has the core, "
         "across worlds if need be."
     )
-    interrupt: Cost = Field(
-        description="Taking a timer interrupt and returning to the same enclave."
-    )
+    interrupt: Cost = Field(description="From then until the next task's turn starts.")
     per_task: Cost = Field(description="What each task on the core adds to both of those.")
     kernel_call: Cost = Field(description="The longest call from an enclave.")
-    linux_call: Cost = Field(description="The longest call from Linux, there and back.")
+    linux_call: Cost = Field(description="The most that a call from Linux adds to `switch`.")
     minimum_budget: Duration = Field(
         description="The smallest budget with which an enclave makes progress."
     )

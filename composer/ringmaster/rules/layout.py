@@ -64,6 +64,10 @@ def starting_files(project: Project) -> Iterator[PurePosixPath]:
     with where_known:
         for name in project.system.enclaves:
             yield PurePosixPath(f"/etc/init.d/ringmaster-{slug(name)}")
+        for index, enclave in enumerate(project.system.enclaves.values()):
+            with where_known:
+                if enclave.start == "proxy":
+                    yield PurePosixPath(f"/usr/lib/ringmaster/programs/{index}.elf")
 
 
 def owned_folder(proxy: Proxy) -> PurePosixPath | None:

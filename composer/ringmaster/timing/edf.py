@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ringmaster.timing.tasks import (
+    MAX_STEPS,
     WHOLE_CORE,
     Costs,
     Effort,
@@ -155,6 +156,18 @@ def tighter_bounds(tasks: Sequence[Task], costs: Costs, effort: Effort) -> list[
                 min(bound, responses[t.deadline]) for bound, t in zip(bounds, tasks, strict=True)
             ]
     return bounds
+
+
+def hardest_release(tasks: Sequence[Task], index: int, within: int) -> int:
+    """How long after all the others to release this task, for a slowest job that is due in time."""
+    deadline, best = tasks[index].deadline, (0, 0)
+    demand, end, due = _Demand(tasks, Costs(), Effort(MAX_STEPS // 100)), 1, deadline
+    with suppress(NotProven):
+        while due <= within:
+            end = demand.level_end(due, end)
+            best = max(best, (end - due + deadline, deadline - due))
+            due = min(due + task.period - (due - task.deadline) % task.period for task in tasks)
+    return -best[1]
 
 
 def _spuri_responses(tasks: Sequence[Task], costs: Costs, effort: Effort) -> dict[int, int]:

@@ -43,19 +43,23 @@ static const uint64_t attributes[] = {
 
 struct address_space kernel_space;
 
-static uint64_t *next_table(uint64_t *entry)
+static uint64_t *table_at(uint64_t entry)
+{
+    return (uint64_t *)(entry & OUTPUT_MASK);
+}
+
+static uint64_t *require_table(uint64_t *entry)
 {
     if (!*entry)
         *entry = (uintptr_t)pages_take(RM_PAGE_SIZE) | VALID;
-    return (uint64_t *)(*entry & OUTPUT_MASK);
+    return table_at(*entry);
 }
 
-static uint64_t *leaf_entry(struct address_space *space, uint64_t address)
+static uint64_t *leaf_entry(const struct address_space *space, uint64_t address)
 {
-    uint64_t *middle = next_table(&space->root[(address >> 30) % ENTRIES]);
-    uint64_t *leaf = next_table(&middle[(address >> 21) % ENTRIES]);
+    uint64_t *middle = table_at(space->root[(address >> 30) % ENTRIES]);
 
-    return &leaf[(address >> 12) % ENTRIES];
+    return &table_at(middle[(address >> 21) % ENTRIES])[(address >> 12) % ENTRIES];
 }
 
 void mmu_create(struct address_space *space, uint16_t id)
@@ -69,7 +73,7 @@ void mmu_create(struct address_space *space, uint16_t id)
 void mmu_reserve(struct address_space *space, uint64_t address, uint64_t size)
 {
     for (uint64_t at = address - address % LEAF_SPAN; at < address + size; at += LEAF_SPAN)
-        leaf_entry(space, at);
+        require_table(&require_table(&space->root[(at >> 30) % ENTRIES])[(at >> 21) % ENTRIES]);
 }
 
 void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, uint64_t size,
@@ -80,7 +84,7 @@ void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, u
     BARRIER("dsb ishst");
 }
 
-bool mmu_is(struct address_space *space, uint64_t address, enum mapping kind)
+bool mmu_is(const struct address_space *space, uint64_t address, enum mapping kind)
 {
     return (*leaf_entry(space, address) & ~OUTPUT_MASK) == attributes[kind];
 }

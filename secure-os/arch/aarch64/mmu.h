@@ -35,14 +35,14 @@ extern struct address_space kernel_space;
 /* The kernel's space has ID 0, and must be complete before any other is made. */
 void mmu_create(struct address_space *space, uint16_t id);
 
-/* Allocates the tables for a range, so that mapping it after boot allocates nothing. */
+/* At boot: allocates the tables for a range. The calls below take only such ranges. */
 void mmu_reserve(struct address_space *space, uint64_t address, uint64_t size);
 
 /* Sets whole pages. Where the MMU could use the old entries, mmu_flush must follow. */
 void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, uint64_t size,
              enum mapping kind);
 
-bool mmu_is(struct address_space *space, uint64_t address, enum mapping kind);
+bool mmu_is(const struct address_space *space, uint64_t address, enum mapping kind);
 
 void mmu_flush(const struct address_space *space);
 

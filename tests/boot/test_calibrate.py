@@ -1,0 +1,32 @@
+"""The boards' overheads are what `ringmaster calibrate` measures."""
+
+import json
+import re
+
+import pytest
+
+from ringmaster.model.project import load_project
+from support import ROOT, enclave, ringmaster, write_system
+
+
+@pytest.mark.parametrize(
+    "name", ["qemu-virt", pytest.param("qemu-virt-gicv2", marks=pytest.mark.campaign)]
+)
+def test_a_board_with_guessed_overheads_gets_the_built_in_ones(name, tmp_path):
+    text = (ROOT / f"boards/{name}.yaml").read_text()
+    guessed = re.sub(r"(?m)^(  (?:switch|interrupt|\w+_call)): .*", r"\1: 1us  # a guess", text)
+    (tmp_path / "mine.yaml").write_text(guessed)
+    built_in = load_project(write_system(tmp_path, {"a": enclave()}, board=name)).board.overheads
+    description = write_system(tmp_path, {"a": enclave()}, board="mine.yaml")
+
+    result = ringmaster("calibrate", description, "--write", "--format", "json")
+
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["ok"]) == (0, False)
+    assert (tmp_path / "mine.yaml").read_text().count("# a guess") == 4
+    written = dict(load_project(description).board.overheads)
+    for key, stated in built_in:
+        figures = report["overheads"][key]
+        assert written[key] == figures["proposed_ns"]
+        # Another build of Debian's kernel cuts into the paths at other points.
+        assert 0.6 * stated <= figures["measured_ns"] <= stated, "run `calibrate --write` on it"

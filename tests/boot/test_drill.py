@@ -1,0 +1,210 @@
+"""`ringmaster drill` passes where the promise holds, and fails where it doesn't."""
+
+import dataclasses
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from ringmaster import rules
+from ringmaster.drill.judge import judge
+from ringmaster.drill.measure import measure
+from ringmaster.drill.scenarios import SCENARIOS, chosen
+from ringmaster.drill.script import write_script
+from ringmaster.output import File
+from ringmaster.plan import make_plan
+from ringmaster.render import system as rendering
+from support import (
+    EXAMPLES,
+    HELLO,
+    PRODUCT_LINE,
+    enclave,
+    program,
+    ringmaster,
+    write_program,
+    write_system,
+)
+
+UART0 = 0x09000000
+PRODUCTS = [
+    (path, variant)
+    for path in sorted((EXAMPLES / "systems").glob("*.yaml"))
+    for variant in rules.check(path).products
+]
+PARENT = """#include <ringmaster.h>
+int main(void)
+{
+    for (;;) {
+        struct rm_ending ending;
+        int child = rm_spawn("child");
+
+        rm_printf("spawned %d\\n", child);
+        rm_wait_event(rm_now_ns() + 25000000);
+        rm_signal_child(child, RM_SIGKILL);
+        rm_reap(child, &ending);
+    }
+}
+"""
+FAULTY = """#include <ringmaster.h>
+int main(void)
+{
+    rm_wait_period();
+    *(volatile int *)8 = 1;
+}
+"""
+
+
+def drill(lab, description, *options):
+    return ringmaster("drill", description, "-o", lab.output, "--lock", lab.lock, *options)
+
+
+def drill_altered(lab, enclaves, names, **parameters):
+    plan = make_plan(rules.check(write_system(lab.folder, enclaves, board=lab.board)))
+    script = write_script(plan, chosen(names), 50_000_000)
+    script = dataclasses.replace(script, parameters=script.parameters | parameters)
+    drilled = judge(plan, script, measure(plan, script, lab.output, lab.lock))
+    assert not drilled.ok
+    return {outcome.name: outcome for outcome in drilled.outcomes}
+
+
+@pytest.fixture
+def break_kernel(monkeypatch):
+    def replace(path, right, wrong):
+        def altered(component, unaltered=rendering.component_files):
+            for name, file in unaltered(component):
+                assert name != path or right.encode() in file.content
+                text = file.content.replace(right.encode(), wrong.encode())
+                yield name, File(text) if name == path else file
+
+        monkeypatch.setattr(rendering, "component_files", altered)
+
+    return replace
+
+
+def assert_kept_its_promise(result, names):
+    report = json.loads(result.stdout)
+
+    assert (result.returncode, report["ok"]) == (0, True), result.stdout + result.stderr
+    assert [each["name"] for each in report["scenarios"]] == [each.name for each in SCENARIOS]
+    assert report["notes"] == []
+    for scenario in report["scenarios"][2:]:
+        assert scenario["tries"] > 0
+        assert list(scenario["enclaves"]) == list(names)
+        for figures in scenario["enclaves"].values():
+            assert figures["jobs"] > 0 == figures["misses"]
+            assert 0 < figures["worst_response_ns"] <= figures["bound_ns"]
+    return report
+
+
+@pytest.mark.parametrize(
+    ("path", "variant"),
+    [
+        pytest.param(*each, id=each[1], marks=[pytest.mark.campaign] * (each[0] != HELLO))
+        for each in PRODUCTS
+    ],
+)
+def test_every_example_passes_every_scenario(labs, path, variant):
+    verdict = rules.check(path, variant)
+    lab = labs[verdict.project.board.name]
+    result = drill(lab, path, "--variant", variant, "--format", "json")
+
+    report = assert_kept_its_promise(result, verdict.enclaves)
+    promised = json.loads(ringmaster("check", path, "--variant", variant, "--format=json").stdout)
+    for name, figures in report["scenarios"][-1]["enclaves"].items():
+        assert figures["bound_ns"] == promised["enclaves"][name]["response_ns"]
+        if verdict.project.system.enclaves[name].source.endswith("spin"):
+            assert figures["worst_response_ns"] >= 0.75 * figures["bound_ns"]
+    if path == PRODUCT_LINE:
+        assert drill(lab, path, "--variant", variant, "--format", "json").stdout == result.stdout
+
+
+def test_a_system_with_every_feature_passes_with_the_same_figures_twice(labs, tmp_path):
+    lab, talks = labs["qemu-virt-gicv2"], {"shared_memory": "16KiB"}
+    enclaves = {
+        "greedy": enclave(program("greedy"), period="3ms", budget="400us", core=1, **talks),
+        "late": enclave(program("greedy"), start="proxy", devices=["uart1"], **talks),
+        "parent": enclave(write_program(tmp_path, PARENT), memory="160KiB", core=1, **talks)
+        | {"devices": ["gpio1"], "interrupts": ["gpio1"], "on_fault": "restart"},
+        "child": enclave(parent="parent", period=None, budget="300us"),
+    }
+    linux = {"reserve": [{"period": "5ms", "budget": "1ms"}], "may": ["suspend"]}
+    description = write_system(tmp_path, enclaves, board=lab.board, scheduler="edf", linux=linux)
+
+    first, second = (drill(lab, description, "--duration=80ms", "--format=json") for _ in "12")
+
+    assert_kept_its_promise(first, enclaves)
+    assert first.stdout == second.stdout
+
+
+def test_a_product_built_after_a_drill_has_none_of_it(lab):
+    def images():
+        return b"".join(path.read_bytes() for path in (lab.output / "image").glob("[fis]*.[bce]*"))
+
+    drill(lab, HELLO, "--timeout", "1ms")
+    assert b"drill is over" in images()
+    assert b"ringmaster_drill" in images()
+    assert not (lab.output / "image/manifest.json").exists()
+
+    assert ringmaster("build", HELLO, "-o", lab.output, "--lock", lab.lock).returncode == 0
+    assert b"drill" not in images()
+    assert not list(lab.output.rglob("*drill*"))
+
+
+def test_it_fails_on_an_overloaded_system_forced_past_check(lab, tmp_path):
+    enclaves = {
+        "first": enclave(budget="5ms", deadline="6ms"),
+        "second": enclave(budget="2ms", deadline="6.5ms"),
+    }
+    description = write_system(tmp_path, enclaves)
+    refusal = json.loads(drill(lab, description, "--format", "json").stdout)
+    assert (refusal["ok"], refusal["diagnostics"][0]["rule"]) == (False, "deadline-missed")
+
+    result = drill(lab, description, "--force", "--format", "junit")
+
+    (failure,) = ElementTree.fromstring(result.stdout).iter("failure")
+    assert result.returncode == 1
+    assert "`second` missed" in failure.text
+    assert "`first`" not in failure.text
+
+
+def test_it_fails_on_a_kernel_without_budget_enforcement(lab, break_kernel):
+    break_kernel("secure-os/core/sched.c", "task->budget - task->donated", "UINT32_MAX")
+    enclaves = {"hog": enclave(), "victim": enclave(EXAMPLES / "enclaves/hello", period="20ms")}
+
+    boot = drill_altered(lab, enclaves, [])["boot"]
+
+    assert boot.played.enclaves["victim"].misses > 0
+    assert any(failure.startswith("`hog` took 10") for failure in boot.failures)
+
+
+def test_it_fails_on_what_was_granted_and_on_a_fault(lab, break_kernel, tmp_path):
+    break_kernel("secure-os/core/shared.c", "taken[page / 8] & bit_of(page)", "pages == 0")
+    enclaves = {
+        "a": enclave(shared_memory="32KiB"),
+        "faulty": enclave(write_program(tmp_path, FAULTY), on_fault="restart"),
+    }
+
+    outcomes = drill_altered(lab, enclaves, ["bad-pages", "secure-reads"], devices=[UART0])
+
+    assert "first a page that an enclave has" in outcomes["bad-pages"].failures[-1]
+    assert "first a read of a secure device (0x9000fe0)" in outcomes["secure-reads"].failures[-1]
+    assert outcomes["boot"].failures[0].endswith(f"{tmp_path}/main.c:5, in main")
+
+
+def test_it_fails_if_linux_stops_the_machine(lab, break_kernel):
+    break_kernel("secure-os/kernel/boot.c", "system->linux_may", "RM_POWER_OFF")
+
+    outcomes = drill_altered(lab, {"a": enclave()}, ["power", "panic"])
+
+    assert outcomes["power"].failures == ("the machine has powered off or reset",)
+    assert not outcomes["panic"].was_run
+
+
+@pytest.mark.campaign
+def test_the_most_enclaves_that_check_accepts_pass(lab, tmp_path):
+    small = {"period": "1s", "budget": "100us", "memory": "32KiB"}
+    enclaves = {f"e{n:047}": enclave(core=n % 2, **small) for n in range(255)}
+
+    result = drill(lab, write_system(tmp_path, enclaves), "--duration", "1.2s")
+
+    assert result.returncode == 0, result.stdout[-2000:] + result.stderr[-2000:]

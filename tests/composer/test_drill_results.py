@@ -1,0 +1,145 @@
+"""What `drill` and `calibrate` make of their measurements, with no QEMU."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from ringmaster import rules
+from ringmaster.drill import formats
+from ringmaster.drill.board_file import find_board, write_overheads
+from ringmaster.drill.calibrate import Calibration
+from ringmaster.drill.judge import judge
+from ringmaster.drill.measure import Figures, Measurements, Played
+from ringmaster.drill.scenarios import chosen
+from ringmaster.drill.script import write_script
+from ringmaster.errors import RingmasterError
+from ringmaster.plan import make_plan
+from ringmaster.timing.edf import hardest_release
+from ringmaster.timing.tasks import Task
+from support import HELLO, ROOT, enclave, ringmaster, write_system
+
+BOARD = (ROOT / "boards/qemu-virt.yaml").read_text()
+MEASURED = {"switch": 30_001, "interrupt": 900, "per_task": 101, "kernel_call": 1}
+MEASURED |= {"linux_call": 2000, "minimum_budget": 40_000}
+
+
+@pytest.fixture
+def judged(tmp_path):
+    plan = make_plan(rules.check(write_system(tmp_path, {"a": enclave()})))
+    bound = plan.cores[0][0].bound
+
+    def judge_second(name="load", breakdown="", tried=1, granted=0, over=0, **figures):
+        good = Figures(jobs=5, misses=0, faults=0, worst_response=bound)
+        second = good._replace(worst_response=bound + over, **figures)
+        played = [Played(enclaves={"a": good}), Played(tried, granted, "", {"a": second})]
+        script = write_script(plan, chosen([name, *["panic"] * bool(breakdown)]), None)
+        return judge(plan, script, Measurements(played, breakdown, {"a": "<main.c>\x1b:3"}))
+
+    return judge_second
+
+
+def test_a_response_at_the_bound_passes(judged):
+    assert judged().ok
+    assert formats.as_text(judged()).startswith("test: ok (emulated)\n")
+
+
+@pytest.mark.parametrize(
+    ("what", "failure"),
+    [
+        ({"over": 1}, "to respond, and its bound is"),
+        ({"misses": 1}, "`a` missed 1 deadline"),
+        ({"granted": 2}, "granted 2 forbidden requests"),
+        ({"faults": 1}, "had 1 fault; its last was at <main.c>"),
+        ({"tried": 0}, "proves nothing"),
+        ({"breakdown": "the machine is gone"}, "the machine is gone"),
+    ],
+)
+def test_each_broken_promise_fails_in_every_format(judged, what, failure):
+    drilled = judged(**what)
+    report, suite = json.loads(formats.as_json(drilled)), formats.as_junit(drilled)
+    suite = ElementTree.fromstring(suite).find("testsuite")
+
+    assert not report["ok"]
+    assert [each["ok"] for each in report["scenarios"][:2]] == [True, False]
+    assert failure in report["scenarios"][1]["failures"][0]
+    assert failure in formats.as_text(drilled)
+    assert failure in suite.find("testcase[@name='load']/failure").text
+    assert (suite.get("failures"), suite.get("skipped")) == ("1", str(int("breakdown" in what)))
+
+
+def test_a_pass_says_what_it_does_not_show(judged):
+    drilled = judged("rings-corrupted", tried=0, jobs=0)
+
+    assert drilled.ok
+    assert "nothing to try in `rings-corrupted`" in drilled.notes[0]
+    assert "`a` had no job" in drilled.notes[1]
+
+
+def test_edfs_hardest_release_makes_the_deadlines_meet():
+    tasks = [Task(2, 10, 4), Task(5, 20, 7)]
+
+    assert [hardest_release(tasks, index, 100) for index in (0, 1)] == [3, 0]
+    assert hardest_release(tasks, 0, 6) == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["drill", HELLO, "--scenario", "panik"], "panic"),
+        (["drill", HELLO, "--duration", "5"], "60s"),
+        (["drill", HELLO, "--duration", "1us"], "from 1ms"),
+        (["calibrate", "qemu-vert"], "qemu-virt-gicv2"),
+        (["calibrate", "qemu-virt", "--write"], "is built in"),
+        (["calibrate", HELLO, "--write"], "is built in"),
+    ],
+)
+def test_wrong_usage_is_explained(arguments, message):
+    result = ringmaster(*arguments)
+
+    assert result.returncode == 2
+    assert message in result.stderr
+
+
+def test_a_board_that_qemu_lacks_is_refused(tmp_path):
+    (tmp_path / "real.yaml").write_text(BOARD.replace("\nqemu:", "\n#"))
+    description = write_system(tmp_path, {"a": enclave()}, board="real.yaml")
+
+    for command in ("drill", "calibrate"):
+        assert "QEMU can't emulate" in ringmaster(command, description, cwd=tmp_path).stderr
+
+
+def flowing(text):
+    head, _, rest = text.partition("overheads:\n")
+    entries, _, tail = rest.partition("\n\n")
+    pairs = (line.strip().replace(": ", ': "') + '"' for line in entries.splitlines())
+    return f"{head}overheads: {{{', '.join(pairs)}}} # µs\n\n{tail}"
+
+
+@pytest.mark.parametrize(
+    "typed", [str, flowing, lambda text: "\N{BYTE ORDER MARK}" + text.replace("\n", "\r\n")]
+)
+def test_writing_changes_only_the_figures(tmp_path, typed):
+    path = tmp_path / "board.yaml"
+    path.write_bytes(typed(BOARD).encode())
+    calibration = Calibration(find_board(str(path))[1], MEASURED)
+
+    write_overheads(path, calibration.proposed)
+
+    written = find_board(str(path))[1].overheads
+    assert calibration.too_low == ["switch"]
+    assert (written.switch, written.per_task, written.kernel_call) == (32_000, 110, 1000)
+    before, after = typed(BOARD), path.read_bytes().decode()
+    assert before.partition("overheads:")[0] == after.partition("overheads:")[0]
+    assert before.partition("\nqemu:")[2] == after.partition("\nqemu:")[2]
+
+
+def test_figures_that_share_an_anchor_are_left_alone(tmp_path):
+    path = tmp_path / "board.yaml"
+    head = BOARD.partition("overheads:")[0] + "overheads: {switch: &all 60us"
+    keys = "".join(f", {key}: *all" for key in list(MEASURED)[1:])
+    path.write_text(text := f"{head}{keys}}}\nqemu:" + BOARD.partition("\nqemu:")[2])
+
+    with pytest.raises(RingmasterError, match="cannot replace"):
+        write_overheads(path, Calibration(find_board(str(path))[1], MEASURED).proposed)
+    assert path.read_text() == text
