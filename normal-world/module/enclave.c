@@ -25,7 +25,7 @@
 #endif
 
 /* io_uring keeps a dead proxy's files until it has cancelled every request. */
-#define CLOSING_TIME (30 * HZ)
+#define CLOSING_TIME (30L * HZ)
 
 enum holding {
     FREE,
