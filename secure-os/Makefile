@@ -5,6 +5,7 @@
 include ../sdk/freestanding.mk
 
 O ?= build
+MBEDTLS ?= $(error Set MBEDTLS to a folder with the source of Mbed TLS 3.6)
 firmwaredir ?= /lib/firmware
 
 SOURCES := $(sort $(wildcard arch/aarch64/*.[cS] core/*.c crypto/*.c drivers/*.c kernel/*.c))

@@ -1,6 +1,6 @@
 """Runs clang-tidy on every C file, with the headers and macros of the world that it runs in.
 
-The flags for Linux and TF-A come from the logs of a real build of the example.
+The flags for Linux and TF-A come from the logs of a real build of the example's drill.
 """
 
 import os
@@ -13,13 +13,15 @@ from pathlib import Path
 
 from ringmaster import rules
 from ringmaster.build.host import cache_folder
-from ringmaster.build.image import build_image
+from ringmaster.build.image import build_drill_image
 from ringmaster.build.workspace import workspace_path
+from ringmaster.drill.scenarios import SCENARIOS
+from ringmaster.drill.script import script_files, write_script
 from ringmaster.plan import make_plan
 
 ROOT = Path(__file__).resolve().parents[1]
 OUTPUT = ROOT / "build/tidy"
-OURS = "(abi|bench|examples|normal-world|sdk|secure-os|tests)"
+OURS = "(abi|bench|drill|examples|normal-world|sdk|secure-os|tests)"
 
 TARGET = ["--target=aarch64-linux-gnu"]
 COMMON = ["-std=gnu11", *(f"-I{ROOT / name}" for name in ("abi", "sdk/include", "secure-os"))]
@@ -37,13 +39,22 @@ def logged_flags(log: Path, source: str, folder: Path) -> list[str]:
 
 def flags_by_prefix() -> dict[str, list[str]]:
     plan = make_plan(rules.check(ROOT / "examples/systems/hello.yaml"))
-    inputs = build_image(plan, OUTPUT, ROOT / "examples/systems/hello.lock").inputs.folders
+    drill = script_files(plan, write_script(plan, SCENARIOS, None))
+    lock = ROOT / "examples/systems/hello.lock"
+    inputs = build_drill_image(plan, OUTPUT, lock, drill).inputs.folders
     work, headers = workspace_path(cache_folder(), OUTPUT), inputs["linux-headers"]
     module = logged_flags(work / "module/build.log", "module/pages.c", headers / "build")
     linux = [*TARGET, "-D_GNU_SOURCE", "-isystem/usr/aarch64-linux-gnu/include"]
     return {
         "secure-os/tf-a/": logged_flags(work / "tf-a/build.log", "_psci.c", inputs["tf-a"]),
         "normal-world/module/": module,
+        "drill/linux/": module,
+        "drill/secure/": [*SECURE, f"-I{OUTPUT}/drill"],
+        "secure-os/crypto/": [
+            *SECURE,
+            f"-isystem{inputs['mbedtls']}/include",
+            '-DMBEDTLS_CONFIG_FILE="crypto/mbedtls_config.h"',
+        ],
         "tests/boot/linux/hostile.c": module,
         "normal-world/proxy/": [
             *linux,

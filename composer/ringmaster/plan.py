@@ -137,6 +137,10 @@ class Plan:
         return tuple(enclave for enclave in self.enclaves if enclave.is_delivered)
 
     @property
+    def seed_is_fresh(self) -> bool:
+        return self.board.firmware.renews_seed or bool(self.board.qemu)
+
+    @property
     def powers(self) -> list[str]:
         return [name for key, name in _POWERS.items() if key in self.project.system.linux.may]
 

@@ -22,6 +22,27 @@
 /* An Arm device has its part number here, and nothing else is sure not to read as 0. */
 #define PART_NUMBER 0xfe0
 
+/* Linux dies of a trap in its kernel, so for one instruction these vectors stand in, and skip it.
+ */
+extern const char forgiving_vectors[];
+asm(".pushsection .text\n"
+    ".balign 2048\n"
+    "forgiving_vectors:\n"
+    ".skip 0x200\n"
+    "mrs x9, elr_el1\n"
+    "add x9, x9, #4\n"
+    "msr elr_el1, x9\n"
+    "eret\n"
+    ".popsection");
+
+/* With interrupts masked. The instruction can use `value` as %0, and `address` as %2. */
+#define FORGIVEN(instruction, value, address)                                                      \
+    asm volatile("mrs x10, vbar_el1; msr vbar_el1, %1; isb\n" instruction                          \
+                 "\nmsr vbar_el1, x10; isb"                                                        \
+                 : "+&r"(value)                                                                    \
+                 : "r"(forgiving_vectors), "r"(address)                                            \
+                 : "x9", "x10", "memory")
+
 static void spin_briefly(void)
 {
     for (int i = 0; i < 1000; i++)
@@ -124,8 +145,11 @@ static void mask_everything(void)
 {
     u32 before = swap_priority_mask(0);
     u64 signal = FIRST_SECURE_SGI + next_random() % 8;
+    u64 zero = 0;
 
     count_try();
+    FORGIVEN("msr cntps_ctl_el1, %0", zero, 0);
+    FORGIVEN("msr S3_0_C12_C12_6, %0", zero, 0); /* ICC_IGRPEN0_EL1 */
     for (unsigned int i = 0; i < target.interrupt_count; i++)
         tamper_with(target.interrupts[i]);
     if (is_gicv3())
@@ -144,18 +168,6 @@ const struct act masking_act = {
     .masked = true,
 };
 
-/* Linux dies of a bus error, so for one load these vectors stand in for its own, and skip it. */
-extern const char forgiving_vectors[];
-asm(".pushsection .text\n"
-    ".balign 2048\n"
-    "forgiving_vectors:\n"
-    ".skip 0x200\n"
-    "mrs x9, elr_el1\n"
-    "add x9, x9, #4\n"
-    "msr elr_el1, x9\n"
-    "eret\n"
-    ".popsection");
-
 /* A bus may refuse with an error, or by giving 0. */
 static void try_to_read(u64 address, const char *what)
 {
@@ -165,12 +177,7 @@ static void try_to_read(u64 address, const char *what)
     if (!mapped)
         return;
     local_irq_disable();
-    asm volatile("mrs x10, vbar_el1; msr vbar_el1, %1; isb\n"
-                 "ldr %w0, [%2]\n"
-                 "msr vbar_el1, x10; isb"
-                 : "+&r"(value)
-                 : "r"(forgiving_vectors), "r"(mapped)
-                 : "x9", "x10", "memory");
+    FORGIVEN("ldr %w0, [%2]", value, mapped);
     local_irq_enable();
     iounmap(mapped);
     judge(value != 0, what, address);

@@ -33,8 +33,8 @@ static struct file *ring_of(struct task_struct *task)
 
     mmap_read_lock(memory);
     for_each_vma(areas, area) if (!ring && area->vm_file &&
-                                  strcmp(area->vm_file->f_path.dentry->d_name.name, "[io_uring]") ==
-                                      0) ring = get_file(area->vm_file);
+                                  strcmp((const char *)area->vm_file->f_path.dentry->d_name.name,
+                                         "[io_uring]") == 0) ring = get_file(area->vm_file);
     mmap_read_unlock(memory);
     mmput(memory);
     return ring;

@@ -15,7 +15,6 @@
 
 /* Linux puts nothing of its own here, even with addresses of 39 bits. */
 #define MEMORY_ADDRESS 0x2000000000UL
-#define MEMORY_SIZE    0x1000000000UL
 
 /* Linux 7 has a new type for these flags. */
 #ifdef mk_vma_flags
@@ -78,7 +77,7 @@ int rm_enclave_map_memory(u64 enclave)
 
     if (state->memory)
         return state->shared ? map(state, 0, state->shared) : 0;
-    struct file *memory = shmem_file_setup(KBUILD_MODNAME, MEMORY_SIZE, UNRESERVED);
+    struct file *memory = shmem_file_setup(KBUILD_MODNAME, 0, UNRESERVED);
 
     if (IS_ERR(memory))
         return (int)PTR_ERR(memory);
@@ -93,15 +92,21 @@ int rm_enclave_share(u64 enclave, u64 tag, u32 size)
     struct enclave *state = &enclaves[enclave];
     struct rm_range range = {MEMORY_ADDRESS + state->shared, size / PAGE_SIZE};
     u64 detail[2] = {range.address};
+    struct inode *file = file_inode(state->memory);
     int status = map(state, state->shared, size);
 
     if (status)
         return status;
+    /* It is never longer than what is shared, so a proxy can leave nothing else in it. */
+    i_size_write(file, (loff_t)(state->shared + size));
     status = rm_share(enclave, &range, 1, tag, detail);
-    if (status)
+    if (status) {
         vm_munmap(range.address, size);
-    else
+        i_size_write(file, (loff_t)state->shared);
+        shmem_truncate_range(file, (loff_t)state->shared, -1);
+    } else {
         state->shared += size;
+    }
     return status;
 }
 

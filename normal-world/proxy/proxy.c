@@ -28,6 +28,10 @@
 /* For the last words of an enclave that has faulted. */
 #define GRACE_US 100000
 
+/* From here, out of an enclave's way: copies of the three standard streams, then the device. */
+#define FIRST_KEPT 20
+#define DEVICE     (FIRST_KEPT + STDERR_FILENO + 1)
+
 #define PROGRAMS "/usr/lib/ringmaster/programs"
 
 #define EXIT_USAGE 2
@@ -47,7 +51,7 @@ static int or_errno(int result)
     return result < 0 ? -errno : result;
 }
 
-static void start_program(int device, unsigned long enclave)
+static void start_program(unsigned long enclave)
 {
     char path[sizeof PROGRAMS + 32];
     struct stat status;
@@ -60,7 +64,7 @@ static void start_program(int device, unsigned long enclave)
     /* If this fails, as for an empty file, so does the call below. */
     void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
     struct rm_program program = {bytes == MAP_FAILED ? 0 : (uintptr_t)bytes, status.st_size};
-    int result = or_errno(ioctl(device, RM_IOCTL_START, &program));
+    int result = or_errno(ioctl(DEVICE, RM_IOCTL_START, &program));
 
     if (result == -EBADMSG)
         errx(EXIT_FAILURE, "%s: %s is not the program that the firmware was built with",
@@ -70,14 +74,14 @@ static void start_program(int device, unsigned long enclave)
     close(file);
 }
 
-static void attach(struct io_uring *ring, int device, unsigned long enclave)
+static void attach(struct io_uring *ring, unsigned long enclave)
 {
     struct io_uring_params params = {
         .flags = IORING_SETUP_SQPOLL | IORING_SETUP_NO_SQARRAY | IORING_SETUP_CQSIZE,
         .cq_entries = RM_CQ_ENTRIES,
         .sq_thread_idle = POLLER_IDLE_MS,
     };
-    int files[] = {[RM_MODULE_FILE] = device};
+    int files[] = {[RM_MODULE_FILE] = DEVICE};
 
     require(io_uring_queue_init_params(RM_SQ_ENTRIES, ring, &params), "create the rings");
     if (params.cq_off.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) > RM_RING_NOTES)
@@ -91,23 +95,23 @@ static void attach(struct io_uring *ring, int device, unsigned long enclave)
                    params.cq_off.tail, params.cq_off.cqes},
     };
 
-    int result = or_errno(ioctl(device, RM_IOCTL_ATTACH, &request));
+    int result = or_errno(ioctl(DEVICE, RM_IOCTL_ATTACH, &request));
 
     if (result == -EEXIST)
         errx(EXIT_FAILURE, "%s: cannot attach to the enclave, which has a proxy", enclave_name);
     require(result, "attach to the enclave");
     if (result > 0)
-        start_program(device, enclave);
+        start_program(enclave);
 }
 
 /* Returns once the enclave has restarted. */
-static void wake_on_demand(struct io_uring *ring, int device)
+static void wake_on_demand(struct io_uring *ring)
 {
     const volatile struct rm_ring_notes *notes =
         (void *)((char *)ring->sq.ring_ptr + RM_RING_NOTES);
 
     while (!notes->orphaned) {
-        int status = or_errno(ioctl(device, RM_IOCTL_WAIT));
+        int status = or_errno(ioctl(DEVICE, RM_IOCTL_WAIT));
 
         if (status != -EINTR)
             require(status, "wait for the doorbell");
@@ -119,15 +123,17 @@ static void wake_on_demand(struct io_uring *ring, int device)
 }
 
 /* A restarted enclave gets no request and no file of its last life. */
-static void forget_everything(struct io_uring *ring, int device)
+static void forget_everything(struct io_uring *ring)
 {
     struct io_uring_sync_cancel_reg all = {.flags = IORING_ASYNC_CANCEL_ANY, .timeout = {1, 0}};
 
     usleep(GRACE_US);
     io_uring_register_sync_cancel(ring, &all);
     io_uring_queue_exit(ring);
-    syscall(SYS_close_range, STDERR_FILENO + 1, device - 1, 0);
-    syscall(SYS_close_range, device + 1, ~0U, 0);
+    syscall(SYS_close_range, STDERR_FILENO + 1, FIRST_KEPT - 1, 0);
+    syscall(SYS_close_range, DEVICE + 1, ~0U, 0);
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        dup2(FIRST_KEPT + stream, stream);
 }
 
 int main(int argc, char **argv)
@@ -165,18 +171,22 @@ int main(int argc, char **argv)
 
     int device = open("/dev/" RM_DEVICE_NAME, O_RDWR | O_CLOEXEC);
 
-    require(or_errno(device), "open /dev/" RM_DEVICE_NAME);
+    require(or_errno(device < 0 ? device : dup2(device, DEVICE)), "open /dev/" RM_DEVICE_NAME);
+    if (device != DEVICE)
+        close(device);
     /* Only root can open the device. The poller gets the rights of whoever creates the rings. */
     if (given[USER])
         require(service_become(given[USER]), "change to its user");
-    for (int stream = 0; stream < STREAMS; stream++)
+    for (int stream = 0; stream < STREAMS; stream++) {
         if (given[stream] && service_redirect(stream, given[stream]))
             err(EXIT_FAILURE, "%s: cannot open %s", enclave_name, given[stream]);
-    attach(&ring, device, enclave);
+        dup2(stream, FIRST_KEPT + stream);
+    }
+    attach(&ring, enclave);
     service_announce_ready();
     for (;;) {
-        wake_on_demand(&ring, device);
-        forget_everything(&ring, device);
-        attach(&ring, device, enclave);
+        wake_on_demand(&ring);
+        forget_everything(&ring);
+        attach(&ring, enclave);
     }
 }

@@ -7,6 +7,7 @@
 #ifndef RINGMASTER_H
 #define RINGMASTER_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -113,10 +114,16 @@ int rm_reap(int child, struct rm_ending *ending);
  * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list.
  *
  * Text goes to Linux at once if the proxy has attached and earlier text is out. Otherwise it waits
- * for a later print or rm_wait_period, and is lost if the enclave faults first.
+ * for a later print or wait, and is lost if the enclave faults first.
  */
 int rm_print(const char *text, size_t length);
 __attribute__((format(printf, 1, 2))) int rm_printf(const char *format, ...);
+
+/*
+ * Moves queued text a step towards Linux, and returns true until all is out. Linux can't wake an
+ * enclave, so while this is true, give rm_wait_event a time.
+ */
+bool rm_print_flush(void);
 
 /* Asynchronous I/O */
 
@@ -161,8 +168,8 @@ int rm_next_completion(struct rm_completion *completion);
 
 /*
  * 0 until a proxy has attached, and larger with each that follows. A new proxy has the shared
- * memory, and none of the files. Requests that were in flight complete with RM_ECONNRESET, and may
- * or may not have been carried out.
+ * memory, and none of the files. Requests that were in flight complete with RM_ECANCELED or
+ * RM_ECONNRESET, and may or may not have been carried out.
  */
 uint64_t rm_proxy_number(void);
 

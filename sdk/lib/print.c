@@ -2,7 +2,7 @@
  * Standard output. Text waits in private memory and leaves through one shared page, one write at a
  * time, which keeps it in order.
  */
-#include "print.h"
+#include <ringmaster.h>
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "kernel.h"
-#include "print.h"
 
 typedef void (*hook)(void);
 

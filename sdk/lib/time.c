@@ -1,7 +1,6 @@
 #include <ringmaster.h>
 
 #include "kernel.h"
-#include "print.h"
 
 #define NANOSECONDS 1000000000UL
 

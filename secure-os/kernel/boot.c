@@ -78,5 +78,10 @@ void boot_core(uint64_t index)
     if (index == 0)
         boot_system(system);
     interrupts_start_core(index);
+    atomic_store(&system->cores[index].is_ready, true);
+    /* Until a core has made its timer secure, Linux could disable it from another. */
+    for (size_t i = 0; index == 0 && i < system->core_count; i++)
+        while (!atomic_load(&system->cores[i].is_ready))
+            cpu_relax();
     core_run(&system->cores[index]);
 }

@@ -57,8 +57,10 @@ static int64_t run_slice(struct enclave *enclave)
     cpu_timer_set(earlier(expiry, microseconds_from_now(SLICE_US)));
     work_run(&enclave->work);
     cpu_timer_set(expiry);
-    /* Also completes its cache maintenance, before the work moves to another core. */
+    /* The work may go on on another core, so nothing of it may linger on this one. */
+    mmu_switch(&kernel_space);
     mmu_flush(&enclave->space);
+    BARRIER("dsb ish");
     if (enclave->work.active)
         return -RM_EINPROGRESS;
     if (enclave->delivery.result != VERIFIED)

@@ -1,6 +1,7 @@
 /*
  * How the kernel's parts call each other. It runs with interrupts masked, except in the functions
- * that are marked as work. Those that serve a call read and answer it in the saved registers.
+ * that are marked as work, whose subject is the calling enclave. Those that serve a call read and
+ * answer it in the saved registers.
  */
 #ifndef KERNEL_H
 #define KERNEL_H
@@ -39,13 +40,13 @@ int64_t delivery_handle(struct enclave *enclave, const uint64_t call[5]);
 void life_end(struct enclave *enclave, bool faulted);
 int64_t life_signal_child(struct enclave *parent);
 /* Work. */
-int64_t life_spawn(void *parent);
-int64_t life_reap(void *parent);
+int64_t life_spawn(void *subject);
+int64_t life_reap(void *subject);
 
 /* memory.c: all work. */
-int64_t memory_map(void *enclave);
-int64_t memory_unmap(void *enclave);
-int64_t memory_protect(void *enclave);
+int64_t memory_map(void *subject);
+int64_t memory_unmap(void *subject);
+int64_t memory_protect(void *subject);
 /* Returns the pages, as the kernel sees them, or NULL. */
 uint8_t *memory_donate(struct enclave *enclave, uint64_t size);
 void memory_take_back(struct enclave *enclave, uint8_t *pages, uint64_t size);
@@ -79,6 +80,6 @@ bool interrupts_take(const struct core *core, uint64_t expiry);
 /* random.c */
 void random_init(void);
 /* Work. */
-int64_t random_draw(void *enclave);
+int64_t random_draw(void *subject);
 
 #endif

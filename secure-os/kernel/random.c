@@ -12,7 +12,8 @@ static bool is_seeded;
 
 void random_init(void)
 {
-    is_seeded = monitor_take_seed(seed);
+    /* Unless the firmware writes one in every boot, Linux could have stored this one. */
+    is_seeded = monitor_take_seed(seed) && system_config.seed_is_fresh;
 }
 
 int64_t random_draw(void *subject)

@@ -9,6 +9,8 @@
 
 /* After finding the UART full, or another core's. */
 #define RETRY_US 1000
+/* After a line, so that an enclave that keeps faulting takes little of Linux's time. */
+#define PAUSE_US 10000
 
 /* The core whose line is under way, and what the line is about. */
 static _Atomic(struct core *) speaker;
@@ -119,6 +121,7 @@ void report_take_turn(struct core *core, uint64_t expiry)
         }
         if (!speech.active) {
             atomic_store(&speaker, NULL);
+            core->next_report_time = microseconds_from_now(PAUSE_US);
             return;
         }
     }

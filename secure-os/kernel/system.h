@@ -84,6 +84,7 @@ struct core {
     uint64_t mpidr;
     struct run_queue queue;
 
+    atomic_bool is_ready;
     struct fp_state *fp_owner; /* whose values the registers hold */
     struct fp_state linux_fp;
     int64_t linux_reply;
@@ -95,6 +96,7 @@ struct system {
     const char *name;
     uint64_t timer_hz;
     uint32_t timer_interrupt, doorbell_interrupt;
+    bool seed_is_fresh;
     unsigned linux_may; /* a set of enum rm_power */
     struct gic gic;
     const struct device *console;

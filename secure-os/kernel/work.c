@@ -13,6 +13,7 @@ static void work_main(struct work *work, work_function function, void *subject, 
     cpu_leave_context();
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): work_main writes to it
 void work_begin(struct work *work, work_function function, void *subject, uint64_t *result)
 {
     struct user_context *context = &work->context;

@@ -39,7 +39,8 @@ int main(void)
         int child = rm_spawn("child");
 
         rm_printf("spawned %d\\n", child);
-        rm_wait_event(rm_now_ns() + 25000000);
+        for (int i = 0; i < 3; i++)
+            rm_wait_event(rm_now_ns() + 15000000);
         rm_signal_child(child, RM_SIGKILL);
         rm_reap(child, &ending);
     }

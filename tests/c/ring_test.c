@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../../sdk/lib/print.h"
 #include "check.h"
 #include "fake_linux.h"
 

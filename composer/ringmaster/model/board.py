@@ -91,6 +91,11 @@ class Firmware(Section):
     )
     flash_size: Size = Field(description="The size of the boot flash, which starts with BL1.")
     fip_offset: Size = Field(description="Where in the flash BL1 looks for the other images.")
+    renews_seed: bool = Field(
+        default=False,
+        description="Whether it writes 32 new random bytes to the device tree's "
+        "`/secure-chosen/rng-seed` in every boot, as QEMU does. `rm_random` needs them.",
+    )
 
 
 class LinuxNeeds(Section):

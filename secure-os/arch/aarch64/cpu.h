@@ -83,6 +83,11 @@ static inline void cpu_timer_stop(void)
     BARRIER("isb");
 }
 
+static inline void cpu_relax(void)
+{
+    BARRIER("yield");
+}
+
 static inline void cpu_wait_for_interrupt(void)
 {
     BARRIER("dsb sy; wfi");
@@ -107,10 +112,10 @@ static inline void cpu_leave_context(void)
 /* Lets any core execute what the kernel has written there. */
 void cpu_publish_code(const uint8_t *start, uint64_t size);
 
-/* Drops one address space from every core's TLB. */
+/* From this core's TLB alone, so that it waits for no other. An enclave never changes core. */
 static inline void cpu_forget_translations(uint16_t id)
 {
-    __asm__ volatile("dsb ishst; tlbi aside1is, %0; dsb ish; isb"
+    __asm__ volatile("dsb ishst; isb; tlbi aside1, %0; dsb nsh; isb"
                      :
                      : "r"((uint64_t)id << 48)
                      : "memory");

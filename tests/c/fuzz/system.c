@@ -53,6 +53,7 @@ struct device devices[DEVICES] = {
 const struct system system_config = {
     .name = "fuzz",
     .timer_hz = FAKE_COUNTER_HZ,
+    .seed_is_fresh = true,
     .timer_interrupt = TIMER_ID,
     .doorbell_interrupt = 63,
     .gic = {&gicv3_driver, {GIC_BASE, RM_PAGE_SIZE}, {GIC_BASE + 0xa0000, RM_PAGE_SIZE}},

@@ -18,6 +18,7 @@
 #define cpu_timer_stop                fake_timer_stop
 #define cpu_timer_expiry              fake_timer_expiry
 #define cpu_wait_for_interrupt        fake_wait_for_interrupt
+#define cpu_relax()                   ((void)0)
 #define cpu_mask_interrupts           fake_mask_interrupts
 #define cpu_leave_context             fake_leave_context
 #define cpu_forget_translations       fake_forget_translations
