@@ -42,10 +42,10 @@ linux:
 
 # From `ringmaster calibrate --write`, on QEMU's instruction clock; see docs/timing.md.
 overheads:
-  switch: 26us
+  switch: 27us
   interrupt: 19us
-  per_task: 840ns
-  kernel_call: 19us
+  per_task: 810ns
+  kernel_call: 17us
   linux_call: 15us
   minimum_budget: 50us
 

@@ -43,10 +43,10 @@ linux:
 # From `ringmaster calibrate --write`, on QEMU's instruction clock; see docs/timing.md.
 overheads:
   switch: 26us
-  interrupt: 19us
-  per_task: 840ns
+  interrupt: 20us
+  per_task: 850ns
   kernel_call: 19us
-  linux_call: 15us
+  linux_call: 17us
   minimum_budget: 50us
 
 qemu: {machine: virt, cpu: cortex-a72, round: 20us}

@@ -128,7 +128,7 @@ def test_writing_changes_only_the_figures(tmp_path, typed):
 
     written = find_board(str(path))[1].overheads
     assert calibration.too_low == ["switch"]
-    assert (written.switch, written.per_task, written.kernel_call) == (32_000, 110, 1000)
+    assert (written.switch, written.per_task, written.kernel_call) == (34_000, 120, 1000)
     before, after = typed(BOARD), path.read_bytes().decode()
     assert before.partition("overheads:")[0] == after.partition("overheads:")[0]
     assert before.partition("\nqemu:")[2] == after.partition("\nqemu:")[2]

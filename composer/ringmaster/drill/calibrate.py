@@ -20,7 +20,7 @@ from ringmaster.run import require_emulator
 from ringmaster.timing.tasks import divide_up
 from ringmaster.verdicts import aligned
 
-MARGIN_PERCENT = 5
+MARGIN_PERCENT = 10
 
 _SCENARIOS = ("spawn-storm", "idle", "load", "interrupts-masked", "smc-storm", "power")
 _DURATION = 400_000_000
