@@ -43,10 +43,10 @@ linux:
 # From `ringmaster calibrate --write`, on QEMU's instruction clock; see docs/timing.md.
 overheads:
   switch: 27us
-  interrupt: 19us
-  per_task: 810ns
-  kernel_call: 17us
-  linux_call: 15us
+  interrupt: 18us
+  per_task: 910ns
+  kernel_call: 19us
+  linux_call: 16us
   minimum_budget: 50us
 
 qemu: {machine: virt, cpu: cortex-a72, round: 20us}

@@ -42,10 +42,10 @@ linux:
 
 # From `ringmaster calibrate --write`, on QEMU's instruction clock; see docs/timing.md.
 overheads:
-  switch: 26us
+  switch: 27us
   interrupt: 20us
-  per_task: 850ns
-  kernel_call: 19us
+  per_task: 790ns
+  kernel_call: 21us
   linux_call: 17us
   minimum_budget: 50us
 

@@ -21,6 +21,19 @@ static void switch_fp(struct core *core, struct fp_state *owner)
     core->fp_owner = owner;
 }
 
+/* Each of these returns OUTCOME_PREEMPTED at any interrupt. */
+static enum outcome run_work(struct enclave *enclave)
+{
+    return work_run(&enclave->work) ? OUTCOME_CONTINUE : OUTCOME_PREEMPTED;
+}
+
+static enum outcome run_program(struct enclave *enclave)
+{
+    if (cpu_run_user(&enclave->context) == TRAP_INTERRUPT)
+        return OUTCOME_PREEMPTED;
+    return cpu_trap_is_syscall() ? syscall_handle(enclave) : OUTCOME_FAULTED;
+}
+
 static enum outcome run_enclave(struct enclave *enclave, uint64_t expiry)
 {
     enum outcome outcome = OUTCOME_CONTINUE;
@@ -34,12 +47,10 @@ static enum outcome run_enclave(struct enclave *enclave, uint64_t expiry)
         if (due != armed)
             cpu_timer_set(due);
         armed = due;
-        if (working ? !work_run(&enclave->work)
-                    : cpu_run_user(&enclave->context) == TRAP_INTERRUPT) {
+        outcome = working ? run_work(enclave) : run_program(enclave);
+        if (outcome == OUTCOME_PREEMPTED && !interrupts_take(enclave->core, expiry)) {
+            outcome = OUTCOME_CONTINUE;
             armed = 0;
-            outcome = interrupts_take(enclave->core, expiry) ? OUTCOME_PREEMPTED : OUTCOME_CONTINUE;
-        } else if (!working) {
-            outcome = cpu_trap_is_syscall() ? syscall_handle(enclave) : OUTCOME_FAULTED;
         }
     }
     return outcome;

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from ringmaster.drill.calibrate import Calibration
 from ringmaster.model.project import load_project
 from support import ROOT, enclave, ringmaster, write_system
 
@@ -16,7 +17,7 @@ def test_a_board_with_guessed_overheads_gets_the_built_in_ones(name, tmp_path):
     text = (ROOT / f"boards/{name}.yaml").read_text()
     guessed = re.sub(r"(?m)^(  (?:switch|interrupt|\w+_call)): .*", r"\1: 1us  # a guess", text)
     (tmp_path / "mine.yaml").write_text(guessed)
-    built_in = load_project(write_system(tmp_path, {"a": enclave()}, board=name)).board.overheads
+    built_in = load_project(write_system(tmp_path, {"a": enclave()}, board=name)).board
     description = write_system(tmp_path, {"a": enclave()}, board="mine.yaml")
 
     result = ringmaster("calibrate", description, "--write", "--format", "json")
@@ -25,8 +26,10 @@ def test_a_board_with_guessed_overheads_gets_the_built_in_ones(name, tmp_path):
     assert (result.returncode, report["ok"]) == (0, False)
     assert (tmp_path / "mine.yaml").read_text().count("# a guess") == 4
     written = dict(load_project(description).board.overheads)
-    for key, stated in built_in:
+    for key, stated in built_in.overheads:
         figures = report["overheads"][key]
         assert written[key] == figures["proposed_ns"]
         # Another build of Debian's kernel cuts into the paths at other points.
-        assert 0.6 * stated <= figures["measured_ns"] <= stated, "run `calibrate --write` on it"
+        assert figures["measured_ns"] >= 0.6 * stated
+    measured = {key: figures["measured_ns"] for key, figures in report["overheads"].items()}
+    assert Calibration(built_in, measured).too_low == [], "run `calibrate --write` on it"

@@ -12,6 +12,7 @@ from ringmaster.drill.measure import measure
 from ringmaster.drill.scenarios import chosen
 from ringmaster.drill.script import write_script
 from ringmaster.errors import RingmasterError
+from ringmaster.load.document import read_document
 from ringmaster.model.board import Board, Overheads
 from ringmaster.model.units import DURATION
 from ringmaster.plan import make_plan
@@ -25,6 +26,7 @@ MARGIN_PERCENT = 10
 _SCENARIOS = ("spawn-storm", "idle", "load", "interrupts-masked", "smc-storm", "power")
 _DURATION = 400_000_000
 _CROWD = 32
+_ANY_OVERHEADS = dict.fromkeys(Overheads.model_fields, "30us") | {"per_task": "1us"}
 _STEPS = {"per_task": 10, "minimum_budget": 10_000}  # to round up to, if not microseconds
 # As the probe's enum cost.
 _LEAVING, _LEAVING_AMID_CALL, _BETWEEN_TURNS, _ENCLAVE_CALL = range(4)
@@ -48,7 +50,10 @@ class Calibration:
 
     @property
     def too_low(self) -> list[str]:
-        return [key for key, stated in self.board.overheads if stated < self.measured[key]]
+        spare = {key: stated - self.measured[key] for key, stated in self.board.overheads}
+        # It is measured only on top of a switch, so only their sum means anything.
+        spare["linux_call"] += max(spare["switch"], 0)
+        return [key for key in spare if spare[key] < 0]
 
     def as_text(self) -> str:
         verdict = f"its file allows too little for {listed(self.too_low)}" if self.too_low else "ok"
@@ -77,10 +82,14 @@ def calibrated(board_file: Path, board: Board, announce: Callable[[str], object]
 def _overheads(
     board_file: Path, board: Board, folder: Path, announce: Callable[[str], object]
 ) -> dict[str, int]:
+    # With these in place of its own, the result doesn't depend on the last.
+    settings = read_document(board_file).plain()
+    assert isinstance(settings, dict)
+    _write(folder / "board.yaml", settings | {"overheads": _ANY_OVERHEADS})
     announce("a few tasks")
-    few = _costs(board_file, _busy_enclaves(board), folder)
+    few = _costs(_busy_enclaves(board), folder)
     announce(f"{_CROWD} more tasks")
-    many = _costs(board_file, _busy_enclaves(board) | _crowd(board), folder)
+    many = _costs(_busy_enclaves(board) | _crowd(board), folder)
     switch = max(few[_LEAVING], many[_LEAVING])
     kernel_call = max(few[_ENCLAVE_CALL], many[_ENCLAVE_CALL])
     return {
@@ -119,13 +128,17 @@ def _crowd(board: Board) -> Json:
     return {f"crowd{n}": _enclave("spin", 80000 + 150 * n, 900, core=core) for n in range(_CROWD)}
 
 
-def _costs(board_file: Path, enclaves: Json, folder: Path) -> dict[int, int]:
-    system = {"format": 1, "name": "calibration", "board": str(board_file.resolve())}
+def _write(path: Path, content: Json) -> Path:
+    path.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
+    return path
+
+
+def _costs(enclaves: Json, folder: Path) -> dict[int, int]:
+    system = {"format": 1, "name": "calibration", "board": "board.yaml"}
     # EDF's choice is the dearer.
     system |= {"scheduler": "edf", "enclaves": enclaves}
-    description = folder / "calibration.yaml"
-    description.write_text(json.dumps(system, indent=2, ensure_ascii=False), encoding="utf-8")
-    # The board's present overheads may be anything, so no verdict on timing counts.
+    description = _write(folder / "calibration.yaml", system)
+    # Whatever share the board keeps for Linux, this leaves it enough.
     plan = make_plan(rules.despite_timing(rules.check(description)))
     script = write_script(plan, chosen(_SCENARIOS), _DURATION)
     measured = measure(plan, script, folder / "out", folder / "calibration.lock")
