@@ -11,9 +11,13 @@ $(O)/libringmaster.a: $(OBJECTS)
 	rm -f $@
 	$(AR) rcsD $@ $^
 
+# The library comes out of every enclave's `memory`. A test holds its size down.
+SMALL := -Os -fomit-frame-pointer
+$(O)/libc/string.c.o: SMALL :=
+
 $(O)/%.o: % Makefile freestanding.mk
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(FREESTANDING) $(WARNINGS) -Iinclude -MMD -MP -c -o $@ $<
+	$(CC) $(CFLAGS) $(SMALL) $(FREESTANDING) $(WARNINGS) -Iinclude -MMD -MP -c -o $@ $<
 
 .PHONY: install
 install: $(O)/libringmaster.a

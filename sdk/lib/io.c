@@ -16,7 +16,7 @@ int rm_submit_share(size_t size, uint64_t user_data)
         .user_data = user_data,
     };
 
-    return rm_request(RM_CLIENT_PROGRAM, sqe, NULL, 0);
+    return rm_request_memory(sqe);
 }
 
 int rm_submit_open(const char *path, int flags, unsigned mode, uint64_t user_data)
@@ -62,9 +62,4 @@ int rm_submit_close(int fd, uint64_t user_data)
     struct rm_sqe sqe = {.opcode = RM_OP_CLOSE, .fd = fd, .user_data = user_data};
 
     return rm_request(RM_CLIENT_PROGRAM, sqe, NULL, 0);
-}
-
-int rm_next_completion(struct rm_completion *completion)
-{
-    return rm_request_take(RM_CLIENT_PROGRAM, completion);
 }

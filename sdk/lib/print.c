@@ -35,14 +35,14 @@ static bool is_worth_repeating(int error)
 
 static void collect(void)
 {
-    struct rm_completion done;
+    int result;
 
-    if (!in_flight || rm_request_take(RM_CLIENT_PRINT, &done) < 0)
+    if (!in_flight || rm_request_take_printed(&result) < 0)
         return;
     in_flight = false;
-    if (done.result >= 0)
-        page_start += (size_t)done.result;
-    else if (!is_worth_repeating(done.result))
+    if (result >= 0)
+        page_start += (size_t)result;
+    else if (!is_worth_repeating(result))
         page_start = page_end; /* Linux refuses this text; later text may fare better */
 }
 

@@ -13,13 +13,12 @@
 #define PRINT_SLOT (SLOTS - 1)
 
 struct request {
-    uint64_t ticket; /* 0 when the slot is free */
-    uint64_t tag;    /* of the region that a request for memory gets */
+    uint64_t ticket; /* 0 when the slot is free; for memory, also the region's tag */
     uint64_t user_data;
     uint32_t size;
     int32_t result;
     uint8_t opcode;
-    bool completed;
+    bool completed, is_leftover;
 };
 
 /* Completed slots, oldest first. */
@@ -105,7 +104,7 @@ static int connect(void)
 static bool is_in_use(uint64_t tag)
 {
     for (unsigned slot = 0; slot < SLOTS; slot++)
-        if (requests[slot].ticket && requests[slot].tag == tag)
+        if (requests[slot].ticket == tag)
             return true;
     return rm_buffers_include(tag);
 }
@@ -142,19 +141,27 @@ int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, siz
         .size = sqe.len,
         .opcode = sqe.opcode,
     };
-    uint64_t leftover = 0;
 
     sqe.user_data = request.ticket;
-    if (sqe.opcode == RM_OP_URING_CMD) {
-        leftover = leftover_region(sqe.len);
-        sqe.addr = request.tag = leftover ? leftover : request.ticket;
-    }
-    status = leftover ? 0 : rm_ring_push(&sqe);
+    if (sqe.opcode == RM_OP_URING_CMD)
+        sqe.addr = request.ticket;
+    status = rm_ring_push(&sqe);
     if (status == 0)
         requests[slot] = request;
-    if (leftover)
-        complete((unsigned)slot, 0);
     return status;
+}
+
+int rm_request_memory(struct rm_sqe sqe)
+{
+    uint64_t tag = connect() == 0 ? leftover_region(sqe.len) : 0;
+    int slot = free_slot(RM_CLIENT_PROGRAM);
+
+    if (!tag || slot < 0)
+        return rm_request(RM_CLIENT_PROGRAM, sqe, NULL, 0);
+    requests[slot] =
+        (struct request){tag, sqe.user_data, sqe.len, .opcode = sqe.opcode, .is_leftover = true};
+    complete((unsigned)slot, 0);
+    return 0;
 }
 
 /* Every turn but the last completes a real request, so Linux can't spend our budget on junk. */
@@ -169,26 +176,48 @@ static int fill(const struct queue *queue)
 
 static int map_memory(const struct request *request, void **memory)
 {
-    if (rm_buffers_map(request->tag, request->size, memory) < 0)
+    if (rm_buffers_map(request->ticket, request->size, memory) < 0)
         return -RM_EPROTO;
-    if (request->tag != request->ticket)
+    if (request->is_leftover)
         memset(*memory, 0, request->size);
     return 0;
 }
 
-int rm_request_take(enum rm_client client, struct rm_completion *completion)
+/* Frees the oldest completed request's slot, and leaves a copy of it. */
+static int take(enum rm_client client, struct request *request)
 {
     struct queue *queue = &completed[client];
     int status = fill(queue);
 
     if (status < 0)
         return status;
-    struct request *request = &requests[queue->slots[queue->head++ % SLOTS]];
+    struct request *slot = &requests[queue->slots[queue->head++ % SLOTS]];
 
-    *completion = (struct rm_completion){request->user_data, request->result, NULL};
-    if (request->opcode == RM_OP_URING_CMD && request->result == 0)
-        completion->result = map_memory(request, &completion->memory);
-    request->ticket = 0;
+    *request = *slot;
+    slot->ticket = 0;
+    return 0;
+}
+
+int rm_request_take_printed(int *result)
+{
+    struct request request;
+    int status = take(RM_CLIENT_PRINT, &request);
+
+    if (status == 0)
+        *result = request.result;
+    return status;
+}
+
+int rm_next_completion(struct rm_completion *completion)
+{
+    struct request request;
+    int status = take(RM_CLIENT_PROGRAM, &request);
+
+    if (status < 0)
+        return status;
+    *completion = (struct rm_completion){request.user_data, request.result, NULL};
+    if (request.opcode == RM_OP_URING_CMD && request.result == 0)
+        completion->result = map_memory(&request, &completion->memory);
     return 0;
 }
 

@@ -18,6 +18,10 @@ enum rm_client {
 /* Submits `sqe` with its address set to the proxy's view of `buffer`, unless `size` is 0. */
 int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, size_t size);
 
-int rm_request_take(enum rm_client client, struct rm_completion *completion);
+/* Submits the program's request for shared memory, unless a region that is there will do. */
+int rm_request_memory(struct rm_sqe sqe);
+
+/* As rm_next_completion, for RM_CLIENT_PRINT. */
+int rm_request_take_printed(int *result);
 
 #endif

@@ -23,15 +23,13 @@ static atomic_uint *word_at(uint16_t offset)
     return (atomic_uint *)(rings + offset);
 }
 
-static bool is_word(uint16_t offset)
-{
-    return offset % sizeof(uint32_t) == 0 && offset < RM_PAGE_SIZE;
-}
-
 static bool layout_is_sound(void)
 {
-    return is_word(layout.sq_head) && is_word(layout.sq_tail) && is_word(layout.sq_flags) &&
-           is_word(layout.cq_head) && is_word(layout.cq_tail) &&
+    /* A page's size is a power of two, so this is in line only if each of them is. */
+    unsigned words =
+        layout.sq_head | layout.sq_tail | layout.sq_flags | layout.cq_head | layout.cq_tail;
+
+    return words % sizeof(uint32_t) == 0 && words < RM_PAGE_SIZE &&
            layout.cqes % _Alignof(struct rm_cqe) == 0 &&
            layout.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) <= RM_PAGE_SIZE;
 }

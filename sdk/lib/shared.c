@@ -5,7 +5,12 @@
 
 #include "kernel.h"
 
-static struct rm_region buffers[RM_MAX_REGIONS];
+/* Every region but the rings. */
+static struct buffer {
+    uint8_t *memory;
+    size_t size;
+    uint64_t proxy_address, tag;
+} buffers[RM_MAX_REGIONS - 1];
 static size_t buffer_count;
 
 int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
@@ -18,7 +23,7 @@ int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
         if (pages_left < 0)
             return (int)pages_left;
         if (pages_left == 0) {
-            *region = (struct rm_region){(uint8_t *)x[1], size, {x[2], x[3]}, tag, x[4], x[5]};
+            *region = (struct rm_region){(uint8_t *)x[1], {x[2], x[3]}, x[4], x[5]};
             return 0;
         }
     }
@@ -26,13 +31,17 @@ int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
 
 int rm_buffers_map(uint64_t tag, size_t size, void **memory)
 {
-    if (buffer_count == RM_MAX_REGIONS)
-        return -RM_ENOSPC;
-    int status = rm_region_map(tag, size, &buffers[buffer_count]);
+    struct rm_region region;
 
-    if (status == 0)
-        *memory = buffers[buffer_count++].memory;
-    return status;
+    if (buffer_count == RM_MAX_REGIONS - 1)
+        return -RM_ENOSPC;
+    int status = rm_region_map(tag, size, &region);
+
+    if (status < 0)
+        return status;
+    buffers[buffer_count++] = (struct buffer){region.memory, size, region.detail[0], tag};
+    *memory = region.memory;
+    return 0;
 }
 
 bool rm_buffers_include(uint64_t tag)
@@ -49,7 +58,7 @@ int rm_buffers_translate(const void *pointer, size_t size, uint64_t *proxy_addre
         uintptr_t offset = (uintptr_t)pointer - (uintptr_t)buffers[i].memory;
 
         if (offset < buffers[i].size && size <= buffers[i].size - offset) {
-            *proxy_address = buffers[i].detail[0] + offset;
+            *proxy_address = buffers[i].proxy_address + offset;
             return 0;
         }
     }

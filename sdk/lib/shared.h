@@ -8,9 +8,7 @@
 
 struct rm_region {
     uint8_t *memory;
-    size_t size;
     uint64_t detail[2];
-    uint64_t tag;
     bool was_mapped;       /* already, by this life of the enclave or an earlier one */
     uint64_t replacements; /* of the rings, so far */
 };

@@ -3,10 +3,13 @@
 import re
 import subprocess
 
+import pytest
+from elftools.elf.elffile import ELFFile
+
 from ringmaster.build.host import CROSS
 from ringmaster.model.project import load_project
 from ringmaster.rules.linked import program_can_be_loaded
-from support import ROOT, enclave, write_program, write_system
+from support import EXAMPLES, ROOT, enclave, program, write_program, write_system
 
 # As in hosted C, this main needs no return, so it builds without a warning.
 CODE = "#include <ringmaster.h>\nchar big[70000];\nint main(void) { rm_print(big, 1); }\n"
@@ -43,3 +46,19 @@ def test_the_recipes_check_refuses_writable_code_too(tmp_path):
     result = subprocess.run(command, capture_output=True, text=True)
 
     assert (result.returncode, "neither code" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "variables"),
+    [(EXAMPLES / "enclaves/hello", 3112, 11528), (program("once"), 6552, 7432)],
+)
+def test_a_program_that_fitted_its_memory_still_does(tmp_path, source, code, variables):
+    """Users size `memory` to the page, so what every program links must not grow."""
+    assert make("-C", ROOT / "sdk", f"O={tmp_path}").returncode == 0
+    library = f"LIBRARY={tmp_path}/libringmaster.a"
+    make("-f", ROOT / "sdk/enclave.mk", f"O={tmp_path}", "NAME=p", f"SOURCE={source}", library)
+
+    with (tmp_path / "p.elf").open("rb") as file:
+        sizes = {section.name: section["sh_size"] for section in ELFFile(file).iter_sections()}
+    assert sizes[".text"] <= code
+    assert sizes[".data"] + sizes[".bss"] <= variables
