@@ -40,13 +40,13 @@ linux:
   # Linux gives up on a core that takes 5 s to come online.
   longest_gap: 2s
 
-# From `ringmaster calibrate --write`, on QEMU's instruction clock; see docs/timing.md.
+# The larger of what `ringmaster calibrate` proposes for each GIC; see docs/timing.md.
 overheads:
   switch: 27us
-  interrupt: 18us
+  interrupt: 20us
   per_task: 910ns
-  kernel_call: 19us
-  linux_call: 16us
+  kernel_call: 21us
+  linux_call: 17us
   minimum_budget: 50us
 
 qemu: {machine: virt, cpu: cortex-a72, round: 20us}

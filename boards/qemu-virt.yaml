@@ -40,11 +40,11 @@ linux:
   # Linux gives up on a core that takes 5 s to come online.
   longest_gap: 2s
 
-# From `ringmaster calibrate --write`, on QEMU's instruction clock; see docs/timing.md.
+# The larger of what `ringmaster calibrate` proposes for each GIC; see docs/timing.md.
 overheads:
   switch: 27us
   interrupt: 20us
-  per_task: 790ns
+  per_task: 910ns
   kernel_call: 21us
   linux_call: 17us
   minimum_budget: 50us

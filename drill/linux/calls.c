@@ -88,10 +88,12 @@ static void call_at_random(void)
     /* Another service's, such as the chip maker's. PSCI has a scenario of its own. */
     unsigned long others = FAST_CALL | (next_random() & 0x73000fffUL);
     u64 enclave = any_enclave();
+    u64 core = next_random() % 2 ? cpumask_first(cpu_online_mask) : next_random() | BIT(16);
 
     judge(smc(monitors, next_random(), 0, 0) != -1, "a call that is the secure OS's own", monitors);
     smc(others, next_random(), next_random(), next_random());
-    smc(PSCI_0_2_FN64_CPU_ON, next_random() % 8, target.secure[0], 0);
+    /* A core that Linux has left offline is Linux's to start. */
+    judge(smc(PSCI_0_2_FN64_CPU_ON, core, target.secure[0], 0) == 0, "a core's restart", core);
     /* Taking back a page of the real module's would only make Linux leak it. */
     if (ours == RM_SMC_DROP_PAGE || ours == RM_SMC_DROP_SPARE)
         ours = RM_SMC_OFFER_SPARE;

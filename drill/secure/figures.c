@@ -4,12 +4,14 @@
 
 /* Small, to fit the room that the plan leaves in the kernel. */
 static struct figures {
-    uint32_t jobs, misses, faults, worst_response;
+    uint32_t jobs, misses, overruns, faults, worst_response;
 } table[DRILL_SCENARIOS][DRILL_ENCLAVES];
 
 static struct booked {
-    uint32_t jobs, misses;
+    uint32_t jobs, misses, overruns;
 } booked[DRILL_ENCLAVES];
+
+static uint8_t stopped_in[DRILL_ENCLAVES];
 
 bool figures_collect(uint64_t scenario, const struct task *task)
 {
@@ -17,19 +19,22 @@ bool figures_collect(uint64_t scenario, const struct task *task)
         return false;
     uint64_t index = enclave_index(task->enclave);
     struct figures *figures = &table[scenario][index];
-    struct booked now = {(uint32_t)task->stats.jobs, (uint32_t)task->stats.misses};
+    struct booked now = {(uint32_t)task->stats.jobs, (uint32_t)task->stats.misses,
+                         (uint32_t)task->stats.overruns};
 
     if (now.jobs != booked[index].jobs && task->stats.last_response > figures->worst_response)
         figures->worst_response = (uint32_t)earlier(task->stats.last_response, UINT32_MAX);
     figures->jobs += now.jobs - booked[index].jobs;
     figures->misses += now.misses - booked[index].misses;
+    figures->overruns += now.overruns - booked[index].overruns;
     booked[index] = now;
     return figures->misses;
 }
 
-void figures_count_fault(uint64_t scenario, const struct enclave *enclave)
+void figures_count_stop(uint64_t scenario, const struct enclave *enclave)
 {
-    table[scenario][enclave_index(enclave)].faults++;
+    stopped_in[enclave_index(enclave)] = (uint8_t)scenario;
+    table[scenario][enclave_index(enclave)].faults += enclave->stop.kind != RM_STOP_EXITED;
 }
 
 void figures_say(uint64_t scenario)
@@ -37,17 +42,19 @@ void figures_say(uint64_t scenario)
     for (size_t i = 0; i < system_config.enclave_count; i++) {
         const struct figures *figures = &table[scenario][i];
 
-        SAY("enclave %lu %zu %u %u %u %u", scenario, i, figures->jobs, figures->misses,
-            figures->faults, figures->worst_response);
+        SAY("enclave %lu %zu %u %u %u %u %u", scenario, i, figures->jobs, figures->misses,
+            figures->faults, figures->worst_response, figures->overruns);
     }
 }
 
-void figures_say_faults(void)
+void figures_say_stops(void)
 {
     for (size_t i = 0; i < system_config.enclave_count; i++) {
         const struct stop *stop = &system_config.enclaves[i].stop;
 
         if (stop->fault)
             SAY("fault %zu %lu %lu", i, stop->pc, stop->caller);
+        if (stop->count && stop->kind == RM_STOP_EXITED && !system_config.enclaves[i].parent)
+            SAY("exit %zu %u %d", i, stopped_in[i], stop->status);
     }
 }

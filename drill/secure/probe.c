@@ -63,7 +63,8 @@ static void line_up(struct run_queue *queue, uint64_t number)
         struct task *task = &queue->tasks[i];
         uint64_t release = moment + (i == straggler.position ? straggler.delay : 0);
 
-        if (!task->parent && task->state != TASK_BLOCKED && task->next_release < release)
+        if (!task->parent && task->state != TASK_BLOCKED && task->period <= DRILL_LEAD &&
+            task->next_release < release)
             task->next_release += (release - task->next_release) % task->period;
     }
 }
@@ -93,7 +94,7 @@ static _Noreturn void say_everything(void)
         SAY("scenario %lu %lu %lu", number, counts[number].tried, counts[number].granted);
         figures_say(number);
     }
-    figures_say_faults();
+    figures_say_stops();
     costs_say();
     panic("drill end %d", is_complete);
 }
@@ -147,7 +148,6 @@ bool __wrap_sched_charge(struct task *task, uint64_t start, uint64_t finish, boo
 
 void __wrap_report_stop(struct enclave *enclave)
 {
-    if (enclave->stop.kind != RM_STOP_EXITED)
-        figures_count_fault(scenario, enclave);
+    figures_count_stop(scenario, enclave);
     __real_report_stop(enclave);
 }

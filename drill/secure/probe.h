@@ -22,9 +22,9 @@ static inline uint64_t this_core(void)
 
 /* Books the task's jobs since the last call. Returns true if one of them has missed. */
 bool figures_collect(uint64_t scenario, const struct task *task);
-void figures_count_fault(uint64_t scenario, const struct enclave *enclave);
+void figures_count_stop(uint64_t scenario, const struct enclave *enclave);
 void figures_say(uint64_t scenario);
-void figures_say_faults(void);
+void figures_say_stops(void);
 
 /* The kernel's costs are timed from these four moments. */
 void costs_at_start(uint64_t start, uint64_t expiry, bool is_enclave);

@@ -87,9 +87,8 @@ def assert_kept_its_promise(result, names):
 
     assert (result.returncode, report["ok"]) == (0, True), result.stdout + result.stderr
     assert [each["name"] for each in report["scenarios"]] == [each.name for each in SCENARIOS]
-    assert report["notes"] == []
     for scenario in report["scenarios"][2:]:
-        assert scenario["tries"] > 0
+        assert scenario["attacks"] > 0
         assert list(scenario["enclaves"]) == list(names)
         for figures in scenario["enclaves"].values():
             assert figures["jobs"] > 0 == figures["misses"]
@@ -178,18 +177,23 @@ def test_it_fails_on_a_kernel_without_budget_enforcement(lab, break_kernel):
     assert any(failure.startswith("`hog` took 10") for failure in boot.failures)
 
 
-def test_it_fails_on_what_was_granted_and_on_a_fault(lab, break_kernel, tmp_path):
+def test_it_fails_on_what_was_granted_and_on_enclaves_that_fail(lab, break_kernel, tmp_path):
     break_kernel("secure-os/core/shared.c", "taken[page / 8] & bit_of(page)", "pages == 0")
     enclaves = {
         "a": enclave(shared_memory="32KiB"),
-        "faulty": enclave(write_program(tmp_path, FAULTY), on_fault="restart"),
+        "quits": enclave(write_program(tmp_path / "quits", "int main(void) { return -3; }")),
+        "deaf": enclave(shared_memory="12KiB", proxy={"stdin": "/nope", "restart": "never"}),
+        "faulty": enclave(write_program(tmp_path / "faulty", FAULTY), on_fault="restart"),
     }
 
     outcomes = drill_altered(lab, enclaves, ["bad-pages", "secure-reads"], devices=[UART0])
 
     assert "first a page that an enclave has" in outcomes["bad-pages"].failures[-1]
     assert "first a read of a secure device (0x9000fe0)" in outcomes["secure-reads"].failures[-1]
-    assert outcomes["boot"].failures[0].endswith(f"{tmp_path}/main.c:5, in main")
+    fault, ending, proxy = outcomes["boot"].failures
+    assert fault.endswith(f"{tmp_path}/faulty/main.c:5, in main")
+    assert ending == "`quits` exited with status -3"
+    assert proxy.startswith("the proxy of `deaf` never attached")
 
 
 def test_it_fails_if_linux_stops_the_machine(lab, break_kernel):
@@ -198,12 +202,20 @@ def test_it_fails_if_linux_stops_the_machine(lab, break_kernel):
     outcomes = drill_altered(lab, {"a": enclave()}, ["power", "panic"])
 
     assert outcomes["power"].failures == ("the machine has powered off or reset",)
-    assert not outcomes["panic"].was_run
+    assert not any(outcome.ok for outcome in outcomes.values())
+
+
+def test_a_core_that_linux_leaves_offline_stays_so(lab, tmp_path):
+    description = write_system(tmp_path, {"a": enclave(core=1)}, linux={"kernel_args": ["nosmp"]})
+
+    result = drill(lab, description, "--scenario=smc-storm", "--duration=50ms", "--timeout=120s")
+
+    assert result.returncode == 0, result.stdout
 
 
 @pytest.mark.campaign
 def test_the_most_enclaves_that_check_accepts_pass(lab, tmp_path):
-    small = {"period": "1s", "budget": "100us", "memory": "32KiB"}
+    small = {"period": "600ms", "budget": "100us", "memory": "32KiB"}
     enclaves = {f"e{n:047}": enclave(core=n % 2, **small) for n in range(255)}
 
     result = drill(lab, write_system(tmp_path, enclaves), "--duration", "1.2s")

@@ -15,6 +15,7 @@ from ringmaster.drill.scenarios import chosen
 from ringmaster.drill.script import write_script
 from ringmaster.errors import RingmasterError
 from ringmaster.plan import make_plan
+from ringmaster.rules.emulation import least_overheads
 from ringmaster.timing.edf import hardest_release
 from ringmaster.timing.tasks import Task
 from support import HELLO, ROOT, enclave, ringmaster, write_system
@@ -74,6 +75,7 @@ def test_a_pass_says_what_it_does_not_show(judged):
     assert drilled.ok
     assert "nothing to try in `rings-corrupted`" in drilled.notes[0]
     assert "`a` had no job" in drilled.notes[1]
+    assert judged(overruns=2).notes == ("`a` was stopped by its budget in 2 of 5 jobs",)
 
 
 def test_edfs_hardest_release_makes_the_deadlines_meet():
@@ -89,6 +91,7 @@ def test_edfs_hardest_release_makes_the_deadlines_meet():
         (["drill", HELLO, "--scenario", "panik"], "panic"),
         (["drill", HELLO, "--duration", "5"], "60s"),
         (["drill", HELLO, "--duration", "1us"], "from 1ms"),
+        (["drill", HELLO, "--duration", "19ms"], "give it 20ms"),
         (["calibrate", "qemu-vert"], "qemu-virt-gicv2"),
         (["calibrate", "qemu-virt", "--write"], "is built in"),
         (["calibrate", HELLO, "--write"], "is built in"),
@@ -132,6 +135,16 @@ def test_writing_changes_only_the_figures(tmp_path, typed):
     before, after = typed(BOARD), path.read_bytes().decode()
     assert before.partition("overheads:")[0] == after.partition("overheads:")[0]
     assert before.partition("\nqemu:")[2] == after.partition("\nqemu:")[2]
+
+
+def test_check_has_no_warning_about_what_was_written(tmp_path):
+    path = tmp_path / "board.yaml"
+    path.write_text(BOARD.replace("cores: 2", "cores: 4"))
+    board = find_board(str(path))[1]
+
+    write_overheads(path, Calibration(board, MEASURED, least_overheads(board)).proposed)
+
+    assert not rules.check(write_system(tmp_path, {"a": enclave()}, board=path.name)).diagnostics
 
 
 def test_figures_that_share_an_anchor_are_left_alone(tmp_path):

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ringmaster import rules
@@ -17,6 +17,7 @@ from ringmaster.model.board import Board, Overheads
 from ringmaster.model.units import DURATION
 from ringmaster.plan import make_plan
 from ringmaster.resources import DATA
+from ringmaster.rules.emulation import least_overheads
 from ringmaster.run import require_emulator
 from ringmaster.timing.tasks import divide_up
 from ringmaster.verdicts import aligned
@@ -39,12 +40,15 @@ class Calibration:
     board: Board
     measured: Mapping[str, int]
     """The longest that was seen of each overhead, in nanoseconds."""
+    least: Mapping[str, int] = field(default_factory=dict)
+    """What `check` would warn of going under."""
 
     @property
     def proposed(self) -> Overheads:
         def padded(key: str) -> str:
             step = _STEPS.get(key, 1000)
-            return f"{divide_up(self.measured[key] * (100 + MARGIN_PERCENT), 100 * step) * step}ns"
+            steps = divide_up(self.measured[key] * (100 + MARGIN_PERCENT), 100 * step)
+            return f"{max(steps * step, self.least.get(key, 0))}ns"
 
         return Overheads.model_validate({key: padded(key) for key in self.measured})
 
@@ -76,7 +80,9 @@ class Calibration:
 def calibrated(board_file: Path, board: Board, announce: Callable[[str], object]) -> Calibration:
     require_emulator(board)
     with tempfile.TemporaryDirectory() as folder:
-        return Calibration(board, _overheads(board_file, board, Path(folder), announce))
+        measured = _overheads(board_file, board, Path(folder), announce)
+    is_built_in = board_file.resolve().parent == DATA / "boards"
+    return Calibration(board, measured, {} if is_built_in else least_overheads(board))
 
 
 def _overheads(

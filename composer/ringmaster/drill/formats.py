@@ -13,12 +13,21 @@ from ringmaster.verdicts import aligned
 def as_text(drilled: Drilled) -> str:
     failed = [outcome for outcome in drilled.outcomes if outcome.failures]
     verdict = "ok" if drilled.ok else f"failed in {counted(len(failed), 'scenario')}"
-    header = ("scenario", "enclave", "jobs", "misses", "worst response", "bound", "of it", "tries")
+    header: tuple[str, ...] = (
+        "scenario",
+        "enclave",
+        "jobs",
+        "misses",
+        "overruns",
+        "worst response",
+        "bound",
+    )
+    header += ("worst/bound", "attacks")
     rows = [row for outcome in drilled.outcomes for row in _rows(drilled, outcome)]
     lines = [f"{drilled.product}: {verdict} (emulated)", *aligned([header, *rows], 2)]
     lines += (f"error: {each.name}: {failure}" for each in failed for failure in each.failures)
-    if unplayed := [outcome.name for outcome in drilled.outcomes if not outcome.was_run]:
-        lines.append(f"not run: {', '.join(unplayed)}")
+    if unplayed := [outcome.name for outcome in drilled.outcomes if not outcome.was_measured]:
+        lines.append(f"not measured: {', '.join(unplayed)}")
     lines += (f"note: {note}" for note in drilled.notes)
     return "\n".join(map(visible, lines))
 
@@ -28,15 +37,15 @@ def _rows(drilled: Drilled, outcome: Outcome) -> Iterator[Sequence[str]]:
     for name, figures in outcome.played.enclaves.items():
         bound, worst = drilled.bounds[name], figures.worst_response
         yield (
-            *(title, name, str(figures.jobs), str(figures.misses)),
+            *(title, name, str(figures.jobs), str(figures.misses), str(figures.overruns)),
             DURATION.show_rounded(worst, up=True) if figures.jobs else "-",
             DURATION.show_rounded(bound, up=True) if bound else "none",
             f"{worst / bound:.0%}" if bound and figures.jobs else "-",
             tries,
         )
         title = tries = ""
-    if title and outcome.was_run:
-        yield (title, *"-" * 6, tries)
+    if title and outcome.was_measured:
+        yield (title, *"-" * 7, tries)
 
 
 def as_json(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
@@ -55,14 +64,15 @@ def _scenario(drilled: Drilled, outcome: Outcome) -> dict[str, object]:
     return {
         "name": outcome.name,
         "ok": outcome.ok,
-        "was_run": outcome.was_run,
+        "was_measured": outcome.was_measured,
         "failures": outcome.failures,
-        "tries": outcome.played.tried,
+        "attacks": outcome.played.tried,
         "granted": outcome.played.granted,
         "enclaves": {
             name: {
                 "jobs": figures.jobs,
                 "misses": figures.misses,
+                "overruns": figures.overruns,
                 "faults": figures.faults,
                 "worst_response_ns": figures.worst_response,
                 "bound_ns": drilled.bounds[name],
@@ -88,11 +98,13 @@ def as_junit(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
         add_case("check", [fault.message for fault in faults])
     for outcome in drilled.outcomes if drilled else ():
         case = add_case(outcome.name, outcome.failures)
-        if drilled and outcome.was_run:
+        if drilled and outcome.was_measured:
             figures = json.dumps(_scenario(drilled, outcome)["enclaves"], indent=2)
             ElementTree.SubElement(case, "system-out").text = figures
-        else:
-            ElementTree.SubElement(case, "skipped", message="an earlier scenario ended the drill")
+        elif not outcome.failures:
+            ElementTree.SubElement(
+                case, "skipped", message="the drill broke down, and has no figures for this"
+            )
     for key, path in (("tests", "*"), ("failures", "*/failure"), ("skipped", "*/skipped")):
         suite.set(key, str(len(suite.findall(path))))
     ElementTree.indent(root)

@@ -16,11 +16,11 @@ class Outcome:
     name: str
     played: Played
     failures: tuple[str, ...]
-    was_run: bool = True
+    was_measured: bool = True
 
     @property
     def ok(self) -> bool:
-        return self.was_run and not self.failures
+        return self.was_measured and not self.failures
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,12 @@ def judge(plan: Plan, script: Script, measured: Measurements) -> Drilled:
             for name, figures in played.enclaves.items()
             for failure in _broken_promises(name, figures, bounds[name], measured)
         ]
+        failures += (f"`{n}` exited with status {s}" for n, s in played.exits.items() if s)
+        failures += (
+            f"the proxy of `{launcher.enclave}` never attached; --verbose shows why"
+            for launcher in plan.linux.launchers
+            if launcher.name in played.missing_launchers
+        )
         if played.granted or played.first_granted:
             what = f", first {played.first_granted}" * bool(played.first_granted)
             failures.append(
@@ -53,9 +59,9 @@ def judge(plan: Plan, script: Script, measured: Measurements) -> Drilled:
             failures.append(measured.breakdown)
         elif played.enclaves and not played.tried and _can_be_played(plan, scenario):
             failures.append("Linux found nothing to try, so this proves nothing; see --verbose")
-        outcomes.append(Outcome(scenario.name, played, tuple(failures)))
+        outcomes.append(Outcome(scenario.name, played, tuple(failures), measured.has_figures))
     unplayed = script.scenarios[len(outcomes) :]
-    outcomes += (Outcome(scenario.name, Played(), (), was_run=False) for scenario in unplayed)
+    outcomes += (Outcome(scenario.name, Played(), (), was_measured=False) for scenario in unplayed)
     return Drilled(plan.product, tuple(outcomes), bounds, tuple(_notes(plan, script, measured)))
 
 
@@ -78,9 +84,19 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
     if vacuous:
         yield f"this system gives Linux nothing to try in {listed(vacuous)}"
     attacked = [played.enclaves for played in measured.played[1:] if played.enclaves]
-    for name in attacked[0] if attacked else ():
-        if not any(enclaves[name].jobs for enclaves in attacked):
-            yield f"`{name}` had no job after the boot: it has ended, sleeps, or was never started"
+    exits = {name for played in measured.played for name in played.exits}
+    for enclave in plan.enclaves if attacked else ():
+        name, period = enclave.name, plan.cores[enclave.core][enclave.task].ticks.period
+        jobs = sum(enclaves[name].jobs for enclaves in attacked)
+        overruns = sum(enclaves[name].overruns for enclaves in attacked)
+        if name in exits:
+            yield f"`{name}` exited, and was not measured from then on"
+        elif 2 * period > script.duration:
+            yield f"`{name}` met no worst case: --duration is under two of its periods"
+        elif not jobs:
+            yield f"`{name}` had no job after the boot: it sleeps, or was never started"
+        if 0 < overruns < jobs:
+            yield f"`{name}` was stopped by its budget in {overruns} of {jobs} jobs"
 
 
 def _can_be_played(plan: Plan, scenario: Scenario) -> bool:

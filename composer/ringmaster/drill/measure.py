@@ -25,6 +25,7 @@ class Figures(NamedTuple):
     faults: int
     worst_response: int
     """In nanoseconds."""
+    overruns: int = 0
 
 
 @dataclass
@@ -33,6 +34,8 @@ class Played:
     granted: int = 0
     first_granted: str = ""
     enclaves: dict[str, Figures] = field(default_factory=dict)
+    exits: dict[str, int] = field(default_factory=dict)
+    missing_launchers: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -42,6 +45,7 @@ class Measurements:
     breakdown: str = ""
     """Why the last of those never ended, if it didn't."""
     fault_lines: dict[str, str] = field(default_factory=dict)
+    has_figures: bool = True
     costs: dict[int, int] = field(default_factory=dict)
     """Nanoseconds, by the probe's enum cost."""
 
@@ -60,16 +64,23 @@ def measure(
     image = build_drill_image(plan, folder, lock, script_files(plan, script))
     # With `panic=0`, Linux stays as it fell.
     image = replace(image, kernel_args=(*image.kernel_args, *QUICK_BOOT, "panic=0"))
-    lines, result, secure = SourceLines(plan, image), Measurements([Played()]), bytearray()
+    lines, result, secure = (
+        SourceLines(plan, image),
+        Measurements([Played()], has_figures=False),
+        bytearray(),
+    )
     show = lines.added_to(show)
 
     def on_linux(text: bytes) -> None:
         show(text)
-        for found in re.finditer(rb"\] drill (?:begins (\d+)|granted ([ -~]+))\n", text):
-            if found[2]:
-                result.played[-1].first_granted = found[2].decode()
-            elif int(found[1]) == len(result.played) < len(script.scenarios):
-                announce(script.scenarios[len(result.played)].name)
+        for found in re.finditer(rb"drill (begins|granted|lacks) ([ -~]+)\n", text):
+            kind, rest, number = found[1], found[2].decode(), len(result.played)
+            if kind == b"granted":
+                result.played[-1].first_granted = rest
+            elif kind == b"lacks":
+                result.played[-1].missing_launchers.append(rest)
+            elif rest == str(number) and number < len(script.scenarios):
+                announce(script.scenarios[number].name)
                 result.played.append(Played())
 
     def on_secure(text: bytes) -> bytes:
@@ -86,7 +97,9 @@ def measure(
         if boot(board, image, on_linux, until, timeout, repeatable=True, answer=on_secure):
             _read_figures(plan, secure.decode(errors="replace"), lines, result)
         else:
-            result.breakdown = f"the secure OS gave no figures within the timeout of {timeout:g}s"
+            result.breakdown = (
+                f"no figures came in {timeout:g}s; try --verbose, or a longer --timeout"
+            )
     except UsageError:
         raise
     except RingmasterError as error:
@@ -104,19 +117,21 @@ def _read_figures(plan: Plan, console: str, lines: SourceLines, result: Measurem
         reasons = re.findall(rf"\[secure\] (.*)\n\[secure\] {_HALTED}", console)
         result.breakdown = ": ".join([_HALTED, *reasons[-1:]])
         return
-    for kind, numbers in re.findall(r"^\[secure\] drill (\w+) ([\d ]+)$", figures, re.MULTILINE):
+    result.has_figures = True
+    for kind, numbers in re.findall(r"^\[secure\] drill (\w+) ([-\d ]+)$", figures, re.MULTILINE):
         match kind, *map(int, numbers.split()):
             case "scenario", int(number), int(tried), int(granted):
                 result.played += [Played() for _ in range(len(result.played), number + 1)]
                 result.played[number].tried, result.played[number].granted = tried, granted
-            case "enclave", int(number), int(index), int(jobs), int(misses), int(faults), int(
-                worst
-            ):
-                row = Figures(jobs, misses, faults, nanoseconds(worst))
+            case "enclave", int(number), int(index), *counts:
+                row = Figures._make(counts)
+                row = row._replace(worst_response=nanoseconds(row.worst_response))
                 result.played[number].enclaves[plan.enclaves[index].name] = row
             case "fault", int(index), int(pc), int(lr):
                 name = plan.enclaves[index].name
                 result.fault_lines[name] = lines.of_fault(name, pc, lr)
+            case "exit", int(index), int(number), int(status):
+                result.played[number].exits[plan.enclaves[index].name] = status
             case "cost", int(cost), int(ticks):
                 result.costs[cost] = max(result.costs.get(cost, 0), nanoseconds(ticks))
             case "end", 0:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ringmaster.drill.scenarios import Scenario
-from ringmaster.model.units import NANOSECONDS
+from ringmaster.errors import UsageError
+from ringmaster.model.units import DURATION, NANOSECONDS
 from ringmaster.output import File
 from ringmaster.plan import Plan, TaskPlan
 from ringmaster.render.system import component_files
 from ringmaster.render.templates import render
 from ringmaster.timing.edf import hardest_release
+from ringmaster.timing.tasks import divide_up
 
 SHORTEST_DEFAULT = 250_000_000  # nanoseconds
 
@@ -26,7 +28,7 @@ class Script:
     duration: int
     """Of each, in ticks."""
     lead: int
-    """This far into each, every task on a core is released at once ..."""
+    """This far into each, a core's tasks of no longer a period are released at once ..."""
     stragglers: tuple[tuple[tuple[int, int], ...], ...]
     """... but for one, by scenario and core: its position, and how much later it is released."""
     patience: int
@@ -38,11 +40,14 @@ class Script:
 def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int | None) -> Script:
     board, hertz = plan.board, plan.board.timer.frequency
     duration = max(1, (duration_ns or SHORTEST_DEFAULT) * hertz // NANOSECONDS)
-    longest = max((task.ticks.period for tasks in plan.cores for task in tasks), default=0)
+    periods = [task.ticks.period for tasks in plan.cores for task in tasks]
+    # It takes one period to line the releases up, and one for the jobs to end.
     if duration_ns is None:
-        # One period to line the releases up, and one for the jobs to end.
-        duration = max(duration, 2 * longest)
-    lead = max(longest, duration // 5)
+        duration = max(duration, 2 * max(periods, default=0))
+    elif duration < (least := 2 * min(periods, default=0)):
+        shortest = DURATION.show_rounded(divide_up(least * NANOSECONDS, hertz), up=True)
+        raise UsageError("no enclave is sure of a job in so short a time", f"give it {shortest}")
+    lead = max([duration // 5, *(period for period in periods if 2 * period <= duration)])
     work = (_LINUX_WORK + _WORK_PER_PROXY * len(plan.proxied)) * hertz
     memory = {name: getattr(board.memory, name) for name in ("normal", "secure", "firmware")}
     return Script(

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from ringmaster.diagnostics import Diagnostic, Label, Rule
 from ringmaster.load.document import read_document
-from ringmaster.model.board import Board, Overheads
+from ringmaster.model.board import Board
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION, SIZE
@@ -119,13 +119,19 @@ def emulated_devices_are_qemus(project: Project) -> Iterator[Diagnostic]:
                 yield BOARD_DIFFERS(message, at, help=remedy)
 
 
+def least_overheads(board: Board) -> dict[str, int]:
+    """For a board that QEMU runs: the built-in one's, and any longer wait for other cores."""
+    assert board.qemu
+    actual = _built_in(board.qemu.machine, board.gic.version)
+    longer_wait = max(0, _others_turns(board) - _others_turns(actual))
+    return {key: cost + longer_wait * (key != "per_task") for key, cost in actual.overheads}
+
+
 def emulated_overheads_are_covered(project: Project) -> Iterator[Diagnostic]:
-    if not (actual := _real_machine(project)):
+    if not _real_machine(project):
         return
-    longer_wait = max(0, _others_turns(project.board) - _others_turns(actual))
     low: dict[str, Label] = {}
-    for key in Overheads.model_fields:
-        least = getattr(actual.overheads, key) + longer_wait * (key != "per_task")
+    for key, least in least_overheads(project.board).items():
         with where_known:
             if getattr(project.board.overheads, key) < least:
                 text = f"should be at least {DURATION.show(least)}"
