@@ -31,6 +31,18 @@ bool figures_collect(uint64_t scenario, const struct task *task)
     return figures->misses;
 }
 
+void figures_count_overdue(uint64_t scenario, const struct task *task, uint64_t end)
+{
+    uint64_t release = task->state == TASK_READY ? task->release : task->next_release;
+
+    if (task->state == TASK_BLOCKED && task->wake > release)
+        release = task->wake;
+    if (task->parent || task->state == TASK_STOPPED || task->state == TASK_DORMANT)
+        return;
+    if (release < end && end - release > task->deadline)
+        table[scenario][enclave_index(task->enclave)].misses++;
+}
+
 void figures_count_stop(uint64_t scenario, const struct enclave *enclave)
 {
     stopped_in[enclave_index(enclave)] = (uint8_t)scenario;

@@ -88,8 +88,10 @@ static _Noreturn void say_everything(void)
     for (uint64_t quiet = microseconds_from_now(QUIET_US); cpu_counter() < quiet;) {
     }
     SAY("is over");
-    for (size_t i = 0; i < system_config.enclave_count; i++)
+    for (size_t i = 0; i < system_config.enclave_count; i++) {
         figures_collect(scenario, system_config.enclaves[i].task);
+        figures_count_overdue(scenario, system_config.enclaves[i].task, end);
+    }
     for (uint64_t number = 0; number <= scenario; number++) {
         SAY("scenario %lu %lu %lu", number, counts[number].tried, counts[number].granted);
         figures_say(number);

@@ -22,6 +22,8 @@ static inline uint64_t this_core(void)
 
 /* Books the task's jobs since the last call. Returns true if one of them has missed. */
 bool figures_collect(uint64_t scenario, const struct task *task);
+/* At the end: a core that has stopped scheduling counts no misses of its own. */
+void figures_count_overdue(uint64_t scenario, const struct task *task, uint64_t end);
 void figures_count_stop(uint64_t scenario, const struct enclave *enclave);
 void figures_say(uint64_t scenario);
 void figures_say_stops(void);

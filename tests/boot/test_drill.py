@@ -177,6 +177,16 @@ def test_it_fails_on_a_kernel_without_budget_enforcement(lab, break_kernel):
     assert any(failure.startswith("`hog` took 10") for failure in boot.failures)
 
 
+def test_it_fails_on_a_core_that_has_lost_its_timer(lab, break_kernel):
+    break_kernel(
+        "secure-os/kernel/interrupts.c", "timer_interrupt, true", "timer_interrupt, !index"
+    )
+
+    outcomes = drill_altered(lab, {"a": enclave(), "b": enclave(core=1)}, ["idle"])
+
+    assert outcomes["idle"].failures == ("`b` missed 1 deadline",)
+
+
 def test_it_fails_on_what_was_granted_and_on_enclaves_that_fail(lab, break_kernel, tmp_path):
     break_kernel("secure-os/core/shared.c", "taken[page / 8] & bit_of(page)", "pages == 0")
     enclaves = {

@@ -284,3 +284,17 @@ def test_an_enclave_that_a_device_wakes_costs_two_interrupts(report, scheduler):
     assert {"mends": "core", "enclave": "a", "budget_ns": 999 * US} in miss["fixes"]
     unplaced = report({"a": waker(deadline=deadline, core="auto")}, scheduler=scheduler)
     assert broken(unplaced) == ["no-core-fits"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "settings", "hint"),
+    [
+        ({"restart": "always"}, {}, "did you mean `on_fault`?"),
+        ({"devices": ["uart1"], "interrupts": [40]}, {}, "not an interrupt's number"),
+        ({}, {"linux.may": ["reset"]}, "write `linux:`, and indent `may` under it"),
+    ],
+)
+def test_a_slip_gets_a_hint_that_fits(report, keys, settings, hint):
+    (fault,) = report({"a": enclave(**keys)}, **settings)["diagnostics"]
+
+    assert hint in fault["help"]

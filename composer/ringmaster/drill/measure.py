@@ -64,11 +64,8 @@ def measure(
     image = build_drill_image(plan, folder, lock, script_files(plan, script))
     # With `panic=0`, Linux stays as it fell.
     image = replace(image, kernel_args=(*image.kernel_args, *QUICK_BOOT, "panic=0"))
-    lines, result, secure = (
-        SourceLines(plan, image),
-        Measurements([Played()], has_figures=False),
-        bytearray(),
-    )
+    result = Measurements([Played()], has_figures=False)
+    lines, secure = SourceLines(plan, image), bytearray()
     show = lines.added_to(show)
 
     def on_linux(text: bytes) -> None:

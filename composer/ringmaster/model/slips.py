@@ -19,6 +19,9 @@ _SYNONYMS = {
     "tasks": "enclaves",
     **dict.fromkeys(("cwd", "workdir", "working_directory", "folder"), "directory"),
     **dict.fromkeys(("cmdline", "bootargs"), "kernel_args"),
+    **dict.fromkeys(("restart", "on_failure", "on_crash"), "on_fault"),
+    **dict.fromkeys(("irq", "irqs"), "interrupts"),
+    **dict.fromkeys(("allow", "power"), "may"),
 }
 
 Entries = Mapping[str, Node]
@@ -55,6 +58,8 @@ def unknown_key(key: str, node: Node, keys: Collection[str], guess: bool) -> tup
         meant = nearest(key.partition(":")[0], keys) or ""
     if meant and key.startswith(f"{meant}:"):
         remedy = "put a space after the colon"
+    elif "." in key and (parts := key.partition("."))[0] in keys:
+        remedy, meant = f"write `{parts[0]}:`, and indent `{parts[2]}` under it", parts[0]
     elif key in ("extends", "include", "inherit") and "enclaves" in keys and "include" not in keys:
         remedy, meant = "a variant changes the base alone; share changes with `<<: *anchor`", ""
     elif meant:

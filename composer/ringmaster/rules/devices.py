@@ -240,6 +240,8 @@ def interrupts_are_owned(project: Project) -> Iterator[Diagnostic]:
                 remedy = "add it to `devices`, or remove it"
                 if close := nearest(device, enclave.devices):
                     remedy = f"did you mean `{close}`? If not, {remedy}"
+                elif device.isdigit():
+                    remedy = "give the name of one of its `devices`, and not an interrupt's number"
                 message = f"`{name}` doesn't own `{device}`, so that can't wake it"
                 yield INTERRUPT_NOT_OWNED(message, project.system_tree.label(*place), help=remedy)
 
