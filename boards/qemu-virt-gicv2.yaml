@@ -40,7 +40,7 @@ linux:
   # Linux gives up on a core that takes 5 s to come online.
   longest_gap: 2s
 
-# The larger of what `ringmaster calibrate` proposes for each GIC; see docs/timing.md.
+# Measured by `ringmaster calibrate` on both GICs, with a margin; see docs/timing.md.
 overheads:
   switch: 27us
   interrupt: 20us

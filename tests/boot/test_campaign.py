@@ -11,7 +11,7 @@ from ringmaster.drill.scenarios import chosen
 from ringmaster.drill.script import write_script
 from ringmaster.plan import make_plan
 
-IN_CI = (3, 4, 5, 10)
+IN_CI = (4, 15, 32)
 SEEDS = [pytest.param(n, marks=[pytest.mark.campaign] * (n not in IN_CI)) for n in range(56)]
 # Under EDF each is the worst case of another of a core's five tasks.
 SCENARIOS = ("load", "interrupts-masked", "completions-forged", "smc-storm", "panic")

@@ -177,6 +177,7 @@ def test_it_fails_on_a_kernel_without_budget_enforcement(lab, break_kernel):
     assert any(failure.startswith("`hog` took 10") for failure in boot.failures)
 
 
+@pytest.mark.campaign
 def test_it_fails_on_a_core_that_has_lost_its_timer(lab, break_kernel):
     break_kernel(
         "secure-os/kernel/interrupts.c", "timer_interrupt, true", "timer_interrupt, !index"
@@ -215,6 +216,7 @@ def test_it_fails_if_linux_stops_the_machine(lab, break_kernel):
     assert not any(outcome.ok for outcome in outcomes.values())
 
 
+@pytest.mark.campaign
 def test_a_core_that_linux_leaves_offline_stays_so(lab, tmp_path):
     description = write_system(tmp_path, {"a": enclave(core=1)}, linux={"kernel_args": ["nosmp"]})
 
