@@ -11,7 +11,7 @@ from ringmaster.linux_plan import LinuxPlan, plan_linux
 from ringmaster.load.sources import SourceTree
 from ringmaster.model.board import Board
 from ringmaster.model.project import Project, slug
-from ringmaster.model.system import BASE
+from ringmaster.model.system import BASE, children_by_parent
 from ringmaster.rules import Verdict
 from ringmaster.rules.footprint import (
     PAGE,
@@ -212,11 +212,11 @@ def _plan_tasks(
 def _plan_enclave(
     project: Project, name: str, indices: dict[str, int], core: int, position: int
 ) -> EnclavePlan:
-    enclaves, index = project.system.enclaves, indices[name]
-    enclave, owners = enclaves[name], list(_device_owners(project).values())
+    enclave, index = project.system.enclaves[name], indices[name]
+    families, owners = children_by_parent(project.system), list(_device_owners(project).values())
 
     def child_of(parent: str | None, after: int) -> int | None:
-        children = (indices[n] for n in enclaves if parent and enclaves[n].parent == parent)
+        children = (indices[child] for child in families.get(parent or "", ()))
         return next((child for child in children if child > after), None)
 
     return EnclavePlan(
