@@ -13,6 +13,14 @@ static int64_t get_stats(const struct task *task, uint64_t *x)
     return 0;
 }
 
+static int64_t get_limits(const struct enclave *enclave, uint64_t *x)
+{
+    x[1] = enclave->task->budget;
+    x[2] = enclave->task->period;
+    x[3] = enclave->shared.quota * RM_PAGE_SIZE;
+    return 0;
+}
+
 static int64_t wake_linux(const struct enclave *enclave)
 {
     if (enclave->shared.quota == 0)
@@ -46,6 +54,8 @@ static int64_t short_call(struct enclave *enclave, uint64_t *x)
     switch (x[8]) {
     case RM_SYS_STATS:
         return get_stats(enclave->task, x);
+    case RM_SYS_LIMITS:
+        return get_limits(enclave, x);
     case RM_SYS_MAP_REGION:
         return regions_map(enclave);
     case RM_SYS_DESCRIBE_REGION:
@@ -69,6 +79,9 @@ static int64_t short_call(struct enclave *enclave, uint64_t *x)
         return signals_mask(enclave);
     case RM_SYS_SIGNAL_RETURN:
         return signals_return(enclave);
+    case RM_SYS_SIGNAL_LEAVE:
+        enclave->signals.in_handler = false;
+        return 0;
     case RM_SYS_SIGNAL_CHILD:
         return life_signal_child(enclave);
     default:

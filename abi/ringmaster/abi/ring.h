@@ -42,7 +42,9 @@ struct rm_sqe {
     uint32_t len;
     uint32_t op_flags;
     uint64_t user_data;
-    uint64_t unused[3];
+    uint16_t buffer_group, personality;
+    uint32_t address_size; /* of a send's address, which is in `off` */
+    uint64_t unused[2];
 };
 
 struct rm_cqe {
@@ -51,13 +53,40 @@ struct rm_cqe {
     uint32_t flags;
 };
 
-#define RM_OP_OPENAT    18
-#define RM_OP_CLOSE     19
-#define RM_OP_READ      22
-#define RM_OP_WRITE     23
-#define RM_OP_URING_CMD 46
+#define RM_OP_NOP          0
+#define RM_OP_READV        1
+#define RM_OP_WRITEV       2
+#define RM_OP_FSYNC        3
+#define RM_OP_POLL_ADD     6
+#define RM_OP_SENDMSG      9
+#define RM_OP_RECVMSG      10
+#define RM_OP_ACCEPT       13
+#define RM_OP_ASYNC_CANCEL 14
+#define RM_OP_CONNECT      16
+#define RM_OP_FALLOCATE    17
+#define RM_OP_OPENAT       18
+#define RM_OP_CLOSE        19
+#define RM_OP_STATX        21
+#define RM_OP_READ         22
+#define RM_OP_WRITE        23
+#define RM_OP_SEND         26
+#define RM_OP_RECV         27
+#define RM_OP_SHUTDOWN     34
+#define RM_OP_RENAMEAT     35
+#define RM_OP_UNLINKAT     36
+#define RM_OP_MKDIRAT      37
+#define RM_OP_SYMLINKAT    38
+#define RM_OP_LINKAT       39
+#define RM_OP_URING_CMD    46
+#define RM_OP_FTRUNCATE    55
+#define RM_OP_BIND         56
+#define RM_OP_LISTEN       57
 
-#define RM_SQE_FIXED_FILE 1U
+#define RM_SQE_FIXED_FILE   1U
+#define RM_SQE_LINK         4U
+#define RM_SQE_SKIP_SUCCESS 64U
+#define RM_CQE_MORE         2U
+
 #define RM_SQ_NEED_WAKEUP 1U
 #define RM_AT_FDCWD       (-100)
 

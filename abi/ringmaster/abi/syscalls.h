@@ -59,6 +59,11 @@ enum rm_syscall {
     RM_SYS_SIGNAL_CHILD,
     /* (handle) -> the signal that stopped it or 0, its exit status. Takes back its memory. */
     RM_SYS_REAP,
+
+    /* -> its budget, its period, and its `shared_memory` in bytes. */
+    RM_SYS_LIMITS,
+    /* Forgets what the signal interrupted, for a handler that has been left by a jump. */
+    RM_SYS_SIGNAL_LEAVE,
 };
 
 #define RM_SYSCALL_REGISTERS 6

@@ -23,7 +23,7 @@ static uint64_t choose_number(const struct enclave *enclave)
         return RM_SYS_WAIT;
     if (one_in(3))
         return favourites[below(COUNT(favourites))];
-    return RM_SYS_YIELD + below(RM_SYS_REAP - RM_SYS_EXIT + 1);
+    return RM_SYS_YIELD + below(RM_SYS_SIGNAL_LEAVE - RM_SYS_EXIT + 1);
 }
 
 static void name_region(const struct shared_memory *shared, uint64_t *x)
@@ -78,7 +78,7 @@ void calls_choose(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;
 
-    x[8] = one_in(100) ? hostile(RM_SYS_REAP) : choose_number(enclave);
+    x[8] = one_in(100) ? hostile(RM_SYS_SIGNAL_LEAVE) : choose_number(enclave);
     choose_arguments(enclave, x);
     /* An endless wait would take the enclave out of the campaign. */
     if (one_in(x[8] == RM_SYS_WAIT ? 200 : 6)) {

@@ -1,0 +1,34 @@
+/*
+ * Requests whose completions go to a handler, for the library's own layers: arenas, promises and
+ * the C library. Their addresses are already the proxy's, and the caller keeps their buffers.
+ */
+#ifndef RM_DISPATCH_H
+#define RM_DISPATCH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <ringmaster/abi/calls.h>
+#include <ringmaster/abi/ring.h>
+
+/* Called once, from rm_dispatch_collect alone. It may dispatch more. */
+typedef void (*rm_handler)(void *context, int result);
+
+struct rm_dispatch {
+    struct rm_sqe sqe;
+    struct rm_call *call; /* in shared memory; if given, it is the request in place of `sqe` */
+    int32_t most;         /* a larger result can't be true, and becomes RM_EPROTO */
+    rm_handler handler;
+    void *context;
+};
+
+/* Linux sees all of them at once, so they may be linked, or none. Fails as rm_submit_ calls do. */
+int rm_dispatch(const struct rm_dispatch *requests, size_t count);
+
+/* Asks Linux to end the request with this context early. Its handler is still called. */
+int rm_dispatch_cancel(const void *context);
+
+/* Runs the handlers of requests that have completed, a bounded number. Returns how many. */
+unsigned rm_dispatch_collect(void);
+
+#endif

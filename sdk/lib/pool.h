@@ -1,0 +1,16 @@
+/* Shared memory in blocks, from a buddy allocator whose records are all private. */
+#ifndef RM_POOL_H
+#define RM_POOL_H
+
+#include <stddef.h>
+
+/*
+ * Fails with RM_EAGAIN while more is on its way from Linux, which rm_dispatch_collect takes in;
+ * with RM_EDQUOT if the quota has no room until blocks are given back; or with RM_ENODEV.
+ */
+int rm_pool_take(size_t size, void **memory);
+
+/* `size` is what the block was asked for with. */
+void rm_pool_give(void *memory, size_t size);
+
+#endif
