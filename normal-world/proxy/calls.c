@@ -1,0 +1,118 @@
+#include "calls.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* No call here is number 0, on any architecture. */
+static const short passed_on[RM_CALL_END] = {
+    [RM_CALL_PIPE2] = SYS_pipe2,
+    [RM_CALL_SOCKET] = SYS_socket,
+    [RM_CALL_SOCKETPAIR] = SYS_socketpair,
+    [RM_CALL_GETSOCKNAME] = SYS_getsockname,
+    [RM_CALL_GETPEERNAME] = SYS_getpeername,
+    [RM_CALL_GETSOCKOPT] = SYS_getsockopt,
+    [RM_CALL_SETSOCKOPT] = SYS_setsockopt,
+    [RM_CALL_GETDENTS64] = SYS_getdents64,
+    [RM_CALL_READLINKAT] = SYS_readlinkat,
+    [RM_CALL_FACCESSAT2] = SYS_faccessat2,
+    [RM_CALL_FSTATFS] = SYS_fstatfs,
+    [RM_CALL_SYNCFS] = SYS_syncfs,
+    [RM_CALL_FCHOWNAT] = SYS_fchownat,
+    [RM_CALL_UTIMENSAT] = SYS_utimensat,
+    [RM_CALL_GETCWD] = SYS_getcwd,
+    [RM_CALL_CHDIR] = SYS_chdir,
+    [RM_CALL_FCHDIR] = SYS_fchdir,
+    [RM_CALL_UMASK] = SYS_umask,
+    [RM_CALL_UNAME] = SYS_uname,
+    [RM_CALL_GETUID] = SYS_getuid,
+    [RM_CALL_GETGID] = SYS_getgid,
+    [RM_CALL_GETGROUPS] = SYS_getgroups,
+};
+
+static long fail(int error)
+{
+    errno = error;
+    return -1;
+}
+
+static long seek(const uint64_t *with)
+{
+    int64_t *position = (int64_t *)(uintptr_t)with[3];
+
+    if (!position)
+        return fail(EFAULT);
+    off_t reached = lseek((int)with[0], (off_t)with[1], (int)with[2]);
+
+    if (reached == -1)
+        return -1;
+    *position = reached;
+    return 0;
+}
+
+static long control_file(const uint64_t *with)
+{
+    switch (with[1]) {
+    case F_GETFL:
+    case F_SETFL:
+    case F_GETLK:
+    case F_SETLK:
+        return syscall(SYS_fcntl, with[0], with[1], with[2]);
+    default:
+        return fail(EACCES);
+    }
+}
+
+static long control_device(const uint64_t *with)
+{
+    switch (with[1]) {
+    case TCGETS:
+    case TCSETS:
+    case TCSETSW:
+    case TCSETSF:
+    case TIOCGWINSZ:
+    case FIONREAD:
+        return syscall(SYS_ioctl, with[0], with[1], with[2]);
+    default:
+        return fail(EACCES);
+    }
+}
+
+static long perform(uint64_t number, const uint64_t *with)
+{
+    switch (number) {
+    case RM_CALL_LSEEK:
+        return seek(with);
+    case RM_CALL_FCNTL:
+        return control_file(with);
+    case RM_CALL_FLOCK:
+        return syscall(SYS_flock, with[0], with[1] | LOCK_NB);
+    case RM_CALL_IOCTL:
+        return control_device(with);
+    case RM_CALL_MKFIFOAT:
+        return syscall(SYS_mknodat, with[0], with[1], (with[2] & ALLPERMS) | S_IFIFO, 0L);
+    case RM_CALL_FCHMODAT:
+        return with[1] ? syscall(SYS_fchmodat, with[0], with[1], with[2])
+                       : syscall(SYS_fchmod, with[0], with[2]);
+    case RM_CALL_TIME:
+        return syscall(SYS_clock_gettime, (long)CLOCK_REALTIME, with[0]);
+    case RM_CALL_END:
+        return 0;
+    default:
+        if (number >= RM_CALL_END || !passed_on[number])
+            return fail(ENOSYS);
+        return syscall(passed_on[number], with[0], with[1], with[2], with[3], with[4], with[5]);
+    }
+}
+
+int32_t call_perform(const struct rm_call *call)
+{
+    long result = perform(call->number, call->arguments);
+
+    return result == -1 ? -errno : (int32_t)result;
+}
