@@ -4,7 +4,7 @@ BIN := .venv/bin
 
 BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	python3-venv qemu-system-arm xz-utils ca-certificates
-TEST_PACKAGES := clang-format clang-tidy gcc git golang-go libc6-dev openssl shellcheck systemd
+TEST_PACKAGES := clang-format clang-tidy gcc git golang-go libc6-dev liburing-dev openssl shellcheck systemd
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml

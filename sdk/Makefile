@@ -1,4 +1,4 @@
-# libringmaster.a. `install` adds all that enclave.mk needs, in the same layout as here.
+# libringmaster.a. `install` adds all that enclave.mk and host.mk need, in the same layout as here.
 include freestanding.mk
 
 O ?= build
@@ -13,7 +13,8 @@ $(O)/libringmaster.a: $(OBJECTS)
 
 # The library comes out of every enclave's `memory`. A test holds its size down.
 SMALL := -Os -fomit-frame-pointer
-$(O)/libc/string.c.o: SMALL :=
+FAST := libc/string.c lib/dispatch.c
+$(FAST:%=$(O)/%.o): SMALL :=
 
 $(O)/%.o: % Makefile freestanding.mk
 	mkdir -p $(@D)
@@ -25,5 +26,10 @@ install: $(O)/libringmaster.a
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/libc/include libc/include/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/abi/ringmaster/abi ../abi/ringmaster/abi/*.h
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk host.mk
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/host host/*.[ch]
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/lib lib/*.[ch]
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/normal-world/proxy \
+		$(addprefix ../normal-world/proxy/,calls.[ch] call_server.[ch])
 
 -include $(OBJECTS:.o=.d)

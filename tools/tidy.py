@@ -66,6 +66,8 @@ def flags_by_prefix() -> dict[str, list[str]]:
             f"-iquote{ROOT}/tests/c/fuzz/fake",
             f"-isystem{inputs['mbedtls']}/include",
         ],
+        "sdk/host/": ["-D_GNU_SOURCE"],
+        "tests/c/io/": ["-D_GNU_SOURCE"],
         "tests/c/": [],
         "": SECURE,
     }

@@ -11,6 +11,9 @@
 #include <ringmaster/abi/calls.h>
 #include <ringmaster/abi/ring.h>
 
+/* How many can be in flight. Cancelling has room of its own. */
+#define RM_DISPATCH_CAPACITY 60
+
 /* Called once, from rm_dispatch_collect alone. It may dispatch more. */
 typedef void (*rm_handler)(void *context, int result);
 
@@ -22,13 +25,22 @@ struct rm_dispatch {
     void *context;
 };
 
-/* Linux sees all of them at once, so they may be linked, or none. Fails as rm_submit_ calls do. */
+/*
+ * Linux sees all of them at once, so they may be linked, or none. Fails as rm_submit_ calls do.
+ * A call can end a chain, but nothing can be linked after it.
+ */
 int rm_dispatch(const struct rm_dispatch *requests, size_t count);
 
-/* Asks Linux to end the request with this context early. Its handler is still called. */
+/*
+ * Asks Linux to end the request with this context early. Its handler is still called. Fails as
+ * rm_dispatch does, or with RM_ENOENT if Linux has no such request any more.
+ */
 int rm_dispatch_cancel(const void *context);
 
 /* Runs the handlers of requests that have completed, a bounded number. Returns how many. */
 unsigned rm_dispatch_collect(void);
+
+/* RM_EPROTO if collecting has met corrupt rings or a forged completion since the last call. */
+int rm_dispatch_take_fault(void);
 
 #endif

@@ -2,20 +2,15 @@
 #include <ringmaster/abi/memory.h>
 
 #include "requests.h"
+#include "shared.h"
 
 int rm_submit_share(size_t size, uint64_t user_data)
 {
     if (size == 0 || size > INT32_MAX)
         return -RM_EINVAL;
-    struct rm_sqe sqe = {
-        .opcode = RM_OP_URING_CMD,
-        .flags = RM_SQE_FIXED_FILE,
-        .fd = RM_MODULE_FILE,
-        .off = RM_COMMAND_SHARE,
-        .len = (uint32_t)RM_WHOLE_PAGES(size),
-        .user_data = user_data,
-    };
+    struct rm_sqe sqe = rm_share_command((uint32_t)RM_WHOLE_PAGES(size));
 
+    sqe.user_data = user_data;
     return rm_request_memory(sqe);
 }
 

@@ -66,35 +66,43 @@ static void complete(unsigned slot, int32_t result)
     queue->slots[queue->tail++ % SLOTS] = (uint8_t)slot;
 }
 
-static int accept_completion(void)
+int rm_request_accept(const struct rm_cqe *cqe)
+{
+    unsigned slot = cqe->user_data % SLOTS;
+    const struct request *request = &requests[slot];
+
+    if (!request->ticket || request->ticket != cqe->user_data || request->completed)
+        return -RM_EPROTO;
+    complete(slot, can_be_true(request, cqe->res) ? cqe->res : -RM_EPROTO);
+    return 0;
+}
+
+__attribute__((weak)) int rm_accept_completion(void)
 {
     struct rm_cqe cqe;
     int status = rm_ring_pop(&cqe);
 
-    if (status < 0)
-        return status;
-    unsigned slot = cqe.user_data % SLOTS;
-    const struct request *request = &requests[slot];
+    return status < 0 ? status : rm_request_accept(&cqe);
+}
 
-    if (!request->ticket || request->ticket != cqe.user_data || request->completed)
-        return -RM_EPROTO;
-    complete(slot, can_be_true(request, cqe.res) ? cqe.res : -RM_EPROTO);
-    return 0;
+__attribute__((weak)) bool rm_leave_rings(void)
+{
+    return rm_ring_renew();
 }
 
 static void follow_new_proxy(void)
 {
-    /* Each turn completes a real request, of which there are at most SLOTS. */
-    while (accept_completion() == 0) {
+    /* Each turn completes a real request, and the tables hold only so many. */
+    while (rm_accept_completion() == 0) {
     }
-    if (!rm_ring_renew())
+    if (!rm_leave_rings())
         return;
     for (unsigned slot = 0; slot < SLOTS; slot++)
         if (requests[slot].ticket && !requests[slot].completed)
             complete(slot, -RM_ECONNRESET);
 }
 
-static int connect(void)
+int rm_request_connect(void)
 {
     if (rm_ring_is_stale())
         follow_new_proxy();
@@ -125,7 +133,7 @@ static uint64_t leftover_region(uint64_t size)
 
 int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, size_t size)
 {
-    int status = connect();
+    int status = rm_request_connect();
 
     if (status == 0 && size)
         status = rm_buffers_translate(buffer, size, &sqe.addr);
@@ -145,15 +153,18 @@ int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, siz
     sqe.user_data = request.ticket;
     if (sqe.opcode == RM_OP_URING_CMD)
         sqe.addr = request.ticket;
-    status = rm_ring_push(&sqe);
-    if (status == 0)
-        requests[slot] = request;
-    return status;
+    status = rm_ring_reserve(1);
+    if (status < 0)
+        return status;
+    requests[slot] = request;
+    *rm_ring_append() = sqe;
+    rm_ring_publish();
+    return 0;
 }
 
 int rm_request_memory(struct rm_sqe sqe)
 {
-    uint64_t tag = connect() == 0 ? leftover_region(sqe.len) : 0;
+    uint64_t tag = rm_request_connect() == 0 ? leftover_region(sqe.len) : 0;
     int slot = free_slot(RM_CLIENT_PROGRAM);
 
     if (!tag || slot < 0)
@@ -167,17 +178,19 @@ int rm_request_memory(struct rm_sqe sqe)
 /* Every turn but the last completes a real request, so Linux can't spend our budget on junk. */
 static int fill(const struct queue *queue)
 {
-    int status = connect();
+    int status = rm_request_connect();
 
     while (status == 0 && queue->head == queue->tail)
-        status = accept_completion();
+        status = rm_accept_completion();
     return queue->head == queue->tail ? status : 0;
 }
 
 static int map_memory(const struct request *request, void **memory)
 {
-    if (rm_buffers_map(request->ticket, request->size, memory) < 0)
-        return -RM_EPROTO;
+    int status = rm_buffers_map(request->ticket, request->size, memory);
+
+    if (status < 0)
+        return status == -RM_ENOENT ? -RM_EPROTO : status;
     if (request->is_leftover)
         memset(*memory, 0, request->size);
     return 0;
@@ -223,5 +236,5 @@ int rm_next_completion(struct rm_completion *completion)
 
 uint64_t rm_proxy_number(void)
 {
-    return connect() == 0 ? rm_ring_generation() + 1 : 0;
+    return rm_request_connect() == 0 ? rm_ring_generation() + 1 : 0;
 }

@@ -24,4 +24,17 @@ int rm_request_memory(struct rm_sqe sqe);
 /* As rm_next_completion, for RM_CLIENT_PRINT. */
 int rm_request_take_printed(int *result);
 
+/* As rm_ring_connect, but first moves to a new proxy's rings if there are any. */
+int rm_request_connect(void);
+
+/* Completes the request that has this ticket, or fails with RM_EPROTO. */
+int rm_request_accept(const struct rm_cqe *cqe);
+
+/*
+ * These two are weak. dispatch.c has a table of its own, and replaces them with ones that serve
+ * both tables, so a program that doesn't use it doesn't pay for it.
+ */
+int rm_accept_completion(void); /* pops one, and completes its request */
+bool rm_leave_rings(void);      /* as rm_ring_renew */
+
 #endif

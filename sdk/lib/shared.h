@@ -6,12 +6,26 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <ringmaster/abi/ring.h>
+
 struct rm_region {
     uint8_t *memory;
     uint64_t detail[2];
     bool was_mapped;       /* already, by this life of the enclave or an earlier one */
     uint64_t replacements; /* of the rings, so far */
 };
+
+/* Asks for a region. Its tag goes in `addr`. */
+static inline struct rm_sqe rm_share_command(uint32_t size)
+{
+    return (struct rm_sqe){
+        .opcode = RM_OP_URING_CMD,
+        .flags = RM_SQE_FIXED_FILE,
+        .fd = RM_MODULE_FILE,
+        .off = RM_COMMAND_SHARE,
+        .len = size,
+    };
+}
 
 /* Fails with RM_ENOENT until Linux has registered the tag, and RM_EPROTO at any other size. */
 int rm_region_map(uint64_t tag, size_t size, struct rm_region *region);

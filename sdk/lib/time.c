@@ -1,6 +1,7 @@
 #include <ringmaster.h>
 
 #include "kernel.h"
+#include "waiting.h"
 
 #define NANOSECONDS 1000000000UL
 
@@ -27,9 +28,14 @@ uint64_t rm_now_ns(void)
     return to_nanoseconds(rm_counter());
 }
 
-void rm_wait_period(void)
+__attribute__((weak)) void rm_before_waiting(void)
 {
     rm_print_flush();
+}
+
+void rm_wait_period(void)
+{
+    rm_before_waiting();
     rm_syscall(RM_SYS_YIELD, (uint64_t[RM_SYSCALL_REGISTERS]){0});
 }
 
@@ -40,7 +46,7 @@ int rm_wait_event(uint64_t until_ns)
 
     /* A parent or a child is released in every period, whatever it waits for. */
     do {
-        rm_print_flush();
+        rm_before_waiting();
         rm_syscall(RM_SYS_WAIT, (uint64_t[RM_SYSCALL_REGISTERS]){0, until});
         events = (int)rm_syscall(RM_SYS_TAKE_EVENTS, (uint64_t[RM_SYSCALL_REGISTERS]){0});
     } while (!events && rm_counter() < until);

@@ -1,7 +1,7 @@
 SUMMARY = "libringmaster, and the rules that build an enclave"
 DESCRIPTION = "The class ringmaster-enclave compiles and links against it."
 
-SRC_URI = "file://sdk"
+SRC_URI = "file://sdk file://normal-world/proxy"
 
 S = "${UNPACKDIR}/sdk"
 

@@ -1,0 +1,162 @@
+/* Stands in for the secure OS. */
+#include "../lib/kernel.h"
+
+#include <err.h>
+#include <errno.h>
+#include <ringmaster.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "host.h"
+
+#define DEFAULT_PERIOD_NS     1000000
+#define DEFAULT_SHARED_MEMORY (64UL << 20)
+
+#define EXIT_USAGE 2
+
+struct rm_host_limits rm_host_limits;
+static uint64_t power_on;
+
+void rm_host_require(long result, const char *step)
+{
+    if (result >= 0)
+        return;
+    warnx("cannot %s: %s", step, strerror((int)-result));
+    _exit(EXIT_FAILURE);
+}
+
+static uint64_t setting(const char *name, uint64_t least, uint64_t otherwise)
+{
+    const char *text = getenv(name);
+    char *end;
+
+    if (!text)
+        return otherwise;
+    long long value = strtoll(text, &end, 10);
+
+    if (end == text || *end || value < (long long)least) {
+        warnx("%s must be a whole number, at least %lu", name, least);
+        _exit(EXIT_USAGE);
+    }
+    return (uint64_t)value;
+}
+
+static uint64_t monotonic_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * RM_HOST_HZ + (uint64_t)now.tv_nsec;
+}
+
+static void start(void)
+{
+    struct rm_host_limits *limits = &rm_host_limits;
+
+    if (power_on)
+        return;
+    power_on = monotonic_ns();
+    limits->period = setting("RINGMASTER_PERIOD_NS", 1, DEFAULT_PERIOD_NS);
+    limits->budget = setting("RINGMASTER_BUDGET_NS", 1, limits->period);
+    limits->shared_memory =
+        setting("RINGMASTER_SHARED_MEMORY", 0, DEFAULT_SHARED_MEMORY) & ~(RM_PAGE_SIZE - 1);
+    rm_host_start_jobs();
+}
+
+uint64_t rm_counter(void)
+{
+    start();
+    return monotonic_ns() - power_on;
+}
+
+uint64_t rm_counter_hz(void)
+{
+    return RM_HOST_HZ;
+}
+
+struct timespec rm_host_time_at(uint64_t ticks)
+{
+    uint64_t time = ticks < INT64_MAX - power_on ? power_on + ticks : INT64_MAX;
+
+    return (struct timespec){(time_t)(time / RM_HOST_HZ), (long)(time % RM_HOST_HZ)};
+}
+
+static int64_t absent(const char *what, const uint64_t *name, size_t room)
+{
+    warnx("there is no %s '%.*s' in a Linux process", what, (int)room, (const char *)name);
+    return -RM_ENOENT;
+}
+
+int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
+{
+    start();
+    switch (number) {
+    case RM_SYS_EXIT:
+        _exit((int)x[0]);
+    case RM_SYS_YIELD:
+    case RM_SYS_WAIT:
+        rm_host_end_job(number == RM_SYS_WAIT, x[1]);
+        return 0;
+    case RM_SYS_STATS:
+        rm_host_stats(x);
+        return 0;
+    case RM_SYS_LIMITS:
+        x[1] = rm_host_limits.budget;
+        x[2] = rm_host_limits.period;
+        x[3] = rm_host_limits.shared_memory;
+        return 0;
+    case RM_SYS_MAP_REGION:
+        return rm_host_map_region(x);
+    case RM_SYS_DESCRIBE_REGION:
+        return rm_host_describe_region(x);
+    case RM_SYS_WAKE_LINUX:
+        rm_host_wake_linux();
+        return 0;
+    case RM_SYS_MEMORY_MAP:
+        return rm_host_memory_map(x);
+    case RM_SYS_MEMORY_UNMAP:
+        return rm_host_memory_unmap(x);
+    case RM_SYS_MEMORY_PROTECT:
+        return rm_host_memory_protect(x);
+    case RM_SYS_RANDOM:
+        return getentropy(&x[1], RM_RANDOM_CHUNK) ? -RM_ENODEV : 0;
+    case RM_SYS_DEVICE_OPEN:
+        return absent("device", x, RM_DEVICE_CHUNK);
+    case RM_SYS_DEVICE_READ:
+    case RM_SYS_DEVICE_WRITE:
+        return -RM_EBADF;
+    case RM_SYS_SPAWN:
+        return absent("child", x, RM_SYSCALL_REGISTERS * sizeof *x);
+    case RM_SYS_SIGNAL_CHILD:
+    case RM_SYS_REAP:
+        return -RM_ECHILD;
+    default:
+        return rm_host_signal_call(number, x);
+    }
+}
+
+/* The C library starts and ends the program, so these take the place of lib/start.c. */
+
+const char *rm_getenv(const char *name)
+{
+    return getenv(name);
+}
+
+uint64_t rm_restarts(void)
+{
+    return 0;
+}
+
+void rm_exit(int status)
+{
+    exit(status);
+}
+
+/* The lowest priority that a program may use, so this runs after its own destructors. */
+__attribute__((destructor(101))) static void deliver_last_words(void)
+{
+    while (rm_print_flush())
+        rm_wait_period();
+}
