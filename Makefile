@@ -3,7 +3,7 @@ PYTHON ?= /usr/bin/python3
 BIN := .venv/bin
 
 BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
-	python3-venv qemu-system-arm xz-utils ca-certificates
+	patch python3-venv qemu-system-arm xz-utils ca-certificates
 TEST_PACKAGES := clang-format clang-tidy gcc git golang-go libc6-dev liburing-dev openssl shellcheck systemd
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 

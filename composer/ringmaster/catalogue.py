@@ -8,11 +8,13 @@ import textwrap
 from pathlib import Path
 
 from ringmaster.diagnostics import Rule
+from ringmaster.load import binaries as binary_files
 from ringmaster.load import copies, merging, sources
 from ringmaster.load import faults as files
 from ringmaster.model import faults as shape
 from ringmaster.rules import (
     address_map,
+    binaries,
     board,
     children,
     contents,
@@ -32,7 +34,7 @@ _WIDTH = 100
 _MODULES = {
     "Files": (files,),
     "Shape": (shape,),
-    "Programs": (programs, sources),
+    "Programs": (programs, sources, binary_files, binaries),
     "Linux's side": (proxies, paths, contents, copies),
     "Variants": (variants, merging),
     "Memory": (memory, address_map),
@@ -92,7 +94,7 @@ def reference() -> str:
         "`ringmaster explain RULE` prints the same text. A rule's name never changes. Each example "
         "shows only\nthe keys at fault, in a file that is otherwise sound.",
         "Some faults need no rule, because no description can cause them. Ringmaster lays out "
-        "every address\nspace and links every program itself, no driver does DMA, and nothing "
+        "every address\nspace itself, no driver does DMA, and nothing "
         "is taken from Linux's RAM, so\nits device tree has nothing to reserve.",
     ]
     for subject, rules in BY_SUBJECT.items():

@@ -71,6 +71,7 @@ def paths_that_runners_lack(verdict: Verdict) -> list[str]:
         system, tree = project.system, project.system_tree
         nodes = [
             *(tree.find("enclaves", n, "source") for n, e in system.enclaves.items() if e.source),
+            *(tree.find("enclaves", n, "binary") for n, e in system.enclaves.items() if e.binary),
             *(tree.find("linux", "files", name) for name in system.linux.files),
             *(tree.find("linux", "layers", index) for index in range(len(system.linux.layers))),
             tree.find("board"),

@@ -14,12 +14,14 @@ from ringmaster.model.project import Project, slug
 from ringmaster.model.system import BASE, children_by_parent
 from ringmaster.rules import Verdict
 from ringmaster.rules.footprint import (
+    MINIMUM_STACK,
     PAGE,
     Footprint,
     Registers,
     footprint,
     gic_cores,
     gic_distributor,
+    least_stack,
     own_memory,
     page_bitmap_bytes,
     quota_pages,
@@ -78,6 +80,10 @@ class EnclavePlan:
     first_child: int | None = None
     next_sibling: int | None = None
     first_device: int | None = None
+    runtime: str = "ring"
+    is_binary: bool = False
+    """Whether `sources` has only the linked program, with its symbols and without."""
+    least_stack: int = MINIMUM_STACK
 
 
 @dataclass(frozen=True)
@@ -135,6 +141,10 @@ class Plan:
     @property
     def delivered(self) -> tuple[EnclavePlan, ...]:
         return tuple(enclave for enclave in self.enclaves if enclave.is_delivered)
+
+    @property
+    def needs_musl(self) -> bool:
+        return any(each.runtime == "posix" and not each.is_binary for each in self.enclaves)
 
     @property
     def seed_is_fresh(self) -> bool:
@@ -232,7 +242,7 @@ def _plan_enclave(
         argc=1 + len(enclave.args),
         envc=len(enclave.env),
         folder=project.source_folder(name) if enclave.source else project.path.parent,
-        sources=project.sources(name) if enclave.source else SourceTree("", {}),
+        sources=_program_files(project, name),
         recipe_is_users=bool(enclave.recipe),
         is_delivered=enclave.start == "proxy",
         restarts=enclave.on_fault == "restart",
@@ -241,7 +251,18 @@ def _plan_enclave(
         first_child=child_of(name, -1),
         next_sibling=child_of(enclave.parent, index),
         first_device=owners.index(name) if name in owners else None,
+        runtime=enclave.runtime,
+        is_binary=bool(enclave.binary),
+        least_stack=least_stack(enclave),
     )
+
+
+def _program_files(project: Project, name: str) -> SourceTree:
+    enclave = project.system.enclaves[name]
+    if enclave.binary:
+        program = project.binary(name)
+        return SourceTree("", {"program.elf": program.data, "stripped.elf": program.stripped})
+    return project.sources(name) if enclave.source else SourceTree("", {})
 
 
 def _device_owners(project: Project) -> dict[str, str | None]:

@@ -33,7 +33,10 @@ _SECTIONS: dict[Place, type[Section]] = {
     ("enclaves", "*"): Enclave,
     ("enclaves", "*", "proxy"): Proxy,
 }
-_PATHS = (("enclaves", "*", "source"), ("linux", "files", "*"), ("linux", "layers", "*"))
+_PATHS = (
+    *(("enclaves", "*", "source"), ("enclaves", "*", "binary")),
+    *(("linux", "files", "*"), ("linux", "layers", "*")),
+)
 # Maps whose keys are the user's own.
 _NAMED = (("enclaves",), ("enclaves", "*", "env"), ("linux", "files"), ("linux", "repos"))
 

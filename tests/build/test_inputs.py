@@ -43,7 +43,7 @@ def edit_busybox(lock, **changes):
 def test_the_lock_has_versions_and_hashes_but_no_place(lock):
     pins = [pin for each in json.loads(lock.read_text())["inputs"].values() for pin in each]
 
-    assert len(pins) == 9
+    assert len(pins) == 11
     assert all(pin["version"] and len(pin["sha256"]) == 64 for pin in pins)
     assert "/" not in lock.read_text()
 
@@ -65,6 +65,20 @@ def test_an_old_lock_gains_mbedtls_and_keeps_the_rest(lock):
 
     assert json.loads(lock.read_text()) == whole
     assert (inputs.folders["mbedtls"] / "library/sha256.c").is_file()
+
+
+def test_an_old_lock_gains_musl_only_for_a_system_that_needs_it(lock):
+    whole = json.loads(lock.read_text())
+    older = whole | {"inputs": {n: pins for n, pins in whole["inputs"].items() if n != "musl"}}
+    lock.write_text(json.dumps(older))
+
+    assert "musl" not in obtain_inputs(cache_folder(), lock).folders
+    assert json.loads(lock.read_text()) == older
+
+    musl = obtain_inputs(cache_folder(), lock, posix=True).folders["musl"]
+    assert json.loads(lock.read_text()) == whole
+    # The fix of CVE-2025-26519, which upstream's 1.2.5 lacks.
+    assert "if (k>4) goto ilseq;" in (musl / "src/locale/iconv.c").read_text()
 
 
 def test_a_new_project_gets_the_cached_versions_offline(lock, cache, offline, tmp_path):

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from ringmaster import compare, rules, verdicts
 from ringmaster.model.schema import schema_files
 from ringmaster.model.system import Enclave
-from ringmaster.rules.footprint import IMAGE_BASE, PAGE, footprint, own_memory
+from ringmaster.rules.footprint import PAGE, footprint, own_memory
 from ringmaster.rules.linked import program_can_be_loaded
 from ringmaster.rules.schedule import Donation
 from support import ROOT, enclave, write_system
@@ -205,9 +205,10 @@ def test_a_childs_memory_lies_within_its_parents(write):
 
 def test_a_parents_program_must_fit_what_its_children_leave(write, tmp_path):
     program = tmp_path / "program"
-    options = ["-nostdlib", "-static", f"-Wl,-Ttext-segment={IMAGE_BASE:#x}", "-o", program]
-    code = "char big[40000]; void _start(void) {}"
-    subprocess.run(["gcc", *options, "-xc", "-"], input=code, text=True, check=True)
+    options = ["-nostdlib", "-static", "-T", ROOT / "sdk/enclave.ld", "-o", program]
+    code = "char big[40000]; void rm_start(void) { big[0]++; }"
+    compiler = "aarch64-linux-gnu-gcc"
+    subprocess.run([compiler, *options, "-xc", "-"], input=code, text=True, check=True)
 
     def faults(memory):
         project = rules.check(write({"a": parent(), "b": child(memory=memory)})).project

@@ -64,6 +64,10 @@ def test_explain():
     assert "did you mean `device-owned-twice`?" in unknown.stderr
 
 
+def test_a_rule_of_an_older_release_is_still_explained():
+    assert "upgrade" in ringmaster("explain", "runtime-unavailable").stdout
+
+
 def test_sarif_has_every_place_by_its_path_from_the_working_folder(tmp_path):
     (tmp_path / "my base").mkdir()
     (tmp_path / "systems").mkdir()

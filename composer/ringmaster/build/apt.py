@@ -78,10 +78,11 @@ class Archive:
             sha256=record["SHA256"],
         )
 
-    def source(self, package: str) -> Pin:
+    def source(self, package: str, part: str = "orig") -> Pin:
+        """Upstream's archive or, as the part `debian`, the one with Debian's patches."""
         record = self._record("showsrc", "--only-source", package)
         lines = record["Checksums-Sha256"].splitlines()
-        sha256 = next(line.split()[0] for line in lines if re.search(r"\.orig\.tar\.\w+$", line))
+        sha256 = next(line.split()[0] for line in lines if re.search(rf"\.{part}\.tar\.\w+$", line))
         return Pin(package=package, architecture="source", version=record["Version"], sha256=sha256)
 
     def dependency(self, package: str, architecture: str, suite: str, prefix: str) -> str:

@@ -38,6 +38,8 @@ _HOST_PACKAGES = (
     *("gcc-12-aarch64-linux-gnu", "binutils-aarch64-linux-gnu", "arm-trusted-firmware-tools"),
     *("cpio", "libgcc-12-dev-arm64-cross", "libc6-dev-arm64-cross"),
 )
+# CFLAGS, MAKEFLAGS, O and their like would reach every makefile.
+_KEPT_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL")
 
 
 @functools.cache
@@ -47,6 +49,15 @@ def host_packages() -> dict[str, str]:
     return {
         name: version for name, _, version in (line.partition(" ") for line in lines) if version
     }
+
+
+def compiler_identity() -> tuple[object, ...]:
+    compiler = Path(shutil.which(f"{CROSS}gcc") or "").stat()
+    return compiler.st_size, compiler.st_mtime_ns, host_packages()
+
+
+def plain_environment() -> dict[str, str]:
+    return {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
 
 
 def require(tools: Mapping[str, str]) -> None:

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 
 from ringmaster.build import provenance
 from ringmaster.build.host import BUILD_TOOLS, cache_folder, progress, require
-from ringmaster.build.inputs import Inputs, obtain_inputs
+from ringmaster.build.inputs import FOR_POSIX, Inputs, obtain_inputs
+from ringmaster.build.musl import built_musl
 from ringmaster.build.workspace import Workspace, open_workspace
 from ringmaster.compose import IMAGE, composed_files
-from ringmaster.diagnostics import Diagnostic, listed
+from ringmaster.diagnostics import Diagnostic, has_errors, listed
 from ringmaster.errors import Rejected, RingmasterError, UsageError
 from ringmaster.output import File, claim
 from ringmaster.plan import Plan
@@ -52,8 +53,10 @@ def _build(
     _mention_what_needs_yocto(plan)
     with claim(folder) as output:
         files = composed_files(plan, folder) | dict(additions)
-        inputs = obtain_inputs(cache, lock_path)
+        inputs = obtain_inputs(cache, lock_path, posix=plan.needs_musl)
         with open_workspace(cache, output, inputs) as workspace:
+            if musl := inputs.folders.get(FOR_POSIX):
+                workspace.use_musl(musl, built_musl(cache, musl))
             workspace.prepare(plan, files, signer)
             _compile(plan, workspace, inputs, signer)
             files |= _image_files(plan, workspace, inputs)
@@ -95,6 +98,7 @@ def _compile(plan: Plan, workspace: Workspace, inputs: Inputs, signer: Signer | 
     _refuse(
         fault
         for each in plan.enclaves
+        if not each.is_binary
         for fault in linked.program_can_be_loaded(
             project, each.name, parts[f"enclaves/{each.name}"]
         )
@@ -177,5 +181,8 @@ def _records(
 
 
 def _refuse(faults: Iterable[Diagnostic]) -> None:
-    if found := list(faults):
+    found = list(faults)
+    if has_errors(found):
         raise Rejected(found)
+    for warning in found:
+        progress(warning.as_text() + "\n")

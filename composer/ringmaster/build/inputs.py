@@ -6,6 +6,7 @@ and any number of builds can read it.
 
 import hashlib
 import platform
+import re
 import shutil
 import subprocess
 import time
@@ -13,13 +14,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ringmaster.build.apt import BACKPORTS, HOST, STABLE, Archive, Unreachable
-from ringmaster.build.host import progress
+from ringmaster.build.host import progress, require
 from ringmaster.build.lock import Lock, Pin, read_lock, write_lock
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.output import exclusive
 
 NAMES = ("tf-a", "linux", "linux-headers", "busybox", "liburing", "qemu")
 FOR_SIGNING = "mbedtls"
+FOR_POSIX = "musl"
 
 _FRESH_SECONDS = 86_400
 
@@ -37,10 +39,13 @@ class Inputs:
         raise RingmasterError(f"{self.folders['linux']} has no kernel", hint)
 
 
-def obtain_inputs(cache: Path, lock_path: Path, signing: bool = False) -> Inputs:
+def obtain_inputs(
+    cache: Path, lock_path: Path, signing: bool = False, posix: bool = False
+) -> Inputs:
     """Honours the lock file, or writes one. It uses the network only for what the cache lacks.
 
-    A lock that has no entry for Mbed TLS gains one. Signing needs nothing more.
+    A lock that has no entry for Mbed TLS gains one. Signing needs nothing more. Only with `posix`
+    is musl fetched, or added to a lock.
     """
     if platform.machine() != "x86_64":
         raise UsageError("the quick build needs an x86-64 host", "use `compose` and kas")
@@ -54,7 +59,12 @@ def obtain_inputs(cache: Path, lock_path: Path, signing: bool = False) -> Inputs
         with exclusive(cache / "apt"):
             added = {FOR_SIGNING: (archive.source("mbedtls"),)}
         lock = Lock(format=1, inputs=lock.inputs | added)
-    pins = {name: lock.inputs[name] for name in (*NAMES, FOR_SIGNING)}
+    if posix and FOR_POSIX not in lock.inputs:
+        current = _current_versions(cache, archive).inputs
+        with exclusive(cache / "apt"):
+            musl = current.get(FOR_POSIX) or _musl(archive)
+        lock = Lock(format=1, inputs=lock.inputs | {FOR_POSIX: musl})
+    pins = {name: lock.inputs[name] for name in (*NAMES, FOR_SIGNING, *[FOR_POSIX] * posix)}
     folders = {name: _entry(cache, name, pins[name]) for name in pins}
     for name, folder in folders.items():
         if not folder.exists():
@@ -71,7 +81,7 @@ def _current_versions(cache: Path, archive: Archive) -> Lock:
     seen = cache / "current.lock"
     with exclusive(cache / "apt"):
         last = read_lock(seen)
-        is_whole = last and FOR_SIGNING in last.inputs
+        is_whole = last and {FOR_SIGNING, FOR_POSIX} <= last.inputs.keys()
         if last and is_whole and time.time() - seen.stat().st_mtime < _FRESH_SECONDS:
             return last
         try:
@@ -104,8 +114,14 @@ def _resolve(archive: Archive) -> Lock:
             "liburing": (archive.binary("liburing-dev", "arm64", STABLE),),
             # Debian 12's own QEMU 7.2 delivers timers milliseconds late on two cores.
             "qemu": (archive.binary("qemu-system-arm", HOST, BACKPORTS),),
+            FOR_POSIX: _musl(archive),
         },
     )
+
+
+def _musl(archive: Archive) -> tuple[Pin, ...]:
+    """Debian's patches fix CVEs that upstream's last release has."""
+    return archive.source("musl"), archive.source("musl", "debian")
 
 
 def _entry(cache: Path, name: str, pins: tuple[Pin, ...]) -> Path:
@@ -121,13 +137,16 @@ def _fetch(archive: Archive, name: str, pins: tuple[Pin, ...], folder: Path) -> 
     tree = scratch / "tree"
     tree.mkdir(parents=True)
     for pin in pins:
-        progress(f"fetching {pin}")
-        downloads = scratch / pin.package
-        downloads.mkdir(exist_ok=True)
-        archive.download(pin, downloads)
+        downloads = scratch / f"{pin.package}_{pin.version}"
+        if not downloads.exists():  # a source package's archives come together
+            progress(f"fetching {pin}")
+            downloads.mkdir()
+            archive.download(pin, downloads)
         _unpack(pin, _verified(pin, downloads), tree)
     if name == "linux-headers":
         _make_headers_movable(tree)
+    if name == FOR_POSIX:
+        _apply_debians_patches(pins[0], tree)
     tree.rename(folder)
     shutil.rmtree(scratch)
 
@@ -146,9 +165,25 @@ def _verified(pin: Pin, downloads: Path) -> Path:
 def _unpack(pin: Pin, file: Path, tree: Path) -> None:
     command: list[str | Path] = ["dpkg-deb", "--extract", file, tree]
     if pin.architecture == "source":
-        command = ["tar", "-xf", file, "-C", tree, "--strip-components=1", "--no-same-owner"]
+        command = ["tar", "-xf", file, "-C", tree, "--no-same-owner"]
+        command += ["--strip-components=1"] * (".debian.tar." not in file.name)
     if subprocess.run(command, check=False).returncode:
         raise RingmasterError(f"cannot unpack {pin}", f"check that there is room in {tree}")
+
+
+def _apply_debians_patches(pin: Pin, tree: Path) -> None:
+    require({"patch": "patch"})
+    patches = tree / "debian/patches"
+    if not patches.parent.is_dir():
+        hint = "delete its entry there, and it will get Debian's current version"
+        raise RingmasterError(f"the lock file lacks Debian's patches for {pin}", hint)
+    series = (patches / "series").read_text() if (patches / "series").exists() else ""
+    for name in re.findall(r"^[^#\s]\S*", series, re.MULTILINE):
+        command = ["patch", "-p1", "--force", "--fuzz=0", "--quiet", "-i", str(patches / name)]
+        result = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
+        if result.returncode:
+            complaint = (result.stdout + result.stderr).strip()
+            raise RingmasterError(f"cannot apply Debian's patch {name} to {pin}:\n{complaint}")
 
 
 def _make_headers_movable(tree: Path) -> None:

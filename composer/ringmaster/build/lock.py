@@ -10,7 +10,7 @@ from ringmaster.output import replace_file
 
 
 class Pin(BaseModel):
-    """One binary package, or the upstream archive of a source package."""
+    """One binary package, or one archive of a source package."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 

@@ -32,6 +32,7 @@ _SHIPPED = {
     "linux": _Upstream("operating-system", "GPL-2.0-only", "o:linux:linux_kernel"),
     "busybox": _Upstream("application", "GPL-2.0-only", "a:busybox:busybox"),
     "liburing": _Upstream("library", "MIT OR LGPL-2.1-only", ""),
+    "musl": _Upstream("library", "MIT", "a:musl-libc:musl"),
     "libc6-dev-arm64-cross": _Upstream("library", "LGPL-2.1-or-later", "a:gnu:glibc"),
     "libgcc-12-dev-arm64-cross": _Upstream(
         "library", "GPL-3.0-or-later WITH GCC-exception-3.1", ""
@@ -64,6 +65,10 @@ def manifest(
         "ringmaster": importlib.metadata.version("ringmaster"),
         "signing_key_sha256": key_hash.hex() if key_hash else None,
         "kernel_args": list(plan.linux.kernel_args),
+        "enclaves": {
+            each.name: {"runtime": each.runtime, "from": "binary" if each.is_binary else "source"}
+            for each in plan.enclaves
+        },
         "parts": dict(sorted(parts.items())),
         "files": dict(sorted(files.items())),
         "inputs": {name: [pin.model_dump() for pin in pins[name]] for name in sorted(pins)},
@@ -77,6 +82,11 @@ def bill_of_materials(record: Json) -> Json:
     parts = [_part(name, digest, record["ringmaster"]) for name, digest in record["parts"].items()]
     system = {"type": "device", "bom-ref": "system", "name": record["name"]}
     needs = {name: [each for each in _linked(name) if each in upstream] for name in record["parts"]}
+    for name, enclave in record.get("enclaves", {}).items():
+        if enclave["from"] == "binary":
+            needs[f"enclaves/{name}"] = []  # only whoever linked it knows
+        elif enclave["runtime"] == "posix":
+            needs[f"enclaves/{name}"].append("musl")
     if not record["signing_key_sha256"]:
         needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2")}
     needs["secure-os"] += (f"part:{name}" for name in needs if name.startswith("enclaves/"))

@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING
 
 import ninja
 
-from ringmaster.build.host import CROSS, host_packages, supervised
-from ringmaster.build.inputs import Inputs
+from ringmaster.build.host import CROSS, compiler_identity, plain_environment, supervised
+from ringmaster.build.inputs import FOR_POSIX, Inputs
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, OutputFolder, exclusive, fingerprint, replace_file
 from ringmaster.plan import Plan
@@ -28,9 +28,6 @@ from ringmaster.render.templates import render
 
 if TYPE_CHECKING:
     from ringmaster.build.signing import Signer
-
-# CFLAGS, MAKEFLAGS, O and their like would reach every makefile.
-_KEPT_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL")
 
 
 def workspace_path(cache: Path, output: Path) -> Path:
@@ -42,6 +39,7 @@ class Workspace:
         self.path = path
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
+        self._musl = ""
         self.flavour = ""
         """The folder of the parts that differ in a drill, so that none can reach a product."""
 
@@ -64,12 +62,21 @@ class Workspace:
             image_files=image_files_of(plan),
             signer=signer,
             flavour=self.flavour,
+            musl=self._musl,
         )
         (self.path / "build.ninja").write_bytes(script)
         self._user_paths = {
             f"{sources_of(plan, e)}{e.sources.root}/".encode(): os.fsencode(e.folder) + b"/"
             for e in plan.enclaves
+            if not e.is_binary
         }
+
+    def use_musl(self, source: Path, build: Path) -> None:
+        """Comes before `prepare`."""
+        self._musl = build.parent.name
+        for name, target in (("musl", source), ("musl-build", build)):
+            (link := self.path / "inputs" / name).unlink(missing_ok=True)
+            link.symlink_to(target)
 
     def put(self, name: str, data: bytes) -> None:
         """A file that is unchanged keeps its time, and so starts no step."""
@@ -92,13 +99,12 @@ class Workspace:
 
     def make(self, *targets: str) -> None:
         """Shows the tools' output as it is, but with the user's files in place of their copies."""
-        environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
         # A tool that is stopped halfway may leave a file that make takes for finished.
         (self.path / "unfinished").touch()
         with supervised(
             [Path(ninja.BIN_DIR, "ninja"), *targets],
             cwd=self.path,
-            env=environment,
+            env=plain_environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             pass_fds=[self._lock],
@@ -128,9 +134,9 @@ class Workspace:
 def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterator[Workspace]:
     """Starts afresh for a new output, other inputs, other tools, or after an interruption."""
     path = workspace_path(cache, output.path)
-    compiler = Path(shutil.which(f"{CROSS}gcc") or "").stat()
-    tools = compiler.st_size, compiler.st_mtime_ns, host_packages()
-    identity = File(repr((inputs, tools)).encode())
+    # musl may come and go with an enclave, and the steps that use it track it.
+    folders = {name: folder for name, folder in inputs.folders.items() if name != FOR_POSIX}
+    identity = File(repr((folders, compiler_identity())).encode())
     with exclusive(path) as lock:
         reusable = identity.matches(path / "identity") and not (path / "unfinished").exists()
         if not output.owned or not reusable:
@@ -141,7 +147,7 @@ def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterato
                     entry.unlink()
             (path / "output").symlink_to(output.path.resolve())
             (path / "inputs").mkdir()
-            for name, folder in inputs.folders.items():
+            for name, folder in folders.items():
                 (path / "inputs" / name).symlink_to(folder)
             identity.write(path / "identity")
             _remove_orphans(path.parent)

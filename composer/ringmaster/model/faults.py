@@ -20,9 +20,10 @@ MISSING_KEY = Rule(
 KEYS_CONFLICT = Rule(
     "keys-conflict",
     "Two keys that exclude each other are both given.",
-    "`rate` is another way to write `period`. An enclave with a `parent` runs when and where that "
-    "one does, so it has no `core`, `period`, `rate`, `deadline`, `priority`, `start`, `on_fault` "
-    "or `interrupts`. Maps merge, so one key may come from an included file.",
+    "`rate` is another way to write `period`, and `binary` takes the place of `source`. An enclave "
+    "with a `parent` runs when and where that one does, so it has no `core`, `period`, `rate`, "
+    "`deadline`, `priority`, `start`, `on_fault` or `interrupts`. Maps merge, so one key may come "
+    "from an included file.",
     "keep one of them; to drop an inherited one, write `period: null` or `rate: null`",
     "enclaves:\n  a: {period: 10ms, rate: 100Hz}",
 )

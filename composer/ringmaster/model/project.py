@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ringmaster.diagnostics import Diagnostic, Label, has_errors, suggest, visible
 from ringmaster.errors import Rejected, UsageError
+from ringmaster.load.binaries import Program, read_binary
 from ringmaster.load.copies import read_copy
 from ringmaster.load.document import read_tolerantly
 from ringmaster.load.faults import NOTHING_TO_REMOVE, WRONG_TYPE
@@ -37,6 +38,7 @@ class Project:
     _sources: dict[Path, SourceTree] = field(default_factory=dict, compare=False, repr=False)
     _copies: dict[Path, dict[str, File]] = field(default_factory=dict, compare=False, repr=False)
     variant: str = BASE
+    _binaries: dict[Path, Program] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def board_is_built_in(self) -> bool:
@@ -67,6 +69,12 @@ class Project:
         if folder not in self._sources:
             self._sources[folder] = read_source_tree(folder)
         return self._sources[folder]
+
+    def binary(self, enclave: str) -> Program:
+        """Read once, as sources are."""
+        if (path := self.path_at("enclaves", enclave, "binary")) not in self._binaries:
+            self._binaries[path] = read_binary(path)
+        return self._binaries[path]
 
     def path_at(self, *place: Key) -> Path:
         return path_named_by(self.system_tree.find(*place))
@@ -129,9 +137,8 @@ def load_variants(
             continue
         tree, faults = description.with_variant(name, Variant.model_fields)
         draft = _draft(path, description, tree, faults, unneeded)
-        sources, copies = base.project._sources, base.project._copies
-        project = replace(draft.project, variant=name, _sources=sources, _copies=copies)
-        drafts[name] = draft._replace(project=project)
+        read = {key: getattr(base.project, key) for key in ("_sources", "_copies", "_binaries")}
+        drafts[name] = draft._replace(project=replace(draft.project, variant=name, **read))
     return drafts
 
 

@@ -67,7 +67,11 @@ def _system_schema() -> dict[str, Any]:
         "required": parts["Enclave"].pop("required"),
         "if": is_child,
         "else": {"oneOf": one_period},
-        "anyOf": [{"required": ["source"]}, {"required": ["recipe"]}],
+        "anyOf": [{"required": [key]} for key in ("source", "binary", "recipe")],
+        "not": {
+            "required": ["source", "binary"],
+            "properties": {key: {"not": {"type": "null"}} for key in ("source", "binary")},
+        },
     }
     parts["Variant"]["properties"] = {name: keys[name] for name in Variant.model_fields}
     for model in (Enclave, Proxy, Repository, Linux, Variant):

@@ -46,6 +46,12 @@ def child_fault(key: str) -> BadValue:
     return BadValue(KEYS_CONFLICT.name, f"`parent` and `{key}` are both given", remedy, key=key)
 
 
+def two_programs_fault() -> BadValue:
+    message = "`source` and `binary` are both given"
+    remedy = "remove one; if it is inherited, write `source: null` or `binary: null`"
+    return BadValue(KEYS_CONFLICT.name, message, remedy, key="binary")
+
+
 def period_fault(has_period: bool, has_rate: bool) -> BadValue | None:
     if has_period and has_rate:
         message = "`period` and `rate` are both given"
@@ -124,14 +130,18 @@ class Enclave(Periodic):
     source: Annotated[str, *matching(r"[^\x00]+", "the path of a folder")] = Field(
         default="", description="A folder of C files, relative to the file that names it."
     )
+    binary: Annotated[str, *matching(r"[^\x00]+", "the path of a file")] = Field(
+        default="",
+        description="A linked program, relative to the file that names it, in place of `source`.",
+    )
     recipe: Recipe | None = Field(
         default=None,
         description="Under Yocto: your own recipe that builds it, in place of `source`.",
     )
     runtime: Literal["ring", "posix"] = Field(
         default="ring",
-        description="`ring` programs use libringmaster. `posix` is reserved for "
-        "unmodified C programs.",
+        description="`ring` programs use libringmaster. `posix` ones are unmodified C "
+        "programs, with musl as their C library.",
     )
     memory: Size = Field(description="Private memory: code, data and stack together.")
     shared_memory: Size | None = Field(
@@ -164,14 +174,14 @@ class Enclave(Periodic):
     args: tuple[Text, ...] = Field(
         default=(), description="The arguments of `main`, after the enclave's name."
     )
-    env: dict[Variable, Text] = Field(default={}, description="Variables for `rm_getenv`.")
+    env: dict[Variable, Text] = Field(default={}, description="Its environment variables.")
     proxy: Proxy = Field(
         default=Proxy.model_construct(), description="How Linux runs the process that does its I/O."
     )
 
     @classmethod
     def required_keys(cls, given: Collection[str]) -> list[str]:
-        return super().required_keys(given) + ["source"] * ("recipe" not in given)
+        return super().required_keys(given) + ["source"] * {"recipe", "binary"}.isdisjoint(given)
 
     def _release_fault(self) -> BadValue | None:
         if not self.parent:
@@ -180,7 +190,9 @@ class Enclave(Periodic):
 
     @model_validator(mode="after")
     def _has_a_program(self) -> Self:
-        if not self.source and not self.recipe:
+        if self.source and self.binary:
+            raise two_programs_fault()
+        if not self.source and not self.binary and not self.recipe:
             raise BadValue(MISSING_KEY.name, "`source` is missing", MISSING_KEY.remedy)
         return self
 

@@ -20,7 +20,14 @@ from ringmaster.load.node import Node
 from ringmaster.model import slips
 from ringmaster.model.faults import MISSING_KEY, UNKNOWN_CHOICE, UNKNOWN_FORMAT
 from ringmaster.model.fields import Section, Unknown, where_known
-from ringmaster.model.system import NOT_FOR_A_CHILD, Enclave, Periodic, child_fault, period_fault
+from ringmaster.model.system import (
+    NOT_FOR_A_CHILD,
+    Enclave,
+    Periodic,
+    child_fault,
+    period_fault,
+    two_programs_fault,
+)
 from ringmaster.model.units import BadValue
 
 Model = TypeVar("Model", bound=Section)
@@ -91,6 +98,10 @@ class Validator:
             if key not in excused and key not in self._unneeded:
                 self._missing(model, node, key)
         unknown = excused | set(missing) | (given.keys() - values.keys())
+        if model is Enclave and "source" in given and "binary" in given:
+            places = node.key_label("binary"), node.key_label("source")
+            self.faults.append(two_programs_fault().at(*places))
+            unknown |= {"source", "binary"}
         if model is Enclave and _may_be_a_child(given.keys(), unknown):
             # The parent may be in the file that couldn't be read.
             if "parent" in unknown or not self.is_complete:

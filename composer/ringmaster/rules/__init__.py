@@ -14,6 +14,7 @@ from ringmaster.model.project import Draft, Project, load_variants
 from ringmaster.model.system import BASE
 from ringmaster.model.validate import only_format_faults
 from ringmaster.rules import (
+    binaries,
     board,
     children,
     contents,
@@ -57,6 +58,7 @@ def check(path: Path, variant: str | None = None) -> Verdict:
     subjects = (
         board,
         programs,
+        binaries,
         proxies,
         paths,
         contents,

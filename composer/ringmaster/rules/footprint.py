@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ringmaster.load import binaries
 from ringmaster.model.board import Board
 from ringmaster.model.fields import Unknown
 from ringmaster.model.system import Enclave, System, children_by_parent
 from ringmaster.timing.tasks import divide_up
 
 # As in abi/ringmaster/abi/ and the kernel's headers. A test holds them together.
-PAGE = 4096
-IMAGE_BASE = 0x10_0000_0000
+PAGE = binaries.PAGE
+IMAGE_BASE = binaries.IMAGE_BASE
 MINIMUM_STACK = 8192
 RING_BYTES = 2 * PAGE
 GIC_REDISTRIBUTOR_SIZE = 0x20000
@@ -25,6 +26,7 @@ LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigab
 MAX_ENCLAVES = 255  # address-space IDs have 8 bits
 MAX_CHILDREN = 8
 MAX_ARGUMENT_BYTES = PAGE
+POSIX_STACK_AND_HEAP = 32 << 10
 
 # Allowances, which the kernel's linker script enforces.
 _KERNEL = 256 << 10
@@ -68,6 +70,10 @@ def gic_cores(board: Board) -> Registers:
 
 def whole_pages(size: int) -> int:
     return divide_up(size, PAGE) * PAGE
+
+
+def least_stack(enclave: Enclave) -> int:
+    return POSIX_STACK_AND_HEAP if enclave.runtime == "posix" else MINIMUM_STACK
 
 
 def quota_pages(enclave: Enclave) -> int:

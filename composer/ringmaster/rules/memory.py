@@ -20,20 +20,24 @@ from ringmaster.rules.footprint import (
 )
 
 SMALLEST_MEMORY = 32 << 10
+SMALLEST_POSIX_MEMORY = 64 << 10
 SMALLEST_QUOTA = RING_BYTES + PAGE
+SMALLEST_POSIX_QUOTA = 32 << 10
 
 MEMORY_TOO_SMALL = Rule(
     "memory-too-small",
-    f"An enclave's `memory` is under {SIZE.show(SMALLEST_MEMORY)}.",
-    "It holds the program, libringmaster and the stack. A number with no unit is bytes.",
-    f"give it at least {SIZE.show(SMALLEST_MEMORY)}",
+    f"An enclave's `memory` is under {SIZE.show(SMALLEST_MEMORY)}, or under "
+    f"{SIZE.show(SMALLEST_POSIX_MEMORY)} with `runtime: posix`.",
+    "It holds the program, its library and the stack. A number with no unit is bytes.",
+    "give it at least that much",
     "enclaves:\n  a: {memory: 64}",
 )
 SHARED_MEMORY_TOO_SMALL = Rule(
     "shared-memory-too-small",
-    f"An enclave's `shared_memory` is under {SIZE.show(SMALLEST_QUOTA)}.",
-    "The rings and the page for printing come out of the quota.",
-    f"give it at least {SIZE.show(SMALLEST_QUOTA)}, or leave it out for no Linux I/O",
+    f"An enclave's `shared_memory` is under {SIZE.show(SMALLEST_QUOTA)}, or under "
+    f"{SIZE.show(SMALLEST_POSIX_QUOTA)} with `runtime: posix`.",
+    "The rings and the page for printing come out of the quota, as do the C library's buffers.",
+    "give it at least that much, or leave it out for no Linux I/O",
     "enclaves:\n  a: {shared_memory: 8KiB}",
 )
 SECURE_MEMORY_EXCEEDED = Rule(
@@ -52,20 +56,33 @@ SHARED_MEMORY_EXCEEDED = Rule(
     "enclaves:\n  a: {shared_memory: 600MiB}",
 )
 
+_LEAST_SIZES = {
+    "ring": (
+        ("memory", MEMORY_TOO_SMALL, SMALLEST_MEMORY, "libringmaster and a stack"),
+        ("shared_memory", SHARED_MEMORY_TOO_SMALL, SMALLEST_QUOTA, "the rings and printing"),
+    ),
+    "posix": (
+        ("memory", MEMORY_TOO_SMALL, SMALLEST_POSIX_MEMORY, "the C library, a stack and a heap"),
+        ("shared_memory", SHARED_MEMORY_TOO_SMALL, SMALLEST_POSIX_QUOTA, "the C library's buffers"),
+    ),
+}
+
 
 def sizes_are_usable(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
-        for key, rule, smallest, holds in (
-            ("memory", MEMORY_TOO_SMALL, SMALLEST_MEMORY, "libringmaster and a stack"),
-            ("shared_memory", SHARED_MEMORY_TOO_SMALL, SMALLEST_QUOTA, "the rings and printing"),
-        ):
+        runtime = "ring"  # which needs least
+        with where_known:
+            runtime = enclave.runtime
+        for key, rule, smallest, holds in _LEAST_SIZES[runtime]:
             with where_known:
                 size = getattr(enclave, key)
                 if size is None or (size >= smallest and not size % PAGE):
                     continue
                 at = project.system_tree.label("enclaves", name, key)
                 if size < smallest:
-                    yield rule(f"{SIZE.show(size)} can't hold {holds}", at)
+                    remedy = f"give it at least {SIZE.show(smallest)}"
+                    remedy += ", or leave it out for no Linux I/O" * (key == "shared_memory")
+                    yield rule(f"{SIZE.show(size)} can't hold {holds}", at, help=remedy)
                 else:
                     message = f"{SIZE.show(size)} is not a whole number of {SIZE.show(PAGE)} pages"
                     yield NOT_ALIGNED(message, at, help=f"write `{SIZE.show(whole_pages(size))}`")

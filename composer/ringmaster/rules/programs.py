@@ -33,10 +33,9 @@ TOO_MANY_ENCLAVES = Rule(
 )
 RUNTIME_UNAVAILABLE = Rule(
     "runtime-unavailable",
-    "An enclave asks for a runtime that this release lacks.",
-    "`posix` is reserved for unmodified C programs, and has no C library yet.",
-    "use `runtime: ring`, and the calls in <ringmaster.h>",
-    "enclaves:\n  a: {runtime: posix}",
+    "An enclave asks for a runtime that its release of Ringmaster lacks.",
+    "This release has both `ring` and `posix`, so only an older one reports it.",
+    "upgrade Ringmaster",
 )
 START_NEEDS_PROXY = Rule(
     "start-needs-proxy",
@@ -63,7 +62,7 @@ VARIABLE_SUSPECT = Rule(
 )
 
 # Descriptions that are older than these keys must still pass `--strict`.
-_ACCEPTED_AS_VARIABLES = ("parent", "interrupts", "on_fault")
+_ACCEPTED_AS_VARIABLES = ("parent", "interrupts", "on_fault", "binary")
 
 
 def names_stay_distinct(project: Project) -> Iterator[Diagnostic]:
@@ -111,14 +110,6 @@ def sources_can_be_copied(project: Project) -> Iterator[Diagnostic]:
                 yield fault.at(project.system_tree.label("enclaves", name, "source"))
 
 
-def runtime_is_available(project: Project) -> Iterator[Diagnostic]:
-    for name, enclave in project.system.enclaves.items():
-        with where_known:
-            if enclave.runtime == "posix":
-                at = project.system_tree.label("enclaves", name, "runtime")
-                yield RUNTIME_UNAVAILABLE("this release has no C library for `posix` programs", at)
-
-
 def proxy_start_has_a_proxy(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         with where_known:
@@ -160,7 +151,6 @@ RULES = (
     names_are_not_ours,
     enclaves_fit_the_tables,
     sources_can_be_copied,
-    runtime_is_available,
     proxy_start_has_a_proxy,
     variables_are_meant,
     arguments_fit,

@@ -1,0 +1,153 @@
+"""`binary:` as `check` sees it, which must be as the secure OS's loader does."""
+
+import ctypes
+import random
+import shutil
+import struct
+import subprocess
+
+import pytest
+import yaml
+
+from ringmaster import rules
+from ringmaster.build.host import CROSS
+from ringmaster.load.binaries import parse_program
+from ringmaster.load.sources import BadSource
+from ringmaster.rules.binaries import program_fits
+from support import ROOT, composed, enclave, ringmaster, write_system
+
+ENCLAVE = ["-nostdlib", "-static", "-g", "-T", ROOT / "sdk/enclave.ld", "-zmax-page-size=4096"]
+CODE = """
+char big[40000], start = 1;
+const char *const text[] = {TEXT};
+char rm_start(int n) { return big[n] += start + *text[n]; }
+"""
+LACKS = '"ringmaster lacks: clone (fork, ...)", "ringmaster lacks: execve"'
+MAIN = "int main(void) { return 0; }"
+
+
+def prebuilt(path, **settings):
+    return enclave(binary=str(path), **settings) | {"source": None}
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+    for name, command, code in (
+        ("good", [f"{CROSS}gcc", *ENCLAVE, '-DTEXT="a", "b"'], CODE),
+        ("lacking", [f"{CROSS}gcc", *ENCLAVE, f"-DTEXT={LACKS}"], CODE),
+        ("host", ["gcc"], MAIN),
+        ("dynamic", [f"{CROSS}gcc", "-no-pie"], MAIN),
+        ("glibc", [f"{CROSS}gcc", "-static"], MAIN),
+        ("object", [f"{CROSS}gcc", "-c"], MAIN),
+    ):
+        linking = [*command, "-o", folder / name, "-xc", "-"]
+        subprocess.run(linking, input=code, text=True, check=True)
+    good = (folder / "good").read_bytes()
+    (folder / "half").write_bytes(good[: len(good) // 2])
+    (folder / "empty").touch()
+    (folder / "script").write_text("#!/bin/sh\n")
+    (folder / "text").write_text(MAIN)
+    (folder / "writable").write_bytes(good[:68] + b"\7" + good[69:])
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("file", "rule", "cause"),
+    [
+        ("host", "binary-foreign", "is for x86-64"),
+        ("dynamic", "binary-foreign", "linked dynamically"),
+        ("glibc", "binary-foreign", "against glibc"),
+        ("object", "binary-foreign", "object file"),
+        ("script", "binary-foreign", "is a script"),
+        ("text", "binary-foreign", "not an ELF file"),
+        ("half", "binary-damaged", "truncated"),
+        ("empty", "binary-damaged", "has 0 bytes"),
+        ("writable", "program-not-loadable", "writable and executable"),
+        ("absent", "binary-unreadable", "No such file"),
+        (".", "binary-unreadable", "is a folder"),
+        ("/dev/null", "binary-unreadable", "not an ordinary file"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(programs, tmp_path, file, rule, cause):
+    (fault,) = rules.check(write_system(tmp_path, {"a": prebuilt(programs / file)})).diagnostics
+
+    assert (fault.rule, fault.at.span.source.split()[0]) == (rule, "binary:")
+    assert cause in fault.message
+
+
+@pytest.mark.parametrize(("runtime", "least"), [("ring", 12 + 40 + 8), ("posix", 12 + 40 + 32)])
+def test_memory_must_hold_the_stripped_file_its_variables_and_a_stack(
+    programs, tmp_path, runtime, least
+):
+    def faults(memory):
+        settings = prebuilt(programs / "good", runtime=runtime, memory=f"{memory}KiB")
+        return rules.check(write_system(tmp_path, {"a": settings})).diagnostics
+
+    (fault,) = faults(least - 4)
+    assert (fault.rule, fault.help.split()[2]) == ("program-too-large", f"{least}KiB")
+    assert not faults(least)
+
+
+def test_unsupported_calls_are_one_warning(programs, tmp_path):
+    verdict = rules.check(write_system(tmp_path, {"a": prebuilt(programs / "lacking")}))
+
+    (warning,) = verdict.diagnostics
+    assert (verdict.ok, warning.rule) == (True, "call-unsupported")
+    assert warning.notes == ("clone (fork, ...)", "execve")
+
+
+def test_a_variant_swaps_a_source_for_an_included_files_binary(programs, tmp_path):
+    (tmp_path / "lib").mkdir()
+    shutil.copy(programs / "good", tmp_path / "lib/$(my) program")
+    swap = {"enclaves": {"a": {"source": None, "binary": "$(my) program"}}}
+    both = {"enclaves": {"a": {"binary": "$(my) program"}}}
+    write_system(tmp_path / "lib", {"a": enclave()}, variants={"swap": swap, "both": both})
+    path = write_system(tmp_path, {}, include=["lib/system.yaml"])
+
+    (conflict,) = rules.check(path).diagnostics
+    shown = yaml.safe_load(ringmaster("show", path, "--variant", "swap").stdout)
+    output = composed(path, tmp_path / "out", "swap")
+
+    assert (conflict.rule, conflict.details["variants"]) == ("keys-conflict", ["both"])
+    assert shown["enclaves"]["a"]["binary"] == "lib/$(my) program"
+    (copy,) = output.rglob("program.elf")
+    assert copy.read_bytes() == (programs / "good").read_bytes()
+    assert b"rm_start" not in copy.with_name("stripped.elf").read_bytes()
+
+
+def test_check_and_the_loader_agree_on_damaged_headers(programs, tmp_path):
+    options = [
+        "-shared",
+        "-fPIC",
+        f"-I{ROOT}/abi",
+        f"-I{ROOT}/secure-os",
+        "-o",
+        tmp_path / "elf.so",
+    ]
+    subprocess.run(["gcc", *options, ROOT / "secure-os/core/elf.c"], check=True)
+    elf_read = ctypes.CDLL(tmp_path / "elf.so").elf_read
+    elf_read.argtypes = ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64, ctypes.c_char_p
+    elf_read.restype = ctypes.c_char_p
+    project = rules.check(write_system(tmp_path, {"a": prebuilt(programs / "good")})).project
+    good, chance, accepted = project.binary("a").stripped, random.Random(1), 0
+
+    def loads(data):
+        return not elf_read(data, len(data), 64 << 10, ctypes.create_string_buffer(1024))
+
+    for _ in range(5000):
+        data = bytearray(good)
+        at = chance.randrange(0, 64 + 3 * 56, 4)
+        step = chance.choice([-1, 1]) << chance.choice([0, 1, 2, 12, 13, 16, 31])
+        struct.pack_into("<I", data, at, (struct.unpack_from("<I", data, at)[0] + step) % 2**32)
+        try:
+            program = parse_program(bytes(data), "it")
+        except BadSource as fault:
+            # Only `check` minds what the loader would pass over.
+            is_stricter = "truncated" in str(fault) or "dynamically" in str(fault)
+            assert is_stricter or not loads(bytes(data)), fault
+            continue
+        fits = not list(program_fits(project, "a", program, program.loaded_size))
+        assert loads(program.stripped) == fits, at
+        accepted += fits
+    assert 500 < accepted < 4500
