@@ -71,6 +71,8 @@ static void resume(struct enclave *enclave, struct player *player, const struct 
         player->left = player->saved;
         player->has_called = player->in_handler = false;
     }
+    if (player->has_called && player->left.x[8] == RM_SYS_SIGNAL_LEAVE)
+        player->in_handler = false;
     bool diverted = enclave->context.pc != player->left.pc;
     const struct user_context *found = diverted ? &enclave->signals.interrupted : &enclave->context;
     size_t results = player->has_called ? RM_SYSCALL_REGISTERS : 0;
