@@ -1,12 +1,12 @@
-# ringmaster-proxy, a Linux program that needs liburing 2.5 or later.
+# ringmaster-proxy, a Linux program that needs liburing 2.7 or later.
 O ?= build
 CFLAGS ?= -O2 -g
 bindir ?= /usr/bin
 
-$(O)/ringmaster-proxy: proxy.c service.c abi_check.c $(wildcard *.h ../../abi/ringmaster/abi/*.h) Makefile
+$(O)/ringmaster-proxy: $(sort $(wildcard *.c)) $(wildcard *.h ../../abi/ringmaster/abi/*.h) Makefile
 	mkdir -p $(O)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -I../../abi \
-		$(LDFLAGS) -o $@ $(filter %.c,$^) -luring
+		$(LDFLAGS) -o $@ $(filter %.c,$^) -luring -pthread
 
 .PHONY: install
 install: $(O)/ringmaster-proxy

@@ -1,192 +1,96 @@
 /*
  * ringmaster-proxy [OPTION]... INDEX NAME: the Linux process that does an enclave's I/O.
- * It creates the rings and gives them away. From then on the kernel's polling thread does the work,
- * and this process only wakes it, or begins again if the enclave has restarted.
+ *
+ * This process is the keeper. It can act as root, so it shares no memory with the enclave and takes
+ * no request. Each life of the enclave is served by a new child, which has nothing of the last.
  */
-#include <err.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
-#include <liburing.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <ringmaster/abi/device.h>
-#include <ringmaster/abi/memory.h>
-
+#include "account.h"
+#include "life.h"
+#include "require.h"
 #include "service.h"
+#include "settings.h"
 
-/* Long enough for a burst of requests, short enough for the core to sleep between periods. */
-#define POLLER_IDLE_MS 4
+#include <errno.h>
 
-/* For the last words of an enclave that has faulted. */
-#define GRACE_US 100000
-
-/* From here, out of an enclave's way: copies of the three standard streams, then the device. */
-#define FIRST_KEPT 20
-#define DEVICE     (FIRST_KEPT + STDERR_FILENO + 1)
-
-#define PROGRAMS "/usr/lib/ringmaster/programs"
-
-#define EXIT_USAGE 2
-
-static const char *enclave_name;
-
-static void require(int result, const char *step)
+static void open_streams(const struct settings *settings)
 {
-    if (result >= 0)
+    for (int stream = 0; stream < STREAMS; stream++)
+        if (settings->streams[stream] && service_redirect(stream, settings->streams[stream]))
+            give_up(errno, "cannot open %s", settings->streams[stream]);
+}
+
+/* So that a pipe's reader sees the end. */
+static void drop_streams(void)
+{
+    int nothing = require(open("/dev/null", O_RDWR), "open /dev/null");
+
+    for (int stream = 0; stream < STREAMS; stream++)
+        dup2(nothing, stream);
+    close(nothing);
+}
+
+static void follow(int news)
+{
+    static bool is_announced;
+    char byte;
+
+    if (read(news, &byte, 1) != 1)
         return;
-    errno = -result;
-    err(EXIT_FAILURE, "%s: cannot %s", enclave_name, step);
+    if (!is_announced)
+        service_announce_ready();
+    is_announced = true;
+    if (read(news, &byte, 1) == 1)
+        drop_streams();
 }
 
-static int or_errno(int result)
+/* Returns its status, as from waitpid. */
+static int keep_one_life(const struct settings *settings, struct account account)
 {
-    return result < 0 ? -errno : result;
-}
+    int news[2], status;
 
-static void start_program(unsigned long enclave)
-{
-    char path[sizeof PROGRAMS + 32];
-    struct stat status;
+    require(pipe(news), "make a pipe");
+    account_act_as_root();
+    pid_t life = require(fork(), "start a process");
 
-    (void)snprintf(path, sizeof path, PROGRAMS "/%lu.elf", enclave);
-    int file = open(path, O_RDONLY);
-
-    if (file < 0 || fstat(file, &status) < 0)
-        err(EXIT_FAILURE, "%s: cannot open %s", enclave_name, path);
-    /* If this fails, as for an empty file, so does the call below. */
-    void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    struct rm_program program = {bytes == MAP_FAILED ? 0 : (uintptr_t)bytes, status.st_size};
-    int result = or_errno(ioctl(DEVICE, RM_IOCTL_START, &program));
-
-    if (result == -EBADMSG)
-        errx(EXIT_FAILURE, "%s: %s is not the program that the firmware was built with",
-             enclave_name, path);
-    require(result, "start the enclave");
-    munmap(bytes, status.st_size);
-    close(file);
-}
-
-static void attach(struct io_uring *ring, unsigned long enclave)
-{
-    struct io_uring_params params = {
-        .flags = IORING_SETUP_SQPOLL | IORING_SETUP_NO_SQARRAY | IORING_SETUP_CQSIZE,
-        .cq_entries = RM_CQ_ENTRIES,
-        .sq_thread_idle = POLLER_IDLE_MS,
-    };
-    int files[] = {[RM_MODULE_FILE] = DEVICE};
-
-    require(io_uring_queue_init_params(RM_SQ_ENTRIES, ring, &params), "create the rings");
-    if (params.cq_off.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) > RM_RING_NOTES)
-        require(-EOVERFLOW, "fit the completion ring in a page");
-    require(io_uring_register_files(ring, files, 1), "register the device");
-
-    struct rm_attach request = {
-        .enclave = enclave,
-        .pages = {(uintptr_t)ring->sq.ring_ptr, (uintptr_t)ring->sq.sqes},
-        .layout = {params.sq_off.head, params.sq_off.tail, params.sq_off.flags, params.cq_off.head,
-                   params.cq_off.tail, params.cq_off.cqes},
-    };
-
-    int result = or_errno(ioctl(DEVICE, RM_IOCTL_ATTACH, &request));
-
-    if (result == -EEXIST)
-        errx(EXIT_FAILURE, "%s: cannot attach to the enclave, which has a proxy", enclave_name);
-    require(result, "attach to the enclave");
-    if (result > 0)
-        start_program(enclave);
-}
-
-/* Returns once the enclave has restarted. */
-static void wake_on_demand(struct io_uring *ring)
-{
-    const volatile struct rm_ring_notes *notes =
-        (void *)((char *)ring->sq.ring_ptr + RM_RING_NOTES);
-
-    while (!notes->orphaned) {
-        int status = or_errno(ioctl(DEVICE, RM_IOCTL_WAIT));
-
-        if (status != -EINTR)
-            require(status, "wait for the doorbell");
-        /* All enclaves share the bell. */
-        if (io_uring_smp_load_acquire(ring->sq.ktail) != io_uring_smp_load_acquire(ring->sq.khead))
-            require(io_uring_enter(ring->ring_fd, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL),
-                    "wake the poller");
+    if (!life) {
+        prctl(PR_SET_NAME, "ringmaster-proxy");
+        life_serve(settings, account, news[1]);
     }
-}
-
-/* A restarted enclave gets no request and no file of its last life. */
-static void forget_everything(struct io_uring *ring)
-{
-    struct io_uring_sync_cancel_reg all = {.flags = IORING_ASYNC_CANCEL_ANY, .timeout = {1, 0}};
-
-    usleep(GRACE_US);
-    io_uring_register_sync_cancel(ring, &all);
-    io_uring_queue_exit(ring);
-    syscall(SYS_close_range, STDERR_FILENO + 1, FIRST_KEPT - 1, 0);
-    syscall(SYS_close_range, DEVICE + 1, ~0U, 0);
-    for (int stream = 0; stream <= STDERR_FILENO; stream++)
-        dup2(FIRST_KEPT + stream, stream);
+    account_act_as(account);
+    close(news[1]);
+    follow(news[0]);
+    close(news[0]);
+    require(waitpid(life, &status, 0), "wait for its child");
+    return status;
 }
 
 int main(int argc, char **argv)
 {
-    /* In the order of their descriptors. */
-    enum {
-        STREAMS = 3,
-        USER = STREAMS,
-        OPTIONS
-    };
-    static const struct option options[OPTIONS + 1] = {
-        {"stdin", required_argument, NULL, STDIN_FILENO},
-        {"stdout", required_argument, NULL, STDOUT_FILENO},
-        {"stderr", required_argument, NULL, STDERR_FILENO},
-        {"user", required_argument, NULL, USER},
-    };
-    const char *given[OPTIONS] = {NULL};
-    struct io_uring ring;
-    int option;
+    static struct settings settings;
+    int status;
 
-    while ((option = getopt_long(argc, argv, "+", options, NULL)) >= 0 && option < OPTIONS)
-        given[option] = optarg;
-
-    char **words = argv + optind;
-    char *end = NULL;
-    unsigned long enclave = option < 0 && argc - optind == 2 ? strtoul(words[0], &end, 10) : 0;
-
-    if (!end || end == words[0] || *end)
-        errx(EXIT_USAGE,
-             "usage: ringmaster-proxy [--user USER] [--stdin|--stdout|--stderr FILE]... "
-             "INDEX NAME");
-    enclave_name = words[1];
+    settings_parse(&settings, argc, argv);
+    enclave_name = settings.name;
     /* A closed pipe is the enclave's error to handle. */
     (void)signal(SIGPIPE, SIG_IGN);
+    prctl(PR_SET_NAME, "ringmaster-keep");
 
-    int device = open("/dev/" RM_DEVICE_NAME, O_RDWR | O_CLOEXEC);
+    struct account account = account_join(settings.user);
 
-    require(or_errno(device < 0 ? device : dup2(device, DEVICE)), "open /dev/" RM_DEVICE_NAME);
-    if (device != DEVICE)
-        close(device);
-    /* Only root can open the device. The poller gets the rights of whoever creates the rings. */
-    if (given[USER])
-        require(service_become(given[USER]), "change to its user");
-    for (int stream = 0; stream < STREAMS; stream++) {
-        if (given[stream] && service_redirect(stream, given[stream]))
-            err(EXIT_FAILURE, "%s: cannot open %s", enclave_name, given[stream]);
-        dup2(stream, FIRST_KEPT + stream);
-    }
-    attach(&ring, enclave);
-    service_announce_ready();
-    for (;;) {
-        wake_on_demand(&ring);
-        forget_everything(&ring);
-        attach(&ring, enclave);
-    }
+    account_act_as(account);
+    open_streams(&settings);
+    do
+        status = keep_one_life(&settings, account);
+    while (WIFEXITED(status) && WEXITSTATUS(status) == LIFE_OVER);
+    /* A launcher tells SIGTERM from a failure. */
+    if (WIFSIGNALED(status))
+        (void)raise(WTERMSIG(status));
+    return EXIT_FAILURE;
 }

@@ -1,10 +1,7 @@
 #include "service.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <grp.h>
 #include <limits.h>
-#include <pwd.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,17 +12,6 @@
 #include <unistd.h>
 
 static const char ready[] = "READY=1\n";
-
-int service_become(const char *user)
-{
-    const struct passwd *account = getpwnam(user);
-
-    if (!account)
-        return -ENOENT;
-    if (initgroups(user, account->pw_gid) || setgid(account->pw_gid) || setuid(account->pw_uid))
-        return -errno;
-    return 0;
-}
 
 /* What fails here shows when the file is opened. */
 static void make_folders_of(const char *path)

@@ -2,9 +2,6 @@
 #ifndef SERVICE_H
 #define SERVICE_H
 
-/* Gives up root for the user's own IDs and groups. Returns 0, or a negated errno. */
-int service_become(const char *user);
-
 /* Opens a standard stream on a file, and makes an output's folders. Returns 0, or -1 with errno. */
 int service_redirect(int stream, const char *path);
 

@@ -1,0 +1,18 @@
+/* The process that serves one life of an enclave. The enclave can take it over. */
+#ifndef PROXY_LIFE_H
+#define PROXY_LIFE_H
+
+#include "account.h"
+#include "settings.h"
+
+/* Its exit status once the enclave has restarted. */
+#define LIFE_OVER 3
+
+/*
+ * Call it as root, in a child of the keeper. It writes one byte to the pipe `news` when the enclave
+ * has its rings, and another if the program ends.
+ */
+__attribute__((noreturn)) void life_serve(const struct settings *settings, struct account account,
+                                          int news);
+
+#endif

@@ -1,0 +1,97 @@
+#include "module.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <ringmaster/abi/device.h>
+
+#include "require.h"
+
+#define PROGRAMS "/usr/lib/ringmaster/programs"
+#define PROGRAM  PROGRAMS "/%lu.elf"
+
+/* A proxy outlives its killed keeper for a moment, and the next one may be quicker than that. */
+#define ATTACH_TRIES    50
+#define ATTACH_PAUSE_US 10000
+
+static int or_errno(int result)
+{
+    return result < 0 ? -errno : result;
+}
+
+int module_open(void)
+{
+    return require(open("/dev/" RM_DEVICE_NAME, O_RDWR), "open /dev/" RM_DEVICE_NAME);
+}
+
+int module_open_program(unsigned long enclave)
+{
+    char path[sizeof PROGRAMS + 32];
+
+    (void)snprintf(path, sizeof path, PROGRAM, enclave);
+    return or_errno(open(path, O_RDONLY));
+}
+
+static void start_program(int device, unsigned long enclave, int file)
+{
+    struct stat status;
+
+    if (file < 0 || fstat(file, &status) < 0)
+        give_up(file < 0 ? -file : errno, "cannot open " PROGRAM, enclave);
+    /* If this fails, as for an empty file, so does the call below. */
+    void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
+    struct rm_program program = {bytes == MAP_FAILED ? 0 : (uintptr_t)bytes, status.st_size};
+    int result = or_errno(ioctl(device, RM_IOCTL_START, &program));
+
+    if (result == -EBADMSG)
+        give_up(0, PROGRAM " is not the program that the firmware was built with", enclave);
+    require_status(result, "start the enclave");
+    munmap(bytes, status.st_size);
+}
+
+static uint16_t offset_in(const struct io_uring *ring, const void *field)
+{
+    return (uint16_t)((const char *)field - (const char *)ring->sq.ring_ptr);
+}
+
+void module_attach(int device, const struct io_uring *ring, unsigned long enclave, int program)
+{
+    struct rm_attach request = {
+        .enclave = enclave,
+        .pages = {(uintptr_t)ring->sq.ring_ptr, (uintptr_t)ring->sq.sqes},
+        .layout = {offset_in(ring, ring->sq.khead), offset_in(ring, ring->sq.ktail),
+                   offset_in(ring, ring->sq.kflags), offset_in(ring, ring->cq.khead),
+                   offset_in(ring, ring->cq.ktail), offset_in(ring, ring->cq.cqes)},
+    };
+    int result, tries = ATTACH_TRIES;
+
+    while ((result = or_errno(ioctl(device, RM_IOCTL_ATTACH, &request))) == -EEXIST) {
+        if (!--tries)
+            give_up(0, "cannot attach to the enclave, which has a proxy");
+        usleep(ATTACH_PAUSE_US);
+    }
+    if (require_status(result, "attach to the enclave") > 0)
+        start_program(device, enclave, program);
+}
+
+void module_wake_on_demand(int device, const struct io_uring *ring)
+{
+    const volatile struct rm_ring_notes *notes =
+        (void *)((char *)ring->sq.ring_ptr + RM_RING_NOTES);
+
+    while (!notes->orphaned) {
+        int status = or_errno(ioctl(device, RM_IOCTL_WAIT));
+
+        if (status != -EINTR)
+            require_status(status, "wait for the doorbell");
+        /* All enclaves share the bell. */
+        if (io_uring_smp_load_acquire(ring->sq.ktail) != io_uring_smp_load_acquire(ring->sq.khead))
+            require_status(io_uring_enter(ring->ring_fd, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL),
+                           "wake the poller");
+    }
+}

@@ -1,0 +1,169 @@
+#include "settings.h"
+
+#include <ctype.h>
+#include <err.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define EXIT_USAGE 2
+
+#define DEFAULT_TMP_SIZE (16UL << 20)
+
+static const char usage[] =
+    "usage: ringmaster-proxy [--user USER] [--stdin|--stdout|--stderr FILE]...\n"
+    "    [--read|--write PATH]... [--tmp BYTES] [--connect|--listen tcp|udp/PORT[-PORT]]...\n"
+    "    [--operations NAME,...] [--cores NUMBER,...] INDEX NAME";
+
+/* The streams are first, in the order of their descriptors. */
+enum {
+    USER = STREAMS,
+    READ,
+    WRITE,
+    TMP,
+    CONNECT,
+    LISTEN,
+    OPERATIONS,
+    CORES,
+};
+
+static const struct option options[] = {
+    {"stdin", required_argument, NULL, 0},
+    {"stdout", required_argument, NULL, 1},
+    {"stderr", required_argument, NULL, 2},
+    {"user", required_argument, NULL, USER},
+    {"read", required_argument, NULL, READ},
+    {"write", required_argument, NULL, WRITE},
+    {"tmp", required_argument, NULL, TMP},
+    {"connect", required_argument, NULL, CONNECT},
+    {"listen", required_argument, NULL, LISTEN},
+    {"operations", required_argument, NULL, OPERATIONS},
+    {"cores", required_argument, NULL, CORES},
+    {NULL, 0, NULL, 0},
+};
+
+/* In the order of their bits. */
+static const char *const operation_names[] = {
+    "open", "inspect", "rearrange", "attributes", "pipes", "terminal", "sockets", NULL,
+};
+
+/* Moves `text` past the number, and past `separator` if more follows that. */
+static bool take_number(const char **text, char separator, unsigned long most, unsigned long *value)
+{
+    char *end;
+
+    if (!isdigit((unsigned char)**text))
+        return false;
+    *value = strtoul(*text, &end, 10);
+    *text = *end ? end + 1 : end;
+    return *value <= most && (!*end || (*end == separator && **text));
+}
+
+static bool add_path(struct settings *settings, const char *name, bool is_writable)
+{
+    if (name[0] != '/' || settings->path_count == MOST_PATHS)
+        return false;
+    settings->paths[settings->path_count++] = (struct path){name, is_writable, -1};
+    return true;
+}
+
+static bool add_ports(struct ports by_protocol[PROTOCOLS], const char *text)
+{
+    bool is_tcp = strncmp(text, "tcp/", strlen("tcp/")) == 0;
+    struct ports *ports = &by_protocol[is_tcp ? TCP : UDP];
+    unsigned long first, last;
+
+    if ((!is_tcp && strncmp(text, "udp/", strlen("udp/")) != 0) || ports->count == MOST_PORTS)
+        return false;
+    text += strlen("tcp/");
+    if (!take_number(&text, '-', UINT16_MAX, &first))
+        return false;
+    last = first;
+    if (*text && !take_number(&text, '\0', UINT16_MAX, &last))
+        return false;
+    ports->ranges[ports->count++] = (struct port_range){first, last};
+    return first && first <= last;
+}
+
+static bool set_operations(struct settings *settings, const char *text)
+{
+    for (settings->operations = 0; *text; text += *text == ',') {
+        size_t length = strcspn(text, ","), bit = 0;
+
+        while (operation_names[bit] &&
+               (strncmp(operation_names[bit], text, length) != 0 || operation_names[bit][length]))
+            bit++;
+        if (!operation_names[bit])
+            return false;
+        settings->operations |= 1U << bit;
+        text += length;
+    }
+    return true;
+}
+
+static bool add_cores(struct settings *settings, const char *text)
+{
+    do {
+        unsigned long core;
+
+        if (!take_number(&text, ',', CPU_SETSIZE - 1, &core))
+            return false;
+        CPU_SET(core, &settings->cores);
+    } while (*text);
+    return true;
+}
+
+static bool apply(struct settings *settings, int option, const char *text)
+{
+    switch (option) {
+    case USER:
+        settings->user = text;
+        return true;
+    case READ:
+    case WRITE:
+        return add_path(settings, text, option == WRITE);
+    case TMP:
+        return take_number(&text, '\0', LONG_MAX, &settings->tmp_size);
+    case CONNECT:
+        return add_ports(settings->connect, text);
+    case LISTEN:
+        return add_ports(settings->listen, text);
+    case OPERATIONS:
+        return set_operations(settings, text);
+    case CORES:
+        return add_cores(settings, text);
+    default:
+        settings->streams[option] = text;
+        return true;
+    }
+}
+
+void settings_parse(struct settings *settings, int argc, char **argv)
+{
+    bool names_operations = false;
+    int option;
+
+    *settings = (struct settings){
+        .tmp_size = DEFAULT_TMP_SIZE,
+        .operations =
+            MAY_OPEN | MAY_INSPECT | MAY_REARRANGE | MAY_ATTRIBUTES | MAY_PIPES | MAY_SOCKETS,
+    };
+    while ((option = getopt_long(argc, argv, "+", options, NULL)) >= 0) {
+        if (option > CORES)
+            errx(EXIT_USAGE, usage);
+        if (!apply(settings, option, optarg))
+            errx(EXIT_USAGE, "cannot take --%s %s\n%s", options[option].name, optarg, usage);
+        names_operations |= option == OPERATIONS;
+    }
+    const char *index = argv[optind];
+
+    if (argc - optind != 2 || !take_number(&index, '\0', ULONG_MAX, &settings->enclave))
+        errx(EXIT_USAGE, usage);
+    settings->name = argv[optind + 1];
+    /* Folders are named after it. */
+    if (!settings->name[0] || settings->name[0] == '.' || strchr(settings->name, '/'))
+        errx(EXIT_USAGE, "an enclave cannot have the name \"%s\"", settings->name);
+    if (!names_operations && !may_use(settings, TCP) && !may_use(settings, UDP))
+        settings->operations &= ~MAY_SOCKETS;
+}
