@@ -110,10 +110,12 @@ class Workspace:
             pass_fds=[self._lock],
         ) as child:
             assert child.stdout
+            line = b""
             for line in child.stdout:
                 self._show(line)
             status = child.wait()
-        if status in (0, 1):
+        # The status can't tell a failed step from an interruption: ninja passes the step's own on.
+        if not status or line.startswith(b"ninja: build stopped: subcommand failed"):
             (self.path / "unfinished").unlink()
         if status:
             raise RingmasterError("the build failed, as shown above; the last output is unchanged")
