@@ -1,24 +1,33 @@
 # `make demo` and `make test` install what they need: Debian 12 packages, and Python ones in .venv.
 PYTHON ?= /usr/bin/python3
 BIN := .venv/bin
+# The tests run make themselves.
+PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=10
 
 BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	patch python3-venv qemu-system-arm xz-utils ca-certificates
-TEST_PACKAGES := clang-format clang-tidy gcc git golang-go libc6-dev liburing-dev openssl shellcheck systemd
+TEST_PACKAGES := clang-format clang-tidy cmake gcc gdb-multiarch git golang-go libc6-dev liburing-dev openssl shellcheck systemd
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml
 FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
-.PHONY: demo test lint campaign fuzz bench schemas format build-tools test-tools
+.PHONY: demo test test-host test-boot lint campaign fuzz bench schemas format build-tools test-tools
 
 demo: build-tools .venv/installed
 	$(BIN)/ringmaster check $(EXAMPLE)
 	$(BIN)/ringmaster run $(EXAMPLE) --until "Hello from the secure world" --timeout 300s
 
-test: lint $(BIN)/actionlint
-	$(BIN)/pytest
+# Two lanes, for two cores. Each command's output is shown whole, once it has ended.
+test: test-tools .venv/installed-dev $(BIN)/actionlint
+	$(MAKE) --jobs=2 --keep-going --output-sync=line --no-print-directory test-host test-boot
+
+test-host: lint $(BIN)/actionlint
+	$(PYTEST) --ignore=tests/boot
+
+test-boot: test-tools .venv/installed-dev
+	$(PYTEST) tests/boot
 
 lint: test-tools .venv/installed-dev
 	$(BIN)/ruff check .
@@ -29,7 +38,7 @@ lint: test-tools .venv/installed-dev
 	$(BIN)/python tools/tidy.py
 
 campaign: test-tools .venv/installed-dev
-	$(BIN)/pytest -s -m '' $(addprefix tests/boot/test_,campaign.py drill.py calibrate.py)
+	$(BIN)/pytest -s -m '' $(addprefix tests/boot/test_,campaign.py drill.py calibrate.py power.py)
 
 fuzz: test-tools .venv/installed-dev
 	RINGMASTER_FUZZ_STEPS=$(FUZZ_STEPS) $(BIN)/pytest -s tests/c/test_fuzz.py

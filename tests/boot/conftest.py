@@ -1,6 +1,7 @@
 """Builds and boots systems, one QEMU at a time. Each board has a folder, to build TF-A once."""
 
 import dataclasses
+import os
 import re
 import shutil
 import subprocess
@@ -109,6 +110,12 @@ class Lab:
         flags = ["-static", "-O2", "-Wall", "-Wextra", "-Werror"]
         program = ["-o", self.root / "keep_fp", LINUX / "keep_fp.c"]
         subprocess.run([f"{CROSS}gcc", *flags, *program], check=True)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def patient_threads():
+    """QEMU wakes its main thread every round. On a busy host, that must not preempt the cores'."""
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Installed outside the checkout, and run without root."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from ringmaster.run import QUICK_BOOT
 from support import ROOT, snapshot
 
 NOBODY = 65534
@@ -63,7 +65,7 @@ def test_init_then_run_from_a_wheel_as_an_ordinary_user(home, from_wheel):
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(project.parent)}
     environment |= {k: v for k, v in os.environ.items() if k == "RINGMASTER_MIRROR" or "proxy" in k}
 
-    for arguments in (["init"], ["run", "--until", "Hello from the secure", "--timeout", "240s"]):
+    def ringmaster(*arguments):
         result = subprocess.run(
             [home / "from-wheel/bin/ringmaster", *arguments],
             cwd=project,
@@ -73,6 +75,12 @@ def test_init_then_run_from_a_wheel_as_an_ordinary_user(home, from_wheel):
             **user,
         )
         assert result.returncode == 0, result.stdout + result.stderr
+        return result
+
+    ringmaster("init")
+    with (project / "system.yaml").open("a") as description:
+        description.write(f"linux: {{kernel_args: {json.dumps(QUICK_BOOT)}}}\n")
+    result = ringmaster("run", "--until", "Hello from the secure", "--timeout", "240s")
 
     assert "Hello from the secure world" in result.stdout.splitlines()
     assert (project / "system.lock").is_file()

@@ -40,10 +40,15 @@ def boot_and_stop(lab, may, forbidden, script, command):
     return lab.boot(enclaves, after=after, until=None, linux={"may": may})
 
 
-@pytest.fixture(scope="module")
-def unplugged(each_lab):
+# To suspend, Linux unplugs a core too, and that is tried on both boards.
+@pytest.fixture(
+    scope="module",
+    params=["qemu-virt", pytest.param("qemu-virt-gicv2", marks=pytest.mark.campaign)],
+)
+def unplugged(labs, request):
     forbidden = "system_reset,system_suspend,cpu_suspend"
-    return boot_and_stop(each_lab, ["unplug", "power-off"], forbidden, UNPLUG, "poweroff")
+    may = ["unplug", "power-off"]
+    return boot_and_stop(labs[request.param], may, forbidden, UNPLUG, "poweroff")
 
 
 @pytest.fixture(scope="module")
@@ -97,9 +102,12 @@ def test_linux_resets_the_machine_if_it_may(suspended):
     assert "QEMU System Reset" in suspended.console
 
 
-def test_one_leave_gives_no_other(unplugged, suspended):
+def test_leave_to_power_off_gives_no_other(unplugged):
     for call in ("system_reset", "system_suspend", "cpu_suspend"):
         assert unplugged.figures(call) == {"result": PSCI_DENIED}
+
+
+def test_leave_to_reset_gives_none_to_power_off(suspended):
     assert suspended.figures("system_off") == {"result": PSCI_DENIED}
 
 

@@ -18,7 +18,7 @@ from ringmaster.build.image import build_image
 from ringmaster.build.signing import Signer
 from ringmaster.build.workspace import workspace_path
 from ringmaster.plan import make_plan
-from ringmaster.run import boot
+from ringmaster.run import QUICK_BOOT, boot
 from support import EXAMPLES, HELLO, PRODUCT_LINE, ringmaster, snapshot, write_key
 
 STARTED = "Ringmaster starts product-line"
@@ -40,7 +40,8 @@ class Signed:
         subprocess.run(["fiptool", "unpack", "fip"], cwd=self.parts, check=True)
 
     def console(self, flash, until):
-        with_flash = dataclasses.replace(self.image, flash=self.image.flash.with_name("other.bin"))
+        other = self.image.flash.with_name("other.bin")
+        with_flash = dataclasses.replace(self.image, flash=other, kernel_args=QUICK_BOOT)
         with_flash.flash.write_bytes(flash)
         chunks = []
         found = boot(self.plan.board, with_flash, chunks.append, until, timeout=120)

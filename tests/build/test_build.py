@@ -100,6 +100,16 @@ def test_a_header_outside_the_folder_is_tracked(project):
     assert snapshot(project.output)["image/flash.bin"] != before["image/flash.bin"]
 
 
+def test_a_failed_link_keeps_the_finished_steps(project):
+    write_program(project.source, "int other;")
+    assert project.build().returncode == 1
+    project.reset()
+
+    result = project.build()
+
+    assert (result.returncode, "Trusted Firmware-A" in result.stderr) == (0, False)
+
+
 def test_a_compiler_error_is_shown_as_it_is_and_loses_nothing(project):
     before = snapshot(project.output)
     write_program(project.source, "int main(void)\n{\n    return nonsense;\n}\n")
@@ -166,6 +176,22 @@ def test_compose_drops_the_image_only_once_it_is_stale(project):
     assert not (project.output / "image").exists()
 
 
+def test_two_builds_fetch_what_their_cache_lacks_once(project, tmp_path, monkeypatch):
+    (tmp_path / "cache/inputs").mkdir(parents=True)
+    for slow_to_unpack in (cache_folder() / "inputs").glob("linux-*"):
+        (tmp_path / "cache/inputs" / slow_to_unpack.name).symlink_to(slow_to_unpack)
+    monkeypatch.setenv("RINGMASTER_CACHE", str(tmp_path / "cache"))
+
+    builds = [project.start_build("-o", tmp_path / name) for name in "ab"]
+    said = "".join(build.communicate()[1] for build in builds)
+
+    assert [build.returncode for build in builds] == [0, 0], said
+    assert said.count("fetching busybox") == 1
+    assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b") == snapshot(project.output)
+    shutil.rmtree(tmp_path / "cache")
+
+
+# Last, because the next build starts afresh.
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_build_leaves_the_output_whole_and_no_tool_running(project, number):
     before = snapshot(project.output)
@@ -180,15 +206,3 @@ def test_an_interrupted_build_leaves_the_output_whole_and_no_tool_running(projec
 
     assert eventually(lambda: not any(map(is_alive, tools)), seconds=3)
     assert snapshot(project.output) == before
-
-
-def test_two_builds_share_a_cold_cache(project, tmp_path, monkeypatch):
-    monkeypatch.setenv("RINGMASTER_CACHE", str(tmp_path / "cache"))
-
-    builds = [project.start_build("-o", tmp_path / name) for name in "ab"]
-    said = "".join(build.communicate()[1] for build in builds)
-
-    assert [build.returncode for build in builds] == [0, 0], said
-    assert said.count("fetching busybox") == 1
-    assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b") == snapshot(project.output)
-    shutil.rmtree(tmp_path / "cache")
