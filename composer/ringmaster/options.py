@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ringmaster.diagnostics import suggest, visible
+from ringmaster.errors import UsageError
 from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
 
 if TYPE_CHECKING:
-    from ringmaster.plan import Plan
+    from ringmaster.plan import EnclavePlan, Plan
 
 DEFAULT_FILE = "system.yaml"
 
@@ -108,3 +110,16 @@ def accepted_plan(file: Path, variant: str | None, despite_timing: bool = False)
     for warning in verdict.diagnostics:
         click.echo(warning.as_text() + "\n", err=True)
     return plan
+
+
+def chosen_enclave(plan: Plan, name: str | None, how: str) -> EnclavePlan:
+    """A system's only enclave needn't be named."""
+    enclaves = {each.name: each for each in plan.enclaves}
+    if not enclaves:
+        raise UsageError(visible(f"{plan.project.path} has no enclave"))
+    if name is None and len(enclaves) > 1:
+        raise UsageError(f"there are several enclaves: name one {how}", suggest("", enclaves))
+    if name is not None and name not in enclaves:
+        message = f"{plan.project.path} has no enclave `{name}`"
+        raise UsageError(visible(message), suggest(name, enclaves))
+    return enclaves[name] if name else plan.enclaves[0]

@@ -73,10 +73,12 @@ def boot(
     *,
     repeatable: bool = False,
     answer: Callable[[bytes], bytes] | None = None,
+    stub: socket.socket | None = None,
 ) -> bool:
     """Returns True once a console has shown `until`, and False at the timeout.
 
     `answer` gets the secure console's lines in place of `show`, and returns what to type on it.
+    With `stub`, the machine starts halted, and speaks gdb's protocol on that socket.
     """
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
@@ -96,6 +98,15 @@ def boot(
             stack.callback(console.flush)
         descriptors = [far.fileno() for far in far_ends]
         command = [*qemu_command(board, image, clock, repeatable), *_serial_options(descriptors)]
+        if stub:
+            command += [
+                "-S",
+                "-chardev",
+                f"socket,id=gdb,fd={stub.fileno()}",
+                "-gdb",
+                "chardev:gdb",
+            ]
+            descriptors.append(stub.fileno())
         # In a session of its own, QEMU is ours to stop: Ctrl-C doesn't reach it.
         qemu = stack.enter_context(
             supervised(
@@ -107,7 +118,7 @@ def boot(
                 start_new_session=True,
             )
         )
-        for far in far_ends:
+        for far in filter(None, (*far_ends, stub)):
             far.close()
         return _watch(selector, consoles, qemu, timeout)
 

@@ -16,7 +16,8 @@ PIPELINE = [
     *("resources", "diagnostics", "errors", "output", "timing", "load", "model", "rules"),
     *("verdicts", "catalogue", "sarif", "show", "compare"),
     *("linux_plan", "plan", "render", "compose", "pipeline", "scaffold"),
-    *("build", "run", "source_lines", "drill", "options", "measuring_commands", "cli", "__main__"),
+    *("build", "run", "source_lines", "debug", "native", "drill", "options"),
+    *("measuring_commands", "developing_commands", "cli", "__main__"),
 ]
 
 

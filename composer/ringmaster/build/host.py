@@ -11,21 +11,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ringmaster.errors import UsageError
+from ringmaster.errors import RingmasterError, UsageError
 
 CROSS = "aarch64-linux-gnu-"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 # Each program or file, with the Debian 12 package that has it.
-BUILD_TOOLS = {
+COMPILER_TOOLS = {
     f"{CROSS}gcc": "gcc-aarch64-linux-gnu",
-    f"{CROSS}gcc-12": "gcc-aarch64-linux-gnu",
     f"{CROSS}objcopy": "binutils-aarch64-linux-gnu",
-    "/usr/aarch64-linux-gnu/lib/libc.a": "libc6-dev-arm64-cross",
     "make": "make",
+    "setpriv": "util-linux",
+}
+BUILD_TOOLS = {
+    **COMPILER_TOOLS,
+    f"{CROSS}gcc-12": "gcc-aarch64-linux-gnu",
+    "/usr/aarch64-linux-gnu/lib/libc.a": "libc6-dev-arm64-cross",
     "cpio": "cpio",
     "fiptool": "arm-trusted-firmware-tools",
-    "setpriv": "util-linux",
 }
 FETCH_TOOLS = {
     "apt-get": "apt",
@@ -98,3 +101,14 @@ def supervised(command: Sequence[str | Path], **options: Any) -> Iterator[subpro
             except subprocess.TimeoutExpired:
                 child.kill()
                 child.wait()
+
+
+def run_make(what: str, arguments: Sequence[str], **options: Any) -> None:
+    """Its output is shown only if it fails."""
+    command = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", *arguments]
+    options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with supervised(command, env=plain_environment(), **options) as child:
+        said = child.communicate()[0].decode(errors="replace")
+    if child.returncode:
+        last = (line[:300] for line in said.splitlines()[-40:])
+        raise RingmasterError("\n".join([f"cannot build {what}:", *last]))

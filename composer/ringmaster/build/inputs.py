@@ -47,10 +47,19 @@ def obtain_inputs(
     A lock that has no entry for Mbed TLS gains one. Signing needs nothing more. Only with `posix`
     is musl fetched, or added to a lock.
     """
+    return _obtain(cache, lock_path, (*NAMES, FOR_SIGNING, *[FOR_POSIX] * posix))
+
+
+def obtain_musl(cache: Path, lock_path: Path | None) -> Path:
+    """Its source, and nothing else. With no lock file, it has Debian's current version."""
+    return _obtain(cache, lock_path, (FOR_POSIX,)).folders[FOR_POSIX]
+
+
+def _obtain(cache: Path, lock_path: Path | None, names: tuple[str, ...]) -> Inputs:
     if platform.machine() != "x86_64":
         raise UsageError("the quick build needs an x86-64 host", "use `compose` and kas")
     archive = Archive(cache / "apt")
-    existing = read_lock(lock_path)
+    existing = read_lock(lock_path) if lock_path else None
     lock = existing or _current_versions(cache, archive)
     if missing := [name for name in NAMES if name not in lock.inputs]:
         hint = "restore it, or delete it to use Debian's current versions"
@@ -59,18 +68,14 @@ def obtain_inputs(
         with exclusive(cache / "apt"):
             added = {FOR_SIGNING: (archive.source("mbedtls"),)}
         lock = Lock(format=1, inputs=lock.inputs | added)
-    if posix and FOR_POSIX not in lock.inputs:
+    if FOR_POSIX in names and FOR_POSIX not in lock.inputs:
         current = _current_versions(cache, archive).inputs
         with exclusive(cache / "apt"):
             musl = current.get(FOR_POSIX) or _musl(archive)
         lock = Lock(format=1, inputs=lock.inputs | {FOR_POSIX: musl})
-    pins = {name: lock.inputs[name] for name in (*NAMES, FOR_SIGNING, *[FOR_POSIX] * posix)}
-    folders = {name: _entry(cache, name, pins[name]) for name in pins}
-    for name, folder in folders.items():
-        if not folder.exists():
-            with exclusive(cache / "apt"):
-                _fetch(archive, name, lock.inputs[name], folder)
-    if lock != existing:
+    pins = {name: lock.inputs[name] for name in names}
+    folders = {name: obtain_entry(cache, archive, name, pins[name]) for name in pins}
+    if lock_path and lock != existing:
         write_lock(lock_path, lock)
         progress(f"wrote {lock_path}")
     return Inputs(folders, pins)
@@ -124,9 +129,13 @@ def _musl(archive: Archive) -> tuple[Pin, ...]:
     return archive.source("musl"), archive.source("musl", "debian")
 
 
-def _entry(cache: Path, name: str, pins: tuple[Pin, ...]) -> Path:
+def obtain_entry(cache: Path, archive: Archive, name: str, pins: tuple[Pin, ...]) -> Path:
     digest = hashlib.sha256(repr(pins).encode()).hexdigest()
-    return cache / "inputs" / f"{name}-{digest[:24]}"
+    folder = cache / "inputs" / f"{name}-{digest[:24]}"
+    if not folder.exists():
+        with exclusive(cache / "apt"):
+            _fetch(archive, name, pins, folder)
+    return folder
 
 
 def _fetch(archive: Archive, name: str, pins: tuple[Pin, ...], folder: Path) -> None:

@@ -24,6 +24,11 @@ def yaml_string(text: str) -> str:
     return yaml.safe_dump(text, default_style='"', width=sys.maxsize).rstrip()
 
 
+def gdb_string(text: str) -> str:
+    """For one argument of a command, which can't hold a line break."""
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
+
+
 def unit_text(text: str) -> str:
     """For a setting that systemd takes whole, but for its specifiers."""
     return text.replace("%", "%%")
@@ -45,6 +50,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters.update(
         c_string=c_string,
+        gdb_string=gdb_string,
         shell=shlex.quote,
         yaml=yaml_string,
         unit=unit_text,

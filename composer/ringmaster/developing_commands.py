@@ -1,0 +1,73 @@
+"""`sdk` and `native`. As in the other commands, each stage is imported where used."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from ringmaster import options
+
+_HOW_TO_USE = """\
+wrote {folder}; to link a program for `runtime: posix`, and name it as `binary`:
+  make       make CC={compiler}
+  autotools  ./configure --host=aarch64-linux-musl CC={compiler}
+  CMake      cmake -B build --toolchain {toolchain}
+for `runtime: ring`:
+  make -f {rules} CC={cross}gcc OBJCOPY={cross}objcopy SOURCE=FOLDER NAME=NAME"""
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.FOLDER)
+@click.argument("file", type=options.FILE, required=False)
+@options.lock
+def sdk(folder: Path, file: Path | None, lock: Path | None) -> None:
+    """Write the compiler wrapper and libraries for your own make, CMake or autotools project.
+
+    With FILE or --lock, musl has the version in that lock file, and otherwise Debian's current one.
+    """
+    from ringmaster.build.host import CROSS
+    from ringmaster.build.sdk import write_sdk
+    from ringmaster.compose import unfit_for_bitbake
+
+    write_sdk(folder, lock or (file and file.with_suffix(".lock")))
+    places = {
+        "compiler": "posix/bin/ringmaster-cc",
+        "toolchain": "posix/toolchain.cmake",
+        "rules": "sdk/enclave.mk",
+    }
+    paths = {key: shlex.quote(os.path.realpath(folder / name)) for key, name in places.items()}
+    click.echo(_HOW_TO_USE.format(folder=folder, cross=CROSS, **paths))
+    if symbols := unfit_for_bitbake(folder):
+        warning = f"warning: make and configure may not take {symbols!r} in a path as text"
+        click.echo(f"{warning}\nhelp: move the folder to a plainer path", err=True)
+
+
+@click.command()
+@options.file_argument
+@click.argument("enclave", required=False)
+@options.variant
+@click.option("--sanitize", is_flag=True, help="Stop at a memory error or undefined behaviour.")
+@click.option("--gdb", is_flag=True, help="Start gdb on it.")
+@click.option("-o", "--output", type=options.FOLDER, help="[default: build/NAME[-VARIANT].native]")
+def native(
+    file: Path,
+    enclave: str | None,
+    variant: str | None,
+    sanitize: bool,
+    gdb: bool,
+    output: Path | None,
+) -> None:
+    """Run an enclave's source as a process of this machine, with its args and env.
+
+    It has your own rights, and no isolation or bounds. The exit status is the program's.
+    """
+    from ringmaster.build.host import require
+    from ringmaster.native import become, build_native
+
+    plan = options.accepted_plan(file, variant, despite_timing=True)
+    chosen = options.chosen_enclave(plan, enclave, "after FILE")
+    if gdb:
+        require({"gdb": "gdb"})
+    folder = output or Path("build", f"{plan.product}.native")
+    become(plan, chosen, build_native(chosen, folder, sanitize), gdb)

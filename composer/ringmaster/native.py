@@ -1,0 +1,86 @@
+"""`ringmaster native`: an enclave's source as an ordinary process of this machine."""
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from ringmaster.build.host import plain_environment, require, supervised
+from ringmaster.build.musl import sdk_sources
+from ringmaster.diagnostics import visible
+from ringmaster.errors import RingmasterError
+from ringmaster.output import File, claim
+from ringmaster.plan import EnclavePlan, Plan
+from ringmaster.render.system import component_files
+
+_TOOLS = {"cc": "gcc", "make": "make", "/usr/include/liburing.h": "liburing-dev"}
+_SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
+_PASSED_ON = ("ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS")
+
+# gdb would hand on its own environment, and pass the arguments through a shell.
+_LAUNCH = "RINGMASTER_LAUNCH"
+_LAUNCHER = (
+    "import json, os, signal, sys; signal.signal(signal.SIGPIPE, signal.SIG_DFL); "
+    f"os.execve(sys.argv[1], *json.loads(os.environ[{json.dumps(_LAUNCH)}]))"
+)
+
+
+def build_native(enclave: EnclavePlan, folder: Path, sanitize: bool) -> Path:
+    """make works in the folder, on a copy, and so meets none of the user's paths."""
+    if enclave.is_binary or not enclave.sources.files:
+        hint = "for a `binary` or a `recipe`, use your own build with this machine's compiler"
+        raise RingmasterError(f"`{enclave.name}` has no `source` to compile", hint)
+    require(_TOOLS)
+    product = sdk_sources() | dict(component_files("normal-world"))
+    files = {f"ringmaster/{name}": file for name, file in product.items()}
+    files |= {f"sources/{name}": File(data) for name, data in enclave.sources.files.items()}
+    copy, program = f"sources/{enclave.sources.root}", f"{enclave.slug}.elf"
+    # So that gdb and the sanitizers name the user's files. In a file, any path stays one word.
+    renaming = os.fsencode(f"-ffile-prefix-map={copy}={os.path.realpath(enclave.folder)}")
+    is_expressible = renaming.count(b"=") == 2  # gcc splits it at the last
+    files["paths.options"] = File(re.sub(rb"[\s\\'\"]", rb"\\\g<0>", renaming) * is_expressible)
+    flags = " ".join(["-O0 -g @paths.options", *[_SANITIZERS] * sanitize])
+    command = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-f", "ringmaster/sdk/host.mk"]
+    command += [f"SOURCE={copy}", f"NAME={program}", "O=.", f"CFLAGS={flags}"]
+    command += ["LDFLAGS=-Wl,--no-as-needed -lm"] * (enclave.runtime == "posix")
+    with claim(folder) as output:
+        output.publish(files)
+        with supervised(
+            command, cwd=folder, env=plain_environment(), stderr=subprocess.PIPE
+        ) as child:
+            said = os.fsdecode(child.communicate()[1])
+    for line in (line for line in said.splitlines() if not line.startswith("make: *")):
+        print(visible(line.replace(f"{copy}/", f"{enclave.folder}/")), file=sys.stderr)
+    if child.returncode:
+        raise RingmasterError("the build failed, as shown above")
+    return folder.resolve() / program
+
+
+def become(plan: Plan, enclave: EnclavePlan, program: Path, under_gdb: bool) -> NoReturn:
+    """Replaces this process, so that the program has its terminal, signals and exit status."""
+    settings = plan.project.system.enclaves[enclave.name]
+    released = plan.project.system.enclaves[settings.parent or enclave.name]
+    arguments = [enclave.name, *settings.args]
+    environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    environment |= settings.env | {
+        "RINGMASTER_PERIOD_NS": str(released.period_ns),
+        "RINGMASTER_BUDGET_NS": str(settings.budget),
+        "RINGMASTER_SHARED_MEMORY": str(settings.shared_memory or 0),
+    }
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if not under_gdb:
+        os.execve(program, arguments, environment)
+    # A finding then stops in the debugger. The search for leaks can't run under one.
+    stopping = {
+        "ASAN_OPTIONS": "abort_on_error=1:detect_leaks=0",
+        "UBSAN_OPTIONS": "abort_on_error=1",
+    }
+    launch = {_LAUNCH: json.dumps([arguments, stopping | environment]), "SHELL": "/bin/sh"}
+    wrapper = shlex.join([sys.executable, "-I", "-c", _LAUNCHER])
+    command = ["gdb", "-q", "-ex", f"set exec-wrapper {wrapper}", str(program)]
+    os.execvpe("gdb", command, os.environ | launch)
