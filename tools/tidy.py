@@ -45,6 +45,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
     work, headers = workspace_path(cache_folder(), OUTPUT), inputs["linux-headers"]
     module = logged_flags(work / "module/build.log", "module/pages.c", headers / "build")
     linux = [*TARGET, "-D_GNU_SOURCE", "-isystem/usr/aarch64-linux-gnu/include"]
+    proxy = [*linux, f"-isystem{inputs['liburing']}/usr/include", f"-idirafter{headers}/uapi"]
     return {
         "secure-os/tf-a/": logged_flags(work / "tf-a/build.log", "_psci.c", inputs["tf-a"]),
         "normal-world/module/": module,
@@ -56,12 +57,10 @@ def flags_by_prefix() -> dict[str, list[str]]:
             '-DMBEDTLS_CONFIG_FILE="crypto/mbedtls_config.h"',
         ],
         "tests/boot/linux/hostile.c": module,
-        "normal-world/proxy/": [
-            *linux,
-            f"-isystem{inputs['liburing']}/usr/include",
-            f"-idirafter{headers}/uapi",
-        ],
+        "normal-world/proxy/": proxy,
+        "tests/c/proxy_test.c": proxy,
         "tests/boot/linux/": linux,
+        "examples/enclaves/primes/": linux,
         "tests/c/fuzz/": [
             f"-iquote{ROOT}/tests/c/fuzz/fake",
             f"-isystem{inputs['mbedtls']}/include",
