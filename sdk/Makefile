@@ -13,7 +13,7 @@ $(O)/libringmaster.a: $(OBJECTS)
 
 # The library comes out of every enclave's `memory`. A test holds its size down.
 SMALL := -Os -fomit-frame-pointer
-FAST := libc/string.c lib/dispatch.c
+FAST := libc/string.c lib/dispatch.c lib/entry.c lib/arguments.c
 $(FAST:%=$(O)/%.o): SMALL :=
 
 $(O)/%.o: % Makefile freestanding.mk
@@ -24,6 +24,7 @@ $(O)/%.o: % Makefile freestanding.mk
 install: $(O)/libringmaster.a
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk $< enclave.mk enclave.ld freestanding.mk check-enclave
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/include include/*.h
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/include/ringmaster include/ringmaster/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/libc/include libc/include/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/abi/ringmaster/abi ../abi/ringmaster/abi/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk host.mk

@@ -125,7 +125,7 @@ __attribute__((format(printf, 1, 2))) int rm_printf(const char *format, ...);
  */
 bool rm_print_flush(void);
 
-/* Asynchronous I/O */
+/* Asynchronous I/O at its smallest. <ringmaster/io.h> has the rest, and costs more memory. */
 
 /*
  * Each rm_submit_ call returns 0, and later yields at most one completion with the same
@@ -154,7 +154,7 @@ struct rm_completion {
  */
 int rm_submit_share(size_t size, uint64_t user_data);
 
-/* `path` and `buffer` must lie in shared memory, and belong to Linux until the completion. */
+/* `path` and `buffer` must lie in such memory, and belong to Linux until the completion. */
 int rm_submit_open(const char *path, int flags, unsigned mode, uint64_t user_data);
 int rm_submit_read(int fd, void *buffer, size_t size, uint64_t offset, uint64_t user_data);
 int rm_submit_write(int fd, const void *buffer, size_t size, uint64_t offset, uint64_t user_data);

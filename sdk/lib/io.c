@@ -1,6 +1,7 @@
 #include <ringmaster.h>
 #include <ringmaster/abi/memory.h>
 
+#include "pins.h"
 #include "requests.h"
 #include "shared.h"
 
@@ -14,6 +15,17 @@ int rm_submit_share(size_t size, uint64_t user_data)
     return rm_request_memory(sqe);
 }
 
+__attribute__((weak)) bool rm_needs_pin(const void *buffer)
+{
+    (void)buffer;
+    return false;
+}
+
+static int request(const struct rm_sqe *sqe, const void *buffer, size_t size)
+{
+    return rm_needs_pin(buffer) ? -RM_EFAULT : rm_request(RM_CLIENT_PROGRAM, *sqe, buffer, size);
+}
+
 int rm_submit_open(const char *path, int flags, unsigned mode, uint64_t user_data)
 {
     struct rm_sqe sqe = {
@@ -25,7 +37,7 @@ int rm_submit_open(const char *path, int flags, unsigned mode, uint64_t user_dat
     };
 
     /* Linux could move the path's end as we looked for it, so only its start is checked. */
-    return rm_request(RM_CLIENT_PROGRAM, sqe, path, 1);
+    return request(&sqe, path, 1);
 }
 
 static int transfer(uint8_t opcode, int fd, const void *buffer, size_t size, uint64_t offset,
@@ -39,7 +51,7 @@ static int transfer(uint8_t opcode, int fd, const void *buffer, size_t size, uin
         .user_data = user_data,
     };
 
-    return rm_request(RM_CLIENT_PROGRAM, sqe, buffer, size);
+    return request(&sqe, buffer, size);
 }
 
 int rm_submit_read(int fd, void *buffer, size_t size, uint64_t offset, uint64_t user_data)
@@ -56,5 +68,5 @@ int rm_submit_close(int fd, uint64_t user_data)
 {
     struct rm_sqe sqe = {.opcode = RM_OP_CLOSE, .fd = fd, .user_data = user_data};
 
-    return rm_request(RM_CLIENT_PROGRAM, sqe, NULL, 0);
+    return request(&sqe, NULL, 0);
 }

@@ -93,6 +93,8 @@ static void take_answer(void *context, int result)
 {
     (void)context;
     was_refused = result < 0 || !add_region(asked);
+    if (!was_refused)
+        unshared -= asked;
     asked = 0;
 }
 
@@ -204,22 +206,31 @@ int rm_pool_take(size_t size, void **memory)
     return 0;
 }
 
+static struct region *region_of(const void *memory)
+{
+    for (struct region *region = regions; region < regions + region_count; region++)
+        if (((uintptr_t)memory - (uintptr_t)region->memory) >> region->order == 0)
+            return region;
+    return NULL;
+}
+
 void rm_pool_give(void *memory, size_t size)
 {
-    for (struct region *region = regions; region < regions + region_count; region++) {
-        size_t offset = (uintptr_t)memory - (uintptr_t)region->memory;
+    struct region *region = region_of(memory);
 
-        if (offset >> region->order == 0) {
-            rm_buddy_give(&region->root, region->order, order_for(size), offset);
-            return;
-        }
-    }
+    if (region)
+        rm_buddy_give(&region->root, region->order, order_for(size),
+                      (size_t)((uint8_t *)memory - region->memory));
+}
+
+bool rm_pool_includes(const void *memory)
+{
+    return region_of(memory);
 }
 
 long rm_pool_largest(void)
 {
-    /* A survey could take in the region that is on its way before its answer does. */
-    int status = asked ? -RM_EAGAIN : survey();
+    int status = unshared == SIZE_MAX ? survey() : 0;
     size_t largest = smaller(unshared, LARGEST);
 
     if (status < 0)

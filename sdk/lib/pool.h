@@ -2,6 +2,7 @@
 #ifndef RM_POOL_H
 #define RM_POOL_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define RM_POOL_SMALLEST 256
@@ -16,6 +17,8 @@ int rm_pool_take(size_t size, void **memory);
 
 /* `size` is what the block was asked for with. */
 void rm_pool_give(void *memory, size_t size);
+
+bool rm_pool_includes(const void *memory);
 
 /* The largest block that the quota could give if all were given back, or RM_EAGAIN or RM_ENODEV. */
 long rm_pool_largest(void);
