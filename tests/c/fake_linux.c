@@ -2,6 +2,8 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/smc.h>
@@ -23,6 +25,7 @@ struct rm_ring_layout rings_layout = {
 };
 char *output_page;
 bool proxy_attached;
+uint64_t shared_quota;
 unsigned doorbells, system_calls;
 
 struct region {
@@ -55,6 +58,18 @@ void start_linux(void)
     add_region(RM_TAG_OUTPUT, RM_PAGE_SIZE, output_page);
     add_region(RM_TAG_RINGS, sizeof *rings, rings);
     proxy_attached = true;
+}
+
+void live(void (*life)(void))
+{
+    int status = -1;
+
+    if (fork() == 0) {
+        life();
+        _exit(0);
+    }
+    wait(&status);
+    CHECK_EQUAL(status, 0);
 }
 
 void attach_new_proxy(void)
@@ -106,6 +121,8 @@ int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
         return doorbells++, 0;
     if (number == RM_SYS_MAP_REGION)
         return map_region(x);
+    if (number == RM_SYS_LIMITS)
+        return x[3] = shared_quota, 0;
     CHECK_EQUAL(number, RM_SYS_DESCRIBE_REGION);
     if (x[0] >= lasting->region_count)
         return -RM_ENOENT;

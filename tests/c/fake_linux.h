@@ -22,10 +22,14 @@ extern struct fake_rings *rings;
 extern struct rm_ring_layout rings_layout;
 extern char *output_page;
 extern bool proxy_attached;
+extern uint64_t shared_quota;
 extern unsigned doorbells, system_calls;
 
 /* Child processes share its memory, so that each can be one life of an enclave. */
 void start_linux(void);
+
+/* Runs one life of the enclave. The caller must not have used the library. */
+void live(void (*life)(void));
 
 /* The rings stay as they are until the enclave takes the new ones. */
 void attach_new_proxy(void);

@@ -1,8 +1,6 @@
 /* The library's state is global, so each case runs in a process of its own. */
 #include <ringmaster.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "check.h"
 #include "fake_linux.h"
@@ -10,19 +8,6 @@
 #define PROGRAM_SLOTS (RM_SQ_ENTRIES - 1)
 
 static struct rm_completion done;
-
-/* Runs one life of the enclave. The caller must not have used the library. */
-static void live(void (*life)(void))
-{
-    int status = -1;
-
-    if (fork() == 0) {
-        life();
-        _exit(0);
-    }
-    wait(&status);
-    CHECK_EQUAL(status, 0);
-}
 
 static char *serve_share(size_t size)
 {
