@@ -13,7 +13,8 @@ EXAMPLE := examples/systems/hello.yaml
 FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
-.PHONY: demo test test-host test-boot lint campaign fuzz bench schemas format build-tools test-tools
+.PHONY: demo test test-host test-boot lint campaign fuzz bench bench-io schemas format
+.PHONY: build-tools test-tools
 
 demo: build-tools .venv/installed
 	$(BIN)/ringmaster check $(EXAMPLE)
@@ -43,9 +44,13 @@ campaign: test-tools .venv/installed-dev
 fuzz: test-tools .venv/installed-dev
 	RINGMASTER_FUZZ_STEPS=$(FUZZ_STEPS) $(BIN)/pytest -s tests/c/test_fuzz.py
 
-bench: build-tools .venv/installed-dev
+bench: test-tools .venv/installed-dev
 	$(BIN)/python bench/checker.py
 	$(BIN)/python bench/rebuild.py
+	$(MAKE) bench-io
+
+bench-io: test-tools .venv/installed
+	$(BIN)/python bench/io_speed.py $(ROWS)
 
 schemas: .venv/installed
 	$(BIN)/python -m ringmaster.model.schema schemas

@@ -59,6 +59,8 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "tests/boot/linux/hostile.c": module,
         "normal-world/proxy/": proxy,
         "tests/c/proxy_test.c": proxy,
+        "bench/programs/throughput/": SECURE,
+        "bench/programs/": proxy,
         "tests/boot/linux/": linux,
         "examples/enclaves/primes/": linux,
         "tests/c/fuzz/": [

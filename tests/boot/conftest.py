@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from overlay import with_overlays
 from ringmaster import rules
 from ringmaster.build.host import CROSS
 from ringmaster.build.image import build_image
@@ -49,18 +50,29 @@ class Lab:
         self.lock = folder / "system.lock"
         self.root = folder / "root"
 
-    def boot(self, enclaves, until, before="", after="", *, kernel=None, options=None, **settings):
+    def boot(
+        self,
+        enclaves,
+        until,
+        before="",
+        after="",
+        *,
+        kernel=None,
+        options=None,
+        overlays=(),
+        **settings,
+    ):
         """`before` and `after` are shell commands that Linux runs around the launchers.
 
         With no `until`, the machine must stop by itself. `kernel` is bytes to boot in place of
-        Linux, and `options` are for `run.boot`.
+        Linux, `options` are for `run.boot`, and `overlays` are folders with files for the scripts.
         """
         verdict = rules.check(write_system(self.folder, enclaves, board=self.board, **settings))
         plan = make_plan(verdict)
         image = build_image(plan, self.output, self.lock)
         image = dataclasses.replace(image, kernel_args=(*QUICK_BOOT, *image.kernel_args))
         if before or after:
-            image = self._with_scripts(image, {"0-before": before, "z-after": after})
+            image = self._with_scripts(image, {"0-before": before, "z-after": after}, overlays)
         if kernel:
             image = dataclasses.replace(image, kernel=image.kernel.with_name("not-linux"))
             image.kernel.write_bytes(kernel)
@@ -87,18 +99,13 @@ class Lab:
         assert ending == (until or "the machine has powered off or reset"), console
         return console
 
-    def _with_scripts(self, image, scripts):
+    def _with_scripts(self, image, scripts, overlays):
         if not self.root.exists():
             self._build_linux_tools(image)
         for name, commands in scripts.items():
             (self.root / "etc/init.d" / name).write_text(f"#!/bin/sh\n{commands}\n")
             (self.root / "etc/init.d" / name).chmod(0o755)
-        extra = subprocess.check_output(
-            "find . | cpio --quiet -o -H newc", shell=True, cwd=self.root
-        )
-        initramfs = image.initramfs.with_name("with-scripts.cpio")
-        initramfs.write_bytes(image.initramfs.read_bytes() + extra)
-        return dataclasses.replace(image, initramfs=initramfs)
+        return with_overlays(image, self.root, *overlays)
 
     def _build_linux_tools(self, image):
         (self.root / "etc/init.d").mkdir(parents=True)

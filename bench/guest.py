@@ -1,0 +1,90 @@
+"""Runs programs in one boot, one at a time, as enclaves or as Linux processes."""
+
+import dataclasses
+import json
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from overlay import with_overlays
+from ringmaster import rules
+from ringmaster.build.image import build_image
+from ringmaster.plan import Plan, make_plan
+from ringmaster.run import QUICK_BOOT, boot
+
+DATA = "/data"
+"""Every program may read and write here."""
+
+# An enclave has core 1 to itself, and does all its work in its first job.
+_ENCLAVE = {"start": "proxy", "core": 1, "period": "5s", "budget": "4.5s", "shared_memory": "8MiB"}
+_PROXY = {"user": "bench", "cores": [0], "write": [DATA]}
+_SAMPLE = re.compile(r"^sample \d+ ((?:\w+=[\d.]+ ?)+)$", re.MULTILINE)
+_FINISHED = "all samples are taken"
+_TIMEOUT = 300
+
+Sample = dict[str, float]
+"""What programs/stopwatch.c prints."""
+
+
+@dataclass(frozen=True)
+class Run:
+    command: Sequence[str]
+    """For an enclave, only the arguments."""
+    options: Sequence[str] = ()
+    """For the stopwatch."""
+    enclave: Mapping[str, object] = field(default_factory=dict)
+    """Its settings, if it is one."""
+    proxy: Mapping[str, object] = field(default_factory=dict)
+
+
+def sample_each(runs: Sequence[Run], folder: Path, root: Path) -> list[Sample]:
+    """`root` has the guest's files, with /programs/stopwatch among them."""
+    plan = _plan(runs, folder)
+    script = root / "etc/init.d/0-bench"
+    script.parent.mkdir(parents=True, exist_ok=True)
+    script.write_text("\n".join(_script(runs, plan)))
+    script.chmod(0o755)
+    image = with_overlays(build_image(plan, folder / "out", folder / "system.lock"), root)
+    image = dataclasses.replace(image, kernel_args=(*QUICK_BOOT, "irqaffinity=0"))
+    linux, secure = bytearray(), bytearray()
+
+    def on_secure(lines: bytes) -> bytes:
+        secure.extend(lines)
+        return b""
+
+    boot(plan.board, image, linux.extend, _FINISHED, _TIMEOUT, "host", answer=on_secure)
+    console = (linux + secure).decode(errors="replace")
+    (folder / "console.txt").write_text(console)
+    samples = [
+        {key: float(value) for key, value in (pair.split("=") for pair in pairs.split())}
+        for pairs in _SAMPLE.findall(console)
+    ]
+    if len(samples) != len(runs) or console.count("exited with status 0\n") != len(plan.enclaves):
+        raise RuntimeError(f"a program has failed; see {folder / 'console.txt'}")
+    return samples
+
+
+def _plan(runs: Sequence[Run], folder: Path) -> Plan:
+    enclaves = {
+        f"run{number}": {**_ENCLAVE, **run.enclave, "args": run.command}
+        | {"proxy": {**_PROXY, **run.proxy}}
+        for number, run in enumerate(runs)
+        if run.enclave
+    }
+    system = {"format": 1, "name": "bench", "board": "qemu-virt", "enclaves": enclaves}
+    (folder / "system.yaml").write_text(json.dumps(system, indent=2))
+    # `check` can't know that they run one at a time.
+    return make_plan(rules.despite_timing(rules.check(folder / "system.yaml")))
+
+
+def _script(runs: Sequence[Run], plan: Plan) -> Iterator[str]:
+    proxies = {each.enclave: each.arguments for each in plan.linux.launchers}
+    yield from ("#!/bin/sh", "taskset -p 1 $$", "ip link set lo up", f"chmod 777 {DATA}")
+    for number, run in enumerate(runs):
+        proxy = proxies.get(f"run{number}")
+        command = ["/usr/bin/ringmaster-proxy", *proxy] if proxy else run.command
+        timed = shlex.join(["/programs/stopwatch", *run.options, *command])
+        yield f'echo "sample {number} $({timed})"; rm -f {DATA}/scratch*'
+    yield f"echo {_FINISHED}"

@@ -1,0 +1,75 @@
+"""Builds what the I/O benchmark runs, each only once it is needed."""
+
+import functools
+import os
+import shutil
+from pathlib import Path
+
+from compilers import ENCLAVE_COMPILER, compiler_for_linux, install_sdk, run
+from ringmaster.build.host import CROSS, cache_folder
+from ringmaster.build.inputs import obtain_inputs
+
+ROOT = Path(__file__).resolve().parents[1]
+SOURCES = ROOT / "bench/programs"
+FOLDER = ROOT / "build/bench-io"
+GUEST = FOLDER / "root"
+
+_FLAGS = ["-O2", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}/abi"]
+
+
+@functools.cache
+def _built(output: Path, compiler: tuple[str, ...], *inputs: str) -> Path:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    run([*compiler, *_FLAGS, "-o", output, *inputs], SOURCES)
+    return output
+
+
+@functools.cache
+def _enclave_compiler() -> tuple[str, ...]:
+    install_sdk(FOLDER / "sdk")
+    return (str(FOLDER / "sdk" / ENCLAVE_COMPILER),)
+
+
+def empty_guest() -> None:
+    shutil.rmtree(GUEST, ignore_errors=True)
+    (GUEST / "data").mkdir(parents=True)
+    for_linux("stopwatch", "stopwatch.c")
+
+
+def in_guest(program: Path) -> str:
+    (GUEST / "programs").mkdir(exist_ok=True)
+    shutil.copy(program, GUEST / "programs")
+    return f"/programs/{program.name}"
+
+
+def as_enclave(name: str, *sources: str) -> Path:
+    return _built(FOLDER / "enclaves" / name, _enclave_compiler(), *sources)
+
+
+def for_linux(name: str, *sources: str) -> str:
+    return in_guest(_built(FOLDER / "linux" / name, (*compiler_for_linux(), "-s"), *sources))
+
+
+def for_linux_with_liburing(name: str, *sources: str) -> str:
+    """Debian's liburing needs glibc."""
+    inputs = obtain_inputs(cache_folder(), FOLDER / "system.lock").folders
+    compiler = (
+        *(f"{CROSS}gcc", "-static", "-s", f"-isystem{inputs['liburing']}/usr/include"),
+        f"-idirafter{inputs['linux-headers']}/uapi",
+        f"-L{inputs['liburing']}/usr/lib/aarch64-linux-gnu",
+    )
+    return in_guest(_built(FOLDER / "linux" / name, compiler, *sources, "-luring"))
+
+
+def for_host_with_liburing(name: str, *sources: str) -> Path:
+    return _built(FOLDER / "host" / name, ("cc",), *sources, "-luring")
+
+
+@functools.cache
+def for_host_with_ringmaster(source: str) -> Path:
+    output = FOLDER / "host"
+    # Relative paths, because make can't cope with every place that a clone may be in.
+    settings = [f"SOURCE={SOURCES.relative_to(ROOT)}/{source}", f"O={output.relative_to(ROOT)}"]
+    make = ["make", f"-j{len(os.sched_getaffinity(0))}", "-f", "sdk/host.mk"]
+    run([*make, *settings, f"NAME={source}", "CFLAGS=-O2"], ROOT)
+    return output / source
