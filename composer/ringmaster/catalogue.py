@@ -26,6 +26,7 @@ from ringmaster.rules import (
     paths,
     programs,
     proxies,
+    sandbox,
     time,
     variants,
 )
@@ -35,7 +36,7 @@ _MODULES = {
     "Files": (files,),
     "Shape": (shape,),
     "Programs": (programs, sources, binary_files, binaries),
-    "Linux's side": (proxies, paths, contents, copies),
+    "Linux's side": (proxies, sandbox, paths, contents, copies),
     "Variants": (variants, merging),
     "Memory": (memory, address_map),
     "Devices": (devices,),

@@ -1,6 +1,6 @@
 """The decisions about Linux's side of an accepted system."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ringmaster.model.linux_side import ROOT_USER, Proxy, Repository
@@ -11,9 +11,11 @@ from ringmaster.rules.layout import (
     STREAMS,
     folders_needed,
     is_opened_by_user,
+    launcher_directory,
     owned_folder,
     resolved,
 )
+from ringmaster.rules.proxies import user_of
 
 _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": "systemd"}
 
@@ -23,6 +25,7 @@ class Launcher:
     name: str
     enclave: str
     settings: Proxy
+    """With its `user` and `cores` decided."""
     arguments: tuple[str, ...]
     streams: Mapping[str, str]
     """What root opens for it. The arguments name those that it opens itself, as its user."""
@@ -30,6 +33,8 @@ class Launcher:
     """Launchers' names."""
     folders: Mapping[str, str]
     """To be made where they are missing, parents first, each with its owner."""
+    directory: str = "/"
+    """Where it is started. The arguments name the one that it works in."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +52,14 @@ class LinuxPlan:
     repos: Mapping[str, Repository]
 
 
-def plan_linux(project: Project) -> LinuxPlan:
+def plan_linux(project: Project, cores: Mapping[str, int] | None = None) -> LinuxPlan:
+    """`cores` has each enclave's, by name."""
     linux, enclaves = project.system.linux, project.system.enclaves
-    proxies = {name: enclave.proxy for name, enclave in enclaves.items() if enclave.shared_memory}
+    proxies = {
+        name: _decided(project, name, (cores or {}).get(name))
+        for name, enclave in enclaves.items()
+        if enclave.shared_memory
+    }
     launchers = tuple(
         _launcher(name, index, proxies[name])
         for index, name in enumerate(enclaves)
@@ -58,7 +68,7 @@ def plan_linux(project: Project) -> LinuxPlan:
     folders = sorted(entry for each in launchers for entry in each.folders.items())
     return LinuxPlan(
         launchers=launchers,
-        users=tuple(sorted({proxy.user for proxy in proxies.values()} - {ROOT_USER})),
+        users=tuple(sorted({user_of(*each) for each in proxies.items()} - {ROOT_USER})),
         folders={path: user for path, user in folders if resolved(path) not in STANDARD_FOLDERS},
         files={
             path: file
@@ -76,26 +86,51 @@ def plan_linux(project: Project) -> LinuxPlan:
     )
 
 
+def _decided(project: Project, name: str, core: int | None) -> Proxy:
+    enclave = project.system.enclaves[name]
+    cores = enclave.proxy.cores
+    # It spins while it waits, and so would keep a proxy on its core from answering.
+    if cores is None and enclave.runtime == "posix":
+        cores = tuple(other for other in range(project.board.cores) if other != core) or None
+    return enclave.proxy.model_copy(update={"user": user_of(name, enclave.proxy), "cores": cores})
+
+
+def _sandbox_options(proxy: Proxy) -> Iterator[str]:
+    if proxy.directory != "/":
+        yield from ("--directory", proxy.directory)
+    for key in ("read", "write", "connect", "listen"):
+        for entry in dict.fromkeys(getattr(proxy, key)):
+            yield from (f"--{key}", entry)
+    if "tmp" in proxy.model_fields_set:
+        yield from ("--tmp", str(proxy.tmp))
+    if proxy.operations is not None:
+        yield from ("--operations", ",".join(proxy.operations))
+    if proxy.cores:
+        yield from ("--cores", ",".join(map(str, proxy.cores)))
+
+
 def _launcher(enclave: str, index: int, proxy: Proxy) -> Launcher:
     streams = {key: getattr(proxy, key) for key in STREAMS}
     own = {key: path for key, path in streams.items() if is_opened_by_user(proxy, path)}
-    user = ("--user", proxy.user) if proxy.user != ROOT_USER else ()
+    user = user_of(enclave, proxy)
     return Launcher(
         name=_launcher_name(enclave),
         enclave=enclave,
         settings=proxy,
         arguments=(
-            *user,
+            *(("--user", user) if user != ROOT_USER else ()),
             *(word for key in own for word in (f"--{key}", own[key])),
+            *_sandbox_options(proxy),
             str(index),
             enclave,
         ),
         streams=streams | {key: Proxy.model_fields[key].default for key in own},
         after=tuple(dict.fromkeys(map(_launcher_name, proxy.after))),
         folders={
-            folder: proxy.user if resolved(folder) == owned_folder(proxy) else ROOT_USER
+            folder: user if resolved(folder) == owned_folder(proxy) else ROOT_USER
             for folder in folders_needed(proxy)
         },
+        directory=launcher_directory(proxy),
     )
 
 

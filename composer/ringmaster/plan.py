@@ -83,7 +83,8 @@ class EnclavePlan:
     runtime: str = "ring"
     is_binary: bool = False
     """Whether `sources` has only the linked program, with its symbols and without."""
-    least_stack: int = MINIMUM_STACK
+    least_heap: int = 0
+    """What its runtime needs beyond the loader's least stack."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ class Plan:
 
     @functools.cached_property
     def linux(self) -> LinuxPlan:
-        return plan_linux(self.project)
+        return plan_linux(self.project, {each.name: each.core for each in self.enclaves})
 
     @property
     def variant(self) -> str | None:
@@ -253,7 +254,7 @@ def _plan_enclave(
         first_device=owners.index(name) if name in owners else None,
         runtime=enclave.runtime,
         is_binary=bool(enclave.binary),
-        least_stack=least_stack(enclave),
+        least_heap=least_stack(enclave) - MINIMUM_STACK,
     )
 
 

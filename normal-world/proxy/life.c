@@ -5,11 +5,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "attributes.h"
 #include "call_server.h"
 #include "calls.h"
 #include "module.h"
 #include "require.h"
 #include "rings.h"
+#include "syscall_filter.h"
 
 /* For the last words of an enclave that has faulted. */
 #define GRACE_US 100000
@@ -19,7 +21,7 @@
 
 static struct io_uring ring;
 static struct call_server server;
-static int news_for_keeper;
+static int news_for_keeper, clerk_channel;
 
 static int keep(int file)
 {
@@ -46,12 +48,19 @@ static void tell_keeper(void)
 
 static int32_t perform(const struct rm_call *call)
 {
-    if (call->number == RM_CALL_END) {
+    switch (call->number) {
+    case RM_CALL_FCHMODAT:
+    case RM_CALL_FCHOWNAT:
+    case RM_CALL_UTIMENSAT:
+        return attributes_change(clerk_channel, call);
+    case RM_CALL_END:
         close_files(0, FIRST_KEPT - 1);
         tell_keeper();
         rings_cancel_input(&ring);
+        return 0;
+    default:
+        return call_perform(call);
     }
-    return call_perform(call);
 }
 
 static void prepare_rings(const struct settings *settings, int device)
@@ -69,21 +78,24 @@ static void prepare_rings(const struct settings *settings, int device)
     require_status(call_server_start(&server), "start serving calls");
 }
 
-void life_serve(const struct settings *settings, struct account account, int news)
+void life_serve(const struct sandbox *sandbox, int news, int clerk)
 {
     static const struct rlimit below_the_kept = {FIRST_KEPT, FIRST_KEPT};
+    const struct settings *settings = sandbox->settings;
 
     close_files(FIRST_KEPT, ~0U);
     news_for_keeper = keep(news);
+    clerk_channel = keep(clerk);
 
     int device = keep(module_open());
     int program = module_open_program(settings->enclave);
 
-    account_become(account, account.user == 0);
+    sandbox_enter(sandbox);
     prepare_rings(settings, device);
     module_attach(device, &ring, settings->enclave, program);
     close_files(STREAMS, FIRST_KEPT - 1);
     require(setrlimit(RLIMIT_NOFILE, &below_the_kept), "limit its files");
+    syscall_filter_apply(settings);
     rings_enable(&ring);
     tell_keeper();
     module_wake_on_demand(device, &ring);

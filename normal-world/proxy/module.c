@@ -11,13 +11,10 @@
 #include <ringmaster/abi/device.h>
 
 #include "require.h"
+#include "settings.h"
 
 #define PROGRAMS "/usr/lib/ringmaster/programs"
 #define PROGRAM  PROGRAMS "/%lu.elf"
-
-/* A proxy outlives its killed keeper for a moment, and the next one may be quicker than that. */
-#define ATTACH_TRIES    50
-#define ATTACH_PAUSE_US 10000
 
 static int or_errno(int result)
 {
@@ -68,12 +65,12 @@ void module_attach(int device, const struct io_uring *ring, unsigned long enclav
                    offset_in(ring, ring->sq.kflags), offset_in(ring, ring->cq.khead),
                    offset_in(ring, ring->cq.ktail), offset_in(ring, ring->cq.cqes)},
     };
-    int result, tries = ATTACH_TRIES;
+    int result, tries = HANDOVER_TRIES;
 
     while ((result = or_errno(ioctl(device, RM_IOCTL_ATTACH, &request))) == -EEXIST) {
         if (!--tries)
             give_up(0, "cannot attach to the enclave, which has a proxy");
-        usleep(ATTACH_PAUSE_US);
+        usleep(HANDOVER_PAUSE_US);
     }
     if (require_status(result, "attach to the enclave") > 0)
         start_program(device, enclave, program);

@@ -5,89 +5,129 @@
  * no request. Each life of the enclave is served by a new child, which has nothing of the last.
  */
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "account.h"
+#include "attributes.h"
+#include "cgroup.h"
 #include "life.h"
 #include "require.h"
+#include "sandbox.h"
 #include "service.h"
-#include "settings.h"
 
-#include <errno.h>
-
-static void open_streams(const struct settings *settings)
+/* Otherwise a file that is opened later would pass for a stream. */
+static void fill_closed_streams(void)
 {
     for (int stream = 0; stream < STREAMS; stream++)
-        if (settings->streams[stream] && service_redirect(stream, settings->streams[stream]))
-            give_up(errno, "cannot open %s", settings->streams[stream]);
+        if (fcntl(stream, F_GETFD) < 0)
+            require(open("/dev/null", O_RDWR), "open /dev/null");
 }
 
-/* So that a pipe's reader sees the end. */
-static void drop_streams(void)
+/* Returns as fork does. The child still acts as root. */
+static pid_t start_child(const struct sandbox *sandbox, const char *name)
 {
-    int nothing = require(open("/dev/null", O_RDWR), "open /dev/null");
+    account_act_as_root();
 
-    for (int stream = 0; stream < STREAMS; stream++)
-        dup2(nothing, stream);
-    close(nothing);
+    pid_t child = require(cgroup_fork(sandbox->cgroup), "start a process");
+
+    if (child)
+        account_act_as(sandbox->account);
+    else
+        prctl(PR_SET_NAME, name);
+    return child;
 }
 
-static void follow(int news)
+/* Returns whether more news can come. */
+static bool take_news(int news, bool *is_attached)
 {
     static bool is_announced;
     char byte;
 
     if (read(news, &byte, 1) != 1)
-        return;
+        return false;
+    if (*is_attached) {
+        /* The program has ended, and a pipe's reader must see that. */
+        for (int stream = 0; stream < STREAMS; stream++)
+            close(stream);
+        fill_closed_streams();
+        return false;
+    }
     if (!is_announced)
         service_announce_ready();
-    is_announced = true;
-    if (read(news, &byte, 1) == 1)
-        drop_streams();
+    is_announced = *is_attached = true;
+    return true;
+}
+
+/* Returns the clerk, if a request has called for one, once there is nothing more to do. */
+static pid_t follow(const struct sandbox *sandbox, int news, int requests)
+{
+    struct pollfd watched[] = {{.fd = news, .events = POLLIN}, {.fd = requests, .events = POLLIN}};
+    bool is_attached = false;
+    pid_t clerk = 0;
+
+    while (watched[0].fd >= 0 || watched[1].fd >= 0) {
+        require(poll(watched, COUNT(watched), -1), "follow its child");
+        if (watched[0].revents && !take_news(news, &is_attached))
+            watched[0].fd = -1;
+        if (!watched[1].revents)
+            continue;
+        if (!(watched[1].revents & POLLHUP)) {
+            clerk = start_child(sandbox, "ringmaster-attr");
+            if (!clerk)
+                attributes_serve(requests, sandbox);
+        }
+        watched[1].fd = -1;
+    }
+    close(news);
+    close(requests);
+    return clerk;
 }
 
 /* Returns its status, as from waitpid. */
-static int keep_one_life(const struct settings *settings, struct account account)
+static int keep_one_life(const struct sandbox *sandbox)
 {
-    int news[2], status;
+    int news[2], requests[2], status;
 
     require(pipe(news), "make a pipe");
-    account_act_as_root();
-    pid_t life = require(fork(), "start a process");
+    require(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, requests), "make a pair of sockets");
 
-    if (!life) {
-        prctl(PR_SET_NAME, "ringmaster-proxy");
-        life_serve(settings, account, news[1]);
-    }
-    account_act_as(account);
+    pid_t life = start_child(sandbox, "ringmaster-proxy");
+
+    if (!life)
+        life_serve(sandbox, news[1], requests[1]);
     close(news[1]);
-    follow(news[0]);
-    close(news[0]);
+    close(requests[1]);
+
+    pid_t clerk = follow(sandbox, news[0], requests[0]);
+
     require(waitpid(life, &status, 0), "wait for its child");
+    if (clerk) {
+        kill(clerk, SIGKILL);
+        waitpid(clerk, NULL, 0);
+    }
     return status;
 }
 
 int main(int argc, char **argv)
 {
     static struct settings settings;
+    static struct sandbox sandbox;
     int status;
 
     settings_parse(&settings, argc, argv);
     enclave_name = settings.name;
+    fill_closed_streams();
     /* A closed pipe is the enclave's error to handle. */
     (void)signal(SIGPIPE, SIG_IGN);
     prctl(PR_SET_NAME, "ringmaster-keep");
-
-    struct account account = account_join(settings.user);
-
-    account_act_as(account);
-    open_streams(&settings);
+    sandbox_prepare(&sandbox, &settings);
     do
-        status = keep_one_life(&settings, account);
+        status = keep_one_life(&sandbox);
     while (WIFEXITED(status) && WEXITSTATUS(status) == LIFE_OVER);
     /* A launcher tells SIGTERM from a failure. */
     if (WIFSIGNALED(status))

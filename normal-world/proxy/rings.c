@@ -9,8 +9,6 @@
 
 #include "require.h"
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-
 /* Long enough for a burst of requests, short enough for the core to sleep between periods. */
 #define POLLER_IDLE_MS 4
 
@@ -58,7 +56,7 @@ static long configure(const struct io_uring *ring, unsigned step, const void *li
 
 static void restrict_requests(const struct io_uring *ring, const struct settings *settings)
 {
-    unsigned allowed = settings->operations | (settings->listen[TCP].count ? MAY_ACCEPT : 0);
+    unsigned allowed = settings->operations | (has_ports(&settings->listen[TCP]) ? MAY_ACCEPT : 0);
     struct io_uring_restriction list[COUNT(opcodes) + 2] = {
         {.opcode = IORING_RESTRICTION_REGISTER_OP, .register_op = IORING_REGISTER_SYNC_CANCEL},
         {.opcode = IORING_RESTRICTION_SQE_FLAGS_ALLOWED,

@@ -1,39 +1,13 @@
 #include "service.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 static const char ready[] = "READY=1\n";
-
-/* What fails here shows when the file is opened. */
-static void make_folders_of(const char *path)
-{
-    char folder[PATH_MAX];
-
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
-        if (snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path) > 0)
-            (void)mkdir(folder, 0755);
-}
-
-int service_redirect(int stream, const char *path)
-{
-    if (stream != STDIN_FILENO)
-        make_folders_of(path);
-
-    int file = open(path, stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_APPEND, 0644);
-
-    if (file < 0 || dup2(file, stream) < 0)
-        return -1;
-    return file == stream ? 0 : close(file);
-}
 
 static int connect_to_systemd(const char *path)
 {

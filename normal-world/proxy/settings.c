@@ -13,12 +13,14 @@
 
 static const char usage[] =
     "usage: ringmaster-proxy [--user USER] [--stdin|--stdout|--stderr FILE]...\n"
-    "    [--read|--write PATH]... [--tmp BYTES] [--connect|--listen tcp|udp/PORT[-PORT]]...\n"
-    "    [--operations NAME,...] [--cores NUMBER,...] INDEX NAME";
+    "    [--directory FOLDER] [--read|--write PATH]... [--tmp BYTES]\n"
+    "    [--connect|--listen {tcp|udp}/{PORT|any}]... [--operations NAME,...]\n"
+    "    [--cores NUMBER,...] INDEX NAME";
 
 /* The streams are first, in the order of their descriptors. */
 enum {
     USER = STREAMS,
+    DIRECTORY,
     READ,
     WRITE,
     TMP,
@@ -33,6 +35,7 @@ static const struct option options[] = {
     {"stdout", required_argument, NULL, 1},
     {"stderr", required_argument, NULL, 2},
     {"user", required_argument, NULL, USER},
+    {"directory", required_argument, NULL, DIRECTORY},
     {"read", required_argument, NULL, READ},
     {"write", required_argument, NULL, WRITE},
     {"tmp", required_argument, NULL, TMP},
@@ -64,26 +67,31 @@ static bool add_path(struct settings *settings, const char *name, bool is_writab
 {
     if (name[0] != '/' || settings->path_count == MOST_PATHS)
         return false;
-    settings->paths[settings->path_count++] = (struct path){name, is_writable, -1};
+    struct path *place = &settings->paths[settings->path_count++];
+
+    for (; place > settings->paths && strlen(place[-1].name) > strlen(name); place--)
+        *place = place[-1];
+    *place = (struct path){name, is_writable};
     return true;
 }
 
-static bool add_ports(struct ports by_protocol[PROTOCOLS], const char *text)
+static bool add_port(struct ports by_protocol[PROTOCOLS], const char *text)
 {
     bool is_tcp = strncmp(text, "tcp/", strlen("tcp/")) == 0;
     struct ports *ports = &by_protocol[is_tcp ? TCP : UDP];
-    unsigned long first, last;
+    unsigned long number;
 
-    if ((!is_tcp && strncmp(text, "udp/", strlen("udp/")) != 0) || ports->count == MOST_PORTS)
+    if (!is_tcp && strncmp(text, "udp/", strlen("udp/")) != 0)
         return false;
     text += strlen("tcp/");
-    if (!take_number(&text, '-', UINT16_MAX, &first))
+    if (strcmp(text, "any") == 0) {
+        ports->any = true;
+        return true;
+    }
+    if (!take_number(&text, '\0', UINT16_MAX, &number) || !number || ports->count == MOST_PORTS)
         return false;
-    last = first;
-    if (*text && !take_number(&text, '\0', UINT16_MAX, &last))
-        return false;
-    ports->ranges[ports->count++] = (struct port_range){first, last};
-    return first && first <= last;
+    ports->numbers[ports->count++] = number;
+    return true;
 }
 
 static bool set_operations(struct settings *settings, const char *text)
@@ -120,15 +128,18 @@ static bool apply(struct settings *settings, int option, const char *text)
     case USER:
         settings->user = text;
         return true;
+    case DIRECTORY:
+        settings->directory = text;
+        return add_path(settings, text, true);
     case READ:
     case WRITE:
         return add_path(settings, text, option == WRITE);
     case TMP:
         return take_number(&text, '\0', LONG_MAX, &settings->tmp_size);
     case CONNECT:
-        return add_ports(settings->connect, text);
+        return add_port(settings->connect, text);
     case LISTEN:
-        return add_ports(settings->listen, text);
+        return add_port(settings->listen, text);
     case OPERATIONS:
         return set_operations(settings, text);
     case CORES:
@@ -139,16 +150,58 @@ static bool apply(struct settings *settings, int option, const char *text)
     }
 }
 
+bool path_is_in(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+
+    return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+static unsigned operations_needed(const struct settings *settings)
+{
+    unsigned needed = MAY_OPEN | MAY_INSPECT | MAY_PIPES;
+
+    if (settings->tmp_size)
+        needed |= MAY_REARRANGE | MAY_ATTRIBUTES;
+    for (size_t i = 0; i < settings->path_count; i++) {
+        const struct path *path = &settings->paths[i];
+
+        if (path->is_writable)
+            needed |= MAY_REARRANGE | MAY_ATTRIBUTES;
+        if (path->is_writable && path_is_in(path->name, "/dev"))
+            needed |= MAY_TERMINAL;
+    }
+    if (may_write_everywhere(settings))
+        needed |= MAY_TERMINAL;
+    for (int protocol = 0; protocol < PROTOCOLS; protocol++)
+        if (has_ports(&settings->connect[protocol]) || has_ports(&settings->listen[protocol]))
+            needed |= MAY_SOCKETS;
+    return needed;
+}
+
+bool may_write_everywhere(const struct settings *settings)
+{
+    for (size_t i = 0; i < settings->path_count; i++)
+        if (settings->paths[i].is_writable && strcmp(settings->paths[i].name, "/") == 0)
+            return true;
+    return false;
+}
+
+/* It is given the real one if it names that, or something in it. */
+static bool has_real_tmp(const struct settings *settings)
+{
+    for (size_t i = 0; i < settings->path_count; i++)
+        if (path_is_in(settings->paths[i].name, "/tmp"))
+            return true;
+    return may_write_everywhere(settings);
+}
+
 void settings_parse(struct settings *settings, int argc, char **argv)
 {
     bool names_operations = false;
     int option;
 
-    *settings = (struct settings){
-        .tmp_size = DEFAULT_TMP_SIZE,
-        .operations =
-            MAY_OPEN | MAY_INSPECT | MAY_REARRANGE | MAY_ATTRIBUTES | MAY_PIPES | MAY_SOCKETS,
-    };
+    *settings = (struct settings){.tmp_size = DEFAULT_TMP_SIZE};
     while ((option = getopt_long(argc, argv, "+", options, NULL)) >= 0) {
         if (option > CORES)
             errx(EXIT_USAGE, usage);
@@ -164,6 +217,8 @@ void settings_parse(struct settings *settings, int argc, char **argv)
     /* Folders are named after it. */
     if (!settings->name[0] || settings->name[0] == '.' || strchr(settings->name, '/'))
         errx(EXIT_USAGE, "an enclave cannot have the name \"%s\"", settings->name);
-    if (!names_operations && !may_use(settings, TCP) && !may_use(settings, UDP))
-        settings->operations &= ~MAY_SOCKETS;
+    if (has_real_tmp(settings))
+        settings->tmp_size = 0;
+    if (!names_operations)
+        settings->operations = operations_needed(settings);
 }

@@ -7,9 +7,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
 #define STREAMS    3
-#define MOST_PATHS 64
+#define MOST_PATHS 65
 #define MOST_PORTS 64
+
+/* A proxy outlives its killed keeper for a moment, and the next one may be quicker than that. */
+#define HANDOVER_TRIES    50
+#define HANDOVER_PAUSE_US 10000
 
 /* The kinds of request, beyond those on files that are open already. */
 enum operation {
@@ -25,16 +31,12 @@ enum operation {
 struct path {
     const char *name;
     bool is_writable;
-    int file; /* from paths_open */
-};
-
-struct port_range {
-    uint16_t first, last;
 };
 
 struct ports {
-    struct port_range ranges[MOST_PORTS];
+    uint16_t numbers[MOST_PORTS];
     size_t count;
+    bool any;
 };
 
 enum protocol {
@@ -47,7 +49,8 @@ struct settings {
     unsigned long enclave;
     const char *name, *user;
     const char *streams[STREAMS];
-    struct path paths[MOST_PATHS + 2]; /* with room for /dev/null and /tmp */
+    const char *directory;         /* which is among the paths too */
+    struct path paths[MOST_PATHS]; /* the shortest first, and so each before those in it */
     size_t path_count;
     unsigned long tmp_size; /* of the private /tmp, or 0 for none */
     struct ports connect[PROTOCOLS], listen[PROTOCOLS];
@@ -58,10 +61,20 @@ struct settings {
 /* Exits with status 2 if the command line is wrong. */
 void settings_parse(struct settings *settings, int argc, char **argv);
 
+/* By their text alone. A folder is in itself. */
+bool path_is_in(const char *path, const char *folder);
+
+bool may_write_everywhere(const struct settings *settings);
+
+static inline bool has_ports(const struct ports *ports)
+{
+    return ports->any || ports->count;
+}
+
 static inline bool may_use(const struct settings *settings, enum protocol protocol)
 {
     return (settings->operations & MAY_SOCKETS) &&
-           (settings->connect[protocol].count || settings->listen[protocol].count);
+           (has_ports(&settings->connect[protocol]) || has_ports(&settings->listen[protocol]));
 }
 
 #endif

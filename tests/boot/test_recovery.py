@@ -10,7 +10,8 @@ from support import enclave, marked_line, meter, program, talker
 LIVES = 36  # more than the regions that an enclave can have
 KILLS = 30
 LAUNCHED = 4  # of the proxies
-SURVIVORS = {"rooted": {}, "humble": {"user": "pilot"}}
+SURVIVORS = {"rooted": {"user": "root"}, "humble": {"user": "pilot"}}
+REAL_TMP = {"write": ["/tmp"]}
 
 SCRIPT = rf"""
 until_served() {{
@@ -25,7 +26,7 @@ torment() {{
         if [ "$kill" -ge {LAUNCHED} ]; then
             "/etc/init.d/ringmaster-$1" stop
             wait
-            ringmaster-proxy $2 "$1" >>"/tmp/$1.out" &
+            ringmaster-proxy --write /tmp $2 "$1" >>"/tmp/$1.out" &
             proxy=$!
         fi
     done
@@ -54,13 +55,19 @@ def run(lab):
             shared_memory="16KiB",
             period="5ms",
             budget="500us",
-            proxy=proxy | {"stdout": f"/tmp/{name}.out"},
+            proxy=proxy | REAL_TMP | {"stdout": f"/tmp/{name}.out"},
         )
         for name, proxy in SURVIVORS.items()
     }
     enclaves |= {name: enclave(program("crash")) for name in ("own", "in-library", "wild")}
     enclaves["phoenix"] = talker(
-        "phoenix", core=1, on_fault="restart", memory="128KiB", shared_memory="28KiB", args=[LIVES]
+        "phoenix",
+        core=1,
+        on_fault="restart",
+        memory="128KiB",
+        shared_memory="28KiB",
+        args=[LIVES],
+        proxy=REAL_TMP,
     )
     enclaves["above"] = meter(2000, 150, every=100, core=1)
     enclaves["below"] = meter(20_000, 1000, every=10, core=1)

@@ -5,6 +5,11 @@ from ringmaster.build.inputs import obtain_inputs
 
 
 @pytest.fixture(scope="session")
-def mbedtls(tmp_path_factory):
+def inputs(tmp_path_factory):
     lock = tmp_path_factory.mktemp("inputs") / "system.lock"
-    return obtain_inputs(cache_folder(), lock).folders["mbedtls"]
+    return obtain_inputs(cache_folder(), lock).folders
+
+
+@pytest.fixture(scope="session")
+def mbedtls(inputs):
+    return inputs["mbedtls"]

@@ -67,7 +67,7 @@ def test_init_scripts_pass_shellcheck_and_keep_text_as_text(launchers):
 
     words = shlex.split(scripts[2].read_text(), comments=True)
     assert len(scripts) == len(PROXIES)
-    assert "ringmaster-proxy 1 1:30 <" in scripts[0].read_text()
+    assert "ringmaster-proxy --user rm-1-30 1 1:30 <" in scripts[0].read_text()
     assert {AWKWARD, f"{AWKWARD}/in", f"{AWKWARD}/logs/out", f"2>>/var/log/{LOGS}/errors"} <= set(
         words
     )
@@ -91,7 +91,8 @@ def test_systemd_reads_the_units_as_they_were_described(image):
     command = third.partition("Command Line: ")[2].partition("\n")[0]
     words = shlex.split(command.replace("\\$\\$", "$").replace("\\`", "`"))
     streams = ["--stdin", f"{AWKWARD}/in", "--stdout", f"{AWKWARD}/logs/out"]
-    assert words == ["/usr/bin/ringmaster-proxy", "--user", "daemon", *streams, "3", "third"]
+    options = ["--user", "daemon", *streams, "--directory", AWKWARD]
+    assert words == ["/usr/bin/ringmaster-proxy", *options, "3", "third"]
 
 
 def test_systemd_would_notice_a_bad_unit(image):

@@ -94,6 +94,13 @@ BAD_PATH = Rule(
     "the image's path comes first",
     "linux:\n  files: {etc/base.yaml: base.yaml}",
 )
+BAD_PORT = Rule(
+    "bad-port",
+    "An entry of `connect` or `listen` is not a protocol and a port.",
+    "A proxy is held to TCP and UDP ports, by number. Hosts and addresses are not limited.",
+    "write it as `tcp/443`, `udp/14550` or `tcp/any`",
+    "enclaves:\n  a:\n    shared_memory: 16KiB\n    proxy: {connect: [443]}",
+)
 UNKNOWN_BOARD = Rule(
     "unknown-board",
     "`board` names no built-in board.",

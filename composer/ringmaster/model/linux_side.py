@@ -1,19 +1,24 @@
 """What a description says of Linux's image and its proxies. No bound depends on any of it."""
 
 import posixpath
+import re
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ringmaster.model.faults import BAD_PATH
-from ringmaster.model.fields import Name, Section, Word, matching, scalar
+from ringmaster.model.faults import BAD_PATH, BAD_PORT
+from ringmaster.model.fields import Name, Section, Size, Word, integer, matching, scalar
 from ringmaster.model.units import BadValue
 
 CONSOLE = "/dev/console"
 ROOT_USER = "root"
+MOST_ENTRIES = 64
+"""Of a proxy's paths, and of each list of its ports."""
 
 _LONGEST_NAME = 255
 _LONGEST_PATH = 1024
+_LAST_PORT = 65535
+_PORT = "(tcp|udp)/(any|[1-9][0-9]{0,4})"
 
 
 def _linux_path(text: str) -> str:
@@ -35,6 +40,29 @@ def normal_path(text: str) -> str:
     return posixpath.normpath("/" + text.lstrip("/"))
 
 
+def _port(text: str) -> str:
+    if (found := re.fullmatch(_PORT, text)) and (found[2] == "any" or int(found[2]) <= _LAST_PORT):
+        return text
+    words = re.findall(r"[a-z]+|[0-9]+|\*", text.lower())
+    protocols = [each for each in ("tcp", "udp") if each in words] or ["tcp", "udp"]
+    numbers = [each.lstrip("0") or "0" for each in words if each.isdigit()]
+    if re.search(r"[0-9]\s*(-|\.\.)\s*[0-9]", text):
+        problem, remedy = "is a range", f"list each port, or write `{protocols[0]}/any`"
+    elif "." in text or "localhost" in words:
+        problem, remedy = "has a host in it", "give the port alone, as in `tcp/443`"
+    elif numbers and not (len(numbers[-1]) <= 5 and 0 < int(numbers[-1]) <= _LAST_PORT):
+        problem, remedy = "is out of range", f"use 1 to {_LAST_PORT}, or `{protocols[0]}/any`"
+    elif numbers or {"any", "all", "*"} & {*words}:
+        port = numbers[-1] if numbers else "any"
+        problem = "is not a protocol and a port"
+        remedy = "write " + " or ".join(f"`{each}/{port}`" for each in protocols)
+    else:
+        problem, remedy = "has no port's number", BAD_PORT.remedy
+    raise BadValue(BAD_PORT.name, f"`{text}` {problem}", remedy)
+
+
+Port = Annotated[str, *scalar(_port, {"type": "string", "pattern": f"^{_PORT}$"})]
+Operation = Literal["open", "inspect", "rearrange", "attributes", "pipes", "terminal", "sockets"]
 LinuxPath = Annotated[str, *scalar(_linux_path, {"type": "string", "pattern": "^/"})]
 HostPath = Annotated[str, *matching(r"[^\x00]+", "a path")]
 User = Annotated[
@@ -90,15 +118,44 @@ class Proxy(Section):
     restart: Literal["never", "on-failure", "always"] = Field(
         default="on-failure", description="When to start it again once it has ended."
     )
-    user: User = Field(
-        default=ROOT_USER, description="Whose rights the enclave has. The image gets the account."
+    user: User | None = Field(
+        default=None,
+        description="Whom it runs as: by default `rm-` and the enclave's name. The image gets the "
+        "account.",
     )
     directory: LinuxPath = Field(
-        default="/", description="Its working folder. A missing one is made, and given to `user`."
+        default="/",
+        description="Its working folder, which it may write unless that is `/`. A missing one is "
+        "made, and given to `user`.",
     )
     stdin: LinuxPath = Field(default="/dev/null", description="The file to read as input.")
     stdout: LinuxPath = Field(default=CONSOLE, description="The file to add its output to.")
     stderr: LinuxPath = Field(default=CONSOLE, description="The file to add its errors to.")
+    read: tuple[LinuxPath, ...] = Field(
+        default=(), description="Files and folders that the enclave may read."
+    )
+    write: tuple[LinuxPath, ...] = Field(
+        default=(),
+        description="Files and folders that it may read and change. A missing one is made as a "
+        "folder, and given to `user`.",
+    )
+    tmp: Size = Field(
+        default=16 << 20, description="The size of its private /tmp. With 0B it has none."
+    )
+    connect: tuple[Port, ...] = Field(
+        default=(), description="Ports that it may connect or send to, as `tcp/443` or `udp/any`."
+    )
+    listen: tuple[Port, ...] = Field(default=(), description="Ports that it may serve.")
+    operations: tuple[Operation, ...] | None = Field(
+        default=None,
+        description="The kinds of request that it may make: by default, what its paths and ports "
+        "need.",
+    )
+    cores: tuple[Annotated[int, *integer(0, 255)], ...] | None = Field(
+        default=None,
+        description="Where the proxy runs: by default anywhere, but not on a posix enclave's own "
+        "core.",
+    )
 
 
 class Repository(Section):

@@ -25,6 +25,7 @@ from ringmaster.rules import (
     paths,
     programs,
     proxies,
+    sandbox,
     time,
     variants,
 )
@@ -60,6 +61,7 @@ def check(path: Path, variant: str | None = None) -> Verdict:
         programs,
         binaries,
         proxies,
+        sandbox,
         paths,
         contents,
         variants,

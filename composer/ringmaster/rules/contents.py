@@ -8,7 +8,6 @@ from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest
 from ringmaster.load.sources import BadSource
 from ringmaster.model.faults import MISSING_KEY
 from ringmaster.model.fields import where_known
-from ringmaster.model.linux_side import ROOT_USER
 from ringmaster.model.project import Project
 from ringmaster.rules.programs import NAMES_COLLIDE
 from ringmaster.rules.proxies import proxies_of
@@ -26,13 +25,14 @@ _FATAL_ARGUMENTS = {
     r"nomodule|module\.sig_enforce(=[1yY])?|lockdown=.*|module_blacklist=(.*,)?ringmaster(,.*)?"
     r"|sysctl.kernel.modules_disabled=1": "keeps Ringmaster's module from loading",
     r"sysctl.kernel.io_uring_disabled=2": "switches off io_uring, which the proxies need",
+    r"lsm=(?!(.*,)?landlock(,|$)).*": "switches off Landlock, without which no proxy runs",
 }
 
 BAD_KERNEL_ARGUMENT = Rule(
     "bad-kernel-argument",
     "Linux's command line would keep the proxies from starting, or is split at a comma.",
-    "Proxies need Ringmaster's start-up files, its unsigned module and io_uring. The arguments may "
-    f"take {MAX_KERNEL_ARGUMENT_BYTES} bytes.",
+    "Proxies need Ringmaster's start-up files, its unsigned module, io_uring and Landlock. The "
+    f"arguments may take {MAX_KERNEL_ARGUMENT_BYTES} bytes.",
     "remove it",
     "linux:\n  kernel_args: [nomodule]",
 )
@@ -62,8 +62,8 @@ def kernel_arguments_let_it_start(project: Project) -> Iterator[Diagnostic]:
                 yield BAD_KERNEL_ARGUMENT(f"`{argument}` {effect}", at)
         with where_known:
             is_for_root = re.fullmatch(r"sysctl.kernel.io.uring.disabled=1", argument)
-            if is_for_root and any(each.user != ROOT_USER for each in proxies_of(project).values()):
-                message = f"`{argument}` keeps io_uring from the proxies that aren't root's"
+            if is_for_root and proxies_of(project):
+                message = f"`{argument}` keeps io_uring from the proxies, which have no privileges"
                 yield BAD_KERNEL_ARGUMENT(message, label("linux", "kernel_args", index))
     if (size := len(" ".join(arguments))) > MAX_KERNEL_ARGUMENT_BYTES:
         message = f"they take {size} bytes, and the limit is {MAX_KERNEL_ARGUMENT_BYTES}"

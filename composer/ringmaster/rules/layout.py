@@ -70,6 +70,19 @@ def starting_files(project: Project) -> Iterator[PurePosixPath]:
                     yield PurePosixPath(f"/usr/lib/ringmaster/programs/{index}.elf")
 
 
+def is_open_to_all(path: str) -> bool:
+    return _is_in(path, _OPEN_TO_ALL)
+
+
+def writable_paths(proxy: Proxy) -> tuple[str, ...]:
+    return proxy.write if proxy.directory == "/" else (proxy.directory, *proxy.write)
+
+
+def has_real_tmp(proxy: Proxy) -> bool:
+    named = (*proxy.read, *writable_paths(proxy))
+    return "/" in proxy.write or any(_is_in(path, _paths("/tmp")) for path in named)
+
+
 def owned_folder(proxy: Proxy) -> PurePosixPath | None:
     """The folder that its user is given."""
     folder = resolved(proxy.directory)
@@ -77,13 +90,25 @@ def owned_folder(proxy: Proxy) -> PurePosixPath | None:
 
 
 def is_opened_by_user(proxy: Proxy, stream: str) -> bool:
-    """Where the user could have left a link, root must not follow it."""
-    folder = owned_folder(proxy)
-    return proxy.user != ROOT_USER and _is_in(stream, (*_OPEN_TO_ALL, *filter(None, [folder])))
+    """Where an enclave could have left a link, a launcher must not follow it."""
+    if is_open_to_all(stream):
+        return True
+    if is_from_the_kernel(stream):
+        return False
+    folders = map(resolved, writable_paths(proxy))
+    # Its user is given no standard folder, and so can leave nothing there.
+    is_root = proxy.user == ROOT_USER
+    return _is_in(stream, tuple(f for f in folders if is_root or f not in STANDARD_FOLDERS))
+
+
+def launcher_directory(proxy: Proxy) -> str:
+    """Inside another path that the enclave writes, only the proxy can safely make and enter it."""
+    parent = str(PurePosixPath(proxy.directory).parent)
+    return "/" if _is_in(parent, tuple(map(resolved, proxy.write))) else proxy.directory
 
 
 def folders_needed(proxy: Proxy) -> list[str]:
     """Those that root must make before it starts."""
     outputs = (each for each in (proxy.stdout, proxy.stderr) if not is_opened_by_user(proxy, each))
-    wanted = {proxy.directory, *(str(PurePosixPath(each).parent) for each in outputs)}
+    wanted = {launcher_directory(proxy), *(str(PurePosixPath(each).parent) for each in outputs)}
     return sorted(path for path in wanted if path != "/" and not is_from_the_kernel(path))

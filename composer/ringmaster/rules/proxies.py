@@ -1,14 +1,16 @@
 """The `proxy` section of each enclave."""
 
 import graphlib
+import hashlib
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ringmaster.diagnostics import Diagnostic, Rule, listed, suggest
+from ringmaster.diagnostics import Diagnostic, Label, Rule, listed, suggest
+from ringmaster.load.node import Key
 from ringmaster.model.faults import BAD_NAME
 from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import Proxy
-from ringmaster.model.project import Project
+from ringmaster.model.project import Project, slug
 
 PROXY_UNUSED = Rule(
     "proxy-unused",
@@ -49,6 +51,23 @@ _GROUPS = (
     *("src", "staff", "sudo", "systemd-journal", "tape", "tty", "users", "utmp", "video", "voice"),
     "wheel",
 )
+
+_LONGEST_USER = 31
+
+
+def user_of(enclave: str, proxy: Proxy) -> str:
+    if proxy.user:
+        return proxy.user
+    user = f"rm-{slug(enclave)}"
+    if len(user) < _LONGEST_USER:
+        return user
+    # No name that is kept whole is as long as these.
+    digest = hashlib.sha256(enclave.encode()).hexdigest()[:8]
+    return f"{user[: _LONGEST_USER - len(digest) - 1]}-{digest}"
+
+
+def proxy_label(project: Project, enclave: str, *keys: Key) -> Label:
+    return project.system_tree.label("enclaves", enclave, "proxy", *keys)
 
 
 def proxies_of(project: Project) -> dict[str, Proxy]:

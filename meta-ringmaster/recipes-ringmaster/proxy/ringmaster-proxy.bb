@@ -1,5 +1,5 @@
 SUMMARY = "The Linux process that does an enclave's I/O"
-DESCRIPTION = "It creates an io_uring, hands it to the enclave, and wakes its poller."
+DESCRIPTION = "It creates an io_uring in a sandbox, hands it to the enclave, and wakes its poller."
 
 DEPENDS = "liburing"
 

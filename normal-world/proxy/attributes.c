@@ -1,0 +1,176 @@
+#include "attributes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "require.h"
+
+/* Where each call has its flags. */
+#define FLAGS_OF_FCHOWNAT  4
+#define FLAGS_OF_UTIMENSAT 3
+
+struct request {
+    struct rm_call call;
+    struct timespec times[2]; /* sent only if the call points to some */
+};
+
+union one_file {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(sizeof(int))];
+};
+
+static int32_t ask(int channel, const struct rm_call *call, int file)
+{
+    void *times = call->number == RM_CALL_UTIMENSAT ? (void *)(uintptr_t)call->arguments[2] : NULL;
+    struct iovec parts[] = {{(void *)call, sizeof *call}, {times, sizeof(struct timespec[2])}};
+    union one_file control = {
+        .header = {.cmsg_len = CMSG_LEN(sizeof file),
+                   .cmsg_level = SOL_SOCKET,
+                   .cmsg_type = SCM_RIGHTS},
+    };
+    struct msghdr message = {
+        .msg_iov = parts,
+        .msg_iovlen = times ? 2 : 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof control,
+    };
+    int32_t result;
+
+    memcpy(CMSG_DATA(&control.header), &file, sizeof file);
+    if (sendmsg(channel, &message, 0) < 0)
+        return -errno;
+    return read(channel, &result, sizeof result) == sizeof result ? result : -EIO;
+}
+
+static uint64_t flags_of(const struct rm_call *call)
+{
+    if (call->number == RM_CALL_FCHMODAT)
+        return 0;
+    return call
+        ->arguments[call->number == RM_CALL_FCHOWNAT ? FLAGS_OF_FCHOWNAT : FLAGS_OF_UTIMENSAT];
+}
+
+int32_t attributes_change(int channel, const struct rm_call *call)
+{
+    int folder = (int)call->arguments[0];
+    const char *path = (const char *)(uintptr_t)call->arguments[1];
+    uint64_t flags = flags_of(call);
+
+    if (flags & ~(uint64_t)(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+        return -EINVAL;
+    if (!path)
+        return ask(channel, call, folder);
+    int file = openat(folder, path, O_PATH | (flags & AT_SYMLINK_NOFOLLOW ? O_NOFOLLOW : 0));
+
+    /* The path is read only now that Linux has found it readable. */
+    if (file < 0 && errno == ENOENT && (flags & AT_EMPTY_PATH) && !*path) {
+        if (folder != AT_FDCWD)
+            return ask(channel, call, folder);
+        file = open(".", O_PATH);
+    }
+    if (file < 0)
+        return -errno;
+    int32_t result = ask(channel, call, file);
+
+    close(file);
+    return result;
+}
+
+struct place {
+    char link[32], path[PATH_MAX];
+};
+
+static bool locate(int file, struct place *place)
+{
+    (void)snprintf(place->link, sizeof place->link, "/proc/self/fd/%d", file);
+
+    ssize_t length = readlink(place->link, place->path, sizeof place->path);
+
+    if (length <= 0 || length == sizeof place->path)
+        return false;
+    place->path[length] = '\0';
+    return true;
+}
+
+static bool is_writable(const struct grants *grants, const char *path)
+{
+    struct place granted;
+
+    for (size_t i = 0; i < grants->count; i++)
+        if (grants->list[i].is_writable && locate(grants->list[i].file, &granted) &&
+            path_is_in(path, granted.path))
+            return true;
+    return false;
+}
+
+/* A stream in the real /tmp has a name that seems to be in the private one. */
+static bool is_where_it_seems(const struct stat *status, const char *path)
+{
+    struct stat named;
+
+    return !status->st_nlink || (lstat(path, &named) == 0 && named.st_dev == status->st_dev &&
+                                 named.st_ino == status->st_ino);
+}
+
+static int32_t change(const struct grants *grants, const struct request *request, int file)
+{
+    const uint64_t *with = request->call.arguments;
+    struct place place;
+    struct stat status;
+    int result;
+
+    if (fstat(file, &status) != 0 || !locate(file, &place) || !is_writable(grants, place.path) ||
+        !is_where_it_seems(&status, place.path))
+        return -EACCES;
+    if (request->call.number == RM_CALL_FCHOWNAT)
+        result = fchownat(file, "", (uid_t)with[2], (gid_t)with[3], AT_EMPTY_PATH);
+    else if (request->call.number == RM_CALL_UTIMENSAT)
+        result = utimensat(file, "", with[2] ? request->times : NULL, AT_EMPTY_PATH);
+    else if ((with[2] & (S_ISUID | S_ISGID)) && !S_ISDIR(status.st_mode))
+        return -EACCES;
+    else
+        result = chmod(place.link, (mode_t)with[2]);
+    return result ? -errno : 0;
+}
+
+/* Returns the file that came with it, or -1. */
+static int receive(int channel, struct request *request)
+{
+    union one_file control;
+    struct iovec whole = {request, sizeof *request};
+    struct msghdr message = {
+        .msg_iov = &whole,
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = CMSG_LEN(sizeof(int)), /* with its padding, there is room for two */
+    };
+    int file = -1;
+
+    if (recvmsg(channel, &message, 0) > 0 && CMSG_FIRSTHDR(&message) &&
+        control.header.cmsg_type == SCM_RIGHTS && control.header.cmsg_len == CMSG_LEN(sizeof file))
+        memcpy(&file, CMSG_DATA(&control.header), sizeof file);
+    return file;
+}
+
+void attributes_serve(int channel, const struct sandbox *sandbox)
+{
+    struct request request = {0};
+    int file;
+
+    sandbox_become_user(sandbox);
+    require(syscall(SYS_close_range, 0, STREAMS - 1, 0), "close its streams");
+    while ((file = receive(channel, &request)) >= 0) {
+        int32_t result = change(&sandbox->grants, &request, file);
+
+        close(file);
+        (void)!write(channel, &result, sizeof result);
+    }
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,92 @@
+#include "cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <linux/sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "require.h"
+#include "settings.h"
+
+static const char step[] = "make the control group that limits its ports";
+
+static int open_hierarchy(void)
+{
+    static const char *const places[] = {"/sys/fs/cgroup", "/sys/fs/cgroup/unified"};
+    struct statfs status;
+
+    /* A new mount would reset the options of the one that systemd has made. */
+    for (size_t i = 0; i < COUNT(places); i++)
+        if (statfs(places[i], &status) == 0 && status.f_type == CGROUP2_SUPER_MAGIC)
+            return require(open(places[i], O_PATH), step);
+
+    int context = require(fsopen("cgroup2", 0), step);
+
+    require(fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0), step);
+
+    int hierarchy = require(fsmount(context, 0, 0), step);
+
+    close(context);
+    return hierarchy;
+}
+
+static int open_own(int hierarchy)
+{
+    static const char unified[] = "0::/";
+    FILE *list = fopen("/proc/self/cgroup", "r");
+    char line[PATH_MAX];
+
+    while (list && fgets(line, sizeof line, list)) {
+        if (strncmp(line, unified, strlen(unified)) == 0) {
+            char *path = line + strlen(unified) - strlen("./");
+
+            (void)fclose(list);
+            line[strcspn(line, "\n")] = '\0';
+            path[0] = '.';
+            return require(openat(hierarchy, path, O_PATH), step);
+        }
+    }
+    give_up(ENOENT, "cannot %s", step);
+}
+
+int cgroup_make(const char *name)
+{
+    int hierarchy = open_hierarchy();
+    int parent = open_own(hierarchy);
+    char folder[NAME_MAX + 1];
+
+    (void)snprintf(folder, sizeof folder, "ringmaster-%s", name);
+    /* The last proxy's has its own rules, and can't be removed while that one lives. */
+    for (int tries = HANDOVER_TRIES; unlinkat(parent, folder, AT_REMOVEDIR) && errno == EBUSY;) {
+        if (!--tries)
+            give_up(0, "cannot attach to the enclave, which has a proxy");
+        usleep(HANDOVER_PAUSE_US);
+    }
+    require(mkdirat(parent, folder, 0755), step);
+
+    int cgroup = require(openat(parent, folder, O_RDONLY), step);
+
+    close(parent);
+    close(hierarchy);
+    return cgroup;
+}
+
+pid_t cgroup_fork(int cgroup)
+{
+    struct clone_args request = {
+        .flags = CLONE_INTO_CGROUP,
+        .exit_signal = SIGCHLD,
+        .cgroup = (unsigned)cgroup,
+    };
+
+    return cgroup < 0 ? fork() : (pid_t)syscall(SYS_clone3, &request, sizeof request);
+}

@@ -1,0 +1,102 @@
+#include "landlock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "require.h"
+
+/* That of Linux 6.12. Debian 12's headers are older, so what they lack is restated here. */
+#define LEAST_VERSION 6
+
+#define ACCESS_TRUNCATE (1U << 14)
+#define ACCESS_BIND     1U
+#define ACCESS_CONNECT  2U
+#define RULE_PORT       2
+#define SCOPE_ALL       3U /* abstract sockets, and signals */
+
+struct ruleset {
+    uint64_t files, ports, scopes;
+};
+
+struct port_rule {
+    uint64_t access, port;
+};
+
+/* Every right up to that one. The next is for ioctls, which the filter of system calls judges. */
+#define HANDLED (2 * ACCESS_TRUNCATE - 1)
+
+#define READING (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
+#define WRITING                                                                                    \
+    (HANDLED & ~(LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_MAKE_CHAR |                       \
+                 LANDLOCK_ACCESS_FS_MAKE_BLOCK | LANDLOCK_ACCESS_FS_MAKE_SOCK))
+#define OF_A_FILE (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE)
+
+void landlock_require(void)
+{
+    long version = syscall(SYS_landlock_create_ruleset, NULL, 0L, LANDLOCK_CREATE_RULESET_VERSION);
+
+    if (version < 0)
+        give_up(errno, "will not run without Landlock, which must be in Linux's configuration "
+                       "(CONFIG_SECURITY_LANDLOCK) and its list of security modules (lsm=)");
+    if (version < LEAST_VERSION)
+        give_up(0, "will not run with Landlock %ld: it needs version %d, from Linux 6.12", version,
+                LEAST_VERSION);
+}
+
+static void allow_path(int rules, int file, uint64_t access)
+{
+    struct landlock_path_beneath_attr rule = {.allowed_access = access, .parent_fd = file};
+
+    require(syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
+            "allow a path");
+}
+
+static void allow_port(int rules, uint16_t port, uint64_t access)
+{
+    struct port_rule rule = {access, port};
+
+    require(syscall(SYS_landlock_add_rule, rules, RULE_PORT, &rule, 0), "allow a port");
+}
+
+static void allow_ports(int rules, const struct ports *ports, uint64_t access)
+{
+    for (size_t i = 0; i < ports->count && !ports->any; i++)
+        allow_port(rules, ports->numbers[i], access);
+}
+
+int landlock_prepare(const struct grants *grants, const struct settings *settings)
+{
+    const struct ports *connect = &settings->connect[TCP], *listen = &settings->listen[TCP];
+    struct ruleset handled = {
+        .files = HANDLED,
+        .ports = (connect->any ? 0 : ACCESS_CONNECT) | (listen->any ? 0 : ACCESS_BIND),
+        .scopes = SCOPE_ALL,
+    };
+    int rules =
+        require(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0), "use Landlock");
+    int nothing = require(open("/dev/null", O_PATH), "open /dev/null");
+
+    allow_path(rules, nothing, OF_A_FILE);
+    close(nothing);
+    for (size_t i = 0; i < grants->count; i++) {
+        const struct grant *grant = &grants->list[i];
+        uint64_t access = grant->is_writable ? WRITING : READING;
+
+        allow_path(rules, grant->file,
+                   S_ISDIR(grant->status.st_mode) ? access : access & OF_A_FILE);
+    }
+    allow_ports(rules, connect, ACCESS_CONNECT);
+    allow_ports(rules, listen, ACCESS_BIND);
+    /* A client may choose its address, and leave the port to Linux. */
+    if (has_ports(connect) && !listen->any)
+        allow_port(rules, 0, ACCESS_BIND);
+    return rules;
+}
+
+void landlock_enter(int rules)
+{
+    require(syscall(SYS_landlock_restrict_self, rules, 0), "enter Landlock");
+}

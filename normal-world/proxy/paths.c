@@ -1,0 +1,146 @@
+#include "paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "require.h"
+
+#define FOLDER (O_PATH | O_DIRECTORY)
+
+struct walk {
+    const struct grants *grants;
+    const char *path;
+    int at;
+    bool is_in_writable;
+    bool makes_folders;
+    const struct account *owner; /* of the last folder made; with none, the caller */
+};
+
+static int checked(const struct walk *walk, int result)
+{
+    if (result < 0)
+        give_up(errno, "cannot open %s", walk->path);
+    return result;
+}
+
+static bool is_writable_grant(const struct grants *grants, const struct stat *status)
+{
+    for (size_t i = 0; i < grants->count; i++) {
+        const struct grant *grant = &grants->list[i];
+
+        if (grant->is_writable && grant->status.st_dev == status->st_dev &&
+            grant->status.st_ino == status->st_ino)
+            return true;
+    }
+    return false;
+}
+
+static void make_folder(const struct walk *walk, const char *name, bool is_last)
+{
+    struct stat parent;
+
+    /* What fails here shows when it is opened. */
+    if (mkdirat(walk->at, name, 0755) != 0 || !walk->owner)
+        return;
+    int folder = checked(walk, openat(walk->at, name, FOLDER | O_NOFOLLOW));
+
+    checked(walk, fstat(walk->at, &parent));
+    if (is_last || parent.st_uid == walk->owner->user)
+        checked(walk, fchownat(folder, "", walk->owner->user, walk->owner->group, AT_EMPTY_PATH));
+    close(folder);
+}
+
+static void step(struct walk *walk, const char *name, int flags, bool is_last)
+{
+    struct stat status;
+    bool exists = fstatat(walk->at, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+    bool is_roots_link = exists && S_ISLNK(status.st_mode) && status.st_uid == 0 &&
+                         !(walk->is_in_writable && walk->grants->has_own_links);
+
+    if (!exists && walk->makes_folders && (flags & O_PATH))
+        make_folder(walk, name, is_last);
+
+    int next = openat(walk->at, name, flags | (is_roots_link ? 0 : O_NOFOLLOW), 0644);
+
+    /* With O_PATH, a link that isn't followed is opened itself. */
+    if (next >= 0)
+        exists = checked(walk, fstat(next, &status)) == 0;
+    if (exists && S_ISLNK(status.st_mode) && !is_roots_link)
+        give_up(0, "will not open %s: %s is a link that an enclave could have made", walk->path,
+                name);
+    checked(walk, next);
+    close(walk->at);
+    walk->at = next;
+    walk->is_in_writable |= is_writable_grant(walk->grants, &status);
+}
+
+static int open_carefully(struct walk walk, int flags)
+{
+    char names[PATH_MAX], *rest;
+
+    if (snprintf(names, sizeof names, "%s", walk.path) >= (int)sizeof names)
+        give_up(ENAMETOOLONG, "cannot open a path");
+    walk.at = checked(&walk, open(names[0] == '/' ? "/" : ".", FOLDER));
+    for (const char *name = strtok_r(names, "/", &rest), *next; name; name = next) {
+        next = strtok_r(NULL, "/", &rest);
+        step(&walk, name, next ? FOLDER : flags, !next);
+    }
+    return walk.at;
+}
+
+void grants_add(struct grants *grants, int file, bool is_writable)
+{
+    struct grant *grant = &grants->list[grants->count++];
+
+    grant->file = file;
+    grant->is_writable = is_writable;
+    require(fstat(file, &grant->status), "look at a path");
+}
+
+void paths_grant(struct grants *grants, const struct settings *settings, struct account account)
+{
+    int directory = -1;
+
+    grants->has_own_links = account.user == 0 && !may_write_everywhere(settings);
+    for (size_t i = 0; i < settings->path_count; i++) {
+        const struct path *path = &settings->paths[i];
+        /* A device may yet appear, and must not find a folder in its place. */
+        bool is_device = path_is_in(path->name, "/dev");
+        struct walk walk = {
+            .grants = grants,
+            .path = path->name,
+            .makes_folders = path->is_writable && !is_device,
+            .owner = &account,
+        };
+        int file = open_carefully(walk, O_PATH);
+
+        grants_add(grants, file, path->is_writable);
+        if (path->name == settings->directory)
+            directory = file;
+    }
+    if (directory >= 0)
+        require(fchdir(directory), "enter its directory");
+}
+
+void paths_open_streams(const struct grants *grants, const struct settings *settings)
+{
+    for (int stream = 0; stream < STREAMS; stream++) {
+        bool is_output = stream != STDIN_FILENO;
+        struct walk walk = {
+            .grants = grants,
+            .path = settings->streams[stream],
+            .makes_folders = is_output,
+        };
+
+        if (!walk.path)
+            continue;
+        int file = open_carefully(walk, is_output ? O_WRONLY | O_CREAT | O_APPEND : O_RDONLY);
+
+        checked(&walk, dup2(file, stream));
+        close(file);
+    }
+}

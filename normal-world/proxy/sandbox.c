@@ -1,0 +1,43 @@
+#include "sandbox.h"
+
+#include "cgroup.h"
+#include "landlock.h"
+#include "port_filter.h"
+#include "private_tmp.h"
+
+void sandbox_prepare(struct sandbox *sandbox, const struct settings *settings)
+{
+    landlock_require();
+    sandbox->settings = settings;
+    sandbox->account = account_join(settings->user);
+    if (settings->tmp_size)
+        private_tmp_prepare(settings, sandbox->account);
+    paths_grant(&sandbox->grants, settings, sandbox->account);
+
+    /* A stream in /tmp is in the real one. */
+    account_act_as(sandbox->account);
+    paths_open_streams(&sandbox->grants, settings);
+    account_act_as_root();
+    if (settings->tmp_size)
+        grants_add(&sandbox->grants, private_tmp_cover(), true);
+
+    sandbox->rules = landlock_prepare(&sandbox->grants, settings);
+    sandbox->cgroup = -1;
+    if (may_use(settings, TCP) || may_use(settings, UDP)) {
+        sandbox->cgroup = cgroup_make(settings->name);
+        port_filter_attach(sandbox->cgroup, settings);
+    }
+}
+
+void sandbox_become_user(const struct sandbox *sandbox)
+{
+    /* Root that may write anywhere could get this for itself. */
+    account_become(sandbox->account,
+                   sandbox->account.user == 0 && may_write_everywhere(sandbox->settings));
+}
+
+void sandbox_enter(const struct sandbox *sandbox)
+{
+    sandbox_become_user(sandbox);
+    landlock_enter(sandbox->rules);
+}

@@ -1,0 +1,168 @@
+"""The real proxy but for its module, on the host's Linux, in namespaces of its own."""
+
+import ctypes
+import pwd
+import re
+import subprocess
+import time
+from errno import EACCES, EAGAIN, EFAULT, ENOSYS, EXDEV
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, descendants, eventually, is_alive
+
+LANDLOCK_VERSION = ctypes.CDLL(None).syscall(444, None, 0, 1)
+pytestmark = pytest.mark.skipif(
+    LANDLOCK_VERSION < 6 or subprocess.run(["unshare", "-mn", "true"], check=False).returncode != 0,
+    reason="the proxy needs root and Linux 6.12",
+)
+
+SOURCES = [
+    *(path for path in (ROOT / "normal-world/proxy").glob("*.c") if path.name != "module.c"),
+    ROOT / "tests/c/proxy_test.c",
+]
+# Files' modes would allow everything: the sandbox alone refuses.
+BOX = """
+set -e
+mount -t tmpfs run /run
+mkdir /run/box
+cd /run/box
+mkdir readable
+touch readable/file hidden writable-not
+chown -R nobody .
+"""
+GRANTS = "--read /run/box/readable --read /proc --directory /run/box/writable"
+OPERATIONS = "--operations open,inspect,rearrange,attributes,sockets"
+
+REFUSED = [
+    *("new_ring", "exec", "fork", "signal", "ptrace", "outlive_keeper", "map", "fake_input"),
+    *("signal_on_input", "direct_chmod", "direct_chown", "direct_utimens", "socket"),
+    *("datagram_pair", "read_hidden", "read_keeper", "truncate_readable", "unlink_readable"),
+    *("read_through_link", "set_xattr", "set_user_id", "chmod_readable", "chmod_through_link"),
+    *("chmod_namesake", "touch_hidden", "chown_hidden", "duplicate"),
+]
+ALLOWED = [
+    *("stream_pair", "read_readable", "make_link", "chmod_writable", "chown_writable"),
+    *("touch_writable", "touch_link", "list_folder", "lock", "leave_folder"),
+]
+ERRORS = {
+    **dict.fromkeys(REFUSED, EACCES),
+    **dict.fromkeys(ALLOWED, 0),
+    "link_readable": EXDEV,
+    "chmod_bad_pointer": EFAULT,
+    "lock_again": EAGAIN,
+    "unknown_call": ENOSYS,
+}
+
+
+@pytest.fixture(scope="module")
+def proxy(tmp_path_factory, inputs):
+    program = tmp_path_factory.mktemp("proxy") / "ringmaster-proxy"
+    headers = [
+        f"-isystem{inputs['liburing']}/usr/include",
+        f"-idirafter{inputs['linux-headers']}/uapi",
+    ]
+    flags = ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Werror", f"-I{ROOT}/abi", *headers]
+    libraries = ["-Wl,--wrap=io_uring_queue_init_params", "-luring", "-pthread"]
+    subprocess.run(["gcc", *flags, *SOURCES, *libraries, "-o", program], check=True)
+    return program
+
+
+def start(proxy, options, before=""):
+    script = f'{BOX}{before}\nexec "$0" {options} 0 test'
+    return subprocess.Popen(
+        ["unshare", "-mn", "sh", "-c", script, proxy],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def refusal(proxy, options, before=""):
+    with start(proxy, options, before) as process:
+        text = process.stdout.read()
+        try:
+            return process.wait(5), text
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module", params=["nobody", "root"])
+def user(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def lives(proxy, user):
+    """The process and what it printed, which ends only when every copy of its output is closed."""
+    before = f"chown -R {user} ."
+    with start(proxy, f"--user {user} {GRANTS} {OPERATIONS}", before) as process:
+        try:
+            text = process.stdout.read()
+            assert "back_in_folder" in text, text
+            yield process, {key: int(value) for key, value in re.findall(r"(\w+)=(-?\d+)", text)}
+        finally:
+            process.kill()
+
+
+def test_a_process_that_is_taken_over_is_still_confined(lives):
+    assert {name: lives[1][name] for name in ERRORS} == ERRORS
+
+
+def test_calls_have_their_effects(lives, user):
+    process, said = lives
+    changed = Path(f"/proc/{process.pid}/cwd/file").stat()
+
+    assert (said["position"], said["user"]) == (1 << 40, pwd.getpwnam(user).pw_uid)
+    assert abs(said["time"] - time.time()) < 600
+    assert (changed.st_mode, changed.st_mtime) == (0o100604, 6)
+
+
+def test_a_second_life_has_nothing_of_the_first(lives):
+    said = lives[1]
+
+    assert (said["second_file"], said["second_umask"]) == (said["first_file"], said["first_umask"])
+    assert (said["second_lock"], said["back_in_folder"]) == (0, 1)
+
+
+def test_the_proxy_outlives_the_program_and_dies_whole(proxy):
+    with start(proxy, f"--user nobody {GRANTS}") as process:
+        process.stdout.read()
+        children = descendants(process.pid)
+        was_alive = [is_alive(each) for each in (process.pid, *children)]
+        process.kill()
+
+    assert was_alive == [True, True]
+    assert eventually(lambda: not any(map(is_alive, children)))
+
+
+@pytest.mark.parametrize("option", ["--read", "--write", "--stdin", "--stdout"])
+def test_a_link_that_an_enclave_has_left_is_not_followed(proxy, user, option):
+    before = f"mkdir own; ln -s /run/box/readable own/link; chown -hR {user} own"
+    options = f"--user {user} {option} /run/box/own/link/file --write /run/box/own"
+
+    status, text = refusal(proxy, options, before)
+
+    assert status == 1
+    assert "link is a link that an enclave could have made" in text
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "words"),
+    [
+        ("--read /run/box/missing", 1, "cannot open /run/box/missing: No such file"),
+        ("--write /dev/missing", 1, "cannot open /dev/missing: No such file"),
+        ("--read relative", 2, "cannot take --read relative"),
+        ("--connect tcp/65536", 2, "cannot take --connect"),
+        ("--listen 80", 2, "cannot take --listen"),
+        ("--operations open,ope", 2, "cannot take --operations"),
+        ("--cores 0,", 2, "cannot take --cores"),
+    ],
+)
+def test_a_mistake_on_the_command_line(proxy, options, status, words):
+    found, text = refusal(proxy, options)
+
+    assert found == status
+    assert words in text
