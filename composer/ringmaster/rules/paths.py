@@ -145,7 +145,7 @@ def _shared(
         for key in _OPENED:
             if _is_in(getattr(proxy, key), folder) and not is_reported:
                 message = f"{folder} belongs to `{user}`, for `{owner}`"
-                remedy = None
+                remedy = FOLDER_SHARED.remedy
                 if key == "directory" and layout.owned_folder(proxy) == folder:
                     remedy = "give both the same `user`, or each a folder of its own"
                 yield FOLDER_SHARED(message, proxy_label(project, name, key), given, help=remedy)
