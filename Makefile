@@ -42,7 +42,7 @@ campaign: test-tools .venv/installed-dev
 	$(BIN)/pytest -s -m '' $(addprefix tests/boot/test_,campaign.py drill.py calibrate.py power.py)
 
 fuzz: test-tools .venv/installed-dev
-	RINGMASTER_FUZZ_STEPS=$(FUZZ_STEPS) $(BIN)/pytest -s tests/c/test_fuzz.py
+	RINGMASTER_FUZZ_STEPS=$(FUZZ_STEPS) $(BIN)/pytest -s tests/c/test_fuzz.py tests/c/test_io.py
 
 bench: test-tools .venv/installed-dev
 	$(BIN)/python bench/checker.py

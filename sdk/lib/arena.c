@@ -56,7 +56,7 @@ static int try_to_open(size_t size)
     *arena = (struct arena){
         .memory = memory,
         .size = (uint32_t)ALIGNED(size),
-        .handle = (int)(serial * RM_MAX_ARENAS + (arena - arenas)),
+        .handle = (int)(serial * RM_MAX_ARENAS) + (int)(arena - arenas),
     };
     in_use |= bit_of(arena);
     ASAN_POISON_MEMORY_REGION(arena->memory, arena->size);

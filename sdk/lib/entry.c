@@ -271,7 +271,7 @@ static int send_waiting(void)
     while (next) {
         struct rm_entry *first = next;
 
-        while (next->is_linked)
+        while (next_in_chain(next))
             next = next->next;
         next = next->next;
 

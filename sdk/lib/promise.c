@@ -21,7 +21,7 @@ rm_promise rm_promise_new(const struct rm_work *work)
         serial = serial % (INT32_MAX / RM_MAX_PROMISES) + 1;
         *pending = (struct rm_pending){
             .work = *work,
-            .handle = (int)(serial * RM_MAX_PROMISES + (pending - rm_promises)),
+            .handle = (int)(serial * RM_MAX_PROMISES) + (int)(pending - rm_promises),
             .deadline = RM_NEVER,
         };
         return pending->handle;
@@ -87,11 +87,11 @@ void rm_promise_drop(rm_promise promise)
     }
 }
 
-static bool waits_for(const struct rm_pending *pending, const struct rm_pending *other)
+static bool waits_for(const struct rm_pending *chain, const struct rm_pending *part)
 {
-    while (pending && pending != other)
-        pending = pending->work.first;
-    return pending;
+    while (chain && chain != part)
+        chain = chain->work.first;
+    return chain;
 }
 
 /* `next` frees its place, so a step that goes on by chaining itself uses no more each time. */

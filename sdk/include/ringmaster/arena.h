@@ -20,15 +20,15 @@
 int rm_arena_open(size_t size);
 
 /* Takes `size` bytes, rounded up to the alignment. NULL if they don't fit, or for a bad handle. */
-void *rm_arena_push(int arena, size_t size);
+void *rm_arena_push(int handle, size_t size);
 
 /*
  * Gives back the last `size` bytes, rounded likewise. It fails with RM_EBUSY while an entry names
  * any of them; RM_EINVAL for more than was pushed; RM_EBADF for a bad handle.
  */
-int rm_arena_pop(int arena, size_t size);
+int rm_arena_pop(int handle, size_t size);
 
 /* The handle is bad from now on. The memory is given back once no entry names it. */
-int rm_arena_close(int arena);
+int rm_arena_close(int handle);
 
 #endif
