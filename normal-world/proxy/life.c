@@ -63,17 +63,12 @@ static int32_t perform(const struct rm_call *call)
     }
 }
 
-static void prepare_rings(const struct settings *settings, int device)
+static void serve_calls(int calls)
 {
-    int calls[2];
-
-    require(pipe(calls), "make a pipe for calls");
-    rings_create(&ring, settings, device, calls[1]);
-    keep_ring(&ring);
     require_status(call_server_init(&server), "create a ring for answers");
     keep_ring(&server.ring);
     server.perform = perform;
-    server.calls = keep(calls[0]);
+    server.calls = keep(calls);
     server.enclave_ring = ring.ring_fd;
     require_status(call_server_start(&server), "start serving calls");
 }
@@ -88,14 +83,15 @@ void life_serve(const struct sandbox *sandbox, int news, int clerk)
     clerk_channel = keep(clerk);
 
     int device = keep(module_open());
-    int program = module_open_program(settings->enclave);
 
+    module_map_program(settings->enclave);
     sandbox_enter(sandbox);
     prepare_rings(settings, device);
-    module_attach(device, &ring, settings->enclave, program);
     close_files(STREAMS, FIRST_KEPT - 1);
     require(setrlimit(RLIMIT_NOFILE, &below_the_kept), "limit its files");
+    /* This waits for every core, so it must come before the enclave starts to spin on one. */
     syscall_filter_apply(settings);
+    module_attach(device, &ring, settings->enclave);
     rings_enable(&ring);
     tell_keeper();
     module_wake_on_demand(device, &ring);

@@ -16,6 +16,9 @@
 #define PROGRAMS "/usr/lib/ringmaster/programs"
 #define PROGRAM  PROGRAMS "/%lu.elf"
 
+static struct rm_program program;
+static int program_error;
+
 static int or_errno(int result)
 {
     return result < 0 ? -errno : result;
@@ -26,29 +29,34 @@ int module_open(void)
     return require(open("/dev/" RM_DEVICE_NAME, O_RDWR), "open /dev/" RM_DEVICE_NAME);
 }
 
-int module_open_program(unsigned long enclave)
+void module_map_program(unsigned long enclave)
 {
     char path[sizeof PROGRAMS + 32];
-
-    (void)snprintf(path, sizeof path, PROGRAM, enclave);
-    return or_errno(open(path, O_RDONLY));
-}
-
-static void start_program(int device, unsigned long enclave, int file)
-{
     struct stat status;
 
-    if (file < 0 || fstat(file, &status) < 0)
-        give_up(file < 0 ? -file : errno, "cannot open " PROGRAM, enclave);
-    /* If this fails, as for an empty file, so does the call below. */
+    (void)snprintf(path, sizeof path, PROGRAM, enclave);
+    int file = open(path, O_RDONLY);
+
+    if (file < 0 || fstat(file, &status) < 0) {
+        program_error = errno;
+        return;
+    }
+    /* If this fails, as for an empty file, so does the start. */
     void *bytes = mmap(NULL, status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-    struct rm_program program = {bytes == MAP_FAILED ? 0 : (uintptr_t)bytes, status.st_size};
+
+    program = (struct rm_program){bytes == MAP_FAILED ? 0 : (uintptr_t)bytes, status.st_size};
+    close(file);
+}
+
+static void start_program(int device, unsigned long enclave)
+{
+    if (program_error)
+        give_up(program_error, "cannot open " PROGRAM, enclave);
     int result = or_errno(ioctl(device, RM_IOCTL_START, &program));
 
     if (result == -EBADMSG)
         give_up(0, PROGRAM " is not the program that the firmware was built with", enclave);
     require_status(result, "start the enclave");
-    munmap(bytes, status.st_size);
 }
 
 static uint16_t offset_in(const struct io_uring *ring, const void *field)
@@ -56,7 +64,7 @@ static uint16_t offset_in(const struct io_uring *ring, const void *field)
     return (uint16_t)((const char *)field - (const char *)ring->sq.ring_ptr);
 }
 
-void module_attach(int device, const struct io_uring *ring, unsigned long enclave, int program)
+void module_attach(int device, const struct io_uring *ring, unsigned long enclave)
 {
     struct rm_attach request = {
         .enclave = enclave,
@@ -73,7 +81,7 @@ void module_attach(int device, const struct io_uring *ring, unsigned long enclav
         usleep(HANDOVER_PAUSE_US);
     }
     if (require_status(result, "attach to the enclave") > 0)
-        start_program(device, enclave, program);
+        start_program(device, enclave);
 }
 
 void module_wake_on_demand(int device, const struct io_uring *ring)

@@ -7,11 +7,11 @@
 /* Only root can. */
 int module_open(void);
 
-/* Returns the file of the enclave's program, or a negated errno. Most enclaves need none. */
-int module_open_program(unsigned long enclave);
+/* Most enclaves need none, so only module_attach reports a failure. */
+void module_map_program(unsigned long enclave);
 
 /* Gives the enclave its rings, and its program if it waits for that. */
-void module_attach(int device, const struct io_uring *ring, unsigned long enclave, int program);
+void module_attach(int device, const struct io_uring *ring, unsigned long enclave);
 
 /* Wakes the poller whenever the enclave asks. Returns once the enclave has restarted. */
 void module_wake_on_demand(int device, const struct io_uring *ring);

@@ -49,12 +49,11 @@ int module_open(void)
     return open("/dev/null", O_RDONLY);
 }
 
-int module_open_program(unsigned long enclave)
+void module_map_program(unsigned long enclave)
 {
-    return -ENOENT;
 }
 
-void module_attach(int device, const struct io_uring *rings, unsigned long enclave, int program)
+void module_attach(int device, const struct io_uring *rings, unsigned long enclave)
 {
 }
 
