@@ -2,10 +2,13 @@
 
 #include <errno.h>
 #include <grp.h>
+#include <limits.h>
 #include <linux/capability.h>
 #include <pwd.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,18 +18,60 @@
 static const char step[] = "change to its user";
 static pid_t keeper;
 
+/* Adds those that /etc/group lists it in after the user's own, and returns the total. */
+static size_t add_local_groups(const char *name, gid_t *groups)
+{
+    FILE *file = fopen("/etc/group", "r");
+    const struct group *entry;
+    size_t count = 1;
+
+    while (file && count < NGROUPS_MAX && (entry = fgetgrent(file))) {
+        char **member = entry->gr_mem;
+
+        while (*member && strcmp(*member, name) != 0)
+            member++;
+        if (*member && entry->gr_gid != groups[0])
+            groups[count++] = entry->gr_gid;
+    }
+    if (file)
+        (void)fclose(file);
+    return count;
+}
+
+/* The name service would take a quarter of the time in which a proxy starts. */
+static bool join_locally(const char *name, struct account *account)
+{
+    static gid_t groups[NGROUPS_MAX];
+    FILE *file = fopen("/etc/passwd", "r");
+    const struct passwd *entry;
+
+    if (!file)
+        return false;
+    do
+        entry = fgetpwent(file);
+    while (entry && strcmp(entry->pw_name, name) != 0);
+    (void)fclose(file);
+    if (!entry)
+        return false;
+    *account = (struct account){entry->pw_uid, entry->pw_gid};
+    groups[0] = account->group;
+    require(setgroups(add_local_groups(name, groups), groups), step);
+    return true;
+}
+
 struct account account_join(const char *name)
 {
+    struct account account = {getuid(), getgid()};
+
     keeper = getpid();
-    if (!name)
-        return (struct account){getuid(), getgid()};
-    const struct passwd *entry = getpwnam(name);
+    if (name && !join_locally(name, &account)) {
+        const struct passwd *entry = getpwnam(name);
 
-    if (!entry)
-        give_up(ENOENT, "cannot %s", step);
-    struct account account = {entry->pw_uid, entry->pw_gid};
-
-    require(initgroups(name, account.group), step);
+        if (!entry)
+            give_up(ENOENT, "cannot %s", step);
+        account = (struct account){entry->pw_uid, entry->pw_gid};
+        require(initgroups(name, account.group), step);
+    }
     require(setgid(account.group), step);
     return account;
 }

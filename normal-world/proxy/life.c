@@ -17,7 +17,7 @@
 #define GRACE_US 100000
 
 /* The enclave's descriptors are below this one, and the proxy's own start here. */
-#define FIRST_KEPT 1000
+#define FIRST_KEPT DEVICE_FILE
 
 static struct io_uring ring;
 static struct call_server server;
@@ -63,12 +63,17 @@ static int32_t perform(const struct rm_call *call)
     }
 }
 
-static void serve_calls(int calls)
+static void prepare_rings(const struct settings *settings, int device)
 {
+    int calls[2];
+
+    require(pipe(calls), "make a pipe for calls");
+    rings_create(&ring, settings, device, calls[1]);
+    keep_ring(&ring);
     require_status(call_server_init(&server), "create a ring for answers");
     keep_ring(&server.ring);
     server.perform = perform;
-    server.calls = keep(calls);
+    server.calls = keep(calls[0]);
     server.enclave_ring = ring.ring_fd;
     require_status(call_server_start(&server), "start serving calls");
 }
@@ -79,11 +84,11 @@ void life_serve(const struct sandbox *sandbox, int news, int clerk)
     const struct settings *settings = sandbox->settings;
 
     close_files(FIRST_KEPT, ~0U);
-    news_for_keeper = keep(news);
-    clerk_channel = keep(clerk);
 
     int device = keep(module_open());
 
+    news_for_keeper = keep(news);
+    clerk_channel = keep(clerk);
     module_map_program(settings->enclave);
     sandbox_enter(sandbox);
     prepare_rings(settings, device);

@@ -40,7 +40,7 @@ REFUSED = [
     *("signal_on_input", "direct_chmod", "direct_chown", "direct_utimens", "socket"),
     *("datagram_pair", "read_hidden", "read_keeper", "truncate_readable", "unlink_readable"),
     *("read_through_link", "set_xattr", "set_user_id", "chmod_readable", "chmod_through_link"),
-    *("chmod_namesake", "touch_hidden", "chown_hidden", "duplicate"),
+    *("chmod_namesake", "touch_hidden", "chown_hidden", "duplicate", "attach_elsewhere"),
 ]
 ALLOWED = [
     *("stream_pair", "read_readable", "make_link", "chmod_writable", "chown_writable"),
