@@ -16,7 +16,6 @@ from ringmaster.diagnostics import visible
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, claim
 from ringmaster.plan import EnclavePlan, Plan
-from ringmaster.render.system import component_files
 
 _TOOLS = {"cc": "gcc", "make": "make", "/usr/include/liburing.h": "liburing-dev"}
 _SANITIZERS = "-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
@@ -36,8 +35,7 @@ def build_native(enclave: EnclavePlan, folder: Path, sanitize: bool) -> Path:
         hint = "for a `binary` or a `recipe`, use your own build with this machine's compiler"
         raise RingmasterError(f"`{enclave.name}` has no `source` to compile", hint)
     require(_TOOLS)
-    product = sdk_sources() | dict(component_files("normal-world"))
-    files = {f"ringmaster/{name}": file for name, file in product.items()}
+    files = {f"ringmaster/{name}": file for name, file in sdk_sources().items()}
     files |= {f"sources/{name}": File(data) for name, data in enclave.sources.files.items()}
     copy, program = f"sources/{enclave.sources.root}", f"{enclave.slug}.elf"
     # So that gdb and the sanitizers name the user's files. In a file, any path stays one word.

@@ -16,7 +16,9 @@ from ringmaster.load.sources import BadSource
 from ringmaster.rules.binaries import program_fits
 from support import ROOT, composed, enclave, ringmaster, write_system
 
-ENCLAVE = ["-nostdlib", "-static", "-g", "-T", ROOT / "sdk/enclave.ld", "-zmax-page-size=4096"]
+BARE = ["-nostdlib", "-static", "-g", "-zmax-page-size=4096"]
+ENCLAVE = [*BARE, "-T", ROOT / "sdk/enclave.ld"]
+POSIX = [*BARE, "-T", ROOT / "sdk/posix/tools/program.ld"]
 CODE = """
 char big[40000], start = 1;
 const char *const text[] = {TEXT};
@@ -36,6 +38,7 @@ def programs(tmp_path_factory):
     for name, command, code in (
         ("good", [f"{CROSS}gcc", *ENCLAVE, '-DTEXT="a", "b"'], CODE),
         ("lacking", [f"{CROSS}gcc", *ENCLAVE, f"-DTEXT={LACKS}"], CODE),
+        ("posix", [f"{CROSS}gcc", *POSIX, '-DTEXT="a"'], CODE),
         ("host", ["gcc"], MAIN),
         ("dynamic", [f"{CROSS}gcc", "-no-pie"], MAIN),
         ("glibc", [f"{CROSS}gcc", "-static"], MAIN),
@@ -61,6 +64,7 @@ def programs(tmp_path_factory):
         ("object", "binary-foreign", "object file"),
         ("script", "binary-foreign", "is a script"),
         ("text", "binary-foreign", "not an ELF file"),
+        ("posix", "runtime-mismatch", "linked as a `posix` program"),
         ("half", "binary-damaged", "truncated"),
         ("empty", "binary-damaged", "has 0 bytes"),
         ("writable", "program-not-loadable", "writable and executable"),

@@ -14,7 +14,7 @@ _CFLAGS = "-O2 -g -ffile-prefix-map={source}=musl -ffile-prefix-map={folder}=."
 
 
 def sdk_sources() -> dict[str, File]:
-    return dict(each for name in ("sdk", "abi") for each in component_files(name))
+    return dict(each for name in ("sdk", "abi", "normal-world") for each in component_files(name))
 
 
 def built_musl(cache: Path, source: Path) -> Path:

@@ -125,6 +125,8 @@ class Workspace:
             (b"ninja: no work", b"ninja: build stop", b"FAILED: ", b": ", b"make: *")
         ):
             return
+        if b".elf: warning: it can reach " in line:
+            return  # the rule `call-unsupported` says so, in each build
         for copy, original in self._user_paths.items():
             # The compiler has the path that it was given, and the linker the debugging data's.
             line = line.replace(b"src/" + copy, original).replace(b"./" + copy, original)

@@ -24,7 +24,7 @@ _ELF, _ELF64_LITTLE_ENDIAN = b"\x7fELF", b"\x7fELF\x02\x01"
 _OBJECT, _EXECUTABLE, _SHARED = 1, 2, 3
 _AARCH64 = 183
 _MACHINES = {3: "32-bit x86", 40: "32-bit Arm", 62: "x86-64", 243: "RISC-V"}
-_LOAD, _DYNAMIC, _INTERPRETER = 1, 2, 3
+_LOAD, _DYNAMIC, _INTERPRETER, _THREAD_LOCAL = 1, 2, 3, 7
 _EXECUTE, _WRITE = 1, 2
 _GLIBC_NOTE = struct.pack("<III4s", 4, 16, 1, b"GNU")
 _LACKS = rb"ringmaster lacks: ([ -~]{1,200})\0"
@@ -85,6 +85,8 @@ class Program(NamedTuple):
     segments: tuple[Segment, ...]
     loaded_size: int
     """How far into the file the loader reads."""
+    is_posix: bool
+    """Only that runtime's linker script has a header for thread-local storage."""
 
     @property
     def stripped(self) -> bytes:
@@ -156,7 +158,7 @@ def parse_program(data: bytes, name: str) -> Program:
         raise _bad(BINARY_FOREIGN, f"{name} is linked {library}for Linux: it lies {place}")
     if fault := _layout_fault(header, segments):
         raise _bad(PROGRAM_NOT_LOADABLE, f"{name} {fault}")
-    return Program(data, segments, loaded_size)
+    return Program(data, segments, loaded_size, any(e.kind == _THREAD_LOCAL for e in entries))
 
 
 def _header(data: bytes, name: str) -> _Header:

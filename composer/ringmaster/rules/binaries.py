@@ -17,6 +17,12 @@ PROGRAM_TOO_LARGE = Rule(
     "as does its children's memory. A `posix` program needs 32KiB for its stack and heap.",
     "give it more `memory`",
 )
+RUNTIME_MISMATCH = Rule(
+    "runtime-mismatch",
+    "An enclave's `binary` is linked against the C library, and its `runtime` is `ring`.",
+    "A `posix` program needs more memory of both kinds, which `check` demands only if it is told.",
+    "add `runtime: posix`",
+)
 CALL_UNSUPPORTED = Rule(
     "call-unsupported",
     "A `posix` program links a call that enclaves lack. For a `source`, `build` finds this.",
@@ -42,6 +48,9 @@ def binaries_can_be_loaded(project: Project) -> Iterator[Diagnostic]:
             except BadSource as fault:
                 yield fault.at(program_label(project, name))
                 continue
+            if program.is_posix and enclave.runtime != "posix":
+                message = f"`{name}` is linked as a `posix` program"
+                yield RUNTIME_MISMATCH(message, program_label(project, name))
             yield from calls_are_supported(project, name, program)
             yield from program_fits(project, name, program, program.loaded_size)
 

@@ -13,12 +13,13 @@ static bool write_primes(FILE *file, long limit)
     for (long number = 2; number < limit; number++) {
         if (is_composite[number])
             continue;
-        fprintf(file, "%ld\n", number);
+        if (fprintf(file, "%ld\n", number) < 0)
+            break;
         for (long multiple = number * number; multiple < limit; multiple += number)
             is_composite[multiple] = true;
     }
     free(is_composite);
-    return fflush(file) == 0;
+    return fflush(file) == 0 && !ferror(file);
 }
 
 int main(int argc, char **argv)
@@ -28,7 +29,7 @@ int main(int argc, char **argv)
     char line[32];
 
     if (limit < 2) {
-        fprintf(stderr, "usage: %s LIMIT\n", argv[0]);
+        (void)fprintf(stderr, "usage: %s LIMIT\n", argv[0]);
         return 2;
     }
     FILE *file = tmpfile();

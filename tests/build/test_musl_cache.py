@@ -1,0 +1,44 @@
+"""When musl is compiled. A makefile that keeps a log stands in for the minute that it takes."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ringmaster.build import musl
+from ringmaster.errors import RingmasterError
+from ringmaster.output import File
+
+MAKEFILE = b""".PHONY: musl
+musl:
+\tmkdir $(O)/musl && echo run >>$(MUSL)/log && sleep 0.1
+\tcat $(MUSL)/compiles
+"""
+
+
+@pytest.fixture
+def files(monkeypatch):
+    sources = {"sdk/posix/Makefile": File(MAKEFILE), "sdk/posix/musl/a.h": File(b"")}
+    monkeypatch.setattr(musl, "sdk_sources", lambda: sources)
+    return sources
+
+
+def test_builds_share_it_until_its_own_settings_change(files, tmp_path):
+    (tmp_path / "compiles").touch()
+
+    with ThreadPoolExecutor() as pool:
+        (first,) = set(pool.map(musl.built_musl, [tmp_path] * 3, [tmp_path] * 3))
+    files["sdk/posix/layer.c"] = File(b"")
+    assert musl.built_musl(tmp_path, tmp_path) == first
+    assert (tmp_path / "log").read_text() == "run\n"
+
+    files["sdk/posix/musl/a.h"] = File(b"changed")
+    assert musl.built_musl(tmp_path, tmp_path) != first
+
+
+def test_one_that_stopped_halfway_is_started_afresh(files, tmp_path):
+    with pytest.raises(RingmasterError, match=r"cannot build musl:\ncat: .*compiles"):
+        musl.built_musl(tmp_path, tmp_path)
+    (tmp_path / "compiles").touch()
+
+    assert musl.built_musl(tmp_path, tmp_path).is_dir()
+    assert (tmp_path / "log").read_text() == "run\nrun\n"
