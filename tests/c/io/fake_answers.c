@@ -137,6 +137,26 @@ CASE(entries_wait_for_the_proxy_and_for_sound_rings)
     CHECK_EQUAL(result_of(take_submission(), 0), 0);
 }
 
+CASE(a_small_entry_does_not_take_the_memory_that_a_large_one_awaits)
+{
+    static char long_path[RM_PATH_MAX];
+
+    start_with_pool();
+    CHECK(buffer(POOL_SIZE / 2) && buffer(POOL_SIZE / 4));
+    int last = rm_arena_open(1);
+
+    memset(long_path, 'x', sizeof long_path - 1);
+    PREPARE(0, mkdirat, 3, long_path, 0);
+    PREPARE(1, mkdirat, 4, "short", 0);
+    CHECK_EQUAL(rm_submit(), -RM_EDQUOT);
+    CHECK(!has_submission());
+    rm_arena_close(last);
+    CHECK_EQUAL(rm_submit(), -RM_EDQUOT);
+    CHECK_EQUAL(result_of(take_submission(), 0), 0);
+    CHECK_EQUAL(outcome.user_data, 0);
+    CHECK_EQUAL(take_submission().fd, 4);
+}
+
 CASE(a_new_proxy_gets_no_descriptor_of_the_old)
 {
     int results[3], result;

@@ -177,7 +177,8 @@ CASE(the_small_calls_work_beside_entries)
 
     CHECK_EQUAL(rm_submit_share(RM_PAGE_SIZE, 5), 0);
     check_quiet();
-    CHECK_EQUAL(rm_next_completion(&done), 0);
+    while (rm_next_completion(&done) != 0)
+        rm_wait_period();
     memcpy(done.memory, "page", 4);
 
     PREPARE(9, write, fd, done.memory, 4, 0);
