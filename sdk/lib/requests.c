@@ -164,7 +164,12 @@ int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, siz
 
 int rm_request_memory(struct rm_sqe sqe)
 {
-    uint64_t tag = rm_request_connect() == 0 ? leftover_region(sqe.len) : 0;
+    int status = rm_request_connect();
+
+    /* If the rings came only at a second try, a leftover region would be asked for again. */
+    if (status < 0)
+        return status;
+    uint64_t tag = leftover_region(sqe.len);
     int slot = free_slot(RM_CLIENT_PROGRAM);
 
     if (!tag || slot < 0)
