@@ -124,7 +124,8 @@ def as_data(node: Node, place: Place = ()) -> object:
     if level == ("signed",) and node.value:
         with suppress(ValidationError):
             return TypeAdapter(bool).validate_python(node.value)
-    if level[-1] in _NUMBER_KEYS and re.fullmatch(r"0|[1-9][0-9]{0,17}", node.value or ""):
+    is_number = level[-1] in _NUMBER_KEYS or level[-3:-1] == ("proxy", "cores")
+    if is_number and re.fullmatch(r"0|[1-9][0-9]{0,17}", node.value or ""):
         return int(node.value or "")
     return node.value or ""
 

@@ -21,6 +21,13 @@ static struct proxy {
 } proxies[MAX_ENCLAVES];
 static size_t proxy_count;
 
+/* A proxy has a second one, with no poller, for the answers to its calls. */
+static bool is_enclaves_ring(const struct file *file)
+{
+    return file && strcmp((const char *)file->f_path.dentry->d_name.name, "[io_uring]") == 0 &&
+           (((const struct io_ring_ctx *)file->private_data)->flags & IORING_SETUP_SQPOLL);
+}
+
 static struct file *ring_of(struct task_struct *task)
 {
     struct mm_struct *memory = get_task_mm(task);
@@ -32,9 +39,8 @@ static struct file *ring_of(struct task_struct *task)
     VMA_ITERATOR(areas, memory, 0);
 
     mmap_read_lock(memory);
-    for_each_vma(areas, area) if (!ring && area->vm_file &&
-                                  strcmp((const char *)area->vm_file->f_path.dentry->d_name.name,
-                                         "[io_uring]") == 0) ring = get_file(area->vm_file);
+    for_each_vma(areas, area) if (!ring && is_enclaves_ring(area->vm_file)) ring =
+        get_file(area->vm_file);
     mmap_read_unlock(memory);
     mmput(memory);
     return ring;

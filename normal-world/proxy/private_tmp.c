@@ -10,8 +10,7 @@
 
 #include "require.h"
 
-#define STATE   "/run/ringmaster"
-#define FOLDERS STATE "/tmp"
+#define FOLDERS "/run/ringmaster-tmp"
 
 /* An empty file takes none of the size, but some of the kernel's memory. */
 #define BYTES_PER_FILE 4096
@@ -32,7 +31,6 @@ static void mount_once(unsigned long size, struct account account)
     char options[128];
 
     if (statx(AT_FDCWD, folder, 0, STATX_UID, &status) != 0) {
-        make_folder(STATE);
         make_folder(FOLDERS);
         make_folder(folder);
     } else if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) {

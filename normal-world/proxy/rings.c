@@ -71,13 +71,6 @@ static void restrict_requests(const struct io_uring *ring, const struct settings
     require(configure(ring, IORING_REGISTER_RESTRICTIONS, list, count), "restrict the rings");
 }
 
-/* Returns whether any of them is online, and leaves only those in `cores`. */
-static bool move_to(cpu_set_t *cores)
-{
-    return CPU_COUNT(cores) && sched_setaffinity(0, sizeof *cores, cores) == 0 &&
-           sched_getaffinity(0, sizeof *cores, cores) == 0;
-}
-
 /* io_uring gives a poller one core or all. Those of different enclaves are spread. */
 static unsigned poller_core(const cpu_set_t *cores, unsigned long enclave)
 {
@@ -98,8 +91,13 @@ void rings_create(struct io_uring *ring, const struct settings *settings, int de
         .sq_thread_idle = POLLER_IDLE_MS,
     };
     int files[] = {[RM_MODULE_FILE] = device, [RM_CALL_FILE] = calls};
-    cpu_set_t cores = settings->cores;
-    bool has_cores = move_to(&cores);
+    cpu_set_t cores;
+
+    require(sched_getaffinity(0, sizeof cores, &cores), "find its cores");
+    CPU_AND(&cores, &cores, &settings->cores);
+
+    /* Unlike other threads, the poller and its workers don't inherit them. */
+    bool has_cores = CPU_COUNT(&cores) > 0;
 
     if (has_cores) {
         params.flags |= IORING_SETUP_SQ_AFF;

@@ -8,6 +8,9 @@
 void sandbox_prepare(struct sandbox *sandbox, const struct settings *settings)
 {
     landlock_require();
+    /* This fails if none of them is online, and then any will do. */
+    if (CPU_COUNT(&settings->cores))
+        (void)sched_setaffinity(0, sizeof settings->cores, &settings->cores);
     sandbox->settings = settings;
     sandbox->account = account_join(settings->user);
     if (settings->tmp_size)

@@ -28,7 +28,7 @@ say folder_owner "$(stat -c %U /srv/it*)"
 until grep -q closed /srv/it*/logs/out; do sleep 0.1; done
 say log "$(cat /srv/it*/logs/out)"
 say log_owner "$(stat -c %U /srv/it*/logs/out)"
-say file_owner "$(stat -c %U /run/ringmaster/tmp/eager/data)"
+say file_owner "$(stat -c %U /run/ringmaster-tmp/eager/data)"
 
 before=$(proxy slow)
 /etc/init.d/ringmaster-slow start

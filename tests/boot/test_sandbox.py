@@ -35,7 +35,7 @@ done
 knock() { timeout 1 nc 127.0.0.1 "$1" -e true; echo $?; }
 echo "knocks: listed=$(knock 80) chosen=$(knock "$(sed -n 's/chosen_port=//p' /tmp/granted)")"
 echo "<tmp=$(ls /tmp | xargs)>"
-echo "<private=$(stat -c '%U %a %s' /run/ringmaster/tmp/bare/mine)>"
+echo "<private=$(stat -c '%U %a %s' /run/ringmaster-tmp/bare/mine)>"
 keeper=$(cat /run/ringmaster-granted.pid)
 life=$(cut -d ' ' -f 1 "/proc/$keeper/task/$keeper/children")
 fields='^(CapPrm|NoNewPrivs|Seccomp|Cpus_allowed_list):'

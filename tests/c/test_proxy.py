@@ -1,8 +1,10 @@
 """The real proxy but for its module, on the host's Linux, in namespaces of its own."""
 
 import ctypes
+import os
 import pwd
 import re
+import struct
 import subprocess
 import time
 from errno import EACCES, EAGAIN, EFAULT, ENOSYS, EXDEV
@@ -12,7 +14,9 @@ import pytest
 
 from support import ROOT, descendants, eventually, is_alive
 
-LANDLOCK_VERSION = ctypes.CDLL(None).syscall(444, None, 0, 1)
+LIBC = ctypes.CDLL(None)
+CREATE_RULESET = 444
+LANDLOCK_VERSION = LIBC.syscall(CREATE_RULESET, None, 0, 1)
 pytestmark = pytest.mark.skipif(
     LANDLOCK_VERSION < 6 or subprocess.run(["unshare", "-mn", "true"], check=False).returncode != 0,
     reason="the proxy needs root and Linux 6.12",
@@ -69,19 +73,20 @@ def proxy(tmp_path_factory, inputs):
     return program
 
 
-def start(proxy, options, before=""):
-    script = f'{BOX}{before}\nexec "$0" {options} 0 test'
+def start(proxy, options, before="", program="$0", **how):
+    script = f'{BOX}{before}\nexec "{program}" {options} 0 test'
     return subprocess.Popen(
         ["unshare", "-mn", "sh", "-c", script, proxy],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
+        **how,
     )
 
 
-def refusal(proxy, options, before=""):
-    with start(proxy, options, before) as process:
+def refusal(proxy, options, before="", **how):
+    with start(proxy, options, before, **how) as process:
         text = process.stdout.read()
         try:
             return process.wait(5), text
@@ -138,6 +143,39 @@ def test_the_proxy_outlives_the_program_and_dies_whole(proxy):
     assert eventually(lambda: not any(map(is_alive, children)))
 
 
+@pytest.mark.parametrize("online", [True, False])
+def test_its_threads_keep_to_those_of_its_cores_that_are_online(proxy, online):
+    everywhere = os.sched_getaffinity(0)
+    cores = f"{max(everywhere)},1023" if online else "1023"
+
+    with start(proxy, f"--user nobody {GRANTS} --cores {cores}") as process:
+        process.stdout.read()
+        family = (process.pid, *descendants(process.pid))
+        threads = [int(t.name) for each in family for t in Path(f"/proc/{each}/task").iterdir()]
+        places = {core for each in threads for core in os.sched_getaffinity(each)}
+        process.kill()
+
+    assert len(threads) >= 4
+    assert places == {max(everywhere)} if online else places >= everywhere
+
+
+def hide_landlock():
+    load_number, if_equal, answer = 0x20, 0x15, 0x06
+    fail, allow = 0x50000 | ENOSYS, 0x7FFF0000
+    steps = [(load_number, 0, 0, 0), (if_equal, 0, 1, CREATE_RULESET)]
+    steps += [(answer, 0, 0, fail), (answer, 0, 0, allow)]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *each) for each in steps))
+    set_seccomp, with_filter = 22, 2
+    LIBC.prctl(set_seccomp, with_filter, struct.pack("HP", len(steps), ctypes.addressof(code)))
+
+
+def test_it_refuses_to_run_without_landlock(proxy):
+    status, text = refusal(proxy, GRANTS, preexec_fn=hide_landlock)
+
+    assert status == 1
+    assert "test: will not run without Landlock" in text
+
+
 @pytest.mark.parametrize("option", ["--read", "--write", "--stdin", "--stdout"])
 def test_a_link_that_an_enclave_has_left_is_not_followed(proxy, user, option):
     before = f"mkdir own; ln -s /run/box/readable own/link; chown -hR {user} own"
@@ -147,6 +185,20 @@ def test_a_link_that_an_enclave_has_left_is_not_followed(proxy, user, option):
 
     assert status == 1
     assert "link is a link that an enclave could have made" in text
+
+
+def test_root_that_may_write_everywhere_has_its_old_rights(proxy):
+    """All that it changes is in the box, or in a /tmp of the test's."""
+    before = 'exec 9<"$0"; mount -t tmpfs tmp /tmp; chmod 0 hidden'
+    options = "--write / --directory /run/box/writable"
+
+    with start(proxy, options, before, program="/proc/self/fd/9") as process:
+        text = process.stdout.read()
+        has_private_tmp = Path(f"/proc/{process.pid}/root/run/ringmaster-tmp").exists()
+        process.kill()
+
+    assert "read_hidden=0\n" in text
+    assert not has_private_tmp
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pytest
 from ringmaster import rules
 from ringmaster.model.linux_side import MOST_ENTRIES, Operation
 from ringmaster.plan import make_plan
+from ringmaster.show import as_data, merged_tree
 from support import ROOT, enclave, write_system
 
 
@@ -55,6 +56,14 @@ def test_every_enclave_has_a_valid_user_of_its_own(tmp_path):
 )
 def test_the_proxys_options(tmp_path, proxy, options):
     assert launcher(tmp_path, proxy).arguments == (*options.split(), "0", "e0")
+
+
+def test_show_gives_cores_as_numbers(tmp_path):
+    judged(tmp_path, {"cores": [1]})
+
+    shown = as_data(merged_tree(tmp_path / "system.yaml"))
+
+    assert shown["enclaves"]["e0"]["proxy"] == {"cores": [1]}
 
 
 def test_no_operations_is_not_the_default(tmp_path):
