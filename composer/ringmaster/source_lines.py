@@ -17,6 +17,8 @@ _FAULT = re.compile(
     rb"at pc 0x([0-9a-f]{1,16}), lr 0x([0-9a-f]{1,16})\n"
 )
 _INSTRUCTION = 4
+_MUSL_BUILD = "./musl/work/"
+_LIBRARIES = ("./ringmaster/", _MUSL_BUILD)
 
 
 class SourceLines:
@@ -54,7 +56,9 @@ class SourceLines:
         if not (found := re.match(r"(.*)\n(.*):([1-9]\d*)", answer, re.DOTALL)):
             return "", False
         function, file, line = found.groups()
-        _, is_users, copy = file.partition(sources_of(self._plan, enclave))
-        if is_users:
+        _, is_copy, copy = file.partition(sources_of(self._plan, enclave))
+        if is_copy:
             file = os.path.normpath(enclave.folder / os.path.relpath(copy, enclave.sources.root))
-        return visible(f"{Path(file)}:{line}, in {function}"), bool(is_users)
+        is_users = not file.startswith(_LIBRARIES) if enclave.is_binary else bool(is_copy)
+        file = file.removeprefix(_MUSL_BUILD)
+        return visible(f"{Path(file)}:{line}, in {function}"), is_users

@@ -9,10 +9,14 @@ RINGMASTER_ENCLAVE_SOURCE ?= "${S}"
 # In bytes, for a check of the recipe's own. The secure OS's recipe holds it to its `memory`.
 RINGMASTER_ENCLAVE_MEMORY ??= ""
 
-DEPENDS += "ringmaster-sdk"
+# As the description's `runtime`: ring or posix.
+RINGMASTER_RUNTIME ?= "ring"
+RINGMASTER_RULES = "${@bb.utils.contains('RINGMASTER_RUNTIME', 'posix', 'posix/program.mk', 'sdk/enclave.mk', d)}"
+
+DEPENDS += "${@bb.utils.contains('RINGMASTER_RUNTIME', 'posix', 'ringmaster-posix-sdk', 'ringmaster-sdk', d)}"
 
 EXTRA_OEMAKE += "\
-    -f ${RECIPE_SYSROOT}${RINGMASTER_SDK_DIR}/sdk/enclave.mk \
+    -f ${RECIPE_SYSROOT}${RINGMASTER_SDK_DIR}/${RINGMASTER_RULES} \
     NAME=${RINGMASTER_ENCLAVE} \
     SOURCE=${RINGMASTER_ENCLAVE_SOURCE} \
 "

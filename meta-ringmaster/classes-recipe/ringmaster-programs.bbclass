@@ -25,7 +25,7 @@ do_install() {
     for program in ${RINGMASTER_PROGRAMS}; do
         set -- $(echo "$program" | tr : ' ')
         install -D -m 644 "${RECIPE_SYSROOT}${RINGMASTER_ENCLAVE_DIR}/$2.elf" "${D}${RINGMASTER_PROGRAM_DIR}/$1.elf" ||
-            bbfatal "The recipe $2 must inherit ringmaster-enclave, and leave RINGMASTER_ENCLAVE as it is."
+            bbfatal "The recipe $2 must inherit ringmaster-enclave or ringmaster-posix, and leave RINGMASTER_ENCLAVE as it is."
     done
 }
 

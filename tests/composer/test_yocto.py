@@ -33,6 +33,7 @@ DELIVERING = {
     "built-in": enclave(shared_memory="16KiB"),
     "late": enclave(start="proxy", shared_memory="16KiB"),
     "own": enclave(start="proxy", shared_memory="16KiB", recipe="my-loop"),
+    "plain": enclave(runtime="posix"),
 }
 
 READ_BBLAYERS = """
@@ -248,6 +249,15 @@ def test_a_parents_program_must_fit_beside_its_children(tmp_path):
     parent, child = (w.split(":")[2] for w in words_of("RINGMASTER_ENCLAVES:ringmaster", append))
     assert int(child) == 64 << 10
     assert 128 << 10 < int(parent) <= 192 << 10
+
+
+def test_a_posix_enclave_gets_its_rules_and_room_for_a_heap(tmp_path):
+    layer = composed(write_system(tmp_path, DELIVERING), tmp_path / "out") / "meta-test"
+
+    recipe = next(layer.rglob("ringmaster-plain-enclave.bb"))
+    append = next(layer.rglob("ringmaster-secure-os.bbappend"))
+    assert words_of("RINGMASTER_RUNTIME", recipe) == ["posix"]
+    assert words_of("RINGMASTER_ENCLAVES:ringmaster", append)[-1].endswith(f":{(64 - 24) << 10}")
 
 
 def test_the_secure_oss_recipe_gives_its_makefile_each_input_and_pins_mbed_tls():

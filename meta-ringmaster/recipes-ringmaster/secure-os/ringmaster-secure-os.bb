@@ -4,7 +4,8 @@ LICENSE:append = " & (Apache-2.0 | GPL-2.0-or-later)"
 # nooelint: oelint.var.licenseremotefile - it is remote, but lies outside S
 LIC_FILES_CHKSUM:append = " file://${UNPACKDIR}/mbedtls/LICENSE;md5=379d5819937a6c2f1ef1630d341e026d"
 
-# NAME:RECIPE:MEMORY for each enclave. MEMORY is in bytes, less its children's.
+# NAME:RECIPE:MEMORY for each enclave. MEMORY is in bytes, less its children's, and less what a
+# posix program's stack and heap need beyond the loader's least stack.
 RINGMASTER_ENCLAVES ??= ""
 
 DEPENDS = "${@' '.join(enclave.split(':')[1] for enclave in d.getVar('RINGMASTER_ENCLAVES').split())}"
@@ -38,8 +39,9 @@ do_compile() {
     for enclave in ${RINGMASTER_ENCLAVES}; do
         set -- $(echo "$enclave" | tr : ' ')
         cp "${RECIPE_SYSROOT}${RINGMASTER_ENCLAVE_DIR}/$2.elf" "${B}/images/$1.elf" ||
-            bbfatal "The recipe $2 must inherit ringmaster-enclave, and leave RINGMASTER_ENCLAVE as it is."
-        sh ${UNPACKDIR}/sdk/check-enclave "${B}/images/$1.elf" "$3"
+            bbfatal "The recipe $2 must inherit ringmaster-enclave or ringmaster-posix, and leave RINGMASTER_ENCLAVE as it is."
+        sh ${UNPACKDIR}/sdk/check-enclave "${B}/images/$1.elf" "$3" ||
+            bbfatal "$1 can't be loaded. What it has excludes its children's memory, and 24KiB of a posix program's heap."
     done
     oe_runmake -C ${S}
 }

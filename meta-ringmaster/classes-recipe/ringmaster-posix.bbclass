@@ -1,0 +1,16 @@
+# Makes an enclave with `runtime: posix` of a project with a build of its own. Inherit it beside
+# autotools or cmake, or alone for a Makefile, and name the result in RINGMASTER_PROGRAM.
+
+inherit ringmaster-linked
+
+DEPENDS:append = " ringmaster-posix-sdk"
+
+export RINGMASTER_CC = "${HOST_PREFIX}gcc ${HOST_CC_ARCH}${TOOLCHAIN_OPTIONS}"
+# The toolchain's class is read after this one.
+CC:class-target = "${RECIPE_SYSROOT}${RINGMASTER_POSIX_DIR}/bin/ringmaster-cc"
+CPP:class-target = "${CC} -E"
+
+# OE's cached answers for configure, and its hardening options, are those of Linux's C library.
+EXTRA_OECONF:append = " --host=${HOST_ARCH}-linux-musl CONFIG_SITE=/dev/null"
+SECURITY_CFLAGS = ""
+SECURITY_LDFLAGS = ""
