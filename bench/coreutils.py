@@ -25,8 +25,6 @@ PROGRAMS = (
 
 _CONFIGURE = ["--host=aarch64-linux-musl", "--disable-dependency-tracking", "CFLAGS=-O2"]
 _MAKE = ["make", f"-j{len(os.sched_getaffinity(0))}"]
-# What only the linker reads. A change here needs no new objects.
-_LINKED = (".a", ".o", ".ld")
 
 
 class Coreutils(NamedTuple):
@@ -56,7 +54,13 @@ def _folder_with_current_sdk(inputs: object) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         install_sdk(sdk := Path(scratch, "sdk"))
         files = sorted(path for path in (sdk / "posix").rglob("*") if path.is_file())
-        for_compiler = digest(path for path in files if path.suffix not in _LINKED)
+        # Any other change to the SDK needs only new links.
+        headers = (
+            path
+            for path in files
+            if path.suffix == ".h" and "ringmaster" not in str(path.relative_to(sdk))
+        )
+        for_compiler = digest([sdk / ENCLAVE_COMPILER, *headers])
         key = repr((inputs, compiler_identity(), for_compiler, _CONFIGURE))
         folder = cache_folder() / "coreutils" / hashlib.sha256(key.encode()).hexdigest()[:24]
         stamp = folder / "linked" / digest(files)
