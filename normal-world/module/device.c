@@ -71,6 +71,7 @@ static int attach(struct proxy *proxy, const void __user *argument)
 
     if (copy_from_user(&request, argument, sizeof(request)))
         return -EFAULT;
+    rm_doorbell_follow();
     /* The enclave may ask for memory as soon as it sees its rings; the lock holds that back. */
     mutex_lock(&proxy->lock);
     int status = hold(proxy, request.enclave);
@@ -111,14 +112,14 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
     }
 }
 
-static int device_command(struct io_uring_cmd *command, unsigned int issue_flags)
+static int share(struct io_uring_cmd *command, unsigned int issue_flags)
 {
     struct proxy *proxy = command->file->private_data;
     u64 tag = READ_ONCE(command->sqe->addr);
     u32 size = READ_ONCE(command->sqe->len);
     int status = -ENOTCONN;
 
-    if (command->cmd_op != RM_COMMAND_SHARE || !size || !PAGE_ALIGNED(size))
+    if (!size || !PAGE_ALIGNED(size))
         return -EINVAL;
     /* Pinning sleeps. io_uring retries in a worker, which shares the proxy's address space. */
     if (issue_flags & IO_URING_F_NONBLOCK)
@@ -128,6 +129,29 @@ static int device_command(struct io_uring_cmd *command, unsigned int issue_flags
         status = rm_enclave_share(proxy->enclave, tag, size);
     mutex_unlock(&proxy->lock);
     return status;
+}
+
+static int parent_id(void)
+{
+    rcu_read_lock();
+    int id = task_tgid_vnr(rcu_dereference(current->real_parent));
+
+    rcu_read_unlock();
+    return id;
+}
+
+static int device_command(struct io_uring_cmd *command, unsigned int issue_flags)
+{
+    switch (command->cmd_op) {
+    case RM_COMMAND_SHARE:
+        return share(command, issue_flags);
+    case RM_COMMAND_PROCESS:
+        return task_tgid_vnr(current);
+    case RM_COMMAND_PARENT:
+        return parent_id();
+    default:
+        return -EINVAL;
+    }
 }
 
 static const struct file_operations operations = {

@@ -8,6 +8,7 @@
 #include <linux/irqdomain.h>
 #include <linux/of.h>
 #include <linux/of_irq.h>
+#include <linux/sched.h>
 #include <linux/wait.h>
 
 #include <ringmaster/abi/smc.h>
@@ -37,6 +38,12 @@ int rm_doorbell_wait(int *seen)
     if (!status)
         *seen = atomic_read(&rings);
     return status;
+}
+
+void rm_doorbell_follow(void)
+{
+    if (!cpumask_subset(cpu_online_mask, current->cpus_ptr))
+        irq_set_affinity(irq, current->cpus_ptr);
 }
 
 int rm_doorbell_init(void)

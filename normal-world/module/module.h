@@ -60,6 +60,9 @@ void rm_news_exit(void);
 int rm_doorbell_init(void);
 void rm_doorbell_exit(void);
 
+/* If this proxy keeps off its enclave's core, so must the bell: the enclave spins after ringing. */
+void rm_doorbell_follow(void);
+
 /* Sleeps until the bell has rung since `*seen` was last updated here. */
 int rm_doorbell_wait(int *seen);
 

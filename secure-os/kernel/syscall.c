@@ -18,6 +18,7 @@ static int64_t get_limits(const struct enclave *enclave, uint64_t *x)
     x[1] = enclave->task->budget;
     x[2] = enclave->task->period;
     x[3] = enclave->shared.quota * RM_PAGE_SIZE;
+    x[4] = enclave->heap_and_stack_pages * RM_PAGE_SIZE;
     return 0;
 }
 

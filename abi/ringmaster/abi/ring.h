@@ -94,5 +94,8 @@ struct rm_cqe {
 #define RM_MODULE_FILE 0
 /* A command to it: share `len` new bytes under the tag in `addr`. */
 #define RM_COMMAND_SHARE 1
+/* These two give the ID of the proxy's process, and of its parent. */
+#define RM_COMMAND_PROCESS 2
+#define RM_COMMAND_PARENT  3
 
 #endif

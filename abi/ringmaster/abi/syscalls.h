@@ -60,7 +60,7 @@ enum rm_syscall {
     /* (handle) -> the signal that stopped it or 0, its exit status. Takes back its memory. */
     RM_SYS_REAP,
 
-    /* -> its budget, its period, and its `shared_memory` in bytes. */
+    /* -> its budget and period; in bytes, its `shared_memory`, and its heap and stack together. */
     RM_SYS_LIMITS,
     /* Forgets what the signal interrupted, for a handler that has been left by a jump. */
     RM_SYS_SIGNAL_LEAVE,

@@ -1,0 +1,49 @@
+# The C library of `runtime: posix`: musl, from the source in MUSL, over our own system calls.
+# `install` makes a sysroot that can be moved, in $(sdkdir)/posix.
+O ?= build
+CFLAGS ?= -O2 -g
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
+sdkdir ?= /usr/lib/ringmaster
+
+.PHONY: all install always
+all: $(O)/crt1.o $(O)/libringmaster.a
+
+include musl/build.mk
+
+SYSROOT := $(DESTDIR)$(sdkdir)/posix
+OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard layer/*.c board/*.c)))
+FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
+	-nostdinc -isystem $(MUSL_BUILD)/include -isystem $(shell $(CC) -print-file-name=include) \
+	-Iinclude -I../include -I../../abi -I$(O) -fno-pie -fno-stack-protector -mno-outline-atomics \
+	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections
+
+# One object, whose inner names can't clash with a program's. The linker drops what isn't reached.
+$(O)/crt1.o: $(OBJECTS)
+	$(CC) -nostdlib -r -Wl,--unique -o $@ $^
+	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G faccessat -G pthread_cancel $@
+
+$(O)/%.o: %.c $(O)/lacking_calls.h Makefile
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(FLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/lacking_calls.h: layer/calls.h $(MUSL_BUILD)/lib/libc.a
+	mkdir -p $(O)
+	sed -n 's/^long rm_sys_\([a-z0-9_]*\)(.*/RM_EACH(\1)/p' $< >$(O)/served_calls.h
+	grep -vxFf $(O)/served_calls.h $(MUSL_BUILD)/every_call.h >$@
+
+# musl and the layer have their own start, strings and formatting.
+$(O)/libringmaster.a: always
+	$(MAKE) -C .. O=$(abspath $(O))/ring CC="$(CC)" AR="$(AR)" CFLAGS="$(CFLAGS)"
+	cp $(O)/ring/libringmaster.a $@
+	$(AR) dD $@ start.c.o $(notdir $(addsuffix .o,$(wildcard ../libc/*.c)))
+
+install: all
+	install -d $(SYSROOT)/include
+	cp -R $(MUSL_BUILD)/include/. ../include/. include/. ../../abi/. $(SYSROOT)/include
+	install -D -m 644 -t $(SYSROOT)/lib $(MUSL_BUILD)/lib/*.a $(O)/crt1.o $(O)/libringmaster.a tools/program.ld
+	install -D -m 755 -t $(SYSROOT)/bin tools/ringmaster-cc
+	install -m 644 -t $(SYSROOT) tools/program.mk tools/toolchain.cmake ../check-enclave
+	install -m 644 $(MUSL)/COPYRIGHT $(SYSROOT)/COPYRIGHT.musl
+
+.DELETE_ON_ERROR:
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,41 @@
+/* The few parts of musl that don't suit an enclave, besides those in lacking.c. */
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "../layer/call.h"
+
+typedef long any_call(long, long, long, long, long, long);
+
+long rm_any_call(long number, long a, long b, long c, long d, long e, long f);
+const void *__map_file(const char *path, size_t *size);
+
+long rm_any_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    /* Each takes its arguments in the first registers, and ignores the others. */
+    static void *const calls[] = {
+#define RM_EACH(name) [__NR_##name] = rm_sys_##name,
+#include "served_calls.h"
+    };
+
+    if ((unsigned long)number >= sizeof calls / sizeof *calls || !calls[number])
+        return -ENOSYS;
+    return ((any_call *)calls[number])(a, b, c, d, e, f);
+}
+
+/* musl's own can start a process, for old kernels. */
+__attribute__((weak)) int faccessat(int folder, const char *path, int mode, int flags)
+{
+    long result = rm_sys_faccessat2(folder, path, mode, flags);
+
+    if (result < 0)
+        errno = (int)-result;
+    return result < 0 ? -1 : 0;
+}
+
+/* musl trusts the time zones and locales that it maps, and Linux is not to supply them. */
+const void *__map_file(const char *path, size_t *size) // NOLINT(readability-non-const-parameter)
+{
+    (void)path;
+    (void)size;
+    return NULL;
+}

@@ -1,0 +1,60 @@
+/* From the kernel's first instruction to musl's start, and what libringmaster needs of both. */
+#include <elf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "../layer/call.h"
+#include "../layer/process.h"
+
+typedef int main_function(int argc, char **argv, char **envp);
+
+main_function main;
+int __libc_start_main(main_function *program, int argc, char **argv, void *, void *, void *);
+_Noreturn void rm_start(int argc, char **argv, uint64_t earlier_lives);
+
+static uint64_t restarts;
+
+void rm_start(int argc, char **argv, uint64_t earlier_lives)
+{
+    const Elf64_Ehdr *header = (const void *)RM_IMAGE_BASE;
+    uint8_t seed[16];
+    /* Without a seed, musl makes its stack guard and malloc's secret from addresses. */
+    bool has_seed = rm_random(seed, sizeof seed) == 0;
+    const Elf64_auxv_t facts[] = {
+        {AT_PHDR, {RM_IMAGE_BASE + header->e_phoff}},
+        {AT_PHNUM, {header->e_phnum}},
+        {AT_PHENT, {header->e_phentsize}},
+        {AT_PAGESZ, {RM_PAGE_SIZE}},
+        {has_seed ? AT_RANDOM : AT_IGNORE, {(uintptr_t)seed}},
+        {AT_NULL, {0}},
+    };
+    size_t count = (size_t)argc + 1;
+
+    while (argv[count++]) {
+    }
+    /* musl looks for those facts after the environment, as Linux leaves them. */
+    char *vectors[count + sizeof facts / (sizeof(char *))];
+
+    memcpy(vectors, argv, count * sizeof *argv);
+    memcpy(vectors + count, facts, sizeof facts);
+    restarts = earlier_lives;
+    __libc_start_main(main, argc, vectors, NULL, NULL, NULL);
+    __builtin_trap();
+}
+
+static void (*const first)(void) __attribute__((used, section(".preinit_array"))) = process_start;
+
+uint64_t rm_restarts(void)
+{
+    return restarts;
+}
+
+const char *rm_getenv(const char *name)
+{
+    return getenv(name);
+}
+
+void rm_exit(int status)
+{
+    exit(status);
+}

@@ -1,0 +1,41 @@
+/* The linker sends these calls here first, since each affects the calls in progress. */
+#include <setjmp.h>
+
+#include "../layer/signals.h"
+
+/* Where musl's setjmp for AArch64 keeps the stack pointer. */
+#define SAVED_STACK 13
+
+_Noreturn void __real_longjmp(jmp_buf target, int value);
+_Noreturn void __wrap_longjmp(jmp_buf target, int value);
+_Noreturn void __wrap__longjmp(jmp_buf target, int value) __attribute__((alias("__wrap_longjmp")));
+void __real_rm_wait_period(void);
+void __wrap_rm_wait_period(void);
+int __real_rm_wait_event(uint64_t until_ns);
+int __wrap_rm_wait_event(uint64_t until_ns);
+
+void __wrap_longjmp(jmp_buf target, int value)
+{
+    const void *stack = (const void *)target->__jb[SAVED_STACK];
+
+    call_unwind(stack);
+    signals_unwind(stack);
+    __real_longjmp(target, value);
+}
+
+/* A control loop's writes move on, even if it makes no other call. */
+void __wrap_rm_wait_period(void)
+{
+    ENTER;
+    if (!call.outer)
+        call_make_progress();
+    __real_rm_wait_period();
+}
+
+int __wrap_rm_wait_event(uint64_t until_ns)
+{
+    ENTER;
+    if (!call.outer)
+        call_make_progress();
+    return __real_rm_wait_event(until_ns);
+}

@@ -1,0 +1,57 @@
+/*
+ * A call that goes to Linux and waits for its answer. It starts once all that was written before it
+ * has been, and its results are copied to private memory, where the caller can check them.
+ */
+#ifndef POSIX_EXCHANGE_H
+#define POSIX_EXCHANGE_H
+
+#include <limits.h>
+#include <string.h>
+
+#include "request.h"
+
+struct argument {
+    uint64_t value;
+    const void *in;
+    void *out;
+    size_t size;
+    bool result_is_size; /* only so much of `out` is written */
+};
+
+#define VALUE(number)         ((struct argument){.value = (uint64_t)(number)})
+#define BYTES_IN(from, bytes) ((struct argument){.in = (from), .size = (bytes)})
+#define BYTES_OUT(to, bytes)  ((struct argument){.out = (to), .size = (bytes)})
+#define SOME_OUT(to, bytes)   ((struct argument){.out = (to), .size = (bytes), .result_is_size = 1})
+#define IN(object)            BYTES_IN(object, sizeof *(object))
+#define OUT(object)           BYTES_OUT(object, sizeof *(object))
+#define IN_OUT(object)                                                                             \
+    ((struct argument){.in = (object), .out = (object), .size = sizeof *(object)})
+
+/* A path that is too long has no end here, and Linux refuses it. */
+static inline struct argument path_argument(const char *path)
+{
+    return BYTES_IN(path, path ? strnlen(path, PATH_MAX - 1) + 1 : 0);
+}
+
+struct exchange {
+    struct rm_sqe sqe;        /* arguments, if there are any, go in `addr` and `off` */
+    enum rm_call_number call; /* in place of `sqe` */
+    int32_t most;             /* the largest result that can be true */
+    enum new_files new_files;
+    bool needs_no_answer;
+    const struct argument *arguments;
+    size_t count;
+};
+
+long exchange(const struct exchange *what);
+
+#define ARGUMENTS(...)                                                                             \
+    .arguments = (const struct argument[]){__VA_ARGS__},                                           \
+    .count = sizeof((const struct argument[]){__VA_ARGS__}) / sizeof(struct argument)
+
+#define EXCHANGE(...) exchange(&(const struct exchange){__VA_ARGS__})
+
+/* For a call of the proxy's whose only good result is 0. */
+#define SERVE(number, ...) EXCHANGE(.call = (number), ARGUMENTS(__VA_ARGS__))
+
+#endif

@@ -1,0 +1,228 @@
+#include "file.h"
+
+#include <unistd.h>
+
+#include "exchange.h"
+#include "reading.h"
+
+#define STREAM(number, access)                                                                     \
+    [number] = {.handle = (number), .flags = (access), .descriptors = 1, .holds = 1, .is_open = 1}
+
+/* As the launchers open them. */
+struct file files[DESCRIPTORS] = {
+    STREAM(STDIN_FILENO, O_RDONLY),
+    STREAM(STDOUT_FILENO, O_WRONLY | O_APPEND),
+    STREAM(STDERR_FILENO, O_WRONLY | O_APPEND),
+};
+unsigned files_ever_used = STANDARD_STREAMS;
+
+static struct file *descriptors[DESCRIPTORS] = {&files[0], &files[1], &files[2]};
+static bool closes_on_exec[DESCRIPTORS];
+
+#define ONLY_FOR_OPENING (O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC)
+
+struct file *file_find(int fd)
+{
+    return (unsigned)fd < DESCRIPTORS ? descriptors[fd] : NULL;
+}
+
+struct file *file_use(int fd)
+{
+    struct file *file = file_find(fd);
+
+    if (file && !this_call->file) {
+        file->holds++;
+        this_call->file = file;
+    }
+    return file;
+}
+
+int file_handle(int fd)
+{
+    const struct file *file = file_use(fd);
+
+    if (fd == AT_FDCWD)
+        return fd;
+    return file && !file_is_local(file) && !file_is_lost(file) ? file->handle : -1;
+}
+
+static int send_close(int handle)
+{
+    struct rm_dispatch request = {
+        .sqe = {.opcode = RM_OP_CLOSE, .fd = handle},
+        .handler = request_ignore,
+    };
+
+    return rm_dispatch(&request, 1);
+}
+
+static void close_in_linux(struct file *file)
+{
+    bool is_owed = file->handle >= 0 && !file_is_local(file) && !file_is_lost(file) &&
+                   send_close(file->handle) == -RM_EAGAIN;
+
+    file->is_open = is_owed;
+    requests_are_owed |= is_owed;
+}
+
+void file_let_go(struct file *file)
+{
+    if (--file->holds == 0)
+        close_in_linux(file);
+}
+
+void files_close_unused(void)
+{
+    FOR_EACH_FILE(file)
+    {
+        if (file->is_open && !file->holds)
+            close_in_linux(file);
+    }
+}
+
+static struct file *new_file(int handle, enum kind kind, int flags)
+{
+    struct file *file = files;
+
+    while (file < files + DESCRIPTORS && file->is_open)
+        file++;
+    if (file == files + DESCRIPTORS)
+        return NULL;
+    files_ever_used = (unsigned)larger(files_ever_used, (size_t)(file - files) + 1);
+    *file = (struct file){
+        .handle = handle,
+        .flags = flags & ~ONLY_FOR_OPENING,
+        .kind = kind,
+        .proxy = kind < KIND_OWNED_DEVICE ? rm_proxy_number() : 0,
+        .is_open = true,
+    };
+    return file;
+}
+
+void file_discard(int handle)
+{
+    if (send_close(handle) == -RM_EAGAIN && new_file(handle, KIND_UNKNOWN, 0))
+        requests_are_owed = true;
+}
+
+static int assign(int fd, struct file *file, int flags)
+{
+    descriptors[fd] = file;
+    closes_on_exec[fd] = flags & O_CLOEXEC;
+    file->descriptors++;
+    file->holds++;
+    return fd;
+}
+
+static int lowest_free(long fd)
+{
+    while (fd < DESCRIPTORS && descriptors[fd])
+        fd++;
+    return fd < DESCRIPTORS ? (int)fd : -EMFILE;
+}
+
+int file_install(int handle, enum kind kind, int flags)
+{
+    int fd = lowest_free(0);
+    struct file *file = fd < 0 ? NULL : new_file(handle, kind, flags);
+
+    if (file)
+        return assign(fd, file, flags);
+    if (kind < KIND_OWNED_DEVICE)
+        file_discard(handle);
+    return -EMFILE;
+}
+
+/* What is written but not yet out keeps the file open behind the program's back. */
+static void remove_descriptor(int fd)
+{
+    struct file *file = descriptors[fd];
+
+    descriptors[fd] = NULL;
+    if (--file->descriptors == 0)
+        reading_forget(file);
+    file_let_go(file);
+}
+
+int file_install_pair(const int handles[2], enum kind kind, const int flags[2], int ends[2])
+{
+    if (handles[0] < 0 || handles[1] < 0)
+        return -EPROTO;
+    int first = file_install(handles[0], kind, flags[0]);
+    int second = file_install(handles[1], kind, flags[1]);
+
+    if (second < 0) {
+        if (first >= 0)
+            remove_descriptor(first);
+        return second;
+    }
+    ends[0] = first;
+    ends[1] = second;
+    return 0;
+}
+
+/* Some file systems report a failed write only now. */
+static int close_and_hear(struct file *file)
+{
+    int handle = file->handle;
+    long result = EXCHANGE(.sqe = {.opcode = RM_OP_CLOSE, .fd = handle});
+
+    /* After a timeout it may or may not be closed, and its number is no longer ours to use. */
+    file->handle = -1;
+    return (int)result;
+}
+
+long rm_sys_close(int fd)
+{
+    ENTER;
+    struct file *file = file_use(fd);
+
+    if (!file)
+        return -EBADF;
+    remove_descriptor(fd);
+    if (file->descriptors)
+        return 0;
+    bool is_regular = file->kind == KIND_REGULAR;
+    bool lingers = !is_regular && (file->flags & O_NONBLOCK || file_is_socket(file));
+    int status = AWAIT(lingers || !file->unwritten);
+
+    if (status == 0 && !file_is_socket(file))
+        status = file_take_error(file);
+    if (status == 0 && is_regular && file->has_been_written && file->holds == 1)
+        status = close_and_hear(file);
+    return status;
+}
+
+long rm_sys_dup(int fd)
+{
+    return rm_sys_fcntl(fd, F_DUPFD, 0);
+}
+
+long rm_sys_dup3(int fd, int copy, int flags)
+{
+    ENTER;
+    struct file *file = file_find(fd);
+
+    if (!file || (unsigned)copy >= DESCRIPTORS)
+        return -EBADF;
+    if (fd == copy || flags & ~O_CLOEXEC)
+        return -EINVAL;
+    if (descriptors[copy])
+        remove_descriptor(copy);
+    return assign(copy, file, flags);
+}
+
+long file_control_descriptor(int fd, int command, long argument)
+{
+    if (command == F_GETFD)
+        return closes_on_exec[fd];
+    if (command == F_SETFD) {
+        closes_on_exec[fd] = argument & FD_CLOEXEC;
+        return 0;
+    }
+    if ((unsigned)argument >= DESCRIPTORS)
+        return -EINVAL;
+    int copy = lowest_free((int)argument);
+
+    return copy < 0 ? copy : assign(copy, descriptors[fd], command == F_DUPFD ? 0 : O_CLOEXEC);
+}

@@ -1,0 +1,141 @@
+/*
+ * The program's descriptors and open files. Both tables are private, so Linux's own numbers never
+ * reach the program, and dup, O_NONBLOCK and most seeks need no answer from Linux.
+ */
+#ifndef POSIX_FILE_H
+#define POSIX_FILE_H
+
+#include <fcntl.h>
+
+#include "request.h"
+
+#define DESCRIPTORS      64
+#define STANDARD_STREAMS 3
+
+enum kind {
+    KIND_UNKNOWN, /* Linux has not been asked */
+    KIND_REGULAR,
+    KIND_PIPE,
+    KIND_DEVICE, /* or anything else that must see each call as it is made, such as /proc */
+    KIND_STREAM_SOCKET,
+    KIND_DATAGRAM_SOCKET,
+    KIND_LISTENER,
+    /* The secure OS serves these. */
+    KIND_OWNED_DEVICE,
+    KIND_RANDOM,
+};
+
+/* Writes that reach Linux in this order. */
+struct lane {
+    struct request *first, *last;
+    uint32_t room;
+    uint16_t count, flying;
+};
+
+struct file {
+    int handle; /* Linux's descriptor, or the secure OS's for a device */
+    int flags;
+    enum kind kind;
+    unsigned descriptors;
+    unsigned holds; /* by descriptors, calls and requests; with none, it is closed in Linux */
+    uint64_t proxy; /* that opened it, or 0 if every proxy has it */
+    uint64_t device, inode;
+    uint64_t position;
+    uint64_t receive_timeout, send_timeout;
+
+    struct request *inbound;
+    uint64_t read_end;
+    uint32_t window;
+
+    struct lane *lane, own_lane;
+    unsigned unwritten; /* requests in `lane` */
+    int error;          /* of one of those, and not yet reported */
+
+    bool is_open, has_been_read, has_been_written, is_connecting;
+    bool has_lost_position; /* by appending */
+    bool awaits_writer;
+    bool has_lookahead;
+    uint8_t lookahead; /* a byte that poll has taken from an owned device */
+};
+
+extern struct file files[DESCRIPTORS];
+extern unsigned files_ever_used;
+
+#define FOR_EACH_FILE(name) for (struct file *name = files; name < files + files_ever_used; name++)
+
+/* NULL if it is no descriptor. */
+struct file *file_find(int fd);
+
+/* As file_find, and keeps it for this call. */
+struct file *file_use(int fd);
+
+/* Linux's descriptor for a call with no local form, AT_FDCWD, or else one that Linux refuses. */
+int file_handle(int fd);
+
+/* Gives a new file the lowest free descriptor, or closes it and fails with EMFILE. */
+int file_install(int handle, enum kind kind, int flags);
+int file_install_pair(const int handles[2], enum kind kind, const int flags[2], int ends[2]);
+
+/* fcntl, for F_GETFD, F_SETFD, F_DUPFD and F_DUPFD_CLOEXEC on a good descriptor. */
+long file_control_descriptor(int fd, int command, long argument);
+
+void file_let_go(struct file *file);
+
+/* Closes a descriptor of Linux's that is no file here. */
+void file_discard(int handle);
+
+void files_close_unused(void);
+
+int file_ask_kind(struct file *file);
+
+/* Asks Linux for its kind, unless that is known or the call never waits. */
+static inline int file_classify(struct file *file)
+{
+    return file->kind != KIND_UNKNOWN || this_call->never_waits ? 0 : file_ask_kind(file);
+}
+
+/* Starts a read or write: O_NONBLOCK and the socket's timeout now hold for the call. */
+static inline void file_set_patience(const struct file *file, bool never_waits, uint64_t timeout)
+{
+    this_call->never_waits = never_waits || file->flags & O_NONBLOCK;
+    this_call->timeout = timeout;
+}
+
+/* Its number may be another file's in the proxy that has replaced its own. */
+static inline bool file_is_lost(const struct file *file)
+{
+    return file->proxy && file->proxy != rm_proxy_number();
+}
+
+static inline bool file_is_socket(const struct file *file)
+{
+    return file->kind >= KIND_STREAM_SOCKET && file->kind <= KIND_LISTENER;
+}
+
+static inline bool file_is_local(const struct file *file)
+{
+    return file->kind >= KIND_OWNED_DEVICE;
+}
+
+static inline bool file_is_same(const struct file *a, const struct file *b)
+{
+    return a == b || (a->inode && a->inode == b->inode && a->device == b->device);
+}
+
+static inline bool file_allows(const struct file *file, int access)
+{
+    int mode = file->flags & (O_RDWR | O_WRONLY | O_PATH);
+
+    return mode == O_RDWR || mode == access;
+}
+
+/* Reports it once. */
+static inline int file_take_error(struct file *file)
+{
+    int error = file->error;
+
+    file->error = 0;
+    return error;
+}
+
+#endif

@@ -1,0 +1,64 @@
+#include "local.h"
+
+static const char devices[] = "/dev/";
+
+int local_open(const char *path, int flags)
+{
+    static const char *const streams[STANDARD_STREAMS] = {"stdin", "stdout", "stderr"};
+
+    if (strncmp(path, devices, sizeof devices - 1) != 0)
+        return -ENOENT;
+    const char *name = path + sizeof devices - 1;
+
+    if (strcmp(name, "urandom") == 0 || strcmp(name, "random") == 0)
+        return file_install(0, KIND_RANDOM, flags);
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++)
+        if (strcmp(name, streams[fd]) == 0)
+            return file_find(fd) ? (int)file_control_descriptor(fd, F_DUPFD, 0) : -EBADF;
+    int device = rm_device_open(name);
+
+    return device < 0 ? -ENOENT : file_install(device, KIND_OWNED_DEVICE, flags);
+}
+
+bool local_has_input(struct file *file)
+{
+    if (file->kind == KIND_OWNED_DEVICE && !file->has_lookahead)
+        file->has_lookahead = rm_device_read(file->handle, &file->lookahead, 1) == 1;
+    return file->kind == KIND_RANDOM || file->has_lookahead;
+}
+
+static long read_run(struct file *file, struct iovec run)
+{
+    if (file->kind == KIND_RANDOM)
+        return rm_sys_getrandom(run.iov_base, run.iov_len);
+    if (!file->has_lookahead)
+        return rm_device_read(file->handle, run.iov_base, run.iov_len);
+    *(uint8_t *)run.iov_base = file->lookahead;
+    file->has_lookahead = false;
+    return 1;
+}
+
+long local_read(struct file *file, struct cursor *to)
+{
+    long count = to->left ? AWAIT(local_has_input(file)) : 0;
+
+    while (count >= 0 && to->left && (count = read_run(file, cursor_run(to))) > 0)
+        cursor_advance(to, (size_t)count);
+    return cursor_outcome(to, count);
+}
+
+long local_write(struct file *file, struct cursor *from)
+{
+    int status = file->kind == KIND_RANDOM ? -EPERM : 0;
+
+    while (status >= 0 && from->left) {
+        struct iovec run = cursor_run(from);
+
+        status = rm_device_write(file->handle, run.iov_base, run.iov_len);
+        if (status > 0)
+            cursor_advance(from, (size_t)status);
+        else if (status == 0)
+            status = call_wait();
+    }
+    return cursor_outcome(from, status);
+}

@@ -1,0 +1,136 @@
+/* The program's start and end, and what it may ask about its own resources. */
+#include "process.h"
+
+#include <sysexits.h>
+
+#include <ringmaster/posix.h>
+
+#include "../../lib/kernel.h"
+#include "exchange.h"
+#include "signals.h"
+#include "writing.h"
+
+#define THE_THREAD      1
+#define KILLED_BY       128 /* plus the signal, as shells report it */
+#define LAST_WORDS_TIME (NANOSECONDS / 10)
+
+static void adopt_linux_calendar(void)
+{
+    ENTER;
+    struct timespec time;
+
+    if (SERVE(RM_CALL_TIME, OUT(&time)) == 0)
+        rm_sys_clock_settime(CLOCK_REALTIME, &time);
+}
+
+void process_start(void)
+{
+    const char *timeout = rm_getenv("RINGMASTER_TIMEOUT_US");
+    const char *calendar = rm_getenv("RINGMASTER_CALENDAR");
+
+    signals_start();
+    if (timeout) {
+        uint64_t microseconds = 0;
+
+        for (; *timeout >= '0' && *timeout <= '9'; timeout++)
+            microseconds = smaller(10 * microseconds + (uint64_t)(*timeout - '0'), RM_NEVER / 1000);
+        rm_set_timeout(1000 * microseconds);
+    }
+    if (calendar && strcmp(calendar, "linux") == 0)
+        adopt_linux_calendar();
+}
+
+/* Returns whether all that the program wrote has reached Linux's files. */
+static bool finish_writing(void)
+{
+    bool is_whole = AWAIT(writing_is_idle() && !rm_print_flush()) == 0;
+
+    FOR_EACH_FILE(file)
+    {
+        if (file->is_open && !file_is_socket(file) && file->error && file->error != -EPIPE)
+            is_whole = false;
+    }
+    return is_whole;
+}
+
+long rm_sys_exit_group(int status)
+{
+    ENTER;
+    signals_blocked = UINT64_MAX;
+    status &= UINT8_MAX;
+    if (!finish_writing() && status == 0)
+        status = EX_IOERR;
+    if (rm_proxy_number())
+        EXCHANGE(.call = RM_CALL_END, .needs_no_answer = true);
+    rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status});
+    __builtin_trap();
+}
+
+long rm_sys_exit(int status) __attribute__((alias("rm_sys_exit_group")));
+
+void process_die_of(int signal)
+{
+    if (signal != SIGABRT && signal != SIGSEGV && signal != SIGILL && signal != SIGFPE)
+        rm_sys_exit_group(KILLED_BY + signal);
+    /* A fault, so that `on_fault` applies. Linux gets a moment to take an assertion's message. */
+    ENTER;
+    signals_blocked = UINT64_MAX;
+    call.timeout = LAST_WORDS_TIME;
+    finish_writing();
+    __builtin_trap();
+}
+
+long rm_sys_gettid(void)
+{
+    return THE_THREAD;
+}
+
+long rm_sys_set_tid_address(void) __attribute__((alias("rm_sys_gettid")));
+
+long rm_sys_set_robust_list(void)
+{
+    return 0;
+}
+
+long rm_sys_getrandom(void *buffer, size_t size)
+{
+    int status = rm_random(buffer, size);
+
+    return status < 0 ? status : (long)size;
+}
+
+long rm_sys_getrlimit(int resource, struct rlimit *limit)
+{
+    rlim_t most = RLIM_INFINITY;
+
+    if (resource == RLIMIT_NOFILE)
+        most = DESCRIPTORS;
+    else if (resource == RLIMIT_AS || resource == RLIMIT_DATA || resource == RLIMIT_STACK)
+        most = limits()->heap_and_stack;
+    *limit = (struct rlimit){most, most};
+    return 0;
+}
+
+long rm_sys_prlimit64(int process, int resource, const struct rlimit *limit, struct rlimit *before)
+{
+    if (process || limit)
+        return -EPERM;
+    return before ? rm_sys_getrlimit(resource, before) : 0;
+}
+
+long rm_sys_sysinfo(struct sysinfo *figures)
+{
+    uint64_t memory = limits()->heap_and_stack;
+
+    *figures = (struct sysinfo){.totalram = memory, .freeram = memory, .procs = 1, .mem_unit = 1};
+    figures->uptime = rm_now_ns() / NANOSECONDS;
+    return 0;
+}
+
+long rm_sys_sched_getaffinity(int process, size_t size, uint8_t *cores)
+{
+    if (process || !size)
+        return process ? -EPERM : -EINVAL;
+    *cores = 1;
+    return 1;
+}

@@ -1,0 +1,340 @@
+#include "reading.h"
+
+#include "exchange.h"
+#include "local.h"
+#include "writing.h"
+
+#define MOST_INBOUND 3
+
+static void drop_first(struct file *file)
+{
+    struct request *request = file->inbound;
+
+    file->inbound = request->next;
+    request_release(request);
+}
+
+void reading_forget(struct file *file)
+{
+    while (file->inbound)
+        drop_first(file);
+}
+
+bool reading_forget_guesses(const struct file *changed)
+{
+    bool had_any = false;
+
+    FOR_EACH_FILE(file)
+    {
+        if (file->inbound && file->kind == KIND_REGULAR &&
+            (!changed || file_is_same(file, changed))) {
+            reading_forget(file);
+            file->window = 0;
+            had_any = true;
+        }
+    }
+    return had_any;
+}
+
+static bool has_envelope(const struct file *file)
+{
+    return file->kind == KIND_DATAGRAM_SOCKET || file->kind == KIND_LISTENER;
+}
+
+static void address_envelope(struct request *request, struct rm_dispatch *what)
+{
+    uint64_t at = request->address;
+    struct envelope envelope = {
+        .message = {.msg_name = (void *)at,
+                    .msg_namelen = sizeof envelope.address,
+                    .msg_iov = (void *)(at + offsetof(struct envelope, data)),
+                    .msg_iovlen = 1},
+        .data = {(void *)(at + sizeof envelope), request->room - sizeof envelope},
+    };
+
+    memcpy(request->memory, &envelope, sizeof envelope);
+    what->most = INT32_MAX;
+    if (request->file->kind == KIND_LISTENER) {
+        what->sqe.opcode = RM_OP_ACCEPT;
+        what->sqe.off = at + offsetof(struct envelope, message.msg_namelen);
+        what->sqe.len = 0;
+        request->new_files = NEW_FILE_AS_RESULT;
+    } else {
+        what->sqe.opcode = RM_OP_RECVMSG;
+        what->sqe.off = 0;
+        what->sqe.addr = at + offsetof(struct envelope, message);
+        what->sqe.len = 1;
+        /* The result is then the datagram's whole length, even if that is more than the room. */
+        what->sqe.op_flags = MSG_TRUNC;
+    }
+}
+
+/* Sends it and adds it to the file's, or frees it. */
+static int launch(struct request *request, size_t size, uint64_t offset)
+{
+    struct file *file = request->file;
+    struct request **end = &file->inbound;
+    uint32_t length = (uint32_t)smaller(size, request->room);
+    struct rm_dispatch what = {
+        .sqe = {RM_OP_READ, .fd = file->handle, .off = offset, request->address, length},
+        .most = (int32_t)length,
+    };
+
+    request->offset = offset;
+    request->end = length;
+    request->result = -EINPROGRESS;
+    if (has_envelope(file))
+        address_envelope(request, &what);
+    int status = file_is_lost(file) ? -EIO : request_send(request, &what);
+
+    if (status < 0) {
+        request_release(request);
+        return status;
+    }
+    while (*end)
+        end = &(*end)->next;
+    *end = request;
+    return 0;
+}
+
+static bool launch_guess(struct file *file, size_t size, uint64_t offset)
+{
+    struct request *request;
+
+    if (request_try(size, file, &request) < 0)
+        return false;
+    request->is_a_guess = file->kind == KIND_REGULAR;
+    return launch(request, size, offset) == 0;
+}
+
+static bool has_ended_early(const struct request *request)
+{
+    return !request->is_flying && request->result < (int)request->end;
+}
+
+static void read_ahead(struct file *file, uint64_t offset)
+{
+    unsigned count = 0;
+
+    for (const struct request *each = file->inbound; each; each = each->next, count++) {
+        if (has_ended_early(each))
+            return;
+        offset = each->offset + each->end;
+    }
+    for (; count < MOST_INBOUND && launch_guess(file, file->window, offset); count++) {
+        offset += file->window;
+        file->window = (uint32_t)smaller(2UL * file->window, request_largest());
+    }
+}
+
+static bool is_worth_repeating(const struct request *request)
+{
+    const struct file *file = request->file;
+    int result = request->result;
+
+    /* The end of a file may have moved since it was read ahead. */
+    if (request->is_a_guess)
+        return result <= 0;
+    return result == -EINTR || result == -EAGAIN || result == -ECANCELED ||
+           (result == -ECONNRESET && (!file->proxy || file_is_lost(file)));
+}
+
+static size_t size_to_ask(const struct file *file, size_t size)
+{
+    if (file->kind == KIND_LISTENER)
+        return sizeof(struct envelope);
+    if (file->kind == KIND_DATAGRAM_SOCKET)
+        return larger(smaller(size, UINT16_MAX) + sizeof(struct envelope), 2UL * SMALL_BLOCK);
+    /* A pipe or a device may have other readers, so it gives no more than is asked for. */
+    if (file->kind == KIND_STREAM_SOCKET || this_call->never_waits)
+        size = larger(size, SMALL_BLOCK);
+    return smaller(size, request_largest());
+}
+
+static int start_one(struct file *file, size_t size, uint64_t offset)
+{
+    struct request *request;
+    int status = request_take(has_envelope(file) ? size : 1, size, file, &request);
+
+    if (status < 0)
+        return status;
+    /* While this call waited, a signal handler may have started one, or closed the file. */
+    if (file->inbound || !file->descriptors) {
+        request_release(request);
+        return file->inbound ? 0 : -EBADF;
+    }
+    status = launch(request, size, offset);
+    return status == -RM_EAGAIN ? call_wait() : status;
+}
+
+static int await_at(struct file *file, size_t size, uint64_t offset)
+{
+    int status = 0;
+
+    while (status == 0) {
+        const struct request *first = file->inbound;
+
+        if (!first) {
+            status = start_one(file, size_to_ask(file, size), offset);
+        } else if (offset != AT_POSITION && first->offset + first->start != offset) {
+            reading_forget(file);
+        } else if (first->is_flying) {
+            status = call_wait();
+        } else if (is_worth_repeating(first)) {
+            reading_forget(file);
+            file->window = 0;
+            status = this_call->never_waits ? 0 : call_wait();
+        } else {
+            break;
+        }
+    }
+    return status;
+}
+
+int reading_await(struct file *file, size_t size)
+{
+    int status = AWAIT(!writing_holds_up(file));
+
+    return status < 0
+               ? status
+               : await_at(file, size, file->kind == KIND_REGULAR ? file->position : AT_POSITION);
+}
+
+void reading_take_next(struct file *file)
+{
+    bool goes_on = file->inbound->result > 0 && file->flags & O_NONBLOCK;
+    size_t size = file->inbound->end;
+
+    drop_first(file);
+    if (goes_on && file->kind != KIND_REGULAR)
+        launch_guess(file, size, AT_POSITION);
+}
+
+/* Gives the program what has landed. Returns 1 if the file may have more at once. */
+static int take_landed(struct file *file, struct cursor *to, int flags)
+{
+    struct request *first = file->inbound;
+    int result = first->result;
+
+    if (result <= 0) {
+        reading_forget(file);
+        return result;
+    }
+    uint32_t count =
+        cursor_copy(to, TO_PROGRAM, first->memory + first->start, (uint32_t)result - first->start);
+    bool has_more = first->is_a_guess || !has_ended_early(first);
+
+    if (flags & MSG_PEEK)
+        return 0;
+    if ((first->start += count) == (uint32_t)result)
+        reading_take_next(file);
+    return file->kind == KIND_REGULAR ? has_more : (flags & MSG_WAITALL) != 0;
+}
+
+static int read_regular(struct file *file, struct cursor *to, uint64_t offset)
+{
+    bool is_in_sequence = offset == file->read_end && file->has_been_read;
+    int status = 1;
+
+    if (!is_in_sequence && !this_call->never_waits && to->left <= request_largest())
+        file->window = 0;
+    else if (!file->window)
+        file->window = (uint32_t)smaller(larger(to->left, PIPE_BUF), request_largest());
+    while (status > 0 && to->left && (status = await_at(file, to->left, offset + to->done)) == 0) {
+        if (file->window)
+            read_ahead(file, offset + to->done);
+        status = take_landed(file, to, 0);
+    }
+    if (status > 0 && file->window)
+        read_ahead(file, offset + to->done);
+    file->read_end = offset + to->done;
+    return status;
+}
+
+/* io_uring opens a FIFO without waiting for a writer, and it then reads as if it had ended. */
+static int await_writer(struct file *file)
+{
+    int status = file_classify(file);
+
+    if (status < 0 || file->kind != KIND_PIPE)
+        return status;
+    long events = EXCHANGE(.sqe = {RM_OP_POLL_ADD, .fd = file->handle, .op_flags = POLLIN},
+                           .most = UINT16_MAX);
+
+    return events < 0 ? (int)events : 1;
+}
+
+static int read_stream(struct file *file, struct cursor *to, uint64_t offset, int flags)
+{
+    int status = 1;
+
+    while (status > 0 && to->left && (status = await_at(file, to->left, offset)) == 0) {
+        status = take_landed(file, to, flags);
+        if (status == 0 && !to->done && file->awaits_writer && (status = await_writer(file)) < 0)
+            break;
+        file->awaits_writer = false;
+    }
+    return status;
+}
+
+long reading_read(struct file *file, struct cursor *to, uint64_t offset, int flags)
+{
+    if (file_is_local(file))
+        return local_read(file, to);
+    if (file->kind == KIND_DATAGRAM_SOCKET)
+        return reading_receive(file, to, &(struct msghdr){0}, flags);
+    if (file->kind == KIND_LISTENER)
+        return -ENOTCONN;
+    /* Many a file is read in one call, which needs no statx. */
+    bool needs_kind = file->has_been_read || !file->proxy || to->left > request_largest();
+    int status = needs_kind ? file_classify(file) : 0;
+
+    if (status < 0 || (status = AWAIT(!writing_holds_up(file) && !file->is_connecting)) < 0)
+        return status;
+    if (file_is_socket(file) && file->error)
+        return file_take_error(file);
+    if (file->kind == KIND_REGULAR)
+        status = read_regular(file, to, offset == AT_POSITION ? file->position : offset);
+    else
+        status = read_stream(file, to, offset, flags);
+    file->has_been_read = true;
+    if (offset == AT_POSITION)
+        file->position += to->done;
+    return cursor_outcome(to, status);
+}
+
+int reading_give_address(const struct request *request, void *address, socklen_t *size)
+{
+    const volatile struct envelope *envelope = (const struct envelope *)request->memory;
+    socklen_t length = envelope->message.msg_namelen;
+
+    if (length > sizeof envelope->address)
+        return -EPROTO;
+    if (address) {
+        memcpy(address, request->memory, smaller(*size, length));
+        *size = length;
+    }
+    return 0;
+}
+
+long reading_receive(struct file *file, struct cursor *to, struct msghdr *message, int flags)
+{
+    int status = file->error ? file_take_error(file) : reading_await(file, to->left);
+
+    if (status < 0)
+        return status;
+    struct request *first = file->inbound;
+    long length = first->result;
+
+    if (length >= 0 && reading_give_address(first, message->msg_name, &message->msg_namelen) < 0)
+        length = -EPROTO;
+    if (length >= 0) {
+        size_t landed = smaller((size_t)length, first->room - sizeof(struct envelope));
+
+        cursor_copy(to, TO_PROGRAM, first->memory + sizeof(struct envelope), landed);
+        message->msg_flags = to->done < (size_t)length ? MSG_TRUNC : 0;
+    }
+    if (length < 0 || !(flags & MSG_PEEK))
+        reading_take_next(file);
+    return length < 0 || flags & MSG_TRUNC ? length : (long)to->done;
+}

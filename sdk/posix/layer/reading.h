@@ -1,0 +1,38 @@
+/*
+ * Reads land in the file's inbound requests, and outlive the call that started them. So a timeout
+ * or O_NONBLOCK loses nothing, and readiness is whether one has landed.
+ */
+#ifndef POSIX_READING_H
+#define POSIX_READING_H
+
+#include "cursor.h"
+#include "file.h"
+
+/* The start of a block that an accept or a datagram lands in. */
+struct envelope {
+    struct sockaddr_storage address;
+    struct msghdr message;
+    struct iovec data;
+};
+
+/* `flags` are recv's. */
+long reading_read(struct file *file, struct cursor *to, uint64_t offset, int flags);
+
+/* Starts a read of about `size` bytes, or an accept, if there is none, and waits for it. */
+int reading_await(struct file *file, size_t size);
+
+/* Frees the first inbound request. With O_NONBLOCK, the next then starts. */
+void reading_take_next(struct file *file);
+
+/* Copies out who has sent what has landed, as accept and recvfrom do. */
+int reading_give_address(const struct request *request, void *address, socklen_t *size);
+
+/* Takes a datagram. */
+long reading_receive(struct file *file, struct cursor *to, struct msghdr *message, int flags);
+
+void reading_forget(struct file *file);
+
+/* Drops what was read ahead of this file, or of all. Returns whether there was any. */
+bool reading_forget_guesses(const struct file *changed);
+
+#endif

@@ -1,0 +1,59 @@
+/* A request to Linux, and the block of shared memory that is Linux's for as long as it flies. */
+#ifndef POSIX_REQUEST_H
+#define POSIX_REQUEST_H
+
+#include <stddef.h>
+
+#include "../../lib/dispatch.h"
+#include "call.h"
+
+/* Smaller blocks are rounded up to this, so that they can be kept for the next call. */
+#define SMALL_BLOCK 1024U
+
+enum new_files {
+    NO_NEW_FILE,
+    NEW_FILE_AS_RESULT,
+    NEW_FILES_AFTER_CALL, /* two, in the block, after its struct rm_call */
+};
+
+struct request {
+    struct request *next;
+    struct file *file; /* stays open in Linux until this is freed */
+    uint8_t *memory;
+    uint64_t address; /* of `memory`, in the proxy */
+    uint64_t offset;  /* in the file, of the block's first byte */
+    uint32_t room;
+    uint32_t start, end; /* the bytes that are yet to be written, or given to the program */
+    int result;
+    uint8_t opcode;
+    uint8_t address_size; /* of a socket's address, at the block's start */
+    uint8_t new_files;    /* which are closed if nobody takes them */
+    bool is_flying, is_abandoned, needs_cancel;
+    bool is_a_guess; /* nobody has asked for its answer, and it needs no cancelling */
+};
+
+/* Set when the rings had no room for something that has to be sent. */
+extern bool requests_are_owed;
+
+/* The most that one request moves, and that one file may have waiting. Both follow the quota. */
+uint32_t request_largest(void);
+uint32_t request_backlog(void);
+
+/* Fails with EAGAIN for now, with ENOBUFS until another is freed, or with ENODEV. */
+int request_try(size_t size, struct file *file, struct request **request);
+
+/* Waits for a block, which has `wish` bytes if it can, and at least `least`. */
+int request_take(size_t least, size_t wish, struct file *file, struct request **request);
+
+/* Sends it, or fails as rm_dispatch does. */
+int request_send(struct request *request, struct rm_dispatch *what);
+
+/* Frees it, or cancels it and frees it once it has landed. */
+void request_release(struct request *request);
+
+void requests_cancel_abandoned(void);
+
+/* For an answer that nobody needs. */
+void request_ignore(void *context, int result);
+
+#endif

@@ -1,0 +1,268 @@
+#include "exchange.h"
+#include "reading.h"
+#include "signals.h"
+#include "time_units.h"
+#include "writing.h"
+
+#define SOCKET_FLAGS   (SOCK_NONBLOCK | SOCK_CLOEXEC)
+#define LARGEST_OPTION 512
+
+#define SEND_FLAGS (MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE | MSG_EOR | MSG_CONFIRM)
+#define RECEIVE_FLAGS                                                                              \
+    (MSG_DONTWAIT | MSG_NOSIGNAL | MSG_PEEK | MSG_WAITALL | MSG_TRUNC | MSG_CMSG_CLOEXEC)
+
+_Static_assert(SOCK_NONBLOCK == O_NONBLOCK && SOCK_CLOEXEC == O_CLOEXEC, "they pass as they are");
+
+#define USE_SOCKET(file, fd)                                                                       \
+    ENTER;                                                                                         \
+    struct file *file = file_use(fd);                                                              \
+                                                                                                   \
+    if (!(file) || !file_is_socket(file))                                                          \
+    return (file) ? -ENOTSOCK : -EBADF
+
+static enum kind kind_of(int type)
+{
+    return (type & ~SOCKET_FLAGS) == SOCK_STREAM ? KIND_STREAM_SOCKET : KIND_DATAGRAM_SOCKET;
+}
+
+static int flags_of(int type)
+{
+    return O_RDWR | (type & SOCKET_FLAGS);
+}
+
+long rm_sys_socket(int family, int type, int protocol)
+{
+    ENTER;
+    long handle =
+        EXCHANGE(.call = RM_CALL_SOCKET, .most = INT32_MAX, .new_files = NEW_FILE_AS_RESULT,
+                 ARGUMENTS(VALUE(family), VALUE(type & ~SOCKET_FLAGS), VALUE(protocol)));
+
+    return handle < 0 ? handle : file_install((int)handle, kind_of(type), flags_of(type));
+}
+
+long rm_sys_socketpair(int family, int type, int protocol, int ends[2])
+{
+    ENTER;
+    int handles[2];
+    long status = EXCHANGE(.call = RM_CALL_SOCKETPAIR, .new_files = NEW_FILES_AFTER_CALL,
+                           ARGUMENTS(VALUE(family), VALUE(type & ~SOCKET_FLAGS), VALUE(protocol),
+                                     OUT(&handles)));
+
+    if (status < 0)
+        return status;
+    return file_install_pair(handles, kind_of(type), (int[]){flags_of(type), flags_of(type)}, ends);
+}
+
+long rm_sys_bind(int fd, const void *address, socklen_t size)
+{
+    USE_SOCKET(file, fd);
+    if (size > ADDRESS_ROOM)
+        return -EINVAL;
+    return EXCHANGE(.sqe = {RM_OP_BIND, .fd = file->handle},
+                    ARGUMENTS(BYTES_IN(address, size), VALUE(size)));
+}
+
+long rm_sys_listen(int fd, int backlog)
+{
+    USE_SOCKET(file, fd);
+    long status = EXCHANGE(.sqe = {RM_OP_LISTEN, .fd = file->handle, .len = (uint32_t)backlog});
+
+    if (status == 0 && file->kind != KIND_LISTENER) {
+        reading_forget(file);
+        file->kind = KIND_LISTENER;
+    }
+    return status;
+}
+
+long rm_sys_connect(int fd, const void *address, socklen_t size)
+{
+    USE_SOCKET(file, fd);
+    if (file->is_connecting)
+        return -EALREADY;
+    if (file->kind == KIND_LISTENER)
+        return -EISCONN;
+    /* A datagram socket's connect takes no time, so programs don't expect it to go on behind. */
+    if (file->kind == KIND_STREAM_SOCKET) {
+        file_set_patience(file, false, file->send_timeout);
+        reading_forget(file);
+    }
+    long status = writing_send_whole(file, RM_OP_CONNECT, &(struct cursor){0}, address, size);
+
+    return file->is_connecting && (status == 0 || status == -EAGAIN) ? -EINPROGRESS : status;
+}
+
+long rm_sys_accept4(int fd, void *address, socklen_t *size, int flags)
+{
+    USE_SOCKET(file, fd);
+    if (file->kind != KIND_LISTENER || flags & ~SOCKET_FLAGS)
+        return -EINVAL;
+    file_set_patience(file, false, file->receive_timeout);
+    int result = reading_await(file, 0);
+
+    if (result < 0)
+        return result;
+    struct request *landed = file->inbound;
+
+    if ((result = landed->result) >= 0 && reading_give_address(landed, address, size) < 0) {
+        result = -EPROTO;
+    } else if (result >= 0) {
+        landed->new_files = NO_NEW_FILE;
+        result = file_install(result, KIND_STREAM_SOCKET, flags_of(flags));
+    }
+    reading_take_next(file);
+    return result;
+}
+
+long rm_sys_accept(int fd, void *address, socklen_t *size)
+{
+    return rm_sys_accept4(fd, address, size, 0);
+}
+
+long rm_sys_shutdown(int fd, int how)
+{
+    USE_SOCKET(file, fd);
+    int status = AWAIT(how == SHUT_RD || !file->unwritten);
+
+    if (status < 0)
+        return status;
+    return EXCHANGE(.sqe = {RM_OP_SHUTDOWN, .fd = file->handle, .len = (uint32_t)how});
+}
+
+static long ask_address(int fd, enum rm_call_number which, void *address, socklen_t *size)
+{
+    USE_SOCKET(file, fd);
+    struct sockaddr_storage given;
+    socklen_t length = sizeof given;
+    long status = SERVE(which, VALUE(file->handle), OUT(&given), IN_OUT(&length));
+
+    if (status < 0 || length > sizeof given)
+        return status < 0 ? status : -EPROTO;
+    memcpy(address, &given, smaller(*size, length));
+    *size = length;
+    return 0;
+}
+
+long rm_sys_getsockname(int fd, void *address, socklen_t *size)
+{
+    return ask_address(fd, RM_CALL_GETSOCKNAME, address, size);
+}
+
+long rm_sys_getpeername(int fd, void *address, socklen_t *size)
+{
+    return ask_address(fd, RM_CALL_GETPEERNAME, address, size);
+}
+
+/* These are kept here, where Linux can't ignore them. */
+static uint64_t *timeout_named(struct file *file, int level, int name)
+{
+    if (level != SOL_SOCKET || (name != SO_RCVTIMEO && name != SO_SNDTIMEO))
+        return NULL;
+    return name == SO_RCVTIMEO ? &file->receive_timeout : &file->send_timeout;
+}
+
+static long give_option(void *value, socklen_t *size, const void *setting, size_t length)
+{
+    *size = (socklen_t)smaller(*size, length);
+    memcpy(value, setting, *size);
+    return 0;
+}
+
+long rm_sys_getsockopt(int fd, int level, int name, void *value, socklen_t *size)
+{
+    USE_SOCKET(file, fd);
+    const uint64_t *timeout = timeout_named(file, level, name);
+
+    if (timeout) {
+        struct timeval time = as_timeval(*timeout);
+
+        return give_option(value, size, &time, sizeof time);
+    }
+    if (level == SOL_SOCKET && name == SO_ERROR) {
+        call_make_progress();
+        return give_option(value, size, &(int){-file_take_error(file)}, sizeof(int));
+    }
+    char setting[LARGEST_OPTION];
+    socklen_t room = (socklen_t)smaller(*size, sizeof setting), length = room;
+    long status = SERVE(RM_CALL_GETSOCKOPT, VALUE(file->handle), VALUE(level), VALUE(name),
+                        BYTES_OUT(setting, room), IN_OUT(&length));
+
+    if (status < 0 || length > room)
+        return status < 0 ? status : -EPROTO;
+    return give_option(value, size, setting, length);
+}
+
+long rm_sys_setsockopt(int fd, int level, int name, const void *value, socklen_t size)
+{
+    USE_SOCKET(file, fd);
+    uint64_t *timeout = timeout_named(file, level, name);
+
+    if (size > LARGEST_OPTION || (timeout && size < sizeof(struct timeval)))
+        return -EINVAL;
+    if (timeout)
+        return from_timeval(value, timeout) ? 0 : -EDOM;
+    return SERVE(RM_CALL_SETSOCKOPT, VALUE(file->handle), VALUE(level), VALUE(name),
+                 BYTES_IN(value, size), VALUE(size));
+}
+
+long rm_sys_sendmsg(int fd, const struct msghdr *message, int flags)
+{
+    USE_SOCKET(file, fd);
+    struct cursor from;
+    long result = cursor_start(&from, message->msg_iov, (long)message->msg_iovlen);
+
+    if (result < 0 || flags & ~SEND_FLAGS || message->msg_controllen)
+        return result < 0 ? result : -EOPNOTSUPP;
+    file_set_patience(file, flags & MSG_DONTWAIT, file->send_timeout);
+    if (file->kind == KIND_DATAGRAM_SOCKET)
+        result = writing_send_whole(file, RM_OP_SEND, &from, message->msg_name,
+                                    message->msg_name ? message->msg_namelen : 0);
+    else
+        result = writing_write(file, &from, AT_POSITION);
+    return flags & MSG_NOSIGNAL ? result : signals_on_broken_pipe(result);
+}
+
+long rm_sys_sendto(int fd, const void *buffer, size_t size, int flags, const void *address,
+                   socklen_t address_size)
+{
+    struct msghdr message = {
+        .msg_name = (void *)address,
+        .msg_namelen = address_size,
+        .msg_iov = &(struct iovec){(void *)buffer, size},
+        .msg_iovlen = 1,
+    };
+
+    return rm_sys_sendmsg(fd, &message, flags);
+}
+
+long rm_sys_recvmsg(int fd, struct msghdr *message, int flags)
+{
+    USE_SOCKET(file, fd);
+    struct cursor to;
+    int status = cursor_start(&to, message->msg_iov, (long)message->msg_iovlen);
+
+    if (status < 0 || flags & ~RECEIVE_FLAGS)
+        return status < 0 ? status : -EOPNOTSUPP;
+    file_set_patience(file, flags & MSG_DONTWAIT, file->receive_timeout);
+    message->msg_controllen = 0;
+    if (file->kind == KIND_DATAGRAM_SOCKET)
+        return reading_receive(file, &to, message, flags);
+    message->msg_namelen = 0;
+    message->msg_flags = 0;
+    return reading_read(file, &to, AT_POSITION, flags);
+}
+
+long rm_sys_recvfrom(int fd, void *buffer, size_t size, int flags, void *address,
+                     socklen_t *address_size)
+{
+    struct msghdr message = {
+        .msg_name = address,
+        .msg_namelen = address ? *address_size : 0,
+        .msg_iov = &(struct iovec){buffer, size},
+        .msg_iovlen = 1,
+    };
+    long result = rm_sys_recvmsg(fd, &message, flags);
+
+    if (result >= 0 && address)
+        *address_size = message.msg_namelen;
+    return result;
+}

@@ -1,0 +1,195 @@
+/* Files' attributes, and what they tell us of how to read and write them. */
+#include <sys/sysmacros.h>
+
+#include "exchange.h"
+#include "file.h"
+
+#define TMPFS 0x01021994
+#define RAMFS 0x858458f6
+
+/* Programs size their buffers by it. */
+#define LARGEST_BLOCK_SIZE (16U << 20)
+
+static bool can_be_true(const struct statx *status)
+{
+    uint32_t latest = status->stx_atime.tv_nsec;
+
+    latest = (uint32_t)larger(latest, larger(status->stx_mtime.tv_nsec, status->stx_ctime.tv_nsec));
+    return larger(latest, status->stx_btime.tv_nsec) < NANOSECONDS &&
+           (status->stx_size | status->stx_blocks) <= INT64_MAX &&
+           status->stx_blksize - 1 < LARGEST_BLOCK_SIZE;
+}
+
+static long ask_status(int handle, const char *path, int flags, unsigned mask, struct statx *status)
+{
+    long result =
+        EXCHANGE(.sqe = {RM_OP_STATX, .fd = handle, .len = mask, .op_flags = (uint32_t)flags},
+                 ARGUMENTS(path_argument(path), OUT(status)));
+
+    return result < 0 || can_be_true(status) ? result : -EPROTO;
+}
+
+static long ask_file_system(int handle, struct statfs *status)
+{
+    return SERVE(RM_CALL_FSTATFS, VALUE(handle), OUT(status));
+}
+
+/* Files in /proc, /sys and their like claim to be regular, but act on each call. */
+static long is_storage(const struct file *file, const struct statx *status)
+{
+    static uint64_t known_storage = UINT64_MAX;
+    struct statfs system;
+
+    if (status->stx_dev_major || status->stx_dev_minor == known_storage)
+        return true;
+    long result = ask_file_system(file->handle, &system);
+
+    if (result < 0)
+        return result;
+    if (!system.f_blocks && system.f_type != TMPFS && system.f_type != RAMFS)
+        return false;
+    known_storage = status->stx_dev_minor;
+    return true;
+}
+
+int file_ask_kind(struct file *file)
+{
+    struct statx status;
+    long result = ask_status(file->handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &status);
+
+    if (result == 0 && S_ISREG(status.stx_mode))
+        result = is_storage(file, &status);
+    if (result == -EINTR || result == -ETIMEDOUT || result == -ECONNRESET || result == -ENOBUFS)
+        return (int)result;
+    if (result == -ENODEV && !limits()->shared_memory)
+        return -ENODEV;
+    /* If Linux won't say, each call goes to it as it is made. */
+    file->kind = KIND_DEVICE;
+    if (result > 0 || (result == 0 && S_ISFIFO(status.stx_mode))) {
+        file->kind = result > 0 ? KIND_REGULAR : KIND_PIPE;
+        file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
+        file->inode = status.stx_ino;
+    }
+    return 0;
+}
+
+long rm_sys_statx(int folder, const char *path, int flags, unsigned mask, struct statx *status)
+{
+    ENTER;
+    const struct file *file = file_use(folder);
+
+    if (file && file_is_local(file) && path && !*path && flags & AT_EMPTY_PATH) {
+        *status = (struct statx){.stx_mask = STATX_BASIC_STATS,
+                                 .stx_blksize = PIPE_BUF,
+                                 .stx_nlink = 1,
+                                 .stx_mode = S_IFCHR | S_IRUSR | S_IWUSR};
+        return 0;
+    }
+    return ask_status(file_handle(folder), path, flags, mask, status);
+}
+
+static struct timespec from_timestamp(struct statx_timestamp time)
+{
+    return (struct timespec){.tv_sec = time.tv_sec, .tv_nsec = time.tv_nsec};
+}
+
+long rm_sys_newfstatat(int folder, const char *path, struct stat *status, int flags)
+{
+    struct statx full;
+    long result = rm_sys_statx(folder, path, flags | AT_NO_AUTOMOUNT, STATX_BASIC_STATS, &full);
+
+    if (result < 0)
+        return result;
+    *status = (struct stat){
+        .st_dev = makedev(full.stx_dev_major, full.stx_dev_minor),
+        .st_rdev = makedev(full.stx_rdev_major, full.stx_rdev_minor),
+        .st_ino = full.stx_ino,
+        .st_nlink = full.stx_nlink,
+        .st_mode = full.stx_mode,
+        .st_uid = full.stx_uid,
+        .st_gid = full.stx_gid,
+        .st_size = (off_t)full.stx_size,
+        .st_blocks = (blkcnt_t)full.stx_blocks,
+        .st_blksize = (blksize_t)full.stx_blksize,
+        .st_atim = from_timestamp(full.stx_atime),
+        .st_mtim = from_timestamp(full.stx_mtime),
+        .st_ctim = from_timestamp(full.stx_ctime),
+    };
+    return 0;
+}
+
+long rm_sys_fstat(int fd, struct stat *status)
+{
+    return file_find(fd) ? rm_sys_newfstatat(fd, "", status, AT_EMPTY_PATH) : -EBADF;
+}
+
+long rm_sys_fstatfs(int fd, struct statfs *status)
+{
+    ENTER;
+    return ask_file_system(file_handle(fd), status);
+}
+
+long rm_sys_statfs(const char *path, struct statfs *status)
+{
+    long fd = rm_sys_openat(AT_FDCWD, path, O_PATH, 0);
+
+    if (fd < 0)
+        return fd;
+    long result = rm_sys_fstatfs((int)fd, status);
+
+    rm_sys_close((int)fd);
+    return result;
+}
+
+long rm_sys_faccessat2(int folder, const char *path, int mode, int flags)
+{
+    ENTER;
+    return SERVE(RM_CALL_FACCESSAT2, VALUE(file_handle(folder)), path_argument(path), VALUE(mode),
+                 VALUE(flags));
+}
+
+long rm_sys_faccessat(int folder, const char *path, int mode)
+{
+    return rm_sys_faccessat2(folder, path, mode, 0);
+}
+
+long rm_sys_fchmodat(int folder, const char *path, unsigned mode)
+{
+    ENTER;
+    return SERVE(RM_CALL_FCHMODAT, VALUE(file_handle(folder)), path_argument(path), VALUE(mode));
+}
+
+long rm_sys_fchmod(int fd, unsigned mode)
+{
+    return rm_sys_fchmodat(fd, NULL, mode);
+}
+
+long rm_sys_fchmodat2(int folder, const char *path, unsigned mode, int flags)
+{
+    struct stat status;
+    long result = rm_sys_newfstatat(folder, path, &status, flags);
+
+    if (result < 0)
+        return result;
+    return S_ISLNK(status.st_mode) ? -EOPNOTSUPP
+                                   : rm_sys_fchmodat(folder, *path ? path : NULL, mode);
+}
+
+long rm_sys_fchownat(int folder, const char *path, unsigned user, unsigned group, int flags)
+{
+    ENTER;
+    return SERVE(RM_CALL_FCHOWNAT, VALUE(file_handle(folder)), path_argument(path), VALUE(user),
+                 VALUE(group), VALUE(flags));
+}
+
+long rm_sys_fchown(int fd, unsigned user, unsigned group)
+{
+    return rm_sys_fchownat(fd, "", user, group, AT_EMPTY_PATH);
+}
+
+long rm_sys_utimensat(int folder, const char *path, const struct timespec *times, int flags)
+{
+    ENTER;
+    return SERVE(RM_CALL_UTIMENSAT, VALUE(file_handle(folder)), path_argument(path),
+                 BYTES_IN(times, 2 * sizeof *times), VALUE(flags));
+}

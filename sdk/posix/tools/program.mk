@@ -1,0 +1,23 @@
+# As enclave.mk, for `runtime: posix`:
+#   make -f program.mk SOURCE=folder NAME=name O=output
+SYSROOT := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+
+O ?= build
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+READELF ?= readelf
+enclavedir ?= /usr/lib/ringmaster/enclaves
+
+export RINGMASTER_CC := $(CC)
+
+.PHONY: all install
+all:
+	mkdir -p $(O)/stripped
+	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
+		'$(SYSROOT)/bin/ringmaster-cc -Wall $(CFLAGS) -Werror=implicit-function-declaration \
+		-I$(SOURCE) -o $(O)/$(NAME).elf "$$@"' cc
+	$(OBJCOPY) --strip-all $(O)/$(NAME).elf $(O)/stripped/$(NAME).elf
+
+install:
+	$(if $(MEMORY),READELF=$(READELF) sh $(SYSROOT)/check-enclave $(O)/stripped/$(NAME).elf $(MEMORY))
+	install -D -m 644 -t $(DESTDIR)$(enclavedir) $(O)/stripped/$(NAME).elf
