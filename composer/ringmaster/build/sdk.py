@@ -6,12 +6,17 @@ from pathlib import Path
 from ringmaster.build.host import COMPILER_TOOLS, CROSS, cache_folder, require, run_make
 from ringmaster.build.inputs import obtain_musl
 from ringmaster.build.musl import built_musl, sdk_sources
+from ringmaster.errors import UsageError
 from ringmaster.output import File, OutputFolder, claim
 
 
 def write_sdk(folder: Path, lock_path: Path | None) -> None:
     require(COMPILER_TOOLS)
     cache = cache_folder()
+    try:
+        OutputFolder(folder)
+    except UsageError as refusal:
+        raise UsageError(str(refusal), "name a new or empty folder") from None  # there is no -o
     with claim(folder) as output:
         musl = obtain_musl(cache, lock_path)
         musl_build = built_musl(cache, musl)
