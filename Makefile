@@ -24,7 +24,9 @@ demo: build-tools .venv/installed
 test: test-tools .venv/installed-dev $(BIN)/actionlint
 	$(MAKE) --jobs=2 --keep-going --output-sync=line --no-print-directory test-host test-boot
 
+# This lane is the shorter, so it builds the coreutils that the other ends with.
 test-host: lint $(BIN)/actionlint
+	$(BIN)/python bench/coreutils.py
 	$(PYTEST) --ignore=tests/boot
 
 test-boot: test-tools .venv/installed-dev
