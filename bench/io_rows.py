@@ -12,6 +12,8 @@ from coreutils import Coreutils, built_coreutils
 from guest import DATA, Run, Sample
 
 OURS = "ours"
+APART = "apart"
+"""The one option of a run on the host: it spins, and so gets a core to itself."""
 LARGE_FILE = 64 << 20
 _SCRATCH = f"{DATA}/scratch"
 _PORT = 7000
@@ -56,9 +58,9 @@ def _on_the_host(row: str, turn: int) -> dict[str, Run]:
     ours = programs.for_host_with_ringmaster("throughput")
     peer = programs.for_host_with_liburing("peer", "throughput/workloads.c", "with_liburing.c")
     return {
-        OURS: Run([str(ours), *arguments]),
+        OURS: Run([str(ours), *arguments], [APART]),
         "liburing": Run([str(peer), *arguments, "plain"]),
-        "liburing with SQPOLL": Run([str(peer), *arguments, "polled"]),
+        "liburing with SQPOLL": Run([str(peer), *arguments, "polled"], [APART]),
     }
 
 

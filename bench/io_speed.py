@@ -1,29 +1,53 @@
 """Enclaves' I/O against Linux's, beside the paper's ratios. docs/speed.md has the method."""
 
 import argparse
+import os
 import statistics
+import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import io_programs as programs
-from compilers import run
 from guest import Run, Sample, sample_each
-from io_rows import GROUPS, OURS, Figure, Group
+from io_rows import APART, GROUPS, OURS, Figure, Group
 
 # Nothing holds a host process to its budget, but the library takes its quota from here.
 _HOST_ENVIRONMENT = {"RINGMASTER_SHARED_MEMORY": str(8 << 20)}
+_RING_EXISTS_AFTER = 0.02  # seconds, which is within the warm-up
 _COLUMNS = "  {:<16}{:>10}{:>10}{:>8}{:>7}{:>8}  {}"
 
 Samples = dict[str, list[Sample]]
 """By side."""
 
 
+def give_a_core(process: int) -> None:
+    """Left alone, Linux often keeps a spinner and its poller on one core, for a time slice each."""
+    *others, own = sorted(os.sched_getaffinity(0))
+    time.sleep(_RING_EXISTS_AFTER)
+    for thread in (int(path.name) for path in Path(f"/proc/{process}/task").iterdir()):
+        # Linux refuses to move its workers, and a thread may have ended.
+        with suppress(OSError):
+            os.sched_setaffinity(thread, [own] if thread == process else others)
+
+
 def sample_on_the_host(each: Run) -> Sample:
-    with tempfile.TemporaryDirectory(dir=programs.FOLDER) as folder:
-        return {"said": float(run(each.command, Path(folder), _HOST_ENVIRONMENT))}
+    with (
+        tempfile.TemporaryDirectory(dir=programs.FOLDER) as folder,
+        subprocess.Popen(
+            each.command, cwd=folder, env=_HOST_ENVIRONMENT, stdout=subprocess.PIPE, text=True
+        ) as child,
+    ):
+        if APART in each.options:
+            give_a_core(child.pid)
+        said = child.communicate()[0]
+    if child.returncode:
+        raise RuntimeError(f"{each.command[0]} has failed: {said}")
+    return {"said": float(said)}
 
 
 def measure(group: Group, rows: Sequence[str], turns: int) -> dict[str, Samples]:
