@@ -5,6 +5,7 @@
 #include <linux/miscdevice.h>
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/sched/stat.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -17,6 +18,7 @@ struct proxy {
     bool holds_enclave;
     u64 enclave;
     int rings_seen;
+    const u32 __user *cq_tail;
 };
 
 static int device_open(struct inode *inode, struct file *file)
@@ -72,6 +74,7 @@ static int attach(struct proxy *proxy, const void __user *argument)
     if (copy_from_user(&request, argument, sizeof(request)))
         return -EFAULT;
     rm_doorbell_follow();
+    WRITE_ONCE(proxy->cq_tail, u64_to_user_ptr(request.pages[0] + request.layout.cq_tail));
     /* The enclave may ask for memory as soon as it sees its rings; the lock holds that back. */
     mutex_lock(&proxy->lock);
     int status = hold(proxy, request.enclave);
@@ -140,11 +143,30 @@ static int parent_id(void)
     return id;
 }
 
+static int step_aside(struct io_uring_cmd *command)
+{
+    const struct proxy *proxy = command->file->private_data;
+    u32 tail;
+
+    if (single_task_running() || get_user(tail, READ_ONCE(proxy->cq_tail)) ||
+        tail != READ_ONCE(command->sqe->len))
+        return 0;
+    /* A worker leaves each request for the poller to free, which wakes it as a signal would. */
+    if (command->cmd_op == RM_COMMAND_SLEEP)
+        schedule_timeout_interruptible(1);
+    else
+        yield();
+    return 0;
+}
+
 static int device_command(struct io_uring_cmd *command, unsigned int issue_flags)
 {
     switch (command->cmd_op) {
     case RM_COMMAND_SHARE:
         return share(command, issue_flags);
+    case RM_COMMAND_YIELD:
+    case RM_COMMAND_SLEEP:
+        return step_aside(command);
     case RM_COMMAND_PROCESS:
         return task_tgid_vnr(current);
     case RM_COMMAND_PARENT:

@@ -60,7 +60,7 @@ static void restrict_requests(const struct io_uring *ring, const struct settings
     struct io_uring_restriction list[COUNT(opcodes) + 2] = {
         {.opcode = IORING_RESTRICTION_REGISTER_OP, .register_op = IORING_REGISTER_SYNC_CANCEL},
         {.opcode = IORING_RESTRICTION_SQE_FLAGS_ALLOWED,
-         .sqe_flags = RM_SQE_FIXED_FILE | RM_SQE_LINK | RM_SQE_SKIP_SUCCESS},
+         .sqe_flags = RM_SQE_FIXED_FILE | RM_SQE_LINK | RM_SQE_IN_A_WORKER | RM_SQE_SKIP_SUCCESS},
     };
     size_t count = 2;
 

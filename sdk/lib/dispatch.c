@@ -21,6 +21,7 @@ struct slot {
 
 static struct {
     uint64_t taken, serial;
+    uint64_t calls; /* those slots that the proxy serves itself */
     unsigned count;
     unsigned head, tail; /* of `answered` */
     int fault;
@@ -78,6 +79,7 @@ static void append_call(const struct rm_dispatch *request)
     };
 
     rm_buffers_translate(request->call, write.len, &write.addr);
+    table.calls |= 1UL << write.user_data % SLOTS;
     request->call->ticket = write.user_data;
     *rm_ring_append() = write;
 }
@@ -207,6 +209,7 @@ static __attribute__((noinline)) unsigned collect(void)
         const struct slot *slot = &table.slots[index];
 
         table.taken &= ~(1UL << index);
+        table.calls &= table.taken;
         table.count--;
         slot->handler(slot->context, slot->result);
     }
@@ -218,6 +221,21 @@ unsigned rm_dispatch_collect(void)
     bool has_news = rm_ring_is_mapped() && (rm_ring_is_stale() || rm_ring_ready());
 
     return has_news || table.head != table.tail ? collect() : 0;
+}
+
+void rm_dispatch_hurry(void)
+{
+    if (!table.count || !rm_ring_is_mapped() || !rm_ring_poller_is_idle() || rm_ring_ready())
+        return;
+    /* It takes no slot, since it can't fail and so has no completion. */
+    *rm_ring_append() = (struct rm_sqe){
+        .opcode = RM_OP_URING_CMD,
+        .flags = RM_SQE_FIXED_FILE | RM_SQE_SKIP_SUCCESS,
+        .fd = RM_MODULE_FILE,
+        .off = table.calls ? RM_COMMAND_YIELD : RM_COMMAND_SLEEP,
+        .len = rm_ring.cq_head,
+    };
+    rm_ring_publish();
 }
 
 int rm_dispatch_take_fault(void)

@@ -40,6 +40,12 @@ int rm_dispatch_cancel(const void *context);
 /* Runs the handlers of requests that have completed, a bounded number. Returns how many. */
 unsigned rm_dispatch_collect(void);
 
+/*
+ * For a caller that has nothing to do but wait. If Linux has handed a request to another thread,
+ * this asks the poller to leave it the core.
+ */
+void rm_dispatch_hurry(void);
+
 /* RM_EPROTO if collecting has met corrupt rings or a forged completion since the last call. */
 int rm_dispatch_take_fault(void);
 

@@ -71,6 +71,15 @@ RM_RING_INLINE int rm_ring_reserve(uint32_t count)
     return queued <= RM_SQ_ENTRIES ? -RM_EAGAIN : -RM_EPROTO;
 }
 
+/* Whether the poller is awake, and has taken every submission. */
+RM_RING_INLINE bool rm_ring_poller_is_idle(void)
+{
+    return atomic_load_explicit(rm_ring_word(rm_ring.layout.sq_head), memory_order_acquire) ==
+               rm_ring.sq_tail &&
+           !(atomic_load_explicit(rm_ring_word(rm_ring.layout.sq_flags), memory_order_relaxed) &
+             RM_SQ_NEED_WAKEUP);
+}
+
 /* The next reserved submission, to be written and never read. */
 RM_RING_INLINE struct rm_sqe *rm_ring_append(void)
 {

@@ -84,6 +84,7 @@ struct rm_cqe {
 
 #define RM_SQE_FIXED_FILE   1U
 #define RM_SQE_LINK         4U
+#define RM_SQE_IN_A_WORKER  16U
 #define RM_SQE_SKIP_SUCCESS 64U
 #define RM_CQE_MORE         2U
 
@@ -97,5 +98,12 @@ struct rm_cqe {
 /* These two give the ID of the proxy's process, and of its parent. */
 #define RM_COMMAND_PROCESS 2
 #define RM_COMMAND_PARENT  3
+/*
+ * The poller spins, and so keeps its core from whoever else has a request to serve. With these it
+ * steps aside if anyone wants the core: for one turn, or until a worker has completed a request.
+ * It doesn't if the completion ring's tail is no longer `len`.
+ */
+#define RM_COMMAND_YIELD 4
+#define RM_COMMAND_SLEEP 5
 
 #endif

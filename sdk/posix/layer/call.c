@@ -109,8 +109,10 @@ static int look_at_the_clock(struct call *call)
     if (!call->quiet_since)
         call->quiet_since = now;
     /* Whoever sets a timeout within the budget means to go on in the same job. */
-    if (now - call->quiet_since >= patience() && timeout >= limits()->budget)
+    if (now - call->quiet_since >= patience() && timeout >= limits()->budget) {
+        call->has_slept = true;
         rm_wait_period();
+    }
     return 0;
 }
 
@@ -121,9 +123,11 @@ int call_wait(void)
     if (call->never_waits)
         return call->looks++ == 0 && call_make_progress() ? 0 : -EAGAIN;
     if (call_make_progress())
-        call->quiet_since = 0;
+        call->quiet_since = call->has_slept = 0;
     else if (call->looks % LOOKS_PER_CLOCK == 0 && signals_due())
         return take_signals(call);
+    else if (!call->has_slept)
+        rm_dispatch_hurry();
     if (++call->looks % LOOKS_PER_CLOCK)
         return 0;
     int status = take_signals(call);

@@ -24,7 +24,7 @@ struct call {
     unsigned looks;
     bool never_waits;
     bool never_restarts; /* any handler ends it, whatever SA_RESTART says */
-    bool is_in_handler;
+    bool is_in_handler, has_slept;
 };
 
 extern struct call *volatile this_call;

@@ -6,8 +6,6 @@
 #include "local.h"
 #include "reading.h"
 
-#define SQE_IN_A_WORKER 16U
-
 #define CHANGEABLE (O_APPEND | O_NONBLOCK)
 
 /* Linux's struct termios, which is the start of the C library's. */
@@ -51,7 +49,7 @@ long rm_sys_openat(int folder, const char *path, int flags, unsigned mode)
     handle = open_in_linux(folder, path, flags, mode, 0);
     /* Only in a worker does io_uring wait for a FIFO's reader. */
     if (handle == -ENXIO && !(flags & O_NONBLOCK))
-        handle = open_in_linux(folder, path, flags, mode, SQE_IN_A_WORKER);
+        handle = open_in_linux(folder, path, flags, mode, RM_SQE_IN_A_WORKER);
     if (handle < 0)
         return handle;
     int fd = file_install((int)handle, flags & O_DIRECTORY ? KIND_DEVICE : KIND_UNKNOWN, flags);
