@@ -139,17 +139,21 @@ def test_check_and_the_loader_agree_on_damaged_headers(programs, tmp_path):
     def loads(data):
         return not elf_read(data, len(data), 64 << 10, ctypes.create_string_buffer(1024))
 
+    def parsed(data):
+        try:
+            return parse_program(data, "it")
+        except BadSource as fault:
+            return str(fault)
+
     for _ in range(5000):
         data = bytearray(good)
         at = chance.randrange(0, 64 + 3 * 56, 4)
         step = chance.choice([-1, 1]) << chance.choice([0, 1, 2, 12, 13, 16, 31])
         struct.pack_into("<I", data, at, (struct.unpack_from("<I", data, at)[0] + step) % 2**32)
-        try:
-            program = parse_program(bytes(data), "it")
-        except BadSource as fault:
+        if isinstance(program := parsed(bytes(data)), str):
             # Only `check` minds what the loader would pass over.
-            is_stricter = "truncated" in str(fault) or "dynamically" in str(fault)
-            assert is_stricter or not loads(bytes(data)), fault
+            is_stricter = "truncated" in program or "dynamically" in program
+            assert is_stricter or not loads(bytes(data)), program
             continue
         fits = not list(program_fits(project, "a", program, program.loaded_size))
         assert loads(program.stripped) == fits, at
