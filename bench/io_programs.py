@@ -33,7 +33,8 @@ def _enclave_compiler() -> tuple[str, ...]:
 def empty_guest() -> None:
     shutil.rmtree(GUEST, ignore_errors=True)
     (GUEST / "data").mkdir(parents=True)
-    for_linux("stopwatch", "stopwatch.c")
+    # For glibc's memcmp: musl's takes seconds over a large file.
+    for_linux_with_liburing("stopwatch", "stopwatch.c")
 
 
 def in_guest(program: Path) -> str:

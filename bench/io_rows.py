@@ -14,7 +14,7 @@ from guest import DATA, Run, Sample
 OURS = "ours"
 APART = "apart"
 """The one option of a run on the host: it spins, and so gets a core to itself."""
-LARGE_FILE = 64 << 20
+LARGE_FILE = 32 << 20
 _SCRATCH = f"{DATA}/scratch"
 _PORT = 7000
 
