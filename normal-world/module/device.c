@@ -18,6 +18,7 @@ struct proxy {
     bool holds_enclave;
     u64 enclave;
     int rings_seen;
+    bool may_ask_status;
     const u32 __user *cq_tail;
 };
 
@@ -108,6 +109,9 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
         return attach(proxy, (const void __user *)argument);
     case RM_IOCTL_START:
         return start(proxy, (const void __user *)argument);
+    case RM_IOCTL_ALLOW_STATUS:
+        proxy->may_ask_status = true;
+        return 0;
     case RM_IOCTL_WAIT:
         return rm_doorbell_wait(&proxy->rings_seen);
     default:
@@ -159,6 +163,15 @@ static int step_aside(struct io_uring_cmd *command)
     return 0;
 }
 
+static int give_status(struct io_uring_cmd *command)
+{
+    const struct proxy *proxy = command->file->private_data;
+    const struct io_uring_sqe *sqe = command->sqe;
+
+    return proxy->may_ask_status && rm_quick_status((int)READ_ONCE(sqe->len), READ_ONCE(sqe->addr3),
+                                                    u64_to_user_ptr(READ_ONCE(sqe->addr)));
+}
+
 static int device_command(struct io_uring_cmd *command, unsigned int issue_flags)
 {
     switch (command->cmd_op) {
@@ -167,6 +180,8 @@ static int device_command(struct io_uring_cmd *command, unsigned int issue_flags
     case RM_COMMAND_YIELD:
     case RM_COMMAND_SLEEP:
         return step_aside(command);
+    case RM_COMMAND_STATUS:
+        return give_status(command);
     case RM_COMMAND_PROCESS:
         return task_tgid_vnr(current);
     case RM_COMMAND_PARENT:

@@ -4,6 +4,7 @@
 
 #include <linux/arm-smccc.h>
 #include <linux/sched.h>
+#include <linux/stat.h>
 #include <linux/types.h>
 
 #include <ringmaster/abi/device.h>
@@ -52,6 +53,9 @@ void rm_enclave_release(u64 enclave);
 int rm_enclave_map_memory(u64 enclave);
 int rm_enclave_share(u64 enclave, u64 tag, u32 size);
 int rm_enclave_attach(const struct rm_attach *request);
+
+/* RM_COMMAND_STATUS. Returns whether it could answer without waiting. */
+bool rm_quick_status(int fd, unsigned int flags, struct statx __user *status);
 
 /* Prints, soon, how enclaves have stopped, if the secure console can't. */
 void rm_news_check(void);

@@ -21,6 +21,7 @@ SAME_FIELD(sqe, addr, addr);
 SAME_FIELD(sqe, len, len);
 SAME_FIELD(sqe, op_flags, open_flags);
 SAME_FIELD(sqe, user_data, user_data);
+SAME_FIELD(sqe, command_flags, addr3);
 SAME_FIELD(sqe, buffer_group, buf_group);
 SAME_FIELD(sqe, personality, personality);
 SAME_FIELD(sqe, address_size, addr_len);

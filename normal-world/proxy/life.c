@@ -85,7 +85,7 @@ void life_serve(const struct sandbox *sandbox, int news, int clerk)
 
     close_files(FIRST_KEPT, ~0U);
 
-    int device = keep(module_open());
+    int device = keep(module_open(settings->operations & MAY_INSPECT));
 
     news_for_keeper = keep(news);
     clerk_channel = keep(clerk);

@@ -24,9 +24,13 @@ static int or_errno(int result)
     return result < 0 ? -errno : result;
 }
 
-int module_open(void)
+int module_open(bool may_inspect)
 {
-    return require(open("/dev/" RM_DEVICE_NAME, O_RDWR), "open /dev/" RM_DEVICE_NAME);
+    int device = require(open("/dev/" RM_DEVICE_NAME, O_RDWR), "open /dev/" RM_DEVICE_NAME);
+
+    if (may_inspect)
+        require(ioctl(device, RM_IOCTL_ALLOW_STATUS), "set up /dev/" RM_DEVICE_NAME);
+    return device;
 }
 
 void module_map_program(unsigned long enclave)

@@ -3,9 +3,10 @@
 #define PROXY_MODULE_H
 
 #include <liburing.h>
+#include <stdbool.h>
 
 /* Only root can. */
-int module_open(void);
+int module_open(bool may_inspect);
 
 /* Most enclaves need none, so only module_attach reports a failure. */
 void module_map_program(unsigned long enclave);

@@ -26,10 +26,11 @@ $(O)/%.o: %.c $(O)/lacking_calls.h Makefile
 	mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(FLAGS) -MMD -MP -c -o $@ $<
 
-$(O)/lacking_calls.h: layer/calls.h $(MUSL_BUILD)/lib/libc.a
+# board/lacking.c has more to say of clone.
+$(O)/lacking_calls.h: layer/calls.h Makefile $(MUSL_BUILD)/lib/libc.a
 	mkdir -p $(O)
 	sed -n 's/^long rm_sys_\([a-z0-9_]*\)(.*/RM_EACH(\1)/p' $< >$(O)/served_calls.h
-	grep -vxFf $(O)/served_calls.h $(MUSL_BUILD)/every_call.h >$@
+	grep -vxF -e 'RM_EACH(clone)' -f $(O)/served_calls.h $(MUSL_BUILD)/every_call.h >$@
 
 # musl and the layer have their own start, strings and formatting.
 $(O)/libringmaster.a: always

@@ -44,8 +44,9 @@ int __wrap_io_uring_queue_init_params(unsigned size, struct io_uring *new,
     return __real_io_uring_queue_init_params(size, new, params);
 }
 
-int module_open(void)
+int module_open(bool may_inspect)
 {
+    (void)may_inspect;
     keeper = getppid();
     return open("/dev/null", O_RDONLY);
 }

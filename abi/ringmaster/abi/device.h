@@ -25,5 +25,7 @@ struct rm_program {
 #define RM_IOCTL_WAIT _IO('R', 0xc1)
 /* Fails with EBADMSG for any program but the one that the firmware was built with. */
 #define RM_IOCTL_START _IOW('R', 0xc2, struct rm_program)
+/* Turns on RM_COMMAND_STATUS, which the ring's own restrictions can't tell from other commands. */
+#define RM_IOCTL_ALLOW_STATUS _IO('R', 0xc3)
 
 #endif

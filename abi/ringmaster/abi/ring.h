@@ -44,7 +44,7 @@ struct rm_sqe {
     uint64_t user_data;
     uint16_t buffer_group, personality;
     uint32_t address_size; /* of a send's address, which is in `off` */
-    uint64_t unused[2];
+    uint64_t command_flags, unused;
 };
 
 struct rm_cqe {
@@ -105,5 +105,11 @@ struct rm_cqe {
  */
 #define RM_COMMAND_YIELD 4
 #define RM_COMMAND_SLEEP 5
+/*
+ * A statx of the basic fields, to `addr`, for the path that follows there. `len` is the folder and
+ * `command_flags` are AT_SYMLINK_NOFOLLOW, or AT_EMPTY_PATH for the folder itself. The result is 1,
+ * or 0 where only RM_OP_STATX can answer.
+ */
+#define RM_COMMAND_STATUS 6
 
 #endif

@@ -20,7 +20,8 @@
 #include "lacking_calls.h"
 #undef RM_EACH
 
-LACKS(__clone, "clone (pthread_create, posix_spawn, system or popen)")
+LACKS(__clone, "clone (fork, pthread_create, posix_spawn, system or popen)")
+long rm_sys_clone(void) __attribute__((alias("__clone")));
 LACKS(set_identity, "setuid or its like")
 
 int __setxid(void);

@@ -62,11 +62,14 @@ static int send_exchange(const struct exchange *what, struct request *request)
         dispatch.call = memcpy(request->memory, &record, sizeof record);
     } else if (what->count) {
         dispatch.sqe.addr = record.arguments[0];
-        dispatch.sqe.off = record.arguments[1];
+        if (what->sqe.opcode != RM_OP_URING_CMD)
+            dispatch.sqe.off = record.arguments[1];
     }
     for (;;) {
         if (request->file && file_is_lost(request->file))
             return -EIO;
+        if (what->new_files)
+            request->proxy = rm_proxy_number();
         if ((status = request_send(request, &dispatch)) != -RM_EAGAIN || (status = call_wait()) < 0)
             break;
     }
@@ -89,7 +92,8 @@ long exchange(const struct exchange *what)
     request->is_a_guess = what->needs_no_answer;
     if (status == 0 && !what->needs_no_answer && (status = AWAIT(!request->is_flying)) == 0) {
         status = request->result;
-        request->new_files = NO_NEW_FILE;
+        if (what->new_files && !request_claim_files(request))
+            status = -ECONNRESET;
         if (status >= 0)
             take_results(what, request);
     }

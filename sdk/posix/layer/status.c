@@ -2,7 +2,7 @@
 #include <sys/sysmacros.h>
 
 #include "exchange.h"
-#include "file.h"
+#include "reading.h"
 
 #define TMPFS 0x01021994
 #define RAMFS 0x858458f6
@@ -20,13 +20,29 @@ static bool can_be_true(const struct statx *status)
            status->stx_blksize - 1 < LARGEST_BLOCK_SIZE;
 }
 
+/* Gives 1 if the module could answer from memory, which is much quicker. */
+static long ask_module(int handle, const char *path, int flags, unsigned mask, struct statx *status)
+{
+    if (!path || mask & ~STATX_BASIC_STATS ||
+        flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT))
+        return 0;
+    return EXCHANGE(.sqe = {RM_OP_URING_CMD, RM_SQE_FIXED_FILE, .fd = RM_MODULE_FILE,
+                            .off = RM_COMMAND_STATUS, .len = (uint32_t)handle,
+                            .command_flags = (unsigned)(*path ? flags & ~AT_EMPTY_PATH : flags)},
+                    .most = 1, ARGUMENTS(OUT(status), path_argument(path)));
+}
+
 static long ask_status(int handle, const char *path, int flags, unsigned mask, struct statx *status)
 {
-    long result =
-        EXCHANGE(.sqe = {RM_OP_STATX, .fd = handle, .len = mask, .op_flags = (uint32_t)flags},
-                 ARGUMENTS(path_argument(path), OUT(status)));
+    long result = ask_module(handle, path, flags, mask, status);
 
-    return result < 0 || can_be_true(status) ? result : -EPROTO;
+    if (result == 0)
+        result =
+            EXCHANGE(.sqe = {RM_OP_STATX, .fd = handle, .len = mask, .op_flags = (uint32_t)flags},
+                     ARGUMENTS(path_argument(path), OUT(status)));
+    if (result < 0)
+        return result;
+    return can_be_true(status) ? 0 : -EPROTO;
 }
 
 static long ask_file_system(int handle, struct statfs *status)
@@ -55,10 +71,15 @@ static long is_storage(const struct file *file, const struct statx *status)
 int file_ask_kind(struct file *file)
 {
     struct statx status;
-    long result = ask_status(file->handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &status);
+    long result;
 
-    if (result == 0 && S_ISREG(status.stx_mode))
-        result = is_storage(file, &status);
+    /* The next proxy has the standard streams too. */
+    do {
+        result = ask_status(file->handle, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &status);
+        if (result == 0 && S_ISREG(status.stx_mode))
+            result = is_storage(file, &status);
+    } while ((result == -ECONNRESET || result == -ECANCELED) && !file->proxy &&
+             (result = call_wait()) == 0);
     if (result == -EINTR || result == -ETIMEDOUT || result == -ECONNRESET || result == -ENOBUFS)
         return (int)result;
     if (result == -ENODEV && !limits()->shared_memory)
@@ -70,6 +91,9 @@ int file_ask_kind(struct file *file)
         file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
         file->inode = status.stx_ino;
     }
+    /* It was read as a stream, with no offset, and no write has kept that up to date. */
+    if (file->kind == KIND_REGULAR)
+        reading_forget(file);
     return 0;
 }
 
