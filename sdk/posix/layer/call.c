@@ -144,7 +144,8 @@ int call_sleep(uint64_t until)
         if (signals_due())
             return -EINTR;
         /* Waking to pass on what is written must not put off the wake-up that was asked for. */
-        bool wakes_early = !writing_is_idle() && (until - now) / 2 >= limits()->period;
+        bool has_work = !writing_is_idle() || files_are_closing();
+        bool wakes_early = has_work && (until - now) / 2 >= limits()->period;
 
         if (!spins)
             rm_wait_event(wakes_early ? now : until);

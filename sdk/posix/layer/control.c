@@ -44,6 +44,8 @@ long rm_sys_openat(int folder, const char *path, int flags, unsigned mode)
 
     if (handle != -ENOENT)
         return handle;
+    if (!files_have_room())
+        return -EMFILE;
     if (flags & O_TRUNC)
         reading_forget_guesses(NULL);
     handle = open_in_linux(folder, path, flags, mode, 0);
@@ -52,12 +54,11 @@ long rm_sys_openat(int folder, const char *path, int flags, unsigned mode)
         handle = open_in_linux(folder, path, flags, mode, RM_SQE_IN_A_WORKER);
     if (handle < 0)
         return handle;
-    int fd = file_install((int)handle, flags & O_DIRECTORY ? KIND_DEVICE : KIND_UNKNOWN, flags);
+    bool is_folder = (flags & O_TMPFILE) == O_DIRECTORY;
+    int fd = file_install((int)handle, is_folder ? KIND_DEVICE : KIND_UNKNOWN, flags);
 
-    if (fd >= 0 && flags & O_NONBLOCK && !(flags & O_DIRECTORY))
+    if (fd >= 0 && flags & O_NONBLOCK && !is_folder)
         prepare_never_to_wait(fd);
-    else if (fd >= 0)
-        file_find(fd)->awaits_writer = true;
     return fd;
 }
 
@@ -103,6 +104,8 @@ static long take_lock(const struct exchange *attempt, bool waits)
 {
     long status;
 
+    if (this_call->file)
+        this_call->file->has_been_locked = true;
     while ((status = exchange(attempt)) == -EAGAIN && waits) {
         uint64_t next = rm_now_ns() + LOCK_RETRY_NS;
 
@@ -121,7 +124,8 @@ static long control_lock(struct file *file, int command, struct flock *lock)
     /* Linux doesn't know where a regular file is. */
     if (lock->l_whence == SEEK_CUR) {
         absolute.l_whence = SEEK_SET;
-        absolute.l_start += (off_t)file->position;
+        if (__builtin_add_overflow(lock->l_start, (off_t)file->position, &absolute.l_start))
+            return -EOVERFLOW;
     }
     if (command != F_GETLK)
         return take_lock(
@@ -200,7 +204,7 @@ static long count_input(struct file *file, int *count)
     if (file->kind == KIND_REGULAR || file->kind == KIND_LISTENER)
         return -ENOTTY;
     this_call->never_waits = true;
-    const struct request *landed = reading_await(file, PIPE_BUF) == 0 ? file->inbound : NULL;
+    const struct request *landed = reading_await(file) == 0 ? file->inbound : NULL;
 
     *count = landed && landed->result > 0 ? landed->result - (int)landed->start : 0;
     return 0;

@@ -4,6 +4,7 @@
 
 #include "exchange.h"
 #include "reading.h"
+#include "writing.h"
 
 #define STREAM(number, access)                                                                     \
     [number] = {.handle = (number), .flags = (access), .descriptors = 1, .holds = 1, .is_open = 1}
@@ -18,6 +19,7 @@ unsigned files_ever_used = STANDARD_STREAMS;
 
 static struct file *descriptors[DESCRIPTORS] = {&files[0], &files[1], &files[2]};
 static bool closes_on_exec[DESCRIPTORS];
+static bool has_closed_over_an_error;
 
 #define ONLY_FOR_OPENING (O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC)
 
@@ -56,11 +58,38 @@ static int send_close(int handle)
     return rm_dispatch(&request, 1);
 }
 
+/* On Linux too, a peer or a reader that has gone may miss the last write unnoticed. */
+static bool hides_an_error(const struct file *file)
+{
+    return file->error && file->error != -EPIPE && !file_is_socket(file);
+}
+
+bool files_hide_an_error(void)
+{
+    FOR_EACH_FILE(file)
+    {
+        if (hides_an_error(file))
+            return true;
+    }
+    return has_closed_over_an_error;
+}
+
+bool files_are_closing(void)
+{
+    FOR_EACH_FILE(file)
+    {
+        if (file->is_open && !file->descriptors)
+            return true;
+    }
+    return false;
+}
+
 static void close_in_linux(struct file *file)
 {
     bool is_owed = file->handle >= 0 && !file_is_local(file) && !file_is_lost(file) &&
                    send_close(file->handle) == -RM_EAGAIN;
 
+    has_closed_over_an_error |= hides_an_error(file);
     file->is_open = is_owed;
     requests_are_owed |= is_owed;
 }
@@ -121,6 +150,11 @@ static int lowest_free(long fd)
     return fd < DESCRIPTORS ? (int)fd : -EMFILE;
 }
 
+bool files_have_room(void)
+{
+    return lowest_free(0) >= 0;
+}
+
 int file_install(int handle, enum kind kind, int flags)
 {
     int fd = lowest_free(0);
@@ -139,8 +173,10 @@ static void remove_descriptor(int fd)
     struct file *file = descriptors[fd];
 
     descriptors[fd] = NULL;
-    if (--file->descriptors == 0)
+    if (--file->descriptors == 0) {
         reading_forget(file);
+        writing_stop(file);
+    }
     file_let_go(file);
 }
 
@@ -164,12 +200,35 @@ int file_install_pair(const int handles[2], enum kind kind, const int flags[2], 
 /* Some file systems report a failed write only now. */
 static int close_and_hear(struct file *file)
 {
-    int handle = file->handle;
-    long result = EXCHANGE(.sqe = {.opcode = RM_OP_CLOSE, .fd = handle});
+    struct rm_dispatch what = {.sqe = {.opcode = RM_OP_CLOSE, .fd = file->handle}};
+    int status = request_take(0, 0, NULL, &this_call->request);
+    struct request *request = this_call->request;
 
-    /* After a timeout it may or may not be closed, and its number is no longer ours to use. */
+    while (status == 0) {
+        if (file_is_lost(file))
+            return -EIO;
+        if ((status = request_send(request, &what)) != -RM_EAGAIN)
+            break;
+        status = call_wait();
+    }
+    if (status < 0)
+        return status;
+    /* It goes through even if this call times out. */
     file->handle = -1;
-    return (int)result;
+    request->is_a_guess = true;
+    status = AWAIT(!request->is_flying);
+    return status < 0 ? status : request->result;
+}
+
+/* Whoever sees the end of a stream, or gets a lock, must find all that was written before. */
+static bool can_close(const struct file *file)
+{
+    bool never_waits = file->flags & O_NONBLOCK && file->kind != KIND_REGULAR;
+    bool is_noticed = file_allows(file, O_WRONLY) || file->has_been_locked;
+
+    if (never_waits || file_is_local(file))
+        return true;
+    return (file_is_socket(file) || !file->unwritten) && (!is_noticed || writing_has_settled());
 }
 
 long rm_sys_close(int fd)
@@ -182,13 +241,11 @@ long rm_sys_close(int fd)
     remove_descriptor(fd);
     if (file->descriptors)
         return 0;
-    bool is_regular = file->kind == KIND_REGULAR;
-    bool lingers = !is_regular && (file->flags & O_NONBLOCK || file_is_socket(file));
-    int status = AWAIT(lingers || !file->unwritten);
+    int status = AWAIT(can_close(file));
 
     if (status == 0 && !file_is_socket(file))
         status = file_take_error(file);
-    if (status == 0 && is_regular && file->has_been_written && file->holds == 1)
+    if (status == 0 && file->kind == KIND_REGULAR && file->has_been_written && file->holds == 1)
         status = close_and_hear(file);
     return status;
 }
@@ -201,12 +258,18 @@ long rm_sys_dup(int fd)
 long rm_sys_dup3(int fd, int copy, int flags)
 {
     ENTER;
-    struct file *file = file_find(fd);
+    struct file *file = file_use(fd);
 
     if (!file || (unsigned)copy >= DESCRIPTORS)
         return -EBADF;
     if (fd == copy || flags & ~O_CLOEXEC)
         return -EINVAL;
+    int status = AWAIT(!descriptors[copy] || descriptors[copy]->descriptors > 1 ||
+                       can_close(descriptors[copy]));
+
+    /* A signal handler may have closed it meanwhile. */
+    if (status < 0 || !file->descriptors)
+        return status < 0 ? status : -EBADF;
     if (descriptors[copy])
         remove_descriptor(copy);
     return assign(copy, file, flags);

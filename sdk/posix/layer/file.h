@@ -36,24 +36,25 @@ struct file {
     int handle; /* Linux's descriptor, or the secure OS's for a device */
     int flags;
     enum kind kind;
+    int family; /* of a socket */
     unsigned descriptors;
     unsigned holds; /* by descriptors, calls and requests; with none, it is closed in Linux */
     uint64_t proxy; /* that opened it, or 0 if every proxy has it */
     uint64_t device, inode;
-    uint64_t position;
+    uint64_t position; /* of a pipe, how much has passed through this end */
     uint64_t receive_timeout, send_timeout;
 
     struct request *inbound;
     uint64_t read_end;
-    uint32_t window;
+    uint32_t window; /* the size of the next read ahead, or of the room for a datagram */
 
     struct lane *lane, own_lane;
     unsigned unwritten; /* requests in `lane` */
     int error;          /* of one of those, and not yet reported */
 
-    bool is_open, has_been_read, has_been_written, is_connecting;
+    bool is_open, has_been_read, has_been_written, has_been_locked, is_connecting;
+    bool is_failing;        /* its last write did */
     bool has_lost_position; /* by appending */
-    bool awaits_writer;
     bool has_lookahead;
     uint8_t lookahead; /* a byte that poll has taken from an owned device */
 };
@@ -72,6 +73,9 @@ struct file *file_use(int fd);
 /* Linux's descriptor for a call with no local form, AT_FDCWD, or else one that Linux refuses. */
 int file_handle(int fd);
 
+/* Whether a descriptor is free. A call that has lasting effects asks first. */
+bool files_have_room(void);
+
 /* Gives a new file the lowest free descriptor, or closes it and fails with EMFILE. */
 int file_install(int handle, enum kind kind, int flags);
 int file_install_pair(const int handles[2], enum kind kind, const int flags[2], int ends[2]);
@@ -85,6 +89,12 @@ void file_let_go(struct file *file);
 void file_discard(int handle);
 
 void files_close_unused(void);
+
+/* Whether any that the program has closed is still open in Linux. */
+bool files_are_closing(void);
+
+/* Whether a write has failed, and the program has not been told. */
+bool files_hide_an_error(void);
 
 int file_ask_kind(struct file *file);
 

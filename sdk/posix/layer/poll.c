@@ -12,7 +12,7 @@ static int input_events(struct file *file)
 {
     if (file->is_connecting)
         return 0;
-    int status = reading_await(file, PIPE_BUF - sizeof(struct envelope));
+    int status = reading_await(file);
 
     if (status < 0)
         return status == -EAGAIN ? 0 : POLLERR;

@@ -7,12 +7,14 @@
 
 #include "../../lib/kernel.h"
 #include "exchange.h"
+#include "reading.h"
 #include "signals.h"
 #include "writing.h"
 
 #define THE_THREAD      1
 #define KILLED_BY       128 /* plus the signal, as shells report it */
 #define LAST_WORDS_TIME (NANOSECONDS / 10)
+#define PARTING_PERIODS 8
 
 static void adopt_linux_calendar(void)
 {
@@ -23,19 +25,26 @@ static void adopt_linux_calendar(void)
         rm_sys_clock_settime(CLOCK_REALTIME, &time);
 }
 
+/* Anything but a whole number sets none. */
+static void adopt_timeout(const char *text)
+{
+    const char *digit = text;
+    uint64_t microseconds = 0;
+
+    for (; *digit >= '0' && *digit <= '9'; digit++)
+        microseconds = smaller(10 * microseconds + (uint64_t)(*digit - '0'), RM_NEVER / 1000);
+    if (digit != text && !*digit)
+        rm_set_timeout(1000 * microseconds);
+}
+
 void process_start(void)
 {
     const char *timeout = rm_getenv("RINGMASTER_TIMEOUT_US");
     const char *calendar = rm_getenv("RINGMASTER_CALENDAR");
 
     signals_start();
-    if (timeout) {
-        uint64_t microseconds = 0;
-
-        for (; *timeout >= '0' && *timeout <= '9'; timeout++)
-            microseconds = smaller(10 * microseconds + (uint64_t)(*timeout - '0'), RM_NEVER / 1000);
-        rm_set_timeout(1000 * microseconds);
-    }
+    if (timeout)
+        adopt_timeout(timeout);
     if (calendar && strcmp(calendar, "linux") == 0)
         adopt_linux_calendar();
 }
@@ -43,14 +52,20 @@ void process_start(void)
 /* Returns whether all that the program wrote has reached Linux's files. */
 static bool finish_writing(void)
 {
-    bool is_whole = AWAIT(writing_is_idle() && !rm_print_flush()) == 0;
-
     FOR_EACH_FILE(file)
     {
-        if (file->is_open && !file_is_socket(file) && file->error && file->error != -EPIPE)
-            is_whole = false;
+        reading_forget(file);
+        writing_stop(file);
     }
-    return is_whole;
+    return AWAIT(writing_is_idle() && !rm_print_flush()) == 0 && !files_hide_an_error();
+}
+
+/* It needs shared memory, which Linux may never give. */
+static void have_files_closed(void)
+{
+    ENTER;
+    call.timeout = LAST_WORDS_TIME + PARTING_PERIODS * limits()->period;
+    EXCHANGE(.call = RM_CALL_END, .needs_no_answer = true);
 }
 
 long rm_sys_exit_group(int status)
@@ -61,7 +76,7 @@ long rm_sys_exit_group(int status)
     if (!finish_writing() && status == 0)
         status = EX_IOERR;
     if (rm_proxy_number())
-        EXCHANGE(.call = RM_CALL_END, .needs_no_answer = true);
+        have_files_closed();
     rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status});
     __builtin_trap();
 }

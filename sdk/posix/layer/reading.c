@@ -1,6 +1,6 @@
 #include "reading.h"
 
-#include "exchange.h"
+#include "address.h"
 #include "local.h"
 #include "writing.h"
 
@@ -59,6 +59,7 @@ static void address_envelope(struct request *request, struct rm_dispatch *what)
         what->sqe.off = at + offsetof(struct envelope, message.msg_namelen);
         what->sqe.len = 0;
         request->new_files = NEW_FILE_AS_RESULT;
+        request->proxy = request->file->proxy;
     } else {
         what->sqe.opcode = RM_OP_RECVMSG;
         what->sqe.off = 0;
@@ -139,12 +140,17 @@ static bool is_worth_repeating(const struct request *request)
            (result == -ECONNRESET && (!file->proxy || file_is_lost(file)));
 }
 
+/* `size` is 0 until the program says. Such a read may wait long, beside many others. */
 static size_t size_to_ask(const struct file *file, size_t size)
 {
+    size_t modest = request_largest() / 4;
+
     if (file->kind == KIND_LISTENER)
         return sizeof(struct envelope);
     if (file->kind == KIND_DATAGRAM_SOCKET)
-        return larger(smaller(size, UINT16_MAX) + sizeof(struct envelope), 2UL * SMALL_BLOCK);
+        return larger(file->window, larger(modest, 2UL * SMALL_BLOCK));
+    if (!size)
+        return smaller(modest, PIPE_BUF);
     /* A pipe or a device may have other readers, so it gives no more than is asked for. */
     if (file->kind == KIND_STREAM_SOCKET || this_call->never_waits)
         size = larger(size, SMALL_BLOCK);
@@ -154,7 +160,9 @@ static size_t size_to_ask(const struct file *file, size_t size)
 static int start_one(struct file *file, size_t size, uint64_t offset)
 {
     struct request *request;
-    int status = request_take(has_envelope(file) ? size : 1, size, file, &request);
+    /* If it turns out to be a regular file, a short read would pass for its end. */
+    bool is_whole = has_envelope(file) || (file->kind == KIND_UNKNOWN && !this_call->never_waits);
+    int status = request_take(is_whole ? size : 1, size, file, &request);
 
     if (status < 0)
         return status;
@@ -167,6 +175,11 @@ static int start_one(struct file *file, size_t size, uint64_t offset)
     return status == -RM_EAGAIN ? call_wait() : status;
 }
 
+static uint64_t next_offset(const struct request *request)
+{
+    return request->offset == AT_POSITION ? AT_POSITION : request->offset + request->start;
+}
+
 static int await_at(struct file *file, size_t size, uint64_t offset)
 {
     int status = 0;
@@ -176,7 +189,7 @@ static int await_at(struct file *file, size_t size, uint64_t offset)
 
         if (!first) {
             status = start_one(file, size_to_ask(file, size), offset);
-        } else if (offset != AT_POSITION && first->offset + first->start != offset) {
+        } else if (next_offset(first) != offset) {
             reading_forget(file);
         } else if (first->is_flying) {
             status = call_wait();
@@ -191,22 +204,22 @@ static int await_at(struct file *file, size_t size, uint64_t offset)
     return status;
 }
 
-int reading_await(struct file *file, size_t size)
+int reading_await(struct file *file)
 {
     int status = AWAIT(!writing_holds_up(file));
 
     return status < 0
                ? status
-               : await_at(file, size, file->kind == KIND_REGULAR ? file->position : AT_POSITION);
+               : await_at(file, 0, file->kind == KIND_REGULAR ? file->position : AT_POSITION);
 }
 
 void reading_take_next(struct file *file)
 {
     bool goes_on = file->inbound->result > 0 && file->flags & O_NONBLOCK;
-    size_t size = file->inbound->end;
+    size_t size = size_to_ask(file, file->inbound->room);
 
     drop_first(file);
-    if (goes_on && file->kind != KIND_REGULAR)
+    if (goes_on && file->kind != KIND_REGULAR && !file->inbound)
         launch_guess(file, size, AT_POSITION);
 }
 
@@ -228,7 +241,7 @@ static int take_landed(struct file *file, struct cursor *to, int flags)
         return 0;
     if ((first->start += count) == (uint32_t)result)
         reading_take_next(file);
-    return file->kind == KIND_REGULAR ? has_more : (flags & MSG_WAITALL) != 0;
+    return file->kind == KIND_REGULAR ? has_more : 1;
 }
 
 static int read_regular(struct file *file, struct cursor *to, uint64_t offset)
@@ -251,29 +264,55 @@ static int read_regular(struct file *file, struct cursor *to, uint64_t offset)
     return status;
 }
 
-/* io_uring opens a FIFO without waiting for a writer, and it then reads as if it had ended. */
-static int await_writer(struct file *file)
+/* Adds to the first block what has come since. Returns whether more may be added. */
+static bool top_up(struct file *file)
 {
-    int status = file_classify(file);
+    struct request *first = file->inbound, *second = first->next;
+    uint32_t held = (uint32_t)first->result - first->start;
 
-    if (status < 0 || file->kind != KIND_PIPE)
-        return status;
-    long events = EXCHANGE(.sqe = {RM_OP_POLL_ADD, .fd = file->handle, .op_flags = POLLIN},
-                           .most = UINT16_MAX);
+    if (second && !second->is_flying && second->result > 0) {
+        memmove(first->memory, first->memory + first->start, held);
+        memcpy(first->memory + held, second->memory, (size_t)second->result);
+        first->start = 0;
+        first->result = (int)(held += (uint32_t)second->result);
+        first->next = NULL;
+        request_release(second);
+    }
+    if (!first->next && held < first->room)
+        launch_guess(file, first->room - held, AT_POSITION);
+    return first->next && first->next->is_flying;
+}
 
-    return events < 0 ? (int)events : 1;
+static int peek(struct file *file, struct cursor *to, int flags)
+{
+    int status;
+
+    call_make_progress();
+    while ((status = await_at(file, to->left, AT_POSITION)) == 0) {
+        const struct request *first = file->inbound;
+
+        if (first->result <= 0 || (uint32_t)first->result - first->start >= to->left)
+            break;
+        bool may_grow = top_up(file) && (uint32_t)first->result - first->start < to->left;
+
+        if (!may_grow || !(flags & MSG_WAITALL) || this_call->never_waits)
+            break;
+        if ((status = call_wait()) < 0)
+            return status;
+    }
+    return status < 0 ? status : take_landed(file, to, flags);
 }
 
 static int read_stream(struct file *file, struct cursor *to, uint64_t offset, int flags)
 {
+    size_t expected = flags & MSG_WAITALL ? to->left : larger(writing_bytes_in_pipe(file), 1);
     int status = 1;
 
-    while (status > 0 && to->left && (status = await_at(file, to->left, offset)) == 0) {
+    if (flags & MSG_PEEK && to->left)
+        return peek(file, to, flags);
+    while (status > 0 && to->left && to->done < expected &&
+           (status = await_at(file, to->left, offset)) == 0)
         status = take_landed(file, to, flags);
-        if (status == 0 && !to->done && file->awaits_writer && (status = await_writer(file)) < 0)
-            break;
-        file->awaits_writer = false;
-    }
     return status;
 }
 
@@ -286,12 +325,13 @@ long reading_read(struct file *file, struct cursor *to, uint64_t offset, int fla
     if (file->kind == KIND_LISTENER)
         return -ENOTCONN;
     /* Many a file is read in one call, which needs no statx. */
-    bool needs_kind = file->has_been_read || !file->proxy || to->left > request_largest();
+    bool needs_kind =
+        file->has_been_read || file->inbound || !file->proxy || to->left > request_largest();
     int status = needs_kind ? file_classify(file) : 0;
 
     if (status < 0 || (status = AWAIT(!writing_holds_up(file) && !file->is_connecting)) < 0)
         return status;
-    if (file_is_socket(file) && file->error)
+    if (file_is_socket(file) && file->error && file->error != -EPIPE)
         return file_take_error(file);
     if (file->kind == KIND_REGULAR)
         status = read_regular(file, to, offset == AT_POSITION ? file->position : offset);
@@ -306,20 +346,17 @@ long reading_read(struct file *file, struct cursor *to, uint64_t offset, int fla
 int reading_give_address(const struct request *request, void *address, socklen_t *size)
 {
     const volatile struct envelope *envelope = (const struct envelope *)request->memory;
-    socklen_t length = envelope->message.msg_namelen;
+    struct sockaddr_storage given = envelope->address;
 
-    if (length > sizeof envelope->address)
-        return -EPROTO;
-    if (address) {
-        memcpy(address, request->memory, smaller(*size, length));
-        *size = length;
-    }
-    return 0;
+    return address_give(request->file, &given, envelope->message.msg_namelen, address, size);
 }
 
 long reading_receive(struct file *file, struct cursor *to, struct msghdr *message, int flags)
 {
-    int status = file->error ? file_take_error(file) : reading_await(file, to->left);
+    size_t wanted = smaller(to->left, UINT16_MAX) + sizeof(struct envelope);
+
+    file->window = (uint32_t)larger(file->window, smaller(wanted, request_largest()));
+    int status = file->error ? file_take_error(file) : reading_await(file);
 
     if (status < 0)
         return status;
@@ -333,6 +370,9 @@ long reading_receive(struct file *file, struct cursor *to, struct msghdr *messag
 
         cursor_copy(to, TO_PROGRAM, first->memory + sizeof(struct envelope), landed);
         message->msg_flags = to->done < (size_t)length ? MSG_TRUNC : 0;
+        /* The program had room for more, so it would take this for all. */
+        if (message->msg_flags && to->left)
+            length = -EMSGSIZE;
     }
     if (length < 0 || !(flags & MSG_PEEK))
         reading_take_next(file);

@@ -18,8 +18,8 @@ struct envelope {
 /* `flags` are recv's. */
 long reading_read(struct file *file, struct cursor *to, uint64_t offset, int flags);
 
-/* Starts a read of about `size` bytes, or an accept, if there is none, and waits for it. */
-int reading_await(struct file *file, size_t size);
+/* Starts a read or an accept, if there is none, and waits for it. */
+int reading_await(struct file *file);
 
 /* Frees the first inbound request. With O_NONBLOCK, the next then starts. */
 void reading_take_next(struct file *file);

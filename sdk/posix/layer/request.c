@@ -148,9 +148,19 @@ void request_ignore(void *context, int result)
     (void)result;
 }
 
-static void close_new_files(const struct request *request)
+bool request_claim_files(struct request *request)
 {
-    if (request->new_files == NEW_FILE_AS_RESULT) {
+    request->new_files = NO_NEW_FILE;
+    return request->proxy == rm_proxy_number();
+}
+
+static void close_new_files(struct request *request)
+{
+    bool is_one = request->new_files == NEW_FILE_AS_RESULT;
+
+    if (!request_claim_files(request))
+        return;
+    if (is_one) {
         file_discard(request->result);
         return;
     }

@@ -22,6 +22,7 @@ struct request {
     uint8_t *memory;
     uint64_t address; /* of `memory`, in the proxy */
     uint64_t offset;  /* in the file, of the block's first byte */
+    uint64_t proxy;   /* whose descriptors its new files are */
     uint32_t room;
     uint32_t start, end; /* the bytes that are yet to be written, or given to the program */
     int result;
@@ -47,6 +48,9 @@ int request_take(size_t least, size_t wish, struct file *file, struct request **
 
 /* Sends it, or fails as rm_dispatch does. */
 int request_send(struct request *request, struct rm_dispatch *what);
+
+/* Makes its new files the caller's. Returns false if they have gone with their proxy. */
+bool request_claim_files(struct request *request);
 
 /* Frees it, or cancels it and frees it once it has landed. */
 void request_release(struct request *request);

@@ -1,3 +1,4 @@
+#include "address.h"
 #include "exchange.h"
 #include "reading.h"
 #include "signals.h"
@@ -30,6 +31,13 @@ static int flags_of(int type)
     return O_RDWR | (type & SOCKET_FLAGS);
 }
 
+static long with_family(long fd, int family)
+{
+    if (fd >= 0)
+        file_find((int)fd)->family = family;
+    return fd;
+}
+
 long rm_sys_socket(int family, int type, int protocol)
 {
     ENTER;
@@ -37,7 +45,9 @@ long rm_sys_socket(int family, int type, int protocol)
         EXCHANGE(.call = RM_CALL_SOCKET, .most = INT32_MAX, .new_files = NEW_FILE_AS_RESULT,
                  ARGUMENTS(VALUE(family), VALUE(type & ~SOCKET_FLAGS), VALUE(protocol)));
 
-    return handle < 0 ? handle : file_install((int)handle, kind_of(type), flags_of(type));
+    if (handle < 0)
+        return handle;
+    return with_family(file_install((int)handle, kind_of(type), flags_of(type)), family);
 }
 
 long rm_sys_socketpair(int family, int type, int protocol, int ends[2])
@@ -48,9 +58,13 @@ long rm_sys_socketpair(int family, int type, int protocol, int ends[2])
                            ARGUMENTS(VALUE(family), VALUE(type & ~SOCKET_FLAGS), VALUE(protocol),
                                      OUT(&handles)));
 
-    if (status < 0)
+    const int flags[] = {flags_of(type), flags_of(type)};
+
+    if (status < 0 || (status = file_install_pair(handles, kind_of(type), flags, ends)) < 0)
         return status;
-    return file_install_pair(handles, kind_of(type), (int[]){flags_of(type), flags_of(type)}, ends);
+    with_family(ends[0], family);
+    with_family(ends[1], family);
+    return 0;
 }
 
 long rm_sys_bind(int fd, const void *address, socklen_t size)
@@ -97,7 +111,7 @@ long rm_sys_accept4(int fd, void *address, socklen_t *size, int flags)
     if (file->kind != KIND_LISTENER || flags & ~SOCKET_FLAGS)
         return -EINVAL;
     file_set_patience(file, false, file->receive_timeout);
-    int result = reading_await(file, 0);
+    int result = files_have_room() ? reading_await(file) : -EMFILE;
 
     if (result < 0)
         return result;
@@ -106,11 +120,12 @@ long rm_sys_accept4(int fd, void *address, socklen_t *size, int flags)
     if ((result = landed->result) >= 0 && reading_give_address(landed, address, size) < 0) {
         result = -EPROTO;
     } else if (result >= 0) {
-        landed->new_files = NO_NEW_FILE;
-        result = file_install(result, KIND_STREAM_SOCKET, flags_of(flags));
+        result = request_claim_files(landed)
+                     ? file_install(result, KIND_STREAM_SOCKET, flags_of(flags))
+                     : -EIO;
     }
     reading_take_next(file);
-    return result;
+    return with_family(result, file->family);
 }
 
 long rm_sys_accept(int fd, void *address, socklen_t *size)
@@ -135,11 +150,7 @@ static long ask_address(int fd, enum rm_call_number which, void *address, sockle
     socklen_t length = sizeof given;
     long status = SERVE(which, VALUE(file->handle), OUT(&given), IN_OUT(&length));
 
-    if (status < 0 || length > sizeof given)
-        return status < 0 ? status : -EPROTO;
-    memcpy(address, &given, smaller(*size, length));
-    *size = length;
-    return 0;
+    return status < 0 ? status : address_give(file, &given, length, address, size);
 }
 
 long rm_sys_getsockname(int fd, void *address, socklen_t *size)

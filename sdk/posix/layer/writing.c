@@ -21,17 +21,44 @@ bool writing_is_idle(void)
 
 bool writing_holds_up(const struct file *reader)
 {
-    if (writing_has_settled() || file_is_socket(reader))
+    /* A write may be waiting for this very read to make room. */
+    if (writing_has_settled() || file_is_socket(reader) || reader->kind == KIND_PIPE)
         return false;
     if (reader->kind == KIND_UNKNOWN || reader->kind == KIND_DEVICE)
         return !this_call->never_waits;
     FOR_EACH_FILE(file)
     {
-        /* Linux fills a pipe as it takes the request, so a read may follow at once. */
         if (file->unwritten && file->lane != &file->own_lane && file_is_same(file, reader))
-            return reader->kind != KIND_PIPE || file->lane->count > 1 || !file->lane->flying;
+            return true;
     }
     return false;
+}
+
+/* Nobody else has either end of a pipe that the program has made. */
+static bool reads_own_pipe(const struct file *file)
+{
+    return file->kind == KIND_PIPE && !file->device && file_allows(file, O_RDONLY);
+}
+
+static struct file *own_writer(const struct file *reader)
+{
+    if (!reads_own_pipe(reader))
+        return NULL;
+    FOR_EACH_FILE(file)
+    {
+        if (file != reader && file->kind == KIND_PIPE && file_is_same(file, reader))
+            return file;
+    }
+    return NULL;
+}
+
+size_t writing_bytes_in_pipe(const struct file *reader)
+{
+    const struct file *writer = own_writer(reader);
+
+    if (!writer)
+        return reads_own_pipe(reader) ? SIZE_MAX : 0;
+    return writer->position - smaller(writer->position, reader->position);
 }
 
 static struct rm_sqe entry_for(const struct request *request)
@@ -59,7 +86,10 @@ static void finish(struct request *request, int error)
 {
     struct file *file = request->file;
 
+    if (request->opcode == RM_OP_CONNECT)
+        file->is_connecting = false;
     request->opcode = RM_OP_NOP;
+    file->is_failing = error != 0;
     if (error == 0)
         return;
     if (!file->error)
@@ -137,12 +167,10 @@ static void land(void *context, int result)
 
     request->is_flying = false;
     lane->flying--;
-    if (result < 0 && is_worth_repeating(file, result)) {
+    if (request->opcode == RM_OP_NOP || (result < 0 && is_worth_repeating(file, result))) {
         advance(lane);
         return;
     }
-    if (request->opcode == RM_OP_CONNECT)
-        file->is_connecting = false;
     if (result < 0 || is_whole)
         finish(request, result < 0 ? result : 0);
     else if (result == 0)
@@ -150,6 +178,33 @@ static void land(void *context, int result)
     else if ((request->start += (uint32_t)result) == request->end)
         finish(request, 0);
     advance(lane);
+}
+
+static void give_up(struct file *file)
+{
+    struct lane *lane = file->lane;
+
+    for (struct request *request = lane->first; request; request = request->next) {
+        if (request->file != file)
+            continue;
+        if (request->is_flying && request->opcode == RM_OP_CONNECT)
+            rm_dispatch_cancel(request);
+        request->opcode = RM_OP_NOP;
+    }
+    drop_finished(lane);
+}
+
+void writing_stop(struct file *closed)
+{
+    struct file *writer = own_writer(closed);
+
+    if (closed->is_connecting)
+        give_up(closed);
+    closed->is_connecting = false;
+    if (writer && writer->unwritten)
+        give_up(writer);
+    if (writer)
+        writer->is_failing = true;
 }
 
 void writing_resume(void)
@@ -204,6 +259,9 @@ static int join_lane(struct file *file, size_t least, size_t wish, struct reques
     this_call->request = *joined;
     if ((status = AWAIT((lane = lane_for(file))->count < LONGEST_LANE)) < 0)
         return status;
+    /* An earlier write has failed meanwhile, and this one would leave a gap. */
+    if (file->error && file->kind != KIND_DATAGRAM_SOCKET)
+        return file->error;
     this_call->request = NULL;
     *(lane->first ? &lane->last->next : &lane->first) = *joined;
     lane->last = *joined;
@@ -238,12 +296,20 @@ static bool can_extend(const struct request *last, size_t size, uint64_t offset)
     return last->offset == AT_POSITION ? offset == AT_POSITION : offset == last->offset + last->end;
 }
 
+/* It is worked out anew after each wait, since a signal handler may have written too. */
+static uint64_t next_offset(const struct file *file, const struct cursor *from, uint64_t offset)
+{
+    if (offset != AT_POSITION)
+        return offset + from->done;
+    return file->kind == KIND_REGULAR && !(file->flags & O_APPEND) ? file->position : AT_POSITION;
+}
+
 static int queue_some(struct file *file, struct cursor *from, uint64_t offset)
 {
     size_t size = smaller(from->left, request_largest());
     struct request *request = open_end(file);
 
-    if (!request || !can_extend(request, size, offset)) {
+    if (!request || !can_extend(request, size, next_offset(file, from, offset))) {
         bool is_streaming = file->unwritten && file->lane->last->file == file;
         size_t grown = is_streaming ? smaller(4UL * file->lane->last->room, request_largest()) : 0;
         int status = join_lane(file, smaller(size, PIPE_BUF), larger(size, grown), &request);
@@ -251,10 +317,16 @@ static int queue_some(struct file *file, struct cursor *from, uint64_t offset)
         if (status < 0)
             return status;
         request->opcode = file_is_socket(file) ? RM_OP_SEND : RM_OP_WRITE;
-        request->offset = offset;
+        request->offset = next_offset(file, from, offset);
     }
-    request->end += cursor_copy(from, FROM_PROGRAM, request->memory + request->end,
-                                request->room - request->end);
+    uint32_t count = cursor_copy(from, FROM_PROGRAM, request->memory + request->end,
+                                 request->room - request->end);
+
+    request->end += count;
+    if (offset == AT_POSITION) {
+        file->position += count;
+        file->has_lost_position |= file->kind == KIND_REGULAR && file->flags & O_APPEND;
+    }
     if (file->kind == KIND_REGULAR)
         reading_forget_guesses(file);
     advance(file->lane);
@@ -276,6 +348,9 @@ static int see_through(struct file *file)
 {
     int status = AWAIT(!file->unwritten);
 
+    /* The bytes will still go out, so these two must not invite the program to write them again. */
+    if ((status == -EINTR || status == -EAGAIN) && !file->is_connecting && !(file->flags & O_DSYNC))
+        return 0;
     return status < 0 ? status : file_take_error(file);
 }
 
@@ -283,7 +358,7 @@ static bool writes_through(const struct file *file)
 {
     bool is_standard_stream = !file->proxy;
 
-    return !this_call->never_waits && (file->flags & (O_DSYNC | O_DIRECT) ||
+    return !this_call->never_waits && (file->flags & (O_DSYNC | O_DIRECT) || file->is_failing ||
                                        (file->kind == KIND_DEVICE && !is_standard_stream));
 }
 
@@ -294,19 +369,18 @@ long writing_write(struct file *file, struct cursor *from, uint64_t offset)
     if (file->kind == KIND_DATAGRAM_SOCKET)
         return writing_send_whole(file, RM_OP_SEND, from, NULL, 0);
     int status = start_writing(file);
-    bool moves = offset == AT_POSITION && file->kind == KIND_REGULAR;
 
-    if (moves && file->flags & O_APPEND)
-        file->has_lost_position = true;
-    else if (moves)
-        offset = file->position;
     while (status == 0 && from->left && !file->error)
-        status = queue_some(file, from, offset == AT_POSITION ? offset : offset + from->done);
-    if (moves)
-        file->position += from->done;
-    if (status == 0 && writes_through(file) && (status = see_through(file)) < 0)
+        status = queue_some(file, from, offset);
+    if (!from->done)
+        return status == file->error ? file_take_error(file) : status;
+    if (writes_through(file) && (status = see_through(file)) < 0) {
+        /* So that another try goes to the same place. */
+        if (offset == AT_POSITION && file->kind == KIND_REGULAR)
+            file->position -= smaller(file->position, from->done);
         return status;
-    return cursor_outcome(from, status);
+    }
+    return (long)from->done;
 }
 
 long writing_send_whole(struct file *file, uint8_t opcode, struct cursor *from, const void *address,

@@ -26,8 +26,14 @@ bool writing_is_idle(void);
 /* Whether a read of this file could miss something that the program has written. */
 bool writing_holds_up(const struct file *reader);
 
+/* How much a read of the program's own pipe can wait for: all, once the other end is closed. */
+size_t writing_bytes_in_pipe(const struct file *reader);
+
 /* Whether a write would be taken at once. */
 bool writing_has_room(const struct file *file);
+
+/* Gives up what a close makes pointless: its connect, or the writes to a pipe that it reads. */
+void writing_stop(struct file *closed);
 
 void writing_resume(void);
 
