@@ -8,6 +8,7 @@
 #include <linux/sched/stat.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <uapi/linux/sched/types.h>
 
 #include <ringmaster/abi/smc.h>
 
@@ -147,6 +148,28 @@ static int parent_id(void)
     return id;
 }
 
+static void set_policy(int policy)
+{
+    struct sched_attr attributes = {.sched_policy = policy, .sched_nice = task_nice(current)};
+
+    sched_setattr_nocheck(current, &attributes);
+}
+
+/*
+ * A worker leaves each request for the poller to free, which wakes it as a signal would. A batch
+ * task doesn't take the core when it wakes, so the worker goes on with any other requests first.
+ */
+static void sleep_while_workers_run(void)
+{
+    bool is_normal = current->policy == SCHED_NORMAL;
+
+    if (is_normal)
+        set_policy(SCHED_BATCH);
+    schedule_timeout_interruptible(1);
+    if (is_normal)
+        set_policy(SCHED_NORMAL);
+}
+
 static int step_aside(struct io_uring_cmd *command)
 {
     const struct proxy *proxy = command->file->private_data;
@@ -155,9 +178,8 @@ static int step_aside(struct io_uring_cmd *command)
     if (single_task_running() || get_user(tail, READ_ONCE(proxy->cq_tail)) ||
         tail != READ_ONCE(command->sqe->len))
         return 0;
-    /* A worker leaves each request for the poller to free, which wakes it as a signal would. */
     if (command->cmd_op == RM_COMMAND_SLEEP)
-        schedule_timeout_interruptible(1);
+        sleep_while_workers_run();
     else
         yield();
     return 0;

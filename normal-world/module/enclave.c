@@ -6,6 +6,7 @@
 #include <linux/mm.h>
 #include <linux/mman.h>
 #include <linux/module.h>
+#include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 #include <linux/wait.h>
 
@@ -81,6 +82,8 @@ int rm_enclave_map_memory(u64 enclave)
 
     if (IS_ERR(memory))
         return (int)PTR_ERR(memory);
+    /* Pinning a movable page first moves it, and that waits for the core of a spinning enclave. */
+    mapping_set_gfp_mask(memory->f_mapping, GFP_HIGHUSER);
     state->memory = memory;
     /* The secure OS keeps these pages, so the record of them has to stay too. */
     __module_get(THIS_MODULE);

@@ -308,8 +308,10 @@ int rm_peek(struct rm_outcome *outcome)
 
     struct rm_entry *entry = take_first(&done);
 
-    if (!entry)
+    if (!entry) {
+        rm_dispatch_hurry();
         return rm_dispatch_take_fault() ? -RM_EPROTO : -RM_EAGAIN;
+    }
     bool more = entry->shots > 1 && entry->result >= 0;
 
     *outcome = (struct rm_outcome){entry->user_data, entry->result, more};

@@ -140,7 +140,7 @@ static bool is_worth_repeating(const struct request *request)
            (result == -ECONNRESET && (!file->proxy || file_is_lost(file)));
 }
 
-/* `size` is 0 until the program says. Such a read may wait long, beside many others. */
+/* `size` is 0 for poll. A read that no call waits for may fly long, beside many others. */
 static size_t size_to_ask(const struct file *file, size_t size)
 {
     size_t modest = request_largest() / 4;
@@ -151,6 +151,8 @@ static size_t size_to_ask(const struct file *file, size_t size)
         return larger(file->window, larger(modest, 2UL * SMALL_BLOCK));
     if (!size)
         return smaller(modest, PIPE_BUF);
+    if (this_call->never_waits && file->kind != KIND_REGULAR)
+        size = smaller(size, modest);
     /* A pipe or a device may have other readers, so it gives no more than is asked for. */
     if (file->kind == KIND_STREAM_SOCKET || this_call->never_waits)
         size = larger(size, SMALL_BLOCK);
@@ -215,12 +217,15 @@ int reading_await(struct file *file)
 
 void reading_take_next(struct file *file)
 {
-    bool goes_on = file->inbound->result > 0 && file->flags & O_NONBLOCK;
-    size_t size = size_to_ask(file, file->inbound->room);
+    int result = file->inbound->result;
 
     drop_first(file);
-    if (goes_on && file->kind != KIND_REGULAR && !file->inbound)
-        launch_guess(file, size, AT_POSITION);
+    if (result <= 0 || !(file->flags & O_NONBLOCK) || file->kind == KIND_REGULAR || file->inbound)
+        return;
+    /* A stream's reads follow how much it has been giving. */
+    size_t size = smaller(larger(2UL * (size_t)result, SMALL_BLOCK), request_largest());
+
+    launch_guess(file, has_envelope(file) ? size_to_ask(file, 0) : size, AT_POSITION);
 }
 
 /* Gives the program what has landed. Returns 1 if the file may have more at once. */
@@ -260,6 +265,8 @@ static int read_regular(struct file *file, struct cursor *to, uint64_t offset)
     }
     if (status > 0 && file->window)
         read_ahead(file, offset + to->done);
+    if (file->inbound && file->inbound->is_a_guess)
+        rm_dispatch_hurry();
     file->read_end = offset + to->done;
     return status;
 }
