@@ -14,6 +14,8 @@ from pathlib import Path
 from ringmaster import rules
 from ringmaster.build.host import cache_folder
 from ringmaster.build.image import build_drill_image
+from ringmaster.build.inputs import obtain_musl
+from ringmaster.build.musl import built_musl
 from ringmaster.build.workspace import workspace_path
 from ringmaster.drill.scenarios import SCENARIOS
 from ringmaster.drill.script import script_files, write_script
@@ -26,6 +28,7 @@ OURS = "(abi|bench|drill|examples|normal-world|sdk|secure-os|tests)"
 TARGET = ["--target=aarch64-linux-gnu"]
 COMMON = ["-std=gnu11", *(f"-I{ROOT / name}" for name in ("abi", "sdk/include", "secure-os"))]
 SECURE = [*TARGET, "-ffreestanding", "-nostdlibinc", f"-I{ROOT}/sdk/libc/include"]
+POSIX = ["-D_GNU_SOURCE", "-D__ringmaster__", f"-I{ROOT}/sdk/posix/include"]
 
 
 def logged_flags(log: Path, source: str, folder: Path) -> list[str]:
@@ -37,6 +40,15 @@ def logged_flags(log: Path, source: str, folder: Path) -> list[str]:
     return [*TARGET, *(re.sub(r"^-I(.*)", lambda m: f"-isystem{folder / m[1]}", o) for o in kept)]
 
 
+def posix_flags(lock: Path) -> list[str]:
+    source = obtain_musl(cache_folder(), lock)
+    musl, lists = built_musl(cache_folder(), source), OUTPUT.with_name("tidy-posix")
+    folders = [f"O={lists}", f"MUSL={source}", f"MUSL_BUILD={musl}"]
+    rule = lists / "lacking_calls.h"
+    subprocess.run(["make", "-s", "-C", ROOT / "sdk/posix", *folders, rule], check=True)
+    return [*TARGET, *POSIX, "-nostdlibinc", f"-isystem{musl}/include", f"-isystem{lists}"]
+
+
 def flags_by_prefix() -> dict[str, list[str]]:
     plan = make_plan(rules.check(ROOT / "examples/systems/hello.yaml"))
     drill = script_files(plan, write_script(plan, SCENARIOS, None))
@@ -46,6 +58,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
     module = logged_flags(work / "module/build.log", "module/pages.c", headers / "build")
     linux = [*TARGET, "-D_GNU_SOURCE", "-isystem/usr/aarch64-linux-gnu/include"]
     proxy = [*linux, f"-isystem{inputs['liburing']}/usr/include", f"-idirafter{headers}/uapi"]
+    posix = posix_flags(lock)
     return {
         "secure-os/tf-a/": logged_flags(work / "tf-a/build.log", "_psci.c", inputs["tf-a"]),
         "normal-world/module/": module,
@@ -67,6 +80,9 @@ def flags_by_prefix() -> dict[str, list[str]]:
             f"-iquote{ROOT}/tests/c/fuzz/fake",
             f"-isystem{inputs['mbedtls']}/include",
         ],
+        "sdk/posix/": posix,
+        "tests/boot/enclaves/posix/": posix,
+        "tests/c/posix/": POSIX,
         "sdk/host/": ["-D_GNU_SOURCE"],
         "tests/c/io/": ["-D_GNU_SOURCE"],
         "tests/c/": [],

@@ -33,7 +33,7 @@ void rm_start(int argc, char **argv, uint64_t earlier_lives)
     while (argv[count++]) {
     }
     /* musl looks for those facts after the environment, as Linux leaves them. */
-    char *vectors[count + sizeof facts / (sizeof(char *))];
+    char *vectors[count + 2 * (sizeof facts / sizeof *facts)];
 
     memcpy(vectors, argv, count * sizeof *argv);
     memcpy(vectors + count, facts, sizeof facts);

@@ -48,9 +48,9 @@ struct file {
     uint64_t read_end;
     uint32_t window; /* the size of the next read ahead, or of the room for a datagram */
 
-    struct lane *lane, own_lane;
     unsigned unwritten; /* requests in `lane` */
-    int error;          /* of one of those, and not yet reported */
+    struct lane *lane, own_lane;
+    int error; /* of one of those requests, and not yet reported */
 
     bool is_open, has_been_read, has_been_written, has_been_locked, is_connecting;
     bool is_failing;        /* its last write did */
@@ -62,7 +62,8 @@ struct file {
 extern struct file files[DESCRIPTORS];
 extern unsigned files_ever_used;
 
-#define FOR_EACH_FILE(name) for (struct file *name = files; name < files + files_ever_used; name++)
+#define FOR_EACH_FILE(name)                                                                        \
+    for (struct file * (name) = files; (name) < files + files_ever_used; (name)++)
 
 /* NULL if it is no descriptor. */
 struct file *file_find(int fd);

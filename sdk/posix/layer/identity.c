@@ -50,7 +50,7 @@ long rm_sys_getgid(void)
 long rm_sys_geteuid(void) __attribute__((alias("rm_sys_getuid")));
 long rm_sys_getegid(void) __attribute__((alias("rm_sys_getgid")));
 
-long rm_sys_getgroups(int count, gid_t *groups)
+long rm_sys_getgroups(int count, gid_t *groups) // NOLINT(readability-non-const-parameter)
 {
     ENTER;
     if (count < 0)

@@ -16,7 +16,7 @@ _Static_assert(SOCK_NONBLOCK == O_NONBLOCK && SOCK_CLOEXEC == O_CLOEXEC, "they p
 
 #define USE_SOCKET(file, fd)                                                                       \
     ENTER;                                                                                         \
-    struct file *file = file_use(fd);                                                              \
+    struct file *(file) = file_use(fd);                                                            \
                                                                                                    \
     if (!(file) || !file_is_socket(file))                                                          \
     return (file) ? -ENOTSOCK : -EBADF

@@ -253,7 +253,7 @@ static int join_lane(struct file *file, size_t least, size_t wish, struct reques
 
     if (status < 0 || (status = request_take(least, wish, file, joined)) < 0)
         return status;
-    struct lane *lane = lane_for(file);
+    struct lane *lane;
 
     /* A signal handler may have filled it meanwhile. */
     this_call->request = *joined;

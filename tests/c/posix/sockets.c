@@ -234,6 +234,8 @@ CASE(with_32_shared_a_dozen_connections_can_be_watched)
 
     for (size_t i = 0; i < 12; i++)
         watched[i] = (struct pollfd){connected_pair(0, &theirs), POLLIN, 0};
+    for (size_t i = 0; i < 6; i++)
+        CHECK_EQUAL(rm_sys_recvfrom(watched[i].fd, plenty, MIB, MSG_DONTWAIT, NULL, NULL), -EAGAIN);
     CHECK_EQUAL(rm_sys_ppoll(watched, 12, &(struct timespec){0, 10 * BRIEFLY}, NULL), 0);
     start_echo();
     PUT(watched[11].fd, "ping");
