@@ -14,7 +14,8 @@ from guest import DATA, Run, Sample
 OURS = "ours"
 APART = "apart"
 """The one option of a run on the host: it spins, and so gets a core to itself."""
-LARGE_FILE = 32 << 20
+# As large as the guest's RAM and one job allow.
+_MEBIBYTES = {"cat": 128, "tee": 32, "sha512sum": 128, "base64": 32}
 _SCRATCH = f"{DATA}/scratch"
 _PORT = 7000
 
@@ -94,11 +95,12 @@ def _calls(row: str, _turn: int) -> dict[str, Run]:
 
 
 def _large_file(row: str, turn: int) -> dict[str, Run]:
-    large = f"{DATA}/large"
+    name = f"large{_MEBIBYTES[row]}"
+    large = f"{DATA}/{name}"
     expected = large if row in ("cat", "tee") else f"{DATA}/{row}"
     if turn == 0:
-        content = random.Random(1).randbytes(LARGE_FILE)
-        (programs.GUEST / "data/large").write_bytes(content)
+        content = random.Random(1).randbytes(_MEBIBYTES[row] << 20)
+        (programs.GUEST / "data" / name).write_bytes(content)
         if row == "sha512sum":
             line = f"{hashlib.sha512(content).hexdigest()}  {large}\n"
             (programs.GUEST / "data/sha512sum").write_text(line)
@@ -148,10 +150,10 @@ GROUPS = (
         floors=("bare SQPOLL",),
     ),
     Group(
-        f"GNU coreutils on {LARGE_FILE >> 20} MiB, start-up included",
+        "GNU coreutils on a large file, start-up included",
         _large_file,
         _between("start", "end"),
-        dict.fromkeys(("cat", "tee", "sha512sum", "base64"), (1.0, 1.0)),
+        dict.fromkeys(_MEBIBYTES, (1.0, 1.0)),
         phases={"until it is loaded": _between("start", "ready"), "then": _between("ready", "end")},
     ),
     Group(

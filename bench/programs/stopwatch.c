@@ -23,6 +23,8 @@
 #define PATIENCE_MS 30000
 #define MOST_CHECKS 2
 
+#define AS_LAUNCHERS_DO (O_WRONLY | O_CREAT | O_APPEND)
+
 /* For an enclave to exit, and then for Linux to clear its proxy away. */
 #define SETTLE_US 50000
 
@@ -141,7 +143,7 @@ int main(int argc, char **argv)
 
     for (int event = OUTPUT; event < EVENTS; event++)
         require(pipe2(pipes[event], O_CLOEXEC), "pipe");
-    int out = output ? require(open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644), output)
+    int out = output ? require(open(output, AS_LAUNCHERS_DO | O_TRUNC | O_CLOEXEC, 0644), output)
                      : pipes[OUTPUT][1];
 
     setenv("RINGMASTER_READY_FD", "3", true);

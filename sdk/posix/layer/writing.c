@@ -3,7 +3,7 @@
 #include "local.h"
 #include "reading.h"
 
-#define LONGEST_LANE 16
+#define LONGEST_LANE 32
 
 static struct lane blocking;
 static struct lane storage; /* regular files with O_NONBLOCK */
