@@ -9,12 +9,13 @@
 
 #include "require.h"
 
-#define FOLDER (O_PATH | O_DIRECTORY)
+#define FOLDER     (O_PATH | O_DIRECTORY)
+#define MOST_LINKS 40
 
 struct walk {
     const struct grants *grants;
     const char *path;
-    int at;
+    int at, links;
     bool is_in_writable;
     bool makes_folders;
     const struct account *owner; /* of the last folder made; with none, the caller */
@@ -54,40 +55,77 @@ static void make_folder(const struct walk *walk, const char *name, bool is_last)
     close(folder);
 }
 
-static void step(struct walk *walk, const char *name, int flags, bool is_last)
+/* Whether no enclave could have made this link, or have moved it here. */
+static bool is_roots(const struct walk *walk, const struct stat *link)
+{
+    struct stat folder;
+
+    checked(walk, fstat(walk->at, &folder));
+    return link->st_uid == 0 && folder.st_uid == 0 &&
+           !(walk->is_in_writable && walk->grants->has_own_links);
+}
+
+static void move_to(struct walk *walk, int file)
+{
+    checked(walk, file);
+    close(walk->at);
+    walk->at = file;
+}
+
+/* Returns false, and stays where it is, at a link that may be followed. */
+static bool step(struct walk *walk, const char *name, int flags, bool is_last)
 {
     struct stat status;
     bool exists = fstatat(walk->at, name, &status, AT_SYMLINK_NOFOLLOW) == 0;
-    bool is_roots_link = exists && S_ISLNK(status.st_mode) && status.st_uid == 0 &&
-                         !(walk->is_in_writable && walk->grants->has_own_links);
 
+    if (exists && S_ISLNK(status.st_mode) && is_roots(walk, &status))
+        return false;
     if (!exists && walk->makes_folders && (flags & O_PATH))
         make_folder(walk, name, is_last);
 
-    int next = openat(walk->at, name, flags | (is_roots_link ? 0 : O_NOFOLLOW), 0644);
+    int next = openat(walk->at, name, flags | O_NOFOLLOW, 0644);
 
-    /* With O_PATH, a link that isn't followed is opened itself. */
+    /* With O_PATH, a link is opened itself. */
     if (next >= 0)
         exists = checked(walk, fstat(next, &status)) == 0;
-    if (exists && S_ISLNK(status.st_mode) && !is_roots_link)
+    if (exists && S_ISLNK(status.st_mode))
         give_up(0, "will not open %s: %s is a link that an enclave could have made", walk->path,
                 name);
-    checked(walk, next);
-    close(walk->at);
-    walk->at = next;
+    move_to(walk, next);
     walk->is_in_writable |= is_writable_grant(walk->grants, &status);
+    return true;
+}
+
+/* Linux would also follow any link that this one's target leads through, whoever has made it. */
+static void expand_link(struct walk *walk, const char *name, const char *rest, char *names)
+{
+    char path[PATH_MAX];
+    size_t length = (size_t)checked(walk, (int)readlinkat(walk->at, name, path, sizeof path));
+
+    if (++walk->links > MOST_LINKS)
+        give_up(ELOOP, "cannot open %s", walk->path);
+    if ((size_t)snprintf(path + length, sizeof path - length, "/%s", rest) >= sizeof path - length)
+        give_up(ENAMETOOLONG, "cannot open %s", walk->path);
+    if (path[0] == '/')
+        move_to(walk, open("/", FOLDER));
+    memcpy(names, path, strlen(path) + 1);
 }
 
 static int open_carefully(struct walk walk, int flags)
 {
-    char names[PATH_MAX], *rest;
+    char names[PATH_MAX], *rest = names;
 
     if (snprintf(names, sizeof names, "%s", walk.path) >= (int)sizeof names)
         give_up(ENAMETOOLONG, "cannot open a path");
     walk.at = checked(&walk, open(names[0] == '/' ? "/" : ".", FOLDER));
-    for (const char *name = strtok_r(names, "/", &rest), *next; name; name = next) {
-        next = strtok_r(NULL, "/", &rest);
-        step(&walk, name, next ? FOLDER : flags, !next);
+    while (rest) {
+        const char *name = strsep(&rest, "/");
+        bool is_last = !rest || !rest[strspn(rest, "/")];
+
+        if (*name && !step(&walk, name, is_last ? flags : FOLDER, is_last)) {
+            expand_link(&walk, name, rest ? rest : "", names);
+            rest = names;
+        }
     }
     return walk.at;
 }

@@ -20,6 +20,7 @@
 #include <ringmaster/abi/device.h>
 
 #include "../../normal-world/proxy/module.h"
+#include "../../normal-world/proxy/syscall_filter.h"
 
 #define READABLE "/run/box/readable/file"
 #define WRITABLE "/run/box/writable/file"
@@ -114,6 +115,7 @@ static void try_system_calls(void)
     show_errno("map", (long)mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     show_errno("fake_input", ioctl(STDIN_FILENO, TIOCSTI, "x"));
     show_errno("attach_elsewhere", ioctl(STDIN_FILENO, RM_IOCTL_ATTACH, NULL));
+    show_errno("allow_status", ioctl(DEVICE_FILE, RM_IOCTL_ALLOW_STATUS));
     show_errno("signal_on_input", fcntl(STDIN_FILENO, F_SETFL, O_ASYNC));
     show_errno("direct_chmod", fchmodat(AT_FDCWD, READABLE, 0600, 0));
     show_errno("direct_chown", fchownat(AT_FDCWD, READABLE, -1, -1, 0));

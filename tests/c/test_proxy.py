@@ -45,6 +45,7 @@ REFUSED = [
     *("datagram_pair", "read_hidden", "read_keeper", "truncate_readable", "unlink_readable"),
     *("read_through_link", "set_xattr", "set_user_id", "chmod_readable", "chmod_through_link"),
     *("chmod_namesake", "touch_hidden", "chown_hidden", "duplicate", "attach_elsewhere"),
+    "allow_status",
 ]
 ALLOWED = [
     *("stream_pair", "read_readable", "make_link", "chmod_writable", "chown_writable"),
@@ -185,6 +186,45 @@ def test_a_link_that_an_enclave_has_left_is_not_followed(proxy, user, option):
 
     assert status == 1
     assert "link is a link that an enclave could have made" in text
+
+
+@pytest.mark.parametrize(
+    "links",
+    [
+        pytest.param("ln -s own/link way", id="behind one of root's"),
+        pytest.param("ln -s /run/box/readable own/moved; ln -s own/moved way", id="root's, moved"),
+    ],
+)
+def test_a_link_of_roots_does_not_vouch_for_what_an_enclave_can_change(proxy, links):
+    before = (
+        f"mkdir own; ln -s /run/box/readable own/link; chown -hR nobody own; chown 0 .; {links}"
+    )
+
+    status, text = refusal(
+        proxy, "--user nobody --write /run/box/way --read /run/box/way/no", before
+    )
+
+    assert status == 1
+    assert "is a link that an enclave could have made" in text
+
+
+def test_roots_own_links_are_followed(proxy):
+    before = "chown 0 .; mkdir a; ln -s ../readable/ a/near; ln -s /run/box/a/near far"
+
+    with start(
+        proxy, "--user nobody --read /run/box/far --directory /run/box/writable", before
+    ) as p:
+        text = p.stdout.read()
+        p.kill()
+
+    assert "read_readable=0\n" in text
+
+
+def test_a_loop_of_links_ends(proxy):
+    status, text = refusal(proxy, "--read /run/loop", "ln -s loop /run/loop")
+
+    assert status == 1
+    assert "cannot open /run/loop: Too many levels" in text
 
 
 def test_root_that_may_write_everywhere_has_its_old_rights(proxy):
