@@ -54,6 +54,7 @@ ATTEMPTS = {
     "read_real_tmp": (ENOENT, ENOENT, ENOENT),
     "write_tmp": (0, 0, 0),
     "fill_tmp": (ENOSPC, ENOSPC, ENOSPC),
+    "inspect": (0, 0, EACCES),
     "make_folder": (0, 0, EACCES),
     "make_pipe": (0, 0, EACCES),
     "fifo_in_tmp": (0, 0, EACCES),
@@ -99,6 +100,13 @@ def said(run):
 @pytest.mark.parametrize(("attempt", "errors"), ATTEMPTS.items())
 def test_an_enclave_may_do_only_what_its_section_says(run, attempt, errors):
     assert tuple(-run.figures(name)[attempt] for name in PROXIES) == errors
+
+
+@pytest.mark.parametrize("attempt", ["quick_path", "quick_file"])
+def test_the_module_tells_of_a_file_only_with_inspect(run, attempt):
+    told = [(each[attempt], each[f"{attempt}_mode"] > 0) for each in map(run.figures, PROXIES)]
+
+    assert told == [(1, True), (1, True), (0, False)]
 
 
 def test_only_the_listed_ports_can_be_used(run):

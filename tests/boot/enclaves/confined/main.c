@@ -66,6 +66,25 @@ static int call_on_path(enum rm_call_number number, const char *path, uint64_t a
     return dispatch((struct rm_dispatch){.call = &shared->call});
 }
 
+/* The module's own statx, which the ring's restrictions can't refuse. */
+static void try_status(const char *name, int folder, const char *path)
+{
+    struct rm_statx *status = memset(shared->text, 0, sizeof *status);
+    struct rm_sqe command = {
+        .opcode = RM_OP_URING_CMD,
+        .flags = RM_SQE_FIXED_FILE,
+        .fd = RM_MODULE_FILE,
+        .off = RM_COMMAND_STATUS,
+        .len = (uint32_t)folder,
+        .command_flags = *path ? 0 : RM_AT_EMPTY_PATH,
+    };
+
+    memcpy(status + 1, path, strlen(path) + 1);
+    rm_buffers_translate(status, sizeof *status, &command.addr);
+    rm_printf("%s=%d\n", name, dispatch((struct rm_dispatch){.sqe = command}));
+    rm_printf("%s_mode=%d\n", name, status->stx_mode);
+}
+
 static int open_file(const char *path, int flags)
 {
     return DO(openat, RM_AT_FDCWD, path, flags, 0644);
@@ -74,6 +93,7 @@ static int open_file(const char *path, int flags)
 static void try_files(void)
 {
     int creating = RM_O_WRONLY | RM_O_CREAT, ends[2], written;
+    struct rm_statx status;
 
     show("read_listed", open_file("/srv/maps/one", RM_O_RDONLY));
     show("read_unlisted", open_file("/etc/passwd", RM_O_RDONLY));
@@ -85,6 +105,9 @@ static void try_files(void)
 
     int scratch = show("write_tmp", open_file("/tmp/mine", creating));
 
+    show("inspect", DO(statx, scratch, "", RM_AT_EMPTY_PATH, 0, &status));
+    try_status("quick_path", RM_AT_FDCWD, "/srv/maps");
+    try_status("quick_file", scratch, "");
     show("make_folder", DO(mkdirat, RM_AT_FDCWD, "/tmp/folder", 0755));
     show("make_pipe", DO(pipe, ends));
     show("fifo_in_tmp", call_on_path(RM_CALL_MKFIFOAT, "/tmp/fifo", 0600));
