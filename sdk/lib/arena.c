@@ -141,7 +141,7 @@ static struct arena *holding(const void *buffer)
 
 bool rm_needs_pin(const void *buffer)
 {
-    return holding(buffer);
+    return rm_pool_includes(buffer);
 }
 
 int rm_pin(struct rm_pins *pins, const void *buffer, size_t size)

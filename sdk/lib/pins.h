@@ -17,7 +17,7 @@ struct rm_pins {
 int rm_pin(struct rm_pins *pins, const void *buffer, size_t size);
 void rm_unpin(struct rm_pins *pins);
 
-/* The rm_submit_ calls can't pin, so they refuse an arena's memory. They have a weak default. */
+/* The rm_submit_ calls can't pin, so they refuse the pool's memory. They have a weak default. */
 bool rm_needs_pin(const void *buffer);
 
 #endif

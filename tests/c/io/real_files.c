@@ -191,6 +191,18 @@ CASE(the_small_calls_work_beside_entries)
     CHECK_EQUAL(next_outcome().result, 4);
 }
 
+CASE(the_small_calls_refuse_a_closed_arena)
+{
+    int fd = create("file"), arena;
+
+    while ((arena = rm_arena_open(RM_PAGE_SIZE)) < 0)
+        rm_wait_period();
+    void *buffer = rm_arena_push(arena, 4);
+
+    CHECK_EQUAL(rm_arena_close(arena), 0);
+    CHECK_EQUAL(rm_submit_read(fd, buffer, 4, 0, 0), -RM_EFAULT);
+}
+
 CASE(with_0_shared_everything_fails)
 {
     CHECK_EQUAL(RUN(nop), -RM_ENODEV);
