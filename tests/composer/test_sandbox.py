@@ -143,6 +143,19 @@ def test_sharing_a_folder_that_another_writes(tmp_path, other, faults):
     assert [each.rule for each in verdict.diagnostics] == faults
 
 
+@pytest.mark.parametrize(
+    ("proxy", "faults"),
+    [
+        ({"write": ["/data/out"], "stdout": "/data/out"}, ["bad-path"]),
+        ({"write": ["/data/out/more"], "stderr": "/data/out"}, ["bad-path"]),
+        ({"write": ["/data"], "stdout": "/data/out"}, []),
+        ({"write": ["/dev/console"]}, []),
+    ],
+)
+def test_a_folder_to_write_cannot_take_the_place_of_an_output(tmp_path, proxy, faults):
+    assert [each.rule for each in judged(tmp_path, proxy).diagnostics] == faults
+
+
 @pytest.mark.parametrize(("modules", "ok"), [("yama", False), ("yama,landlock,bpf", True)])
 def test_landlock_must_stay_on(tmp_path, modules, ok):
     assert judged(tmp_path, {}, linux={"kernel_args": [f"lsm={modules}"]}).ok == ok

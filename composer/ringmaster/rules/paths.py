@@ -165,6 +165,20 @@ def _granted(
                 yield BAD_PATH("a path is not a pattern", at, help=remedy)
             elif key == "write" and path in roots and _is_only_for_root(proxy, text):
                 yield WRITE_DENIED(f"{text} belongs to root", at, *filter(None, [roots[path]]))
+            elif key == "write" and path not in roots and (output := _output_at(proxy, path)):
+                yield BAD_PATH(
+                    f"{text} would be made as a folder, but `{output}` needs a file there",
+                    at,
+                    proxy_label(project, name, output),
+                    help="a stream needs no `write`: remove it, or name the file's folder",
+                )
+
+
+def _output_at(proxy: Proxy, path: PurePosixPath) -> str | None:
+    if layout.is_from_the_kernel(str(path)):
+        return None
+    keys = ("stdout", "stderr")
+    return next((key for key in keys if path.is_relative_to(resolved(getattr(proxy, key)))), None)
 
 
 def _is_only_for_root(proxy: Proxy, path: str) -> bool:
