@@ -323,6 +323,13 @@ static int read_stream(struct file *file, struct cursor *to, uint64_t offset, in
     return status;
 }
 
+static int read_by_kind(struct file *file, struct cursor *to, uint64_t offset, int flags)
+{
+    if (file->kind == KIND_REGULAR)
+        return read_regular(file, to, offset == AT_POSITION ? file->position : offset);
+    return read_stream(file, to, offset, flags);
+}
+
 long reading_read(struct file *file, struct cursor *to, uint64_t offset, int flags)
 {
     if (file_is_local(file))
@@ -340,10 +347,10 @@ long reading_read(struct file *file, struct cursor *to, uint64_t offset, int fla
         return status;
     if (file_is_socket(file) && file->error && file->error != -EPIPE)
         return file_take_error(file);
-    if (file->kind == KIND_REGULAR)
-        status = read_regular(file, to, offset == AT_POSITION ? file->position : offset);
-    else
-        status = read_stream(file, to, offset, flags);
+    status = read_by_kind(file, to, offset, flags);
+    /* Once its kind is known, smaller blocks will do. */
+    if (status == -ENOBUFS && file->kind == KIND_UNKNOWN && (status = file_classify(file)) == 0)
+        status = read_by_kind(file, to, offset, flags);
     file->has_been_read = true;
     if (offset == AT_POSITION)
         file->position += to->done;

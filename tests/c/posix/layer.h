@@ -77,10 +77,13 @@ extern unsigned silent_looks; /* or for this many looks */
 /* Each makes the layer think that the proxy has been replaced. */
 extern unsigned pretended_proxies;
 
+extern uint32_t longest_write;
+
 struct lie {
     uint8_t opcode; /* of the request, or else: */
     enum rm_call_number call;
     int32_t result; /* 0 leaves the true one */
+    bool replaces_proxy;
     /* Bytes to forge, this far past where an argument points. An entry's are `addr` and `off`. */
     unsigned argument;
     long at;

@@ -185,6 +185,12 @@ CASE(files_of_an_earlier_proxy_reach_none_of_the_new_ones)
     check_nothing_has_leaked();
 }
 
+CASE(a_file_that_a_proxy_opened_as_it_died_is_not_taken)
+{
+    LIE(RM_OP_OPENAT, .replaces_proxy = true);
+    CHECK_EQUAL(rm_sys_openat(AT_FDCWD, ".", O_RDONLY, 0), -ECONNRESET);
+}
+
 CASE(a_standard_stream_outlives_its_proxy)
 {
     CHECK_EQUAL(dup2(open("out", O_WRONLY | O_CREAT | O_APPEND, 0600), STDOUT_FILENO), 1);

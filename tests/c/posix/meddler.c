@@ -15,6 +15,7 @@
 
 volatile bool linux_is_silent;
 unsigned silent_looks, pretended_proxies;
+uint32_t longest_write;
 
 static struct lie next_lie;
 static uint8_t forgery[512], *target;
@@ -42,6 +43,9 @@ WRAP(int, rm_dispatch, const struct rm_dispatch *requests, size_t count)
     uint32_t place = rm_ring.sq_tail % RM_SQ_ENTRIES;
     int status = __real_rm_dispatch(requests, count);
 
+    for (size_t i = 0; i < count; i++)
+        if (requests[i].sqe.opcode == RM_OP_WRITE)
+            longest_write = (uint32_t)larger(longest_write, requests[i].sqe.len);
     if (status == 0 && !victim && is_lied_about(requests)) {
         const uint64_t own[] = {requests->sqe.addr, requests->sqe.off};
 
@@ -64,6 +68,7 @@ static void lie_if_answered(void)
             answer->res = next_lie.result;
         if (next_lie.size)
             memcpy(target + next_lie.at, forgery, next_lie.size);
+        pretended_proxies += next_lie.replaces_proxy;
         next_lie = (struct lie){0};
         victim = 0;
     }

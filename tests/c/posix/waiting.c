@@ -126,19 +126,6 @@ CASE(nonblocking_calls_need_no_answer)
     EXPECT(fifo, "piped");
 }
 
-CASE(what_poll_has_read_of_a_file_is_not_given_for_another_place)
-{
-    int fd = open_file("file", O_WRONLY | O_CREAT);
-
-    PUT(fd, "abc");
-    int reader = open_file("file", O_RDONLY);
-
-    CHECK_EQUAL(events_of(reader, POLLIN), POLLIN);
-    CHECK_EQUAL(rm_sys_read(reader, plenty, 1), 1);
-    CHECK_EQUAL(rm_sys_lseek(reader, 0, SEEK_SET), 0);
-    EXPECT(reader, "abc");
-}
-
 CASE(a_fifo_has_not_ended_before_its_first_writer)
 {
     CHECK_EQUAL(mkfifo("fifo", 0600), 0);

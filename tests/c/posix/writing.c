@@ -45,6 +45,37 @@ CASE(a_write_waits_for_earlier_ones_to_other_files)
     CHECK_EQUAL(size_of("file"), 5);
 }
 
+CASE(writes_that_go_to_linux_together_keep_their_order)
+{
+    int theirs, first = known_file("first"), last = known_file("last");
+    int fifo = open_fifo("fifo", O_WRONLY, &theirs);
+
+    CHECK_EQUAL(rm_sys_write(fifo, plenty, PIPE_BUF), PIPE_BUF);
+    linux_is_silent = true;
+    PUT(first, "goes alone");
+    PUT(fifo, "stalls");
+    PUT(last, "must wait");
+    linux_is_silent = false;
+    CHECK_EQUAL(rm_sys_nanosleep(&(struct timespec){0, 10 * BRIEFLY}, NULL), 0);
+    CHECK_EQUAL(size_of("last"), 0);
+    drain(theirs, PIPE_BUF + 6);
+    CHECK_EQUAL(rm_sys_close(last), 0);
+    CHECK_EQUAL(size_of("last"), 9);
+}
+
+CASE(joined_writes_to_a_pipe_stay_atomic)
+{
+    int ends[2];
+
+    CHECK_EQUAL(rm_sys_pipe2(ends, 0), 0);
+    linux_is_silent = true;
+    for (int i = 0; i < 200; i++)
+        CHECK_EQUAL(rm_sys_write(ends[1], plenty, 100), 100);
+    linux_is_silent = false;
+    CHECK_EQUAL(rm_sys_read(ends[0], plenty, MIB), 20000);
+    CHECK_EQUAL(longest_write, PIPE_BUF / 100 * 100);
+}
+
 CASE(writes_through_two_files_keep_their_order)
 {
     int fds[] = {open_file("log", CREATE | O_APPEND), open_file("log", CREATE | O_APPEND)};
@@ -165,6 +196,21 @@ CASE(with_32_shared_nothing_is_written_after_a_failure)
     CHECK_EQUAL(rm_sys_lseek(fd, 0, SEEK_CUR), 0);
     CHECK_EQUAL(rm_sys_close(fd), 0);
     CHECK_EQUAL(size_of("file"), PIPE_BUF);
+}
+
+CASE(what_was_queued_behind_a_failure_is_dropped)
+{
+    int fd = known_file("file"), other = known_file("other");
+
+    LIE(RM_OP_WRITE, .result = -ENOSPC);
+    linux_is_silent = true;
+    PUT(fd, "1");
+    PUT(other, "2");
+    PUT(fd, "3");
+    linux_is_silent = false;
+    CHECK_EQUAL(rm_sys_close(fd), -ENOSPC);
+    CHECK_EQUAL(rm_sys_close(other), 0);
+    CHECK(size_of("file") == 1 && size_of("other") == 1);
 }
 
 CASE(a_short_write_is_finished)
