@@ -122,9 +122,11 @@ void note_resources(void)
 
 void check_nothing_has_leaked(void)
 {
+    int open;
+
     /* Only a failure takes this long. */
-    for (int i = 0; i < 10000 && (count_descriptors() > descriptors || taken > KEPT); i++)
+    for (int i = 0; ((open = count_descriptors()) > descriptors || taken > KEPT) && i < 50000; i++)
         rm_sys_sched_yield();
-    CHECK_EQUAL(count_descriptors(), descriptors);
+    CHECK_EQUAL(open, descriptors);
     CHECK(taken <= KEPT);
 }
