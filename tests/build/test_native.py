@@ -30,7 +30,9 @@ def native(tmp_path_factory):
         "mine": enclave("it's code", args=[AWKWARD], **settings),
         "overflows": enclave("it's code", args=["1", "2"], **settings),
         "broken": enclave("broken"),
-        "primes": enclave(EXAMPLES / "enclaves/primes", runtime="posix", args=["100"]),
+        "primes": enclave(
+            EXAMPLES / "enclaves/primes", runtime="posix", memory="256KiB", args=["100"]
+        ),
         "recipe": enclave(recipe="mine") | {"source": None},
     }
     write_system(folder, enclaves)

@@ -33,7 +33,7 @@ DELIVERING = {
     "built-in": enclave(shared_memory="16KiB"),
     "late": enclave(start="proxy", shared_memory="16KiB"),
     "own": enclave(start="proxy", shared_memory="16KiB", recipe="my-loop"),
-    "plain": enclave(runtime="posix"),
+    "plain": enclave(runtime="posix", memory="128KiB"),
 }
 
 READ_BBLAYERS = """
@@ -257,7 +257,7 @@ def test_a_posix_enclave_gets_its_rules_and_room_for_a_heap(tmp_path):
     recipe = next(layer.rglob("ringmaster-plain-enclave.bb"))
     append = next(layer.rglob("ringmaster-secure-os.bbappend"))
     assert words_of("RINGMASTER_RUNTIME", recipe) == ["posix"]
-    assert words_of("RINGMASTER_ENCLAVES:ringmaster", append)[-1].endswith(f":{(64 - 24) << 10}")
+    assert words_of("RINGMASTER_ENCLAVES:ringmaster", append)[-1].endswith(f":{(128 - 24) << 10}")
 
 
 def test_the_secure_oss_recipe_gives_its_makefile_each_input_and_pins_mbed_tls():

@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING
 
 import ninja
 
+from ringmaster.build.headers import header_hint
 from ringmaster.build.host import CROSS, compiler_identity, plain_environment, supervised
 from ringmaster.build.inputs import FOR_POSIX, Inputs
 from ringmaster.errors import RingmasterError
@@ -39,6 +40,7 @@ class Workspace:
         self.path = path
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
+        self._runtimes: dict[bytes, str] = {}
         self._musl = ""
         self.flavour = ""
         """The folder of the parts that differ in a drill, so that none can reach a product."""
@@ -70,6 +72,7 @@ class Workspace:
             for e in plan.enclaves
             if not e.is_binary
         }
+        self._runtimes = {sources_of(plan, e).encode(): e.runtime for e in plan.enclaves}
 
     def use_musl(self, source: Path, build: Path) -> None:
         """Comes before `prepare`."""
@@ -110,15 +113,23 @@ class Workspace:
             pass_fds=[self._lock],
         ) as child:
             assert child.stdout
-            line = b""
+            line, hint = b"", None
             for line in child.stdout:
+                hint = hint or self._hint(line)
                 self._show(line)
             status = child.wait()
         # The status can't tell a failed step from an interruption: ninja passes the step's own on.
         if not status or line.startswith(b"ninja: build stopped: subcommand failed"):
             (self.path / "unfinished").unlink()
         if status:
-            raise RingmasterError("the build failed, as shown above; the last output is unchanged")
+            message = "the build failed, as shown above; the last output is unchanged"
+            raise RingmasterError(message, hint)
+
+    def _hint(self, line: bytes) -> str | None:
+        for copy, runtime in self._runtimes.items():
+            if copy in line:
+                return header_hint(line, runtime)
+        return None
 
     def _show(self, line: bytes) -> None:
         if line.startswith(

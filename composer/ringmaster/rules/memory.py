@@ -20,14 +20,14 @@ from ringmaster.rules.footprint import (
 )
 
 SMALLEST_MEMORY = 32 << 10
-SMALLEST_POSIX_MEMORY = 64 << 10
+SMALLEST_POSIX_MEMORY = 112 << 10  # what an empty `main` needs
 SMALLEST_QUOTA = RING_BYTES + PAGE
 SMALLEST_POSIX_QUOTA = 32 << 10
 
 MEMORY_TOO_SMALL = Rule(
     "memory-too-small",
     f"An enclave's `memory` is under {SIZE.show(SMALLEST_MEMORY)}, or under "
-    f"{SIZE.show(SMALLEST_POSIX_MEMORY)} with `runtime: posix`.",
+    f"{SIZE.show(SMALLEST_POSIX_MEMORY)} with `runtime: posix` and no `binary`.",
     "It holds the program, its library and the stack. A number with no unit is bytes.",
     "give it at least that much",
     "enclaves:\n  a: {memory: 64}",
@@ -73,7 +73,11 @@ def sizes_are_usable(project: Project) -> Iterator[Diagnostic]:
         runtime = "ring"  # which needs least
         with where_known:
             runtime = enclave.runtime
-        for key, rule, smallest, holds in _LEAST_SIZES[runtime]:
+        memory, quota = _LEAST_SIZES[runtime]
+        with where_known:
+            if enclave.binary:
+                memory = _LEAST_SIZES["ring"][0]  # `program-too-large` has the exact figure
+        for key, rule, smallest, holds in (memory, quota):
             with where_known:
                 size = getattr(enclave, key)
                 if size is None or (size >= smallest and not size % PAGE):

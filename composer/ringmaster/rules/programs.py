@@ -1,5 +1,6 @@
 """Each enclave's name, source and way of starting."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from ringmaster.diagnostics import Diagnostic, Rule, listed
@@ -55,7 +56,9 @@ VARIABLE_SUSPECT = Rule(
     "variable-suspect",
     "A variable in `env` looks like a slip.",
     "An enclave's key that is indented too far becomes a variable. So does what follows a comma "
-    "between braces, or a colon with no space after it.",
+    "between braces, or a colon with no space after it. The libraries ignore a value of "
+    "`RINGMASTER_TIMEOUT_US`, `RINGMASTER_POOL_SIZE` or `RINGMASTER_CALENDAR` that they can't "
+    "read.",
     "correct it or, if it is meant, put its name in quotes",
     "enclaves:\n  a:\n    env:\n      deadline: 5ms",
     severity="warning",
@@ -63,6 +66,13 @@ VARIABLE_SUSPECT = Rule(
 
 # Descriptions that are older than these keys must still pass `--strict`.
 _ACCEPTED_AS_VARIABLES = ("parent", "interrupts", "on_fault", "binary")
+
+# What sdk/posix/layer/process.c and sdk/lib/pool.c can read.
+_SETTINGS = {
+    "RINGMASTER_TIMEOUT_US": ("[0-9]+", "a whole number of microseconds with no unit, as `5000`"),
+    "RINGMASTER_POOL_SIZE": ("[0-9]+(B|KiB|MiB)?", "a whole number of B, KiB or MiB, as `64KiB`"),
+    "RINGMASTER_CALENDAR": ("linux", "`linux`"),
+}
 
 
 def names_stay_distinct(project: Project) -> Iterator[Diagnostic]:
@@ -133,6 +143,12 @@ def variables_are_meant(project: Project) -> Iterator[Diagnostic]:
             elif node.value is None and not typed[len(key) :].lstrip().startswith(":"):
                 remedy = "write `NAME: value`, with quotes around a value that has commas"
                 yield VARIABLE_SUSPECT(f"`{key}` is read as an empty variable", at, help=remedy)
+            elif key in _SETTINGS and node.value and isinstance(node.value, str):
+                pattern, form = _SETTINGS[key]
+                if not re.fullmatch(pattern, node.value):
+                    message = f"this value of `{key}` would be ignored"
+                    at = project.system_tree.label("enclaves", name, "env", key)
+                    yield VARIABLE_SUSPECT(message, at, help=f"write {form}")
 
 
 def arguments_fit(project: Project) -> Iterator[Diagnostic]:
