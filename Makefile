@@ -6,7 +6,7 @@ PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=10
 
 BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	patch python3-venv qemu-system-arm xz-utils ca-certificates
-TEST_PACKAGES := clang-format clang-tidy cmake gcc gdb-multiarch git golang-go libc6-dev liburing-dev openssl shellcheck systemd
+TEST_PACKAGES := chromium clang-format clang-tidy cmake gcc gdb-multiarch git golang-go libc6-dev liburing-dev openssl shellcheck systemd
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml
@@ -78,5 +78,5 @@ $(BIN)/actionlint: | test-tools .venv/installed
 	GOBIN="$(abspath $(BIN))" go install $(ACTIONLINT)
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev,studies]'
 	touch $@

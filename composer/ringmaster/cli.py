@@ -5,31 +5,22 @@ from __future__ import annotations
 import atexit
 import gc
 import shlex
-import shutil
 import signal
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from ringmaster import developing_commands, measuring_commands, options
+from ringmaster.booting_commands import build, run
 from ringmaster.diagnostics import nearest, visible
 from ringmaster.errors import Rejected, RingmasterError, UsageError
 
 if TYPE_CHECKING:
-    from socket import socket
-
-    from ringmaster.build.image import Image
     from ringmaster.pipeline import Provider
-    from ringmaster.plan import EnclavePlan, Plan
     from ringmaster.rules import Verdict
-    from ringmaster.run import Clock
-
-_DEFAULT_TIMEOUT = 60.0
-_GDB = "gdb-multiarch"
 
 
 class _Commands(click.Group):
@@ -69,25 +60,6 @@ def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budg
         texts = (verdicts.as_text(*result, strict, every_budget) for result in results.items())
         click.echo("\n\n".join(texts))
     sys.exit(0 if all(verdicts.passes(verdict, strict) for verdict in results.values()) else 1)
-
-
-def _build(plan: Plan, output: Path | None, lock: Path | None, key: Path | None) -> Image:
-    from ringmaster.build.image import build_image
-
-    folder = output or Path("build", plan.product)
-    return build_image(plan, folder, lock or plan.project.path.with_suffix(".lock"), key)
-
-
-@contextmanager
-def _debugger(plan: Plan, image: Image, enclave: EnclavePlan) -> Iterator[socket]:
-    from ringmaster.debug.server import debugging
-
-    with debugging(plan, image, enclave) as session:
-        click.echo(f"halted; to debug `{enclave.name}`, run this in another terminal:", err=True)
-        click.echo(f"    {_GDB} -q -x {session.script}", err=True)
-        if not shutil.which(_GDB):
-            click.echo(f"help: first, sudo apt-get install {_GDB}", err=True)
-        yield session.stub
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -251,70 +223,8 @@ def compose(file: Path, variant: str | None, output: Path) -> None:
         click.echo(f"{warning}\nhelp: before `kas build`, compose into a plainer path", err=True)
 
 
-@main.command()
-@options.building
-def build(
-    file: Path, variant: str | None, output: Path | None, lock: Path | None, key: Path | None
-) -> None:
-    """Compose, then make a bootable image from Debian's packages."""
-    click.echo(
-        f"built {_build(options.accepted_plan(file, variant), output, lock, key).flash.parent}"
-    )
-
-
-@main.command()
-@options.building
-@click.option("--until", metavar="TEXT", help="Stop, with status 0, once a console shows this.")
-@click.option(
-    "--timeout",
-    metavar="TIME",
-    callback=options.seconds,
-    help="Stop, with status 1, this long after QEMU starts.  [default: 60s with --until]",
-)
-@click.option(
-    "--clock",
-    type=click.Choice(["instructions", "host"]),
-    default="instructions",
-    show_default=True,
-    help="The bounds hold on the instruction clock. The host's is faster, but keeps no bound.",
-)
-@click.option("--gdb", is_flag=True, help="Start halted, and print the command that debugs it.")
-@click.option("--enclave", metavar="NAME", help="The one to debug, if there are several.")
-def run(
-    file: Path,
-    variant: str | None,
-    output: Path | None,
-    lock: Path | None,
-    key: Path | None,
-    until: str | None,
-    timeout: float | None,
-    clock: Clock,
-    gdb: bool,
-    enclave: str | None,
-) -> None:
-    """Build, then boot in QEMU with both consoles on standard output."""
-    from ringmaster.run import boot, require_emulator
-    from ringmaster.source_lines import SourceLines
-
-    if until == "":
-        raise click.BadParameter("it is empty", param_hint="--until")
-    if enclave is not None and not gdb:
-        raise click.UsageError("--enclave chooses what --gdb debugs, and needs it")
-    plan = options.accepted_plan(file, variant)
-    require_emulator(plan.board)
-    debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
-    image = _build(plan, output, lock, key)
-    if timeout is None and until and not gdb:
-        timeout = _DEFAULT_TIMEOUT
-    show = SourceLines(plan, image).added_to(lambda data: click.echo(data, nl=False))
-    with _debugger(plan, image, debugged) if debugged else nullcontext() as stub:
-        has_shown = boot(plan.board, image, show, until, timeout, clock, stub=stub)
-    if not has_shown:
-        unseen = f", and no console has shown `{until}`" if until else ""
-        hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
-        raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}", until and hint)
-
-
+main.add_command(build)
+main.add_command(run)
 main.add_command(developing_commands.sdk)
 main.add_command(developing_commands.native)
 main.add_command(measuring_commands.drill)

@@ -5,7 +5,7 @@ import selectors
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,7 @@ from ringmaster.build.host import supervised
 from ringmaster.build.image import Image
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.board import Board, Qemu
+from ringmaster.wires import Wire, connected, linux_port_options
 
 Clock = Literal["instructions", "host"]
 
@@ -74,11 +75,13 @@ def boot(
     repeatable: bool = False,
     answer: Callable[[bytes], bytes] | None = None,
     stub: socket.socket | None = None,
+    wires: Sequence[Wire] = (),
 ) -> bool:
     """Returns True once a console has shown `until`, and False at the timeout.
 
     `answer` gets the secure console's lines in place of `show`, and returns what to type on it.
     With `stub`, the machine starts halted, and speaks gdb's protocol on that socket.
+    A wire takes the place of the secure console, or adds a port for Linux.
     """
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
@@ -96,8 +99,11 @@ def boot(
         for console, near in zip(consoles, near_ends, strict=True):
             selector.register(near, selectors.EVENT_READ, console)
             stack.callback(console.flush)
-        descriptors = [far.fileno() for far in far_ends]
-        command = [*qemu_command(board, image, clock, repeatable), *_serial_options(descriptors)]
+        wired = stack.enter_context(connected(wires))
+        uarts = [far_ends[0].fileno(), wired.get(board.secure_console, far_ends[1]).fileno()]
+        command = [*qemu_command(board, image, clock, repeatable), *_serial_options(uarts)]
+        command += linux_port_options(wired)
+        descriptors = [*uarts, *(end.fileno() for end in wired.values())]
         if stub:
             command += [
                 "-S",
@@ -118,7 +124,7 @@ def boot(
                 start_new_session=True,
             )
         )
-        for far in filter(None, (*far_ends, stub)):
+        for far in filter(None, (*far_ends, *wired.values(), stub)):
             far.close()
         return _watch(selector, consoles, qemu, timeout)
 

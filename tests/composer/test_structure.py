@@ -16,8 +16,9 @@ PIPELINE = [
     *("resources", "diagnostics", "errors", "output", "timing", "load", "model", "rules"),
     *("verdicts", "catalogue", "sarif", "show", "compare"),
     *("linux_plan", "plan", "render", "compose", "pipeline", "scaffold"),
-    *("build", "run", "source_lines", "debug", "native", "drill", "options"),
-    *("measuring_commands", "developing_commands", "cli", "__main__"),
+    *("build", "wires", "run", "source_lines", "debug", "native", "drill", "trace", "report"),
+    *("options", "booting_commands", "measuring_commands", "developing_commands"),
+    *("reviewing_commands", "completion", "cli", "__main__"),
 ]
 
 

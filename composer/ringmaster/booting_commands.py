@@ -1,0 +1,128 @@
+"""`build` and `run`. As in the other commands, each stage is imported where used."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ringmaster import options
+from ringmaster.errors import RingmasterError
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from ringmaster.build.image import Image
+    from ringmaster.plan import EnclavePlan, Plan
+    from ringmaster.run import Clock
+    from ringmaster.wires import Wire
+
+_DEFAULT_TIMEOUT = 60.0
+_GDB = "gdb-multiarch"
+
+
+def _build(plan: Plan, output: Path | None, lock: Path | None, key: Path | None) -> Image:
+    from ringmaster.build.image import build_image
+
+    folder = output or Path("build", plan.product)
+    return build_image(plan, folder, lock or plan.project.path.with_suffix(".lock"), key)
+
+
+@contextmanager
+def _debugger(plan: Plan, image: Image, enclave: EnclavePlan) -> Iterator[socket]:
+    from ringmaster.debug.server import debugging
+
+    with debugging(plan, image, enclave) as session:
+        click.echo(f"halted; to debug `{enclave.name}`, run this in another terminal:", err=True)
+        click.echo(f"    {_GDB} -q -x {session.script}", err=True)
+        if not shutil.which(_GDB):
+            click.echo(f"help: first, sudo apt-get install {_GDB}", err=True)
+        yield session.stub
+
+
+def _wires(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> list[Wire]:
+    from ringmaster.wires import Wire
+
+    parts = [text.partition("=") for text in texts]
+    if not all(port and path for port, _, path in parts):
+        raise click.BadParameter("write it as in `uart1=/tmp/vehicle.socket`")
+    return [Wire(port, Path(path).expanduser()) for port, _, path in parts]
+
+
+@click.command()
+@options.building
+def build(
+    file: Path, variant: str | None, output: Path | None, lock: Path | None, key: Path | None
+) -> None:
+    """Compose, then make a bootable image from Debian's packages."""
+    click.echo(
+        f"built {_build(options.accepted_plan(file, variant), output, lock, key).flash.parent}"
+    )
+
+
+@click.command()
+@options.building
+@click.option("--until", metavar="TEXT", help="Stop, with status 0, once a console shows this.")
+@click.option(
+    "--timeout",
+    metavar="TIME",
+    callback=options.seconds,
+    help="Stop, with status 1, this long after QEMU starts.  [default: 60s with --until]",
+)
+@click.option(
+    "--clock",
+    type=click.Choice(["instructions", "host"]),
+    default="instructions",
+    show_default=True,
+    help="The bounds hold on the instruction clock. The host's is faster, but keeps no bound.",
+)
+@click.option(
+    "--wire",
+    "wires",
+    metavar="PORT=SOCKET",
+    multiple=True,
+    callback=_wires,
+    help="Connect the secure UART, or Linux's ttyS0 or ttyS1, to a simulator's Unix socket.",
+)
+@click.option("--gdb", is_flag=True, help="Start halted, and print the command that debugs it.")
+@click.option("--enclave", metavar="NAME", help="The one to debug, if there are several.")
+def run(
+    file: Path,
+    variant: str | None,
+    output: Path | None,
+    lock: Path | None,
+    key: Path | None,
+    until: str | None,
+    timeout: float | None,
+    clock: Clock,
+    wires: list[Wire],
+    gdb: bool,
+    enclave: str | None,
+) -> None:
+    """Build, then boot in QEMU with both consoles on standard output."""
+    from ringmaster.run import boot, require_emulator
+    from ringmaster.source_lines import SourceLines
+    from ringmaster.wires import check_wires
+
+    if until == "":
+        raise click.BadParameter("it is empty", param_hint="--until")
+    if enclave is not None and not gdb:
+        raise click.UsageError("--enclave chooses what --gdb debugs, and needs it")
+    plan = options.accepted_plan(file, variant)
+    require_emulator(plan.board)
+    check_wires(plan.board, wires)
+    debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
+    image = _build(plan, output, lock, key)
+    if timeout is None and until and not gdb:
+        timeout = _DEFAULT_TIMEOUT
+    show = SourceLines(plan, image).added_to(lambda data: click.echo(data, nl=False))
+    with _debugger(plan, image, debugged) if debugged else nullcontext() as stub:
+        has_shown = boot(plan.board, image, show, until, timeout, clock, stub=stub, wires=wires)
+    if not has_shown:
+        unseen = f", and no console has shown `{until}`" if until else ""
+        hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
+        raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}", until and hint)

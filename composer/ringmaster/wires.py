@@ -1,0 +1,58 @@
+"""Serial lines from the emulated machine to simulators on the host."""
+
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ringmaster.diagnostics import suggest, visible
+from ringmaster.errors import UsageError
+from ringmaster.model.board import Board
+
+# QEMU adds these to the board for Linux, as one PCI card.
+LINUX_PORTS = ("ttyS0", "ttyS1")
+
+
+@dataclass(frozen=True)
+class Wire:
+    port: str
+    socket: Path
+
+
+def check_wires(board: Board, wires: Sequence[Wire]) -> None:
+    ports = [board.secure_console, *LINUX_PORTS]
+    named = [wire.port for wire in wires]
+    for port in named:
+        if port not in ports:
+            message = f"{board.name} has no port `{port}` to wire"
+            raise UsageError(visible(message), suggest(port, ports))
+        if named.count(port) > 1:
+            raise UsageError(f"`{port}` is wired twice")
+
+
+@contextmanager
+def connected(wires: Sequence[Wire]) -> Iterator[dict[str, socket.socket]]:
+    with ExitStack() as stack:
+        ends = {wire.port: stack.enter_context(socket.socket(socket.AF_UNIX)) for wire in wires}
+        for wire in wires:
+            # With the least buffer, the machine stands still while its simulator is behind.
+            ends[wire.port].setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1)
+            try:
+                ends[wire.port].connect(str(wire.socket))
+            except OSError as error:
+                message = f"`{wire.port}` can't be wired to {wire.socket}: {error.strerror or error}"
+                hint = "start the simulator first, listening on that Unix socket"
+                raise UsageError(visible(message), hint) from None
+        yield ends
+
+
+def linux_port_options(ends: dict[str, socket.socket]) -> list[str]:
+    wired = {number: ends[port] for number, port in enumerate(LINUX_PORTS, 1) if port in ends}
+    if not wired:
+        return []
+    options, card = [], "pci-serial-2x"
+    for number, end in wired.items():
+        options += ["-chardev", f"socket,id=wire{number},fd={end.fileno()}"]
+        card += f",chardev{number}=wire{number}"
+    return [*options, "-device", card]
