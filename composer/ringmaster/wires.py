@@ -11,7 +11,7 @@ from ringmaster.errors import UsageError
 from ringmaster.model.board import Board
 
 # QEMU adds these to the board for Linux, as one PCI card.
-LINUX_PORTS = ("ttyS0", "ttyS1")
+LINUX_PORTS = ("ttyS0", "ttyS1", "ttyS2", "ttyS3")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def linux_port_options(ends: dict[str, socket.socket]) -> list[str]:
     wired = {number: ends[port] for number, port in enumerate(LINUX_PORTS, 1) if port in ends}
     if not wired:
         return []
-    options, card = [], "pci-serial-2x"
+    options, card = [], "pci-serial-4x"
     for number, end in wired.items():
         options += ["-chardev", f"socket,id=wire{number},fd={end.fileno()}"]
         card += f",chardev{number}=wire{number}"
