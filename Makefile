@@ -2,7 +2,7 @@
 PYTHON ?= /usr/bin/python3
 BIN := .venv/bin
 # The tests run make themselves.
-PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=10
+PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=25
 
 BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
 	patch python3-venv qemu-system-arm xz-utils ca-certificates
@@ -14,6 +14,7 @@ FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
 .PHONY: demo test test-host test-boot lint campaign fuzz bench bench-io schemas format
+.PHONY: pendulum drone
 .PHONY: build-tools test-tools
 
 demo: build-tools .venv/installed
@@ -24,10 +25,8 @@ demo: build-tools .venv/installed
 test: test-tools .venv/installed-dev $(BIN)/actionlint
 	$(MAKE) --jobs=2 --keep-going --output-sync=line --no-print-directory test-host test-boot
 
-# This lane is the shorter, so it builds the coreutils that the other ends with.
 test-host: lint $(BIN)/actionlint
-	$(BIN)/python bench/coreutils.py
-	$(PYTEST) --ignore=tests/boot
+	$(PYTEST) tests/composer tests/c tests/build
 
 test-boot: test-tools .venv/installed-dev
 	$(PYTEST) tests/boot
@@ -41,7 +40,10 @@ lint: test-tools .venv/installed-dev
 	$(BIN)/python tools/tidy.py
 
 campaign: test-tools .venv/installed-dev
-	$(BIN)/pytest -s -m '' $(addprefix tests/boot/test_,campaign.py drill.py calibrate.py power.py)
+	$(BIN)/pytest -s -m '' tests/boot
+
+pendulum drone: build-tools .venv/installed-studies
+	$(BIN)/python bench/case_study.py $@ $(if $(PLOT),--plot "$(PLOT)")
 
 fuzz: test-tools .venv/installed-dev
 	RINGMASTER_FUZZ_STEPS=$(FUZZ_STEPS) $(BIN)/pytest -s tests/c/test_fuzz.py tests/c/test_io.py
@@ -57,6 +59,7 @@ bench-io: test-tools .venv/installed
 schemas: .venv/installed
 	$(BIN)/python -m ringmaster.model.schema schemas
 	$(BIN)/python -m ringmaster.catalogue docs/rules.md
+	$(BIN)/python -m ringmaster.model.reference docs/reference.md
 
 format: test-tools .venv/installed-dev
 	$(BIN)/ruff format .
@@ -76,6 +79,10 @@ test-tools: build-tools
 
 $(BIN)/actionlint: | test-tools .venv/installed
 	GOBIN="$(abspath $(BIN))" go install $(ACTIONLINT)
+
+.venv/installed-studies: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[studies]'
+	touch $@
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev,studies]'

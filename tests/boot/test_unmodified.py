@@ -16,6 +16,8 @@ from elftools.elf.elffile import ELFFile
 
 from coreutils import PROGRAMS, built_coreutils
 
+pytestmark = pytest.mark.campaign
+
 USER = "pilot"
 LONG_AGO = 10**9
 AT_ONCE = 8

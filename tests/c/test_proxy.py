@@ -17,6 +17,7 @@ from support import ROOT, descendants, eventually, is_alive
 LIBC = ctypes.CDLL(None)
 CREATE_RULESET = 444
 LANDLOCK_VERSION = LIBC.syscall(CREATE_RULESET, None, 0, 1)
+# This is about the host's kernel, which no install can change. boot/test_sandbox.py always runs.
 pytestmark = pytest.mark.skipif(
     LANDLOCK_VERSION < 6 or subprocess.run(["unshare", "-mn", "true"], check=False).returncode != 0,
     reason="the proxy needs root and Linux 6.12",
