@@ -13,7 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ringmaster import developing_commands, measuring_commands, options
+from ringmaster import (
+    completion,
+    developing_commands,
+    measuring_commands,
+    options,
+    reviewing_commands,
+)
 from ringmaster.booting_commands import build, run
 from ringmaster.diagnostics import nearest, visible
 from ringmaster.errors import Rejected, RingmasterError, UsageError
@@ -62,7 +68,10 @@ def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budg
     sys.exit(0 if all(verdicts.passes(verdict, strict) for verdict in results.values()) else 1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="ringmaster")
 def main() -> None:
     """Composes TrustZone systems whose enclaves keep time when Linux is compromised.
@@ -75,7 +84,10 @@ def main() -> None:
 @main.command()
 @click.argument("folder", metavar="[DIR]", type=options.FOLDER, default=".")
 def init(folder: Path) -> None:
-    """Start a project that runs as it is."""
+    """Start a project that runs as it is.
+
+    DIR defaults to the working folder. Nothing in it is overwritten.
+    """
     from ringmaster.scaffold import start_project
 
     description = start_project(folder)
@@ -116,7 +128,7 @@ def schedule(
 @main.command()
 @options.file_argument
 @options.variant
-@click.option("--format", "form", type=click.Choice(["yaml", "json"]), default="yaml")
+@options.output_format("yaml", "json")
 @click.option("--origins", is_flag=True, help="Comment each value with its file and line.")
 def show(file: Path, variant: str | None, form: str, origins: bool) -> None:
     """Print the description with its includes merged in."""
@@ -134,8 +146,14 @@ def show(file: Path, variant: str | None, form: str, origins: bool) -> None:
 @click.argument(
     "files", metavar="[OLD [NEW]]", type=options.ANY_FILE, nargs=-1, default=[options.DEFAULT_FILE]
 )
-@click.option("--variant", "variants", metavar="NAME", multiple=True, help="Once or twice.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
+@click.option(
+    "--variant",
+    "variants",
+    metavar="NAME",
+    multiple=True,
+    help="A product to compare. Give it once or twice.",
+)
+@options.output_format("text", "json")
 def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
     """Compare two variants or two files, by slack, memory and devices.
 
@@ -163,7 +181,7 @@ def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
 @click.option(
     "--provider",
     type=click.Choice(["github", "gitlab"]),
-    help="[default: as -o's name says, or github]",
+    help="Whose pipeline to write.  [default: as -o's name says, or github]",
 )
 @click.option(
     "--runner",
@@ -229,3 +247,11 @@ main.add_command(developing_commands.sdk)
 main.add_command(developing_commands.native)
 main.add_command(measuring_commands.drill)
 main.add_command(measuring_commands.calibrate)
+main.add_command(reviewing_commands.report)
+main.add_command(reviewing_commands.print_map)
+main.add_command(completion.completion)
+
+completion.enable(main.commands.values())
+for _command in main.commands.values():
+    # click would cut each summary to one line, in `--help` and in the shell's menus.
+    _command.short_help = _command.get_short_help_str(limit=200)

@@ -19,7 +19,7 @@ def _say(text: str | bytes) -> None:
 @click.command()
 @options.file_argument
 @options.variant
-@click.option("--format", "form", type=click.Choice(["text", "json", "junit"]), default="text")
+@options.output_format("text", "json", "junit")
 @click.option(
     "--scenario",
     "names",
@@ -42,7 +42,12 @@ def _say(text: str | bytes) -> None:
     callback=options.seconds,
     help="Give up this long after QEMU starts.  [default: by the scenarios' length]",
 )
-@click.option("-o", "--output", type=options.FOLDER, help="[default: build/NAME[-VARIANT].drill]")
+@click.option(
+    "-o",
+    "--output",
+    type=options.FOLDER,
+    help="The folder to build in.  [default: build/NAME[-VARIANT].drill]",
+)
 @options.lock
 def drill(
     file: Path,
@@ -61,6 +66,7 @@ def drill(
     from ringmaster.drill.judge import judge
     from ringmaster.drill.measure import measure
     from ringmaster.drill.script import write_script
+    from ringmaster.report.stamp import stamped
 
     if duration is not None and not 10**6 <= duration <= _LONGEST_DURATION:
         raise click.BadParameter("it must be from 1ms to 3600s", param_hint="--duration")
@@ -81,15 +87,16 @@ def drill(
             click.echo(FORMATS[form](None, rejection.diagnostics))
         raise
     drilled = judge(plan, script, measured)
-    click.echo(FORMATS[form](drilled) if form in FORMATS else as_text(drilled))
+    text = FORMATS[form](drilled) if form in FORMATS else as_text(drilled)
+    click.echo(stamped(text, plan) if form == "json" else text)
     sys.exit(0 if drilled.ok else 1)
 
 
 @click.command()
-@click.argument("name", metavar="[BOARD]", default=options.DEFAULT_FILE)
+@click.argument("board", metavar="[BOARD]", default=options.DEFAULT_FILE)
 @click.option("--write", is_flag=True, help="Put the proposed figures into the board file.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
-def calibrate(name: str, write: bool, form: str) -> None:
+@options.output_format("text", "json")
+def calibrate(board: str, write: bool, form: str) -> None:
     """Measure a board's overheads in QEMU, and fail if its file allows less.
 
     BOARD is a built-in board, a board file, or a description that names one.
@@ -98,10 +105,10 @@ def calibrate(name: str, write: bool, form: str) -> None:
     from ringmaster.drill.calibrate import calibrated
     from ringmaster.resources import DATA
 
-    path, board = find_board(name)
-    if write and path.parent == DATA / "boards" and path != Path(name).resolve():
-        raise UsageError(f"{board.name} is built in", f"copy {path}, and calibrate the copy")
-    result = calibrated(path, board, lambda what: _say(f"measuring with {what}"))
+    path, found = find_board(board)
+    if write and path.parent == DATA / "boards" and path != Path(board).resolve():
+        raise UsageError(f"{found.name} is built in", f"copy {path}, and calibrate the copy")
+    result = calibrated(path, found, lambda what: _say(f"measuring with {what}"))
     click.echo(result.as_json() if form == "json" else result.as_text())
     if write:
         write_overheads(path, result.proposed)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ringmaster.diagnostics import suggest, visible
+from ringmaster.diagnostics import Diagnostic, suggest, visible
 from ringmaster.errors import UsageError
 from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
 
@@ -39,8 +39,20 @@ variant = click.option(
     metavar="NAME",
     multiple=True,
     callback=_one_variant,
-    help="One product of the description.",
+    help="One product of the description: `base`, or a name under `variants`.",
 )
+
+
+def output_format(*forms: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """The first is the default."""
+    return click.option(
+        "--format",
+        "form",
+        type=click.Choice(forms),
+        default=forms[0],
+        show_default=True,
+        help="How to print the result.",
+    )
 
 
 def _key_file(_context: click.Context, _option: click.Parameter, text: str | None) -> Path | None:
@@ -58,7 +70,9 @@ lock = click.option(
 
 
 def building(command: Callable[..., None]) -> Callable[..., None]:
-    output = click.option("-o", "--output", type=FOLDER, help="[default: build/NAME[-VARIANT]]")
+    output = click.option(
+        "-o", "--output", type=FOLDER, help="The folder to write.  [default: build/NAME[-VARIANT]]"
+    )
     key = click.option(
         "--signing-key",
         "key",
@@ -72,15 +86,13 @@ def building(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def reporting(command: Callable[..., None]) -> Callable[..., None]:
-    form = click.option(
-        "--format", "form", type=click.Choice(["text", "json", "sarif"]), default="text"
-    )
+    form = output_format("text", "json", "sarif")
     strict = click.option("--strict", is_flag=True, help="Fail on warnings too.")
     every_budget = click.option(
         "--largest-budgets",
         "every_budget",
         is_flag=True,
-        help="Search for them on cores with over 32 tasks too, however long it takes.",
+        help="Search for the largest budgets on cores with over 32 tasks too. It can take minutes.",
     )
     return variant(form(strict(every_budget(command))))
 
@@ -107,9 +119,13 @@ def accepted_plan(file: Path, variant: str | None, despite_timing: bool = False)
     if despite_timing:
         verdict = rules.despite_timing(verdict)
     plan = make_plan(verdict)
-    for warning in verdict.diagnostics:
-        click.echo(warning.as_text() + "\n", err=True)
+    echo_diagnostics(verdict.diagnostics)
     return plan
+
+
+def echo_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    for each in diagnostics:
+        click.echo(each.as_text() + "\n", err=True)
 
 
 def chosen_enclave(plan: Plan, name: str | None, how: str) -> EnclavePlan:

@@ -1,0 +1,1 @@
+"""The page for a design review, and the memory map."""

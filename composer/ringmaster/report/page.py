@@ -1,0 +1,120 @@
+"""The report as one HTML file, with no script and nothing to fetch."""
+
+import re
+from collections.abc import Iterable
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from ringmaster.diagnostics import counted, visible
+from ringmaster.errors import UsageError
+from ringmaster.model.units import DURATION, SIZE
+from ringmaster.output import replace_file
+from ringmaster.report import map_formats, ownership
+from ringmaster.report.charts import Bar, charts
+from ringmaster.report.diagram import rows_by_core
+from ringmaster.report.measurements import Measurements
+from ringmaster.report.memory_map import memory_map
+from ringmaster.report.permissions import alike, sandboxes, unproxied
+from ringmaster.report.responses import bounds, responses
+from ringmaster.report.subject import Subject, known
+from ringmaster.resources import DATA
+
+_SIGNATURE = b"<!DOCTYPE html>\n<!-- Written by `ringmaster report`. -->\n"
+_THINNEST_BAR = 0.0008
+
+
+def render_page(subject: Subject, measured: Measurements | None) -> bytes:
+    project, proxies = subject.project, sandboxes(subject)
+    page = _environment().get_template("page.html.j2")
+    html = page.render(
+        subject=subject,
+        version=version("ringmaster"),
+        board=known(lambda: project.board.name),
+        core_count=known(lambda: project.board.cores),
+        policy=known(lambda: project.system.scheduler),
+        linux_may=known(lambda: project.system.linux.may),
+        diagram=rows_by_core(subject, proxies),
+        timelines=[(core, charts(core)) for core in subject.product.schedule],
+        responses=list(responses(subject)),
+        bounds=bounds(subject),
+        memory=known(lambda: memory_map(subject)),
+        devices=known(lambda: ownership.holdings(subject)),
+        interrupts=ownership.interrupts(subject),
+        sandboxes=proxies,
+        permissions=alike(proxies),
+        unproxied=unproxied(subject),
+        measured=measured,
+    )
+    return _SIGNATURE + html.encode()
+
+
+def write_page(path: Path, page: bytes) -> None:
+    if path.exists() and not path.is_file():
+        path.write_bytes(page)  # a pipe or a device, which a rename would replace
+        return
+    if path.exists():
+        with path.open("rb") as old:
+            # A checkout may have changed its line ends.
+            start = old.read(2 * len(_SIGNATURE)).replace(b"\r", b"")
+        if start and not start.startswith(_SIGNATURE):
+            message = f"{path} exists, and isn't a report that Ringmaster wrote"
+            raise UsageError(visible(message), "remove it, or choose another file with -o")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    replace_file(path.resolve(), page)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(DATA / "templates/report"),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(
+        # As in `check`'s table, times are rounded to the safe side.
+        at_most=partial(DURATION.show_rounded, up=True),
+        at_least=partial(DURATION.show_rounded, up=False),
+        size=SIZE.show,
+        size_at_least=partial(SIZE.show_rounded, up=False),
+        address=map_formats.address,
+        secure_summary=map_formats.secure_summary,
+        shared_summary=map_formats.shared_summary,
+        counted=counted,
+        percent=lambda share: f"{float(share):.1%}",
+        place=lambda share: f"{min(1, share):.3%}",
+        outline=_outline,
+        prose=_prose,
+        breakable=_breakable,
+    )
+    return environment
+
+
+def _shown(value: object) -> object:
+    """Control characters could hide or reorder the text around them."""
+    return value if isinstance(value, (Markup, int)) else visible(str(value))
+
+
+def _prose(message: str) -> Markup:
+    """Messages put names between backticks."""
+    pieces = enumerate(re.split(r"`([^`]+)`", visible(message)))
+    return Markup().join(Markup("<code>%s</code>") % s if odd % 2 else s for odd, s in pieces)
+
+
+def _breakable(path: str) -> Markup:
+    return Markup("<wbr>").join(re.split(r"(?<=[^/]/)", visible(path)))
+
+
+def _outline(bars: Iterable[Bar]) -> str:
+    """An SVG path, in a box that is 1000 wide and 10 high."""
+    return "".join(
+        f"M{1000 * start:.1f} 10v-{10 * height:.3g}h{1000 * max(width, _THINNEST_BAR):.1f}V10z"
+        for start, width, height in bars
+    )

@@ -1,0 +1,106 @@
+"""What each proxy may do, with every default filled in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import get_args
+
+from ringmaster.linux_plan import plan_linux
+from ringmaster.model.fields import where_known
+from ringmaster.model.linux_side import ROOT_USER, Operation, Proxy
+from ringmaster.model.system import Linux, System
+from ringmaster.report.subject import Subject
+from ringmaster.rules.layout import STREAMS, has_real_tmp, writable_paths
+
+
+@dataclass(frozen=True)
+class Permissions:
+    user: str | None
+    """None for an account of its own, which is the default."""
+    read: tuple[str, ...]
+    write: tuple[str, ...]
+    connect: tuple[str, ...]
+    listen: tuple[str, ...]
+    operations: tuple[str, ...]
+    private_tmp: int
+    streams: tuple[tuple[str, str], ...]
+    cores: tuple[int, ...] | None
+    restart: str
+    after: tuple[str, ...]
+
+    @property
+    def is_root(self) -> bool:
+        return self.user == ROOT_USER
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    user: str
+    permissions: Permissions
+
+
+def sandboxes(subject: Subject) -> dict[str, Sandbox]:
+    """By enclave, for those whose `proxy` section is known."""
+    found = {}
+    for name, enclave in subject.enclaves.items():
+        with where_known:
+            if enclave.shared_memory:
+                proxy = _as_launched(subject, name)
+                found[name] = Sandbox(proxy.user or "", _permissions(proxy, enclave.proxy.user))
+    return found
+
+
+def unproxied(subject: Subject) -> list[str]:
+    names = []
+    for name, enclave in subject.enclaves.items():
+        with where_known:
+            if enclave.shared_memory is None:
+                names.append(name)
+    return names
+
+
+def alike(by_enclave: dict[str, Sandbox]) -> dict[Permissions, list[str]]:
+    groups: dict[Permissions, list[str]] = {}
+    for name, sandbox in by_enclave.items():
+        groups.setdefault(sandbox.permissions, []).append(name)
+    return groups
+
+
+def _as_launched(subject: Subject, name: str) -> Proxy:
+    """Planned alone, so that a fault elsewhere in the description doesn't hide it."""
+    values = {"enclaves": {name: subject.enclaves[name]}, "linux": Linux.model_construct()}
+    alone = replace(subject.project, system=System.partly_known(values, ()))
+    return plan_linux(alone, subject.cores).launchers[0].settings
+
+
+def _permissions(proxy: Proxy, user: str | None) -> Permissions:
+    allowed = set(_operations_needed(proxy) if proxy.operations is None else proxy.operations)
+    return Permissions(
+        user=user,
+        read=tuple(dict.fromkeys(proxy.read)),
+        write=tuple(dict.fromkeys(writable_paths(proxy))),
+        connect=tuple(dict.fromkeys(proxy.connect)),
+        listen=tuple(dict.fromkeys(proxy.listen)),
+        operations=tuple(each for each in get_args(Operation) if each in allowed),
+        private_tmp=_private_tmp(proxy),
+        streams=tuple((stream, getattr(proxy, stream)) for stream in STREAMS),
+        cores=proxy.cores,
+        restart=proxy.restart,
+        after=tuple(dict.fromkeys((*proxy.after, *proxy.after_units))),
+    )
+
+
+def _private_tmp(proxy: Proxy) -> int:
+    return 0 if has_real_tmp(proxy) else proxy.tmp
+
+
+def _operations_needed(proxy: Proxy) -> Iterator[Operation]:
+    """As the proxy's settings.c decides. A test holds the two together."""
+    writable = writable_paths(proxy)
+    yield from ("open", "inspect", "pipes")
+    if writable or _private_tmp(proxy):
+        yield from ("rearrange", "attributes")
+    if any(path == "/" or PurePosixPath(path).is_relative_to("/dev") for path in writable):
+        yield "terminal"
+    if proxy.connect or proxy.listen:
+        yield "sockets"
