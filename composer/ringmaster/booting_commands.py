@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -86,7 +86,13 @@ def build(
     metavar="PORT=SOCKET",
     multiple=True,
     callback=_wires,
-    help="Connect the secure UART, or Linux's ttyS0 or ttyS1, to a simulator's Unix socket.",
+    help="Connect the secure UART, or Linux's ttyS0 to ttyS3, to a simulator's Unix socket.",
+)
+@click.option(
+    "--trace",
+    metavar="FILE",
+    type=options.ANY_FILE,
+    help="Record the schedule in this file, for Perfetto. It costs the machine nothing.",
 )
 @click.option("--gdb", is_flag=True, help="Start halted, and print the command that debugs it.")
 @click.option("--enclave", metavar="NAME", help="The one to debug, if there are several.")
@@ -100,18 +106,22 @@ def run(
     timeout: float | None,
     clock: Clock,
     wires: list[Wire],
+    trace: Path | None,
     gdb: bool,
     enclave: str | None,
 ) -> None:
     """Build, then boot in QEMU with both consoles on standard output."""
     from ringmaster.run import boot, require_emulator
     from ringmaster.source_lines import SourceLines
+    from ringmaster.trace.recording import check_recordable, recording
     from ringmaster.wires import check_wires
 
     if until == "":
         raise click.BadParameter("it is empty", param_hint="--until")
     if enclave is not None and not gdb:
         raise click.UsageError("--enclave chooses what --gdb debugs, and needs it")
+    if trace:
+        check_recordable(trace)
     plan = options.accepted_plan(file, variant)
     require_emulator(plan.board)
     check_wires(plan.board, wires)
@@ -120,8 +130,12 @@ def run(
     if timeout is None and until and not gdb:
         timeout = _DEFAULT_TIMEOUT
     show = SourceLines(plan, image).added_to(lambda data: click.echo(data, nl=False))
-    with _debugger(plan, image, debugged) if debugged else nullcontext() as stub:
-        has_shown = boot(plan.board, image, show, until, timeout, clock, stub=stub, wires=wires)
+    with ExitStack() as stack:
+        plugin = stack.enter_context(recording(plan, image, trace)) if trace else None
+        stub = stack.enter_context(_debugger(plan, image, debugged)) if debugged else None
+        has_shown = boot(
+            plan.board, image, show, until, timeout, clock, stub=stub, wires=wires, plugin=plugin
+        )
     if not has_shown:
         unseen = f", and no console has shown `{until}`" if until else ""
         hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ringmaster.build.host import supervised
 from ringmaster.build.image import Image
@@ -29,6 +29,13 @@ QUICK_BOOT = (
 )
 
 _LINE_PATIENCE = 1.0  # seconds for which half a line waits for its end
+
+
+class Plugin(NamedTuple):
+    option: str
+    """For QEMU's `-plugin`."""
+    descriptors: tuple[int, ...]
+    """Those that it names."""
 
 
 class _Console:
@@ -76,6 +83,7 @@ def boot(
     answer: Callable[[bytes], bytes] | None = None,
     stub: socket.socket | None = None,
     wires: Sequence[Wire] = (),
+    plugin: Plugin | None = None,
 ) -> bool:
     """Returns True once a console has shown `until`, and False at the timeout.
 
@@ -113,6 +121,9 @@ def boot(
                 "chardev:gdb",
             ]
             descriptors.append(stub.fileno())
+        if plugin:
+            command += ["-plugin", plugin.option]
+            descriptors += plugin.descriptors
         # In a session of its own, QEMU is ours to stop: Ctrl-C doesn't reach it.
         qemu = stack.enter_context(
             supervised(

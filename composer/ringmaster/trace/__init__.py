@@ -1,0 +1,1 @@
+"""`ringmaster run --trace`: the schedule, watched from outside the machine, for Perfetto."""
