@@ -18,8 +18,8 @@ COMPILE = $(CC) $(CFLAGS) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror $(INCLU
 .PHONY: all library always
 all: $(LIBRARY)
 	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
-		'$(CC) -Wall $(CFLAGS) -Werror=implicit-function-declaration -I$(SOURCE) $(INCLUDES) \
-		$(LDFLAGS) -o $(O)/$(NAME) "$$@" $(LIBRARY) -luring -pthread' cc
+		'$(CC) -Wall $(CPPFLAGS) $(CFLAGS) -Werror=implicit-function-declaration -I$(SOURCE) $(INCLUDES) \
+		$(LDFLAGS) -o $(O)/$(NAME) "$$@" $(LDLIBS) $(LIBRARY) -luring -pthread' cc
 
 library: $(LIBRARY)
 

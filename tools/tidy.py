@@ -59,6 +59,8 @@ def flags_by_prefix() -> dict[str, list[str]]:
     linux = [*TARGET, "-D_GNU_SOURCE", "-isystem/usr/aarch64-linux-gnu/include"]
     proxy = [*linux, f"-isystem{inputs['liburing']}/usr/include", f"-idirafter{headers}/uapi"]
     posix = posix_flags(lock)
+    posix += [f"-isystem{inputs['mbedtls']}/{folder}" for folder in ("include", "library")]
+    posix += [f'-DMBEDTLS_CONFIG_FILE="{ROOT}/sdk/posix/mbedtls/mbedtls_config.h"']
     return {
         "secure-os/tf-a/": logged_flags(work / "tf-a/build.log", "_psci.c", inputs["tf-a"]),
         "normal-world/module/": module,
@@ -74,6 +76,10 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "tests/c/proxy_test.c": proxy,
         "bench/programs/throughput/": SECURE,
         "bench/programs/": proxy,
+        "bench/studies/programs/metronome/": SECURE,
+        "bench/studies/programs/": linux,
+        "examples/enclaves/drone/": posix,
+        "examples/enclaves/pendulum/": posix,
         "tests/boot/linux/": linux,
         "examples/enclaves/primes/": linux,
         "tests/c/fuzz/": [
@@ -82,6 +88,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
         ],
         "sdk/posix/": posix,
         "tests/boot/enclaves/posix/": posix,
+        "tests/build/tls_peer/": posix,
         "tests/c/posix/": POSIX,
         "sdk/host/": ["-D_GNU_SOURCE"],
         "tests/c/io/": ["-D_GNU_SOURCE"],

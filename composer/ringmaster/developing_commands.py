@@ -13,6 +13,7 @@ wrote {folder}; to link a program for `runtime: posix`, and name it as `binary`:
   make       make CC={compiler}
   autotools  ./configure --host=aarch64-linux-musl CC={compiler}
   CMake      cmake -B build --toolchain {toolchain}
+  Mbed TLS   add -lmbedtls -lmbedx509 -lmbedcrypto
 for `runtime: ring`:
   make -f {rules} CC={cross}gcc OBJCOPY={cross}objcopy SOURCE=FOLDER NAME=NAME"""
 
@@ -24,7 +25,8 @@ for `runtime: ring`:
 def sdk(folder: Path, file: Path | None, lock: Path | None) -> None:
     """Write the compiler wrapper and libraries for your own make, CMake or autotools project.
 
-    With FILE or --lock, musl has the version in that lock file, and otherwise Debian's current one.
+    With FILE or --lock, musl and Mbed TLS have the versions in that lock file, and otherwise
+    Debian's current ones.
     """
     from ringmaster.build.host import CROSS
     from ringmaster.build.sdk import write_sdk
@@ -50,6 +52,7 @@ def sdk(folder: Path, file: Path | None, lock: Path | None) -> None:
 @click.option("--sanitize", is_flag=True, help="Stop at a memory error or undefined behaviour.")
 @click.option("--gdb", is_flag=True, help="Start gdb on it.")
 @click.option("-o", "--output", type=options.FOLDER, help="[default: build/NAME[-VARIANT].native]")
+@options.lock
 def native(
     file: Path,
     enclave: str | None,
@@ -57,6 +60,7 @@ def native(
     sanitize: bool,
     gdb: bool,
     output: Path | None,
+    lock: Path | None,
 ) -> None:
     """Run an enclave's source as a process of this machine, with its args and env.
 
@@ -70,4 +74,5 @@ def native(
     if gdb:
         require({"gdb": "gdb"})
     folder = output or Path("build", f"{plan.product}.native")
-    become(plan, chosen, build_native(chosen, folder, sanitize), gdb)
+    program = build_native(chosen, folder, sanitize, lock or file.with_suffix(".lock"))
+    become(plan, chosen, program, gdb)

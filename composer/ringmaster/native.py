@@ -10,7 +10,10 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from ringmaster.build.host import plain_environment, require, supervised
+from ringmaster.build.headers import header_hint
+from ringmaster.build.host import cache_folder, plain_environment, require, supervised
+from ringmaster.build.inputs import obtain_mbedtls
+from ringmaster.build.mbedtls import mbedtls_for_this_machine
 from ringmaster.build.musl import sdk_sources
 from ringmaster.diagnostics import visible
 from ringmaster.errors import RingmasterError
@@ -29,7 +32,9 @@ _LAUNCHER = (
 )
 
 
-def build_native(enclave: EnclavePlan, folder: Path, sanitize: bool) -> Path:
+def build_native(
+    enclave: EnclavePlan, folder: Path, sanitize: bool, lock_path: Path | None = None
+) -> Path:
     """make works in the folder, on a copy, and so meets none of the user's paths."""
     if enclave.is_binary or not enclave.sources.files:
         hint = "for a `binary` or a `recipe`, use your own build with this machine's compiler"
@@ -46,6 +51,7 @@ def build_native(enclave: EnclavePlan, folder: Path, sanitize: bool) -> Path:
     command = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-f", "ringmaster/sdk/host.mk"]
     command += [f"SOURCE={copy}", f"NAME={program}", "O=.", f"CFLAGS={flags}"]
     command += ["LDFLAGS=-Wl,--no-as-needed -lm"] * (enclave.runtime == "posix")
+    command += _library_variables(enclave, lock_path)
     with claim(folder) as output:
         output.publish(files)
         with supervised(
@@ -55,8 +61,18 @@ def build_native(enclave: EnclavePlan, folder: Path, sanitize: bool) -> Path:
     for line in (line for line in said.splitlines() if not line.startswith("make: *")):
         print(visible(line.replace(f"{copy}/", f"{enclave.folder}/")), file=sys.stderr)
     if child.returncode:
-        raise RingmasterError("the build failed, as shown above")
+        lines = os.fsencode(said).splitlines()
+        hints = (header_hint(line, enclave.runtime, enclave.libraries) for line in lines)
+        raise RingmasterError("the build failed, as shown above", next(filter(None, hints), None))
     return folder.resolve() / program
+
+
+def _library_variables(enclave: EnclavePlan, lock_path: Path | None) -> list[str]:
+    if "mbedtls" not in enclave.libraries:
+        return []
+    cache = cache_folder()
+    built = mbedtls_for_this_machine(cache, obtain_mbedtls(cache, lock_path))
+    return [f"CPPFLAGS=-isystem {built}/include", f"LDLIBS=-L{built}/lib {enclave.link_options}"]
 
 
 def become(plan: Plan, enclave: EnclavePlan, program: Path, under_gdb: bool) -> NoReturn:

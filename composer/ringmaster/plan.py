@@ -31,6 +31,7 @@ from ringmaster.rules.schedule import Scheduled
 from ringmaster.timing.tasks import Task
 
 _POLICIES = {"fp": "SCHED_FIXED_PRIORITY", "edf": "SCHED_EARLIEST_DEADLINE"}
+_LINK_OPTIONS = {"mbedtls": "-lmbedtls -lmbedx509 -lmbedcrypto"}
 _POWERS = {
     "power-off": "RM_POWER_OFF",
     "reset": "RM_POWER_RESET",
@@ -85,6 +86,11 @@ class EnclavePlan:
     """Whether `sources` has only the linked program, with its symbols and without."""
     least_heap: int = 0
     """What its runtime needs beyond the loader's least stack."""
+    libraries: tuple[str, ...] = ()
+
+    @property
+    def link_options(self) -> str:
+        return " ".join(_LINK_OPTIONS[name] for name in self.libraries)
 
 
 @dataclass(frozen=True)
@@ -146,6 +152,10 @@ class Plan:
     @property
     def needs_musl(self) -> bool:
         return any(each.runtime == "posix" and not each.is_binary for each in self.enclaves)
+
+    @property
+    def needs_mbedtls(self) -> bool:
+        return any("mbedtls" in each.libraries for each in self.enclaves)
 
     @property
     def seed_is_fresh(self) -> bool:
@@ -255,6 +265,7 @@ def _plan_enclave(
         runtime=enclave.runtime,
         is_binary=bool(enclave.binary),
         least_heap=least_stack(enclave) - MINIMUM_STACK,
+        libraries=tuple(dict.fromkeys(enclave.libraries)),
     )
 
 

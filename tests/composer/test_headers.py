@@ -14,6 +14,8 @@ from ringmaster.build.headers import header_hint
         ("linux/input.h", "posix", "none of Linux's own headers"),
         ("sys/queue.h", "posix", None),
         ("mymath.h", "ring", None),
+        ("mbedtls/ssl.h", "posix", "add `libraries: [mbedtls]`"),
+        ("psa/crypto.h", "ring", "add `runtime: posix` and `libraries: [mbedtls]`"),
     ],
 )
 def test_a_missing_header_is_explained_only_if_the_runtime_is_the_cause(header, runtime, advice):
@@ -22,3 +24,12 @@ def test_a_missing_header_is_explained_only_if_the_runtime_is_the_cause(header, 
     hint = header_hint(line.encode(), runtime)
 
     assert advice in (hint or "") if advice else hint is None
+
+
+def test_with_mbed_tls_only_a_function_that_it_leaves_out_is_explained():
+    header = b"a/main.c:1:10: fatal error: mbedtls/config.h: No such file or directory"
+    function = b"a/main.c:7: undefined reference to `mbedtls_md5'"
+
+    assert header_hint(header, "posix", ["mbedtls"]) is None
+    assert header_hint(function, "posix") is None
+    assert "`mbedtls_md5`" in header_hint(function, "posix", ["mbedtls"])

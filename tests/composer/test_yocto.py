@@ -33,7 +33,7 @@ DELIVERING = {
     "built-in": enclave(shared_memory="16KiB"),
     "late": enclave(start="proxy", shared_memory="16KiB"),
     "own": enclave(start="proxy", shared_memory="16KiB", recipe="my-loop"),
-    "plain": enclave(runtime="posix", memory="128KiB"),
+    "plain": enclave(runtime="posix", memory="128KiB", libraries=["mbedtls"]),
 }
 
 READ_BBLAYERS = """
@@ -260,12 +260,26 @@ def test_a_posix_enclave_gets_its_rules_and_room_for_a_heap(tmp_path):
     assert words_of("RINGMASTER_ENCLAVES:ringmaster", append)[-1].endswith(f":{(128 - 24) << 10}")
 
 
-def test_the_secure_oss_recipe_gives_its_makefile_each_input_and_pins_mbed_tls():
-    recipe = next((ROOT / "meta-ringmaster").rglob("ringmaster-secure-os.bb"))
+def test_only_an_enclave_with_libraries_depends_on_their_recipes(tmp_path):
+    layer = composed(write_system(tmp_path, DELIVERING), tmp_path / "out") / "meta-test"
 
-    inputs = re.findall(r"^#   ([A-Z]+) ", (ROOT / "secure-os/Makefile").read_text(), re.M)
-    assert {word.split("=")[0] for word in words_of("EXTRA_OEMAKE", recipe)} == set(inputs)
-    assert re.fullmatch("[0-9a-f]{40}", *words_of("SRCREV_mbedtls", recipe))
+    (recipe,) = (path for path in layer.rglob("*-enclave.bb") if "mbed" in path.read_text())
+    (needed,) = words_of("DEPENDS", recipe)
+    assert recipe.name == "ringmaster-plain-enclave.bb"
+    assert list((ROOT / "meta-ringmaster").glob(f"recipes-*/*/{needed}.bb"))
+    assert "LDLIBS='-lmbedtls -lmbedx509 -lmbedcrypto'" in recipe.read_text()
+
+
+@pytest.mark.parametrize("component", ["secure-os", "sdk/posix/mbedtls"])
+def test_a_recipe_gives_its_makefile_each_input_and_a_pinned_mbed_tls(component):
+    recipe = next((ROOT / "meta-ringmaster").rglob(f"ringmaster-{Path(component).name}.bb"))
+    source = ROOT / "meta-ringmaster/classes-recipe/ringmaster-mbedtls-source.bbclass"
+
+    inputs = re.findall(r"^#   ([A-Z_]+) ", (ROOT / component / "Makefile").read_text(), re.M)
+    given = {word.split("=")[0] for word in words_of("EXTRA_OEMAKE", recipe) if "=" in word}
+    assert given == set(inputs)
+    assert re.search(rf"^inherit .*{source.stem}", recipe.read_text(), re.M)
+    assert re.fullmatch("[0-9a-f]{40}", *words_of("SRCREV_mbedtls", source))
 
 
 def test_the_layers_readme_adds_each_layer_that_an_existing_tree_needs(tmp_path):

@@ -1,9 +1,14 @@
-"""What to do about a header that the compiler can't find."""
+"""What to do about a header, or a function of Mbed TLS, that the compiler can't find."""
 
 import re
+from collections.abc import Collection
 
 _MISSING = re.compile(rb"fatal error: (\S+): No such file or directory")
 _OF_LINUX = re.compile(rb"(linux|asm|asm-generic)/.*")
+_OF_MBEDTLS = re.compile(rb"(mbedtls|psa)/.*")
+_LEFT_OUT_OF_MBEDTLS = re.compile(
+    rb"(?:undefined reference to|implicit declaration of function) \W+((?:mbedtls|psa)_\w+)"
+)
 _OF_THE_C_LIBRARY = re.compile(
     rb"((sys|net|netinet|arpa)/.*|assert|complex|ctype|dirent|endian|err|errno|fcntl|fenv|getopt"
     rb"|inttypes|locale|malloc|math|netdb|poll|pthread|regex|sched|setjmp|signal|stdlib|strings"
@@ -11,13 +16,19 @@ _OF_THE_C_LIBRARY = re.compile(
 )
 
 
-def header_hint(line: bytes, runtime: str) -> str | None:
-    """For a line of the compiler's output, if the header is one that the runtime lacks."""
+def header_hint(line: bytes, runtime: str, libraries: Collection[str] = ()) -> str | None:
+    """For a line of the compiler's output, if the runtime or the libraries are the cause."""
+    if "mbedtls" in libraries and (left_out := _LEFT_OUT_OF_MBEDTLS.search(line)):
+        function = left_out[1].decode()
+        return f"include the header of `{function}`, or see in docs/posix.md what Mbed TLS has here"
     if not (missing := _MISSING.search(line)):
         return None
     header = missing[1].decode(errors="replace")
     if _OF_LINUX.fullmatch(missing[1]):
         return f"enclaves have none of Linux's own headers; define what you need of <{header}>"
+    if _OF_MBEDTLS.fullmatch(missing[1]) and "mbedtls" not in libraries:
+        keys = "`runtime: posix` and " * (runtime == "ring") + "`libraries: [mbedtls]`"
+        return f"for <{header}>, add {keys}"
     if runtime == "ring" and _OF_THE_C_LIBRARY.fullmatch(missing[1]):
         return f"a `ring` program has no C library; for <{header}>, add `runtime: posix`"
     return None

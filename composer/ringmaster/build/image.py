@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ringmaster.build import provenance
 from ringmaster.build.host import BUILD_TOOLS, cache_folder, progress, require
 from ringmaster.build.inputs import FOR_POSIX, Inputs, obtain_inputs
+from ringmaster.build.mbedtls import mbedtls_for_enclaves
 from ringmaster.build.musl import built_musl
 from ringmaster.build.workspace import Workspace, open_workspace
 from ringmaster.compose import IMAGE, composed_files
@@ -56,7 +57,10 @@ def _build(
         inputs = obtain_inputs(cache, lock_path, posix=plan.needs_musl)
         with open_workspace(cache, output, inputs) as workspace:
             if musl := inputs.folders.get(FOR_POSIX):
-                workspace.use_musl(musl, built_musl(cache, musl))
+                workspace.use_musl(musl, musl_build := built_musl(cache, musl))
+                if plan.needs_mbedtls:
+                    source = inputs.folders["mbedtls"]
+                    workspace.use_mbedtls(mbedtls_for_enclaves(cache, source, musl_build))
             workspace.prepare(plan, files, signer)
             _compile(plan, workspace, inputs, signer)
             files |= _image_files(plan, workspace, inputs)

@@ -55,6 +55,11 @@ def obtain_musl(cache: Path, lock_path: Path | None) -> Path:
     return _obtain(cache, lock_path, (FOR_POSIX,)).folders[FOR_POSIX]
 
 
+def obtain_mbedtls(cache: Path, lock_path: Path | None) -> Path:
+    """Likewise."""
+    return _obtain(cache, lock_path, (FOR_SIGNING,)).folders[FOR_SIGNING]
+
+
 def _obtain(cache: Path, lock_path: Path | None, names: tuple[str, ...]) -> Inputs:
     if platform.machine() != "x86_64":
         raise UsageError("the quick build needs an x86-64 host", "use `compose` and kas")

@@ -1,11 +1,10 @@
 """musl, compiled once for all of a user's outputs."""
 
-import hashlib
-import shutil
 from pathlib import Path
 
-from ringmaster.build.host import CROSS, compiler_identity, progress, run_make
-from ringmaster.output import File, OutputFolder, exclusive, fingerprint
+from ringmaster.build.host import CROSS, compiler_identity
+from ringmaster.build.once import built_once
+from ringmaster.output import File, fingerprint
 from ringmaster.render.system import component_files
 
 _SETTINGS = "sdk/posix/musl/"
@@ -18,26 +17,16 @@ def sdk_sources() -> dict[str, File]:
 
 
 def built_musl(cache: Path, source: Path) -> Path:
-    """The folder for MUSL_BUILD. It is built in its place, and counts only once it is marked."""
+    """The folder for MUSL_BUILD."""
+
+    def arguments(folder: Path) -> list[str]:
+        return [
+            *("-C", f"{folder}/src/sdk/posix", "musl", f"MUSL={source}", f"O={folder}"),
+            *(f"CC={CROSS}gcc", f"AR={CROSS}ar"),
+            f"CFLAGS={_CFLAGS.format(source=source, folder=folder)}",
+        ]
+
     files = sdk_sources()
     settings = fingerprint({name: files[name] for name in files if name.startswith(_SETTINGS)})
-    key = repr((source.name, compiler_identity(), settings, _CFLAGS))
-    folder = cache / "musl" / hashlib.sha256(key.encode()).hexdigest()[:24]
-    finished = folder / "finished"
-    if not finished.exists():
-        with exclusive(folder.parent) as lock:
-            if not finished.exists():
-                progress("building musl, which is done once")
-                shutil.rmtree(folder, ignore_errors=True)
-                OutputFolder(folder / "src").publish(files)
-                _make(source, folder, lock)
-                finished.touch()
-    return folder / "musl"
-
-
-def _make(source: Path, folder: Path, lock: int) -> None:
-    arguments = ["-C", f"{folder}/src/sdk/posix", "musl", f"MUSL={source}", f"O={folder}"]
-    arguments += [f"CC={CROSS}gcc", f"AR={CROSS}ar"]
-    arguments += [f"CFLAGS={_CFLAGS.format(source=source, folder=folder)}"]
-    # A compiler that outlives us keeps the lock, and so can't write into the next attempt.
-    run_make("musl", arguments, pass_fds=[lock])
+    key = source.name, compiler_identity(), settings, _CFLAGS
+    return built_once("musl", cache / "musl", key, files, arguments) / "musl"

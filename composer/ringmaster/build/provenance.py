@@ -66,7 +66,11 @@ def manifest(
         "signing_key_sha256": key_hash.hex() if key_hash else None,
         "kernel_args": list(plan.linux.kernel_args),
         "enclaves": {
-            each.name: {"runtime": each.runtime, "from": "binary" if each.is_binary else "source"}
+            each.name: {
+                "runtime": each.runtime,
+                "from": "binary" if each.is_binary else "source",
+                "libraries": list(each.libraries),
+            }
             for each in plan.enclaves
         },
         "parts": dict(sorted(parts.items())),
@@ -86,7 +90,7 @@ def bill_of_materials(record: Json) -> Json:
         if enclave["from"] == "binary":
             needs[f"enclaves/{name}"] = []  # only whoever linked it knows
         elif enclave["runtime"] == "posix":
-            needs[f"enclaves/{name}"].append("musl")
+            needs[f"enclaves/{name}"] += ["musl", *enclave.get("libraries", ())]
     if not record["signing_key_sha256"]:
         needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2")}
     needs["secure-os"] += (f"part:{name}" for name in needs if name.startswith("enclaves/"))

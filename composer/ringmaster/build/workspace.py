@@ -23,7 +23,7 @@ from ringmaster.build.host import CROSS, compiler_identity, plain_environment, s
 from ringmaster.build.inputs import FOR_POSIX, Inputs
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, OutputFolder, exclusive, fingerprint, replace_file
-from ringmaster.plan import Plan
+from ringmaster.plan import EnclavePlan, Plan
 from ringmaster.render.system import image_files_of, sources_of
 from ringmaster.render.templates import render
 
@@ -40,8 +40,8 @@ class Workspace:
         self.path = path
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
-        self._runtimes: dict[bytes, str] = {}
-        self._musl = ""
+        self._enclaves: dict[bytes, EnclavePlan] = {}
+        self._musl = self._mbedtls = ""
         self.flavour = ""
         """The folder of the parts that differ in a drill, so that none can reach a product."""
 
@@ -65,6 +65,7 @@ class Workspace:
             signer=signer,
             flavour=self.flavour,
             musl=self._musl,
+            mbedtls=self._mbedtls,
         )
         (self.path / "build.ninja").write_bytes(script)
         self._user_paths = {
@@ -72,14 +73,22 @@ class Workspace:
             for e in plan.enclaves
             if not e.is_binary
         }
-        self._runtimes = {sources_of(plan, e).encode(): e.runtime for e in plan.enclaves}
+        self._enclaves = {sources_of(plan, e).encode(): e for e in plan.enclaves}
 
     def use_musl(self, source: Path, build: Path) -> None:
         """Comes before `prepare`."""
         self._musl = build.parent.name
-        for name, target in (("musl", source), ("musl-build", build)):
-            (link := self.path / "inputs" / name).unlink(missing_ok=True)
-            link.symlink_to(target)
+        self._link("musl", source)
+        self._link("musl-build", build)
+
+    def use_mbedtls(self, build: Path) -> None:
+        """Likewise. It stays out of the sysroot, so that only those who ask for it can see it."""
+        self._mbedtls = build.parent.name
+        self._link("mbedtls-build", build)
+
+    def _link(self, name: str, target: Path) -> None:
+        (link := self.path / "inputs" / name).unlink(missing_ok=True)
+        link.symlink_to(target)
 
     def put(self, name: str, data: bytes) -> None:
         """A file that is unchanged keeps its time, and so starts no step."""
@@ -126,9 +135,9 @@ class Workspace:
             raise RingmasterError(message, hint)
 
     def _hint(self, line: bytes) -> str | None:
-        for copy, runtime in self._runtimes.items():
+        for copy, enclave in self._enclaves.items():
             if copy in line:
-                return header_hint(line, runtime)
+                return header_hint(line, enclave.runtime, enclave.libraries)
         return None
 
     def _show(self, line: bytes) -> None:

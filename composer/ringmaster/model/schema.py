@@ -37,7 +37,7 @@ class _ForEditors(GenerateJsonSchema):
         return result
 
 
-def _schema_of(model: type[Section]) -> dict[str, Any]:
+def schema_of(model: type[Section]) -> dict[str, Any]:
     schema = model.model_json_schema(schema_generator=_ForEditors)
     return {"$schema": _ForEditors.schema_dialect, **schema}
 
@@ -55,7 +55,7 @@ def _allow_null(schema: dict[str, Any]) -> None:
 
 def _system_schema() -> dict[str, Any]:
     """A file with `include` may leave any key to the files that it includes. So may a variant."""
-    schema = _schema_of(System)
+    schema = schema_of(System)
     parts, keys = schema["$defs"], schema["properties"]
     one_period = [{"required": ["period"]}, {"required": ["rate"]}]
     parts["Reserve"]["oneOf"] = one_period
@@ -90,7 +90,7 @@ def _system_schema() -> dict[str, Any]:
 
 
 def schema_files() -> dict[str, str]:
-    schemas = {"system.schema.json": _system_schema(), "board.schema.json": _schema_of(Board)}
+    schemas = {"system.schema.json": _system_schema(), "board.schema.json": schema_of(Board)}
     return {name: json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
 
 

@@ -79,12 +79,12 @@ class Periodic(Section):
     deadline: Duration | None = Field(
         default=None,
         description="How soon after its release a job must have had its budget. "
-        "The default is the period.",
+        "At most the period, which is the default.",
     )
     priority: Priority | None = Field(
         default=None,
-        description="For `fp`: larger is more urgent. Chosen for you if nothing "
-        "on the core has one.",
+        description="For `fp`: larger is more urgent. Give one to everything on a core, or to "
+        "nothing, and they are chosen for you.",
     )
 
     @model_validator(mode="after")
@@ -128,7 +128,9 @@ class Enclave(Periodic):
     """A program in the secure world."""
 
     source: Annotated[str, *matching(r"[^\x00]+", "the path of a folder")] = Field(
-        default="", description="A folder of C files, relative to the file that names it."
+        default="",
+        description="A folder of C files, relative to the file that names it. Give this, `binary` "
+        "or `recipe`.",
     )
     binary: Annotated[str, *matching(r"[^\x00]+", "the path of a file")] = Field(
         default="",
@@ -136,12 +138,18 @@ class Enclave(Periodic):
     )
     recipe: Recipe | None = Field(
         default=None,
-        description="Under Yocto: your own recipe that builds it, in place of `source`.",
+        description="Under Yocto: your own recipe that builds it. `build` still needs `source` or "
+        "`binary`.",
     )
     runtime: Literal["ring", "posix"] = Field(
         default="ring",
         description="`ring` programs use libringmaster. `posix` ones are unmodified C "
         "programs, with musl as their C library.",
+    )
+    libraries: tuple[Literal["mbedtls"], ...] = Field(
+        default=(),
+        description="What to link a `posix` program's `source` with, besides the C library. "
+        "`mbedtls` is Mbed TLS 3.6, for TLS and cryptography.",
     )
     memory: Size = Field(description="Private memory: code, data and stack together.")
     shared_memory: Size | None = Field(
@@ -172,7 +180,9 @@ class Enclave(Periodic):
         "that one's, whose core, period, deadline and priority it keeps.",
     )
     args: tuple[Text, ...] = Field(
-        default=(), description="The arguments of `main`, after the enclave's name."
+        default=(),
+        description="The arguments of `main`, after the enclave's name. With that name and `env`, "
+        "at most 4080 bytes, counting 9 more for each.",
     )
     env: dict[Variable, Text] = Field(default={}, description="Its environment variables.")
     proxy: Proxy = Field(
@@ -219,10 +229,8 @@ class System(Section):
         return key.startswith(EXTENSION) or super().is_absent(key, value)
 
     format: Format = Field(description="The version of this file format.")
-    name: Name = Field(description="Names the image and its Yocto layer.")
-    board: Text = Field(
-        description="A built-in board, such as `qemu-virt`, or the path of a board file."
-    )
+    name: Name = Field(description="Names the image, and its Yocto layer `meta-NAME`.")
+    board: Text = Field(description="`qemu-virt`, `qemu-virt-gicv2`, or the path of a board file.")
     include: tuple[Text, ...] = Field(
         default=(),
         description="Files to merge under this one: maps merge, lists are "

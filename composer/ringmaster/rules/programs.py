@@ -38,6 +38,13 @@ RUNTIME_UNAVAILABLE = Rule(
     "This release has both `ring` and `posix`, so only an older one reports it.",
     "upgrade Ringmaster",
 )
+LIBRARIES_UNUSABLE = Rule(
+    "libraries-unusable",
+    "An enclave has `libraries`, and is not a `posix` program with a `source`.",
+    "They need the C library, and Ringmaster links them only into a program that it compiles.",
+    "add `runtime: posix`; for a `binary` or a `recipe`, remove the key, and link them there",
+    "enclaves:\n  a: {libraries: [mbedtls]}",
+)
 START_NEEDS_PROXY = Rule(
     "start-needs-proxy",
     "An enclave is to be started by a proxy that it doesn't have.",
@@ -65,7 +72,7 @@ VARIABLE_SUSPECT = Rule(
 )
 
 # Descriptions that are older than these keys must still pass `--strict`.
-_ACCEPTED_AS_VARIABLES = ("parent", "interrupts", "on_fault", "binary")
+_ACCEPTED_AS_VARIABLES = ("parent", "interrupts", "on_fault", "binary", "libraries")
 
 # What sdk/posix/layer/process.c and sdk/lib/pool.c can read.
 _SETTINGS = {
@@ -120,6 +127,20 @@ def sources_can_be_copied(project: Project) -> Iterator[Diagnostic]:
                 yield fault.at(project.system_tree.label("enclaves", name, "source"))
 
 
+def libraries_can_be_linked(project: Project) -> Iterator[Diagnostic]:
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            if not enclave.libraries:
+                continue
+            at = project.system_tree.label("enclaves", name, "libraries")
+            if not enclave.source:
+                remedy = "remove `libraries`, and link them in the program's own build"
+                yield LIBRARIES_UNUSABLE(f"`{name}` has no `source` to link", at, help=remedy)
+            elif enclave.runtime != "posix":
+                message = f"`{name}` is a `ring` program, and `libraries` need the C library"
+                yield LIBRARIES_UNUSABLE(message, at, help="add `runtime: posix`")
+
+
 def proxy_start_has_a_proxy(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         with where_known:
@@ -167,6 +188,7 @@ RULES = (
     names_are_not_ours,
     enclaves_fit_the_tables,
     sources_can_be_copied,
+    libraries_can_be_linked,
     proxy_start_has_a_proxy,
     variables_are_meant,
     arguments_fit,

@@ -1,8 +1,5 @@
 SUMMARY = "Ringmaster's secure OS, as TF-A's BL32"
 DESCRIPTION = "A system's generated layer adds the configuration and the enclaves."
-LICENSE:append = " & (Apache-2.0 | GPL-2.0-or-later)"
-# nooelint: oelint.var.licenseremotefile - it is remote, but lies outside S
-LIC_FILES_CHKSUM:append = " file://${UNPACKDIR}/mbedtls/LICENSE;md5=379d5819937a6c2f1ef1630d341e026d"
 
 # NAME:RECIPE:MEMORY for each enclave. MEMORY is in bytes, less its children's, and less what a
 # posix program's stack and heap need beyond the loader's least stack.
@@ -10,28 +7,22 @@ RINGMASTER_ENCLAVES ??= ""
 
 DEPENDS = "${@' '.join(enclave.split(':')[1] for enclave in d.getVar('RINGMASTER_ENCLAVES').split())}"
 
-# Mbed TLS 3.6.6, as meta-networking pins it, so that they share the download.
 SRC_URI = "\
-    git://github.com/Mbed-TLS/mbedtls.git;protocol=https;branch=mbedtls-3.6;name=mbedtls;destsuffix=mbedtls \
     file://sdk \
     file://secure-os \
 "
-SRCREV_mbedtls = "0bebf8b8c7f07abe3571ded48a11aa907a1ffb20"
 
 S = "${UNPACKDIR}/secure-os"
 
-inherit ringmaster-sources ringmaster-freestanding
+inherit ringmaster-sources ringmaster-mbedtls-source ringmaster-freestanding
 
 PACKAGE_ARCH = "${MACHINE_ARCH}"
 COMPATIBLE_MACHINE = "^ringmaster$"
 
-EXTRA_OEMAKE += "CONFIG=${UNPACKDIR}/config IMAGES=${B}/images MBEDTLS=${UNPACKDIR}/mbedtls"
+EXTRA_OEMAKE += "CONFIG=${UNPACKDIR}/config IMAGES=${B}/images MBEDTLS=${RINGMASTER_MBEDTLS}"
 
 # OE hides only the paths of S and B.
-DEBUG_PREFIX_MAP:append = " \
-    -ffile-prefix-map=${UNPACKDIR}/config=${TARGET_DBGSRC_DIR}/config \
-    -ffile-prefix-map=${UNPACKDIR}/mbedtls=${TARGET_DBGSRC_DIR}/mbedtls \
-"
+DEBUG_PREFIX_MAP:append = " -ffile-prefix-map=${UNPACKDIR}/config=${TARGET_DBGSRC_DIR}/config"
 
 do_compile() {
     [ -d ${UNPACKDIR}/config ] || bbfatal "Add the layer that 'ringmaster compose' writes for your system."

@@ -1,5 +1,5 @@
 # As enclave.mk, for `runtime: posix`:
-#   make -f program.mk SOURCE=folder NAME=name O=output
+#   make -f program.mk SOURCE=folder NAME=name O=output [CPPFLAGS=...] [LDLIBS=...]
 SYSROOT := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 
 O ?= build
@@ -14,8 +14,8 @@ export RINGMASTER_CC := $(CC)
 all:
 	mkdir -p $(O)/stripped
 	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
-		'$(SYSROOT)/bin/ringmaster-cc -Wall $(CFLAGS) -Werror=implicit-function-declaration \
-		-I$(SOURCE) -o $(O)/$(NAME).elf "$$@"' cc
+		'$(SYSROOT)/bin/ringmaster-cc -Wall $(CPPFLAGS) $(CFLAGS) -Werror=implicit-function-declaration \
+		-I$(SOURCE) -o $(O)/$(NAME).elf "$$@" $(LDLIBS)' cc
 	$(OBJCOPY) --strip-all $(O)/$(NAME).elf $(O)/stripped/$(NAME).elf
 
 install:

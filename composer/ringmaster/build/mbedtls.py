@@ -1,0 +1,37 @@
+"""Mbed TLS, for `libraries: [mbedtls]`. Each function gives a folder with include/ and lib/."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from ringmaster.build.host import CROSS, compiler_identity
+from ringmaster.build.once import built_once
+from ringmaster.output import fingerprint
+from ringmaster.render.system import component_files
+
+_SETTINGS = "sdk/posix/mbedtls"
+
+
+def mbedtls_for_enclaves(cache: Path, source: Path, musl_build: Path) -> Path:
+    tools = [f"CC={CROSS}gcc", f"AR={CROSS}ar", f"LIBC_HEADERS={musl_build}/include"]
+    flags = f"-O2 -g -ffile-prefix-map={musl_build}=musl"
+    return _built(cache, source, compiler_identity(), tools, flags)
+
+
+def mbedtls_for_this_machine(cache: Path, source: Path) -> Path:
+    """Unoptimised, as the rest of `native` is."""
+    compiler = Path(shutil.which("cc") or "").stat()
+    return _built(cache, source, (compiler.st_size, compiler.st_mtime_ns), ["CC=cc"], "-O0 -g")
+
+
+def _built(cache: Path, source: Path, compiler: object, tools: Sequence[str], flags: str) -> Path:
+    def arguments(folder: Path) -> list[str]:
+        maps = f"-ffile-prefix-map={source}=mbedtls -ffile-prefix-map={folder}=."
+        return [
+            *("-C", f"{folder}/src/{_SETTINGS}", "install", *tools, f"CFLAGS={flags} {maps}"),
+            *(f"MBEDTLS={source}", f"O={folder}/objects", f"DESTDIR={folder}", "sdkdir="),
+        ]
+
+    files = dict(component_files(_SETTINGS))
+    key = source.name, compiler, tools, flags, fingerprint(files)
+    return built_once("Mbed TLS", cache / "mbedtls", key, files, arguments) / "posix"
