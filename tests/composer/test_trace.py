@@ -1,5 +1,6 @@
 """What a trace makes of the plugin's records, and of its file. tests/boot has real runs."""
 
+import os
 import re
 import resource
 import shutil
@@ -69,8 +70,11 @@ def test_a_job_that_ends_late_is_a_miss_at_its_deadline(core):
     bound = core.plan.cores[0][0].bound
     assert spans([job]) == [("miss", 10, 18)]
     assert job.details == {
-        **{"response_ns": 8 * MS, "bound_ns": bound, "deadline_ns": 5 * MS},
-        **{"ran_ns": 2 * MS, "budget_ns": 2 * MS},
+        "response_ns": 8 * MS,
+        "bound_ns": bound,
+        "deadline_ns": 5 * MS,
+        "ran_ns": 2 * MS,
+        "budget_ns": 2 * MS,
     }
     assert [(each.name, each.start / MS) for each in trace.on("a: events")] == [
         *(("release", 10), ("deadline miss", 15), ("budget overrun", 18), ("bound exceeded", 18)),
@@ -149,6 +153,7 @@ def test_names_and_lines_stay_text(tmp_path, name):
         ("notes.txt/run.pftrace", "Not a directory"),
         ("x" * 300, "File name too long"),
         (".", "is a directory"),
+        ("", "Is a directory"),
         ("notes.txt", "is not a trace that Ringmaster wrote"),
     ],
 )
@@ -183,6 +188,13 @@ def test_an_earlier_trace_stays_until_there_is_a_new_one(tmp_path):
     file.append(Packets().take())
     file.close()
     assert not read_trace(path).descriptors
+
+
+def test_a_pipe_with_no_reader_is_an_error(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+
+    with pytest.raises(RingmasterError, match="cannot write the trace"):
+        TraceFile(tmp_path / "pipe").append(Packets().take())
 
 
 def test_a_full_disk_is_an_error_and_leaves_whole_packets(tmp_path):

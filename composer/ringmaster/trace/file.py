@@ -18,6 +18,8 @@ def check_writable(path: Path) -> None:
             target = Path(os.path.realpath(path))
             target.touch(exist_ok=False)
             target.unlink()
+        elif path.is_dir():
+            raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
         elif not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         elif path.is_file():
@@ -41,7 +43,10 @@ class TraceFile:
         try:
             if not self._file:
                 check_writable(self._path)  # the build may have put its lock file there
-                self._file = FileIO(self._path, "w")
+                # A pipe with no reader is then an error, and not a wait that Ctrl-C can't end.
+                flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NONBLOCK
+                self._file = FileIO(os.open(self._path, flags, 0o666), "w")
+                os.set_blocking(self._file.fileno(), True)
             rest = memoryview(packets)
             while rest:
                 rest = rest[self._file.write(rest) :]
@@ -49,10 +54,8 @@ class TraceFile:
             if self._file:
                 with suppress(OSError):  # it may be a pipe
                     self._file.truncate(self.size)
-            hint = "the machine was stopped; the file has the schedule until then"
-            raise RingmasterError(
-                _cannot_write(self._path, error), hint if self.size else None
-            ) from None
+            hint = "what was written before is a valid trace" if self.size else None
+            raise RingmasterError(_cannot_write(self._path, error), hint) from None
         self.size += len(packets)
 
     def close(self) -> None:

@@ -62,7 +62,7 @@ def _event(time: int, heading: bytes, details: Details | None = None) -> bytes:
     return _packet(timestamp=time, event=heading + listed)
 
 
-# Perfetto takes a packet's sequence and nothing else as no event. It marks a file as ours.
+# A packet with nothing to show, which marks a file as ours.
 SIGNATURE = _message(_TRACE, packet=_message(_PACKET, trusted_packet_sequence_id=0x524D5452))
 
 

@@ -58,7 +58,7 @@ def recording(plan: Plan, image: Image, path: Path) -> Iterator[Plugin]:
 def _transcribe(
     plan: Plan, image: Image, reading: int, path: Path, has_failed: threading.Event
 ) -> str | None:
-    with os.fdopen(reading, "rb") as pipe, closing(TraceFile(path)) as file:
+    with os.fdopen(reading, "rb", buffering=0) as pipe, closing(TraceFile(path)) as file:
         packets = Packets()
         timeline = Timeline(plan, packets, SourceLines(plan, image).of_fault)
         for records in read_records(pipe):

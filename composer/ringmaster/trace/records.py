@@ -1,12 +1,14 @@
 """What plugin.c sends. Times are ticks of the counter."""
 
 import struct
+import time
 from collections.abc import Iterator
 from enum import IntEnum
 from typing import BinaryIO, NamedTuple
 
 _LAYOUT = struct.Struct("<HHi6Q")
-_RECORDS_AT_ONCE = 512
+_RECORDS_AT_ONCE = 2048  # more than a pipe holds
+_PAUSE = 0.01  # seconds; to wake for each record would slow QEMU down
 
 
 class Kind(IntEnum):
@@ -41,5 +43,7 @@ class Account(NamedTuple):
 
 
 def read_records(pipe: BinaryIO) -> Iterator[list[Record]]:
+    """The pipe must be unbuffered. It has only whole records."""
     while data := pipe.read(_LAYOUT.size * _RECORDS_AT_ONCE):
         yield [Record(row[0], row[1], row[2], row[3:]) for row in _LAYOUT.iter_unpack(data)]
+        time.sleep(_PAUSE)
