@@ -41,7 +41,9 @@ def connected(wires: Sequence[Wire]) -> Iterator[dict[str, socket.socket]]:
             try:
                 ends[wire.port].connect(str(wire.socket))
             except OSError as error:
-                message = f"`{wire.port}` can't be wired to {wire.socket}: {error.strerror or error}"
+                message = (
+                    f"`{wire.port}` can't be wired to {wire.socket}: {error.strerror or error}"
+                )
                 hint = "start the simulator first, listening on that Unix socket"
                 raise UsageError(visible(message), hint) from None
         yield ends

@@ -1,0 +1,1 @@
+"""The two case studies, which use Ringmaster only through its command line."""

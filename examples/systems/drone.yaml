@@ -1,0 +1,34 @@
+# yaml-language-server: $schema=../../schemas/system.schema.json
+# A drone's companion computer. `make drone` adds the keys, a vehicle and a ground station, and
+# attacks it in flight; see docs/case-studies.md.
+format: 1
+name: drone
+board: qemu-virt
+
+enclaves:
+  planner:
+    source: ../enclaves/drone/planner
+    runtime: posix
+    libraries: [mbedtls]
+    core: 1
+    period: 2ms
+    budget: 1ms
+    memory: 768KiB
+    shared_memory: 128KiB
+    devices: [uart1]    # MAVLink, to the autopilot
+    args: [/dev/uart1]
+    proxy:
+      connect: [tcp/5760, tcp/5761]    # the radio, and the logger
+
+  logger:
+    source: ../enclaves/drone/logger
+    runtime: posix
+    libraries: [mbedtls]
+    core: 1
+    period: 10ms
+    budget: 2ms
+    memory: 640KiB
+    shared_memory: 128KiB
+    proxy:
+      listen: [tcp/5761]
+      directory: /var/lib/flights

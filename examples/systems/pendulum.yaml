@@ -1,0 +1,17 @@
+# yaml-language-server: $schema=../../schemas/system.schema.json
+# A PID loop that balances a simulated pendulum. `make pendulum` attacks it; see docs/case-studies.md.
+format: 1
+name: pendulum
+board: qemu-virt
+
+enclaves:
+  balance:
+    source: ../enclaves/pendulum
+    runtime: posix
+    rate: 100Hz
+    budget: 2ms
+    memory: 192KiB
+    shared_memory: 32KiB
+    env:
+      # The program is ordinary C, and prints as it goes. This bounds each wait for Linux.
+      RINGMASTER_TIMEOUT_US: "500"
