@@ -16,7 +16,7 @@ from ringmaster.diagnostics import visible
     "--drill",
     metavar="DRILL.json",
     type=options.FILE,
-    help="What `drill --format json` printed, to show its times beside the bounds.",
+    help="The output of `drill --format json`. Its times are shown beside the bounds.",
 )
 @click.option(
     "-o",

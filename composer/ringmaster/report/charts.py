@@ -1,7 +1,7 @@
 """Which timelines a core gets, and where their marks go. Places are shares of a chart's width."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ MOST_WORST_CASES = 8
 _MOST_STEPS = 8
 _MOST_BARS = 250
 _MOST_RELEASES = 60
+_LEAST_SHARE_SEEN = 0.025
 
 
 class Bar(NamedTuple):
@@ -32,6 +33,7 @@ class Bar(NamedTuple):
 
 @dataclass(frozen=True)
 class Lane:
+    index: int
     entry: Scheduled
     budget: list[Bar]
     overhead: list[Bar]
@@ -43,6 +45,10 @@ class Lane:
     response: int | None
     is_late: bool
     is_focus: bool
+
+    @property
+    def is_brief(self) -> bool:
+        return self.end is not None and self.end < _LEAST_SHARE_SEEN
 
 
 @dataclass(frozen=True)
@@ -63,18 +69,44 @@ class Chart:
         return any(bar.height < 1 for bars in rows for bar in bars)
 
 
-def charts(core: CoreSchedule) -> list[Chart]:
-    """The one that matters most comes first."""
+class CoreCharts(NamedTuple):
+    whole: Chart
+    close_ups: Sequence[Chart] = ()
+    """Of jobs that are too brief to see in the one before."""
+    others: Sequence[Chart] = ()
+    """Under EDF, the worst cases of the tasks that are further from their deadlines."""
+
+
+def charts(core: CoreSchedule) -> CoreCharts | None:
     if not core.entries or not core.proven:
-        return []
+        return None
     if core.timing.kernel.policy == "fp":
-        return [_chart(core, common_release(core.timing))]
+        whole, *close_ups = _ever_closer(core)
+        return CoreCharts(whole, close_ups)
     if any(entry.is_late for entry in core.entries):
-        return [_chart(core, first_miss(core.timing))]
+        return CoreCharts(_chart(core, first_miss(core.timing)))
     shares = [(entry.response or 0) / entry.task.deadline for entry in core.entries]
-    tightest = sorted(range(len(shares)), key=lambda index: -shares[index])
-    shown = tightest if len(tightest) <= MOST_WORST_CASES else tightest[:1]
-    return [_chart(core, edf_worst_case(core.timing, index)) for index in shown]
+    tightest, *others = sorted(range(len(shares)), key=lambda index: -shares[index])
+    whole = _chart(core, edf_worst_case(core.timing, tightest, others))
+    is_brief = whole.focus and whole.focus.is_brief
+    shown = others if len(shares) <= MOST_WORST_CASES else []
+    return CoreCharts(
+        whole,
+        [_close_up(core, edf_worst_case(core.timing, tightest))] if is_brief else [],
+        [_chart(core, edf_worst_case(core.timing, index)) for index in shown],
+    )
+
+
+def _ever_closer(core: CoreSchedule) -> Iterator[Chart]:
+    chart = _chart(core, common_release(core.timing, range(len(core.entries))))
+    yield chart
+    while brief := [lane.index for lane in chart.lanes if lane.is_brief]:
+        yield (chart := _close_up(core, common_release(core.timing, brief)))
+
+
+def _close_up(core: CoreSchedule, timeline: Timeline) -> Chart:
+    chart = _chart(core, timeline)
+    return replace(chart, lanes=[lane for lane in chart.lanes if lane.budget or lane.overhead])
 
 
 def _chart(core: CoreSchedule, timeline: Timeline) -> Chart:
@@ -85,7 +117,7 @@ def _chart(core: CoreSchedule, timeline: Timeline) -> Chart:
     focus = None if timeline.focus is None else timeline.shown_job(timeline.focus)
     return Chart(
         length=length,
-        ticks=list(range(0, length + 1, step)),
+        ticks=list(range(0, length, step)),
         kernel=bars(timeline.kernel, length),
         lanes=[lanes[index] for index in by_urgency(core)],
         linux=bars(timeline.linux, length),
@@ -104,10 +136,14 @@ def _round_step(length: int) -> int:
 def _lane(timeline: Timeline, index: int, entry: Scheduled) -> Lane:
     track, job, length = timeline.tracks[index], timeline.shown_job(index), timeline.now
     releases = [each.release / length for each in track.jobs if each.release < length]
+    # Averaged bars stand on one another, so the one behind has both.
+    is_crowded = max(len(track.budget), len(track.overhead)) > _MOST_BARS
+    overhead = track.overhead + track.budget if is_crowded else track.overhead
     return Lane(
+        index=index,
         entry=entry,
-        budget=bars(track.budget, length),
-        overhead=bars(track.overhead, length) if len(track.overhead) <= _MOST_BARS else [],
+        budget=list(_averaged(track.budget, length)) if is_crowded else bars(track.budget, length),
+        overhead=bars(overhead, length),
         releases=releases if len(releases) <= _MOST_RELEASES else [],
         pending=bars([Stretch(job.release, job.end or length)], length)[0] if job else None,
         end=job.end / length if job and job.end else None,

@@ -98,5 +98,5 @@ def _joined(rows: list[Row], sandboxes: Mapping[str, Sandbox]) -> list[Row]:
         groups.setdefault(row if row.devices or row.children else links, []).append(row)
     return [
         replace(links, names=tuple(row.names[0] for row in group)) if group[1:] else group[0]
-        for links, group in groups.items()
+        for links, group in sorted(groups.items(), key=lambda each: len(each[1]) > 1)
     ]

@@ -26,8 +26,11 @@ class Holding:
 
     @property
     def owners(self) -> tuple[str, ...]:
-        """More than one only in a system that is rejected."""
         return (self.keeper, *self.claimants) if self.keeper else self.claimants
+
+    @property
+    def is_contested(self) -> bool:
+        return len(self.owners) > 1
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,9 @@ def interrupts(subject: Subject) -> list[Interrupt]:
         effect = "Raised by the secure OS, to wake a proxy"
         found.append(Interrupt(board.gic.doorbell, "doorbell", (LINUX,), effect))
     for each in known(lambda: holdings(subject)) or ():
-        found.append(Interrupt(each.interrupt, each.name, each.owners, _effect(each)))
+        # The secure OS polls its console, and takes no interrupt for it.
+        owners = () if each.keeper == SECURE_OS else each.owners
+        found.append(Interrupt(each.interrupt, each.name, owners, _effect(each)))
     return sorted(found, key=lambda each: each.number)
 
 
@@ -92,4 +97,4 @@ def _effect(device: Holding) -> str:
         return "Wakes its owner, at most once a period"
     if device.keeper == LINUX:
         return "Waits while an enclave runs"
-    return "Not enabled: the device is polled" if device.owners else "Not enabled"
+    return "Masked: its owner polls the device" if device.claimants else "Unused"

@@ -25,6 +25,7 @@ from ringmaster.resources import DATA
 
 _SIGNATURE = b"<!DOCTYPE html>\n<!-- Written by `ringmaster report`. -->\n"
 _THINNEST_BAR = 0.0008
+_MIB = SIZE.units["MiB"]
 
 
 def render_page(subject: Subject, measured: Measurements | None) -> bytes:
@@ -83,7 +84,7 @@ def _environment() -> jinja2.Environment:
         at_most=partial(DURATION.show_rounded, up=True),
         at_least=partial(DURATION.show_rounded, up=False),
         size=SIZE.show,
-        size_at_least=partial(SIZE.show_rounded, up=False),
+        size_at_least=_size_at_least,
         address=map_formats.address,
         secure_summary=map_formats.secure_summary,
         shared_summary=map_formats.shared_summary,
@@ -100,6 +101,10 @@ def _environment() -> jinja2.Environment:
 def _shown(value: object) -> object:
     """Control characters could hide or reorder the text around them."""
     return value if isinstance(value, (Markup, int)) else visible(str(value))
+
+
+def _size_at_least(size: int) -> str:
+    return f"{size * 10 // _MIB / 10:g}MiB" if size >= _MIB else SIZE.show(size)
 
 
 def _prose(message: str) -> Markup:

@@ -32,6 +32,12 @@ class Permissions:
     def is_root(self) -> bool:
         return self.user == ROOT_USER
 
+    @property
+    def redirections(self) -> list[tuple[str, str]]:
+        return [
+            (key, path) for key, path in self.streams if path != Proxy.model_fields[key].default
+        ]
+
 
 @dataclass(frozen=True)
 class Sandbox:

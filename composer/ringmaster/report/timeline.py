@@ -6,7 +6,7 @@ has a worst case of its own, in which it is released later than the others and l
 
 import heapq
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -135,9 +135,9 @@ class Timeline:
         return self.now - start
 
 
-def common_release(core: Core) -> Timeline:
-    """Every task's first job. Under fixed priority, each ends at its task's bound."""
-    return _with_shown_jobs(Timeline(core))
+def common_release(core: Core, tasks: Iterable[int]) -> Timeline:
+    """Until those tasks' first jobs end, which under fixed priority is at their bounds."""
+    return _with_shown_jobs(Timeline(core), tasks)
 
 
 def first_miss(core: Core) -> Timeline:
@@ -147,12 +147,13 @@ def first_miss(core: Core) -> Timeline:
     return timeline
 
 
-def edf_worst_case(core: Core, index: int) -> Timeline:
-    return _with_shown_jobs(Timeline(core, index, _hardest_release(core, index)))
+def edf_worst_case(core: Core, index: int, others: Iterable[int] = ()) -> Timeline:
+    """Until that task's slowest job ends, and the first jobs of the others."""
+    return _with_shown_jobs(Timeline(core, index, _hardest_release(core, index)), [index, *others])
 
 
-def _with_shown_jobs(timeline: Timeline) -> Timeline:
-    for index in range(len(timeline.tracks)):
+def _with_shown_jobs(timeline: Timeline, tasks: Iterable[int]) -> Timeline:
+    for index in tasks:
         timeline.play_shown_job(index)
     return timeline
 
