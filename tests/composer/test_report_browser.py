@@ -49,20 +49,25 @@ ILLEGIBLE = """() => {
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """With all that its pages have fetched, or have made the browser complain of."""
     chromium = shutil.which("chromium")
     assert chromium, "install Debian's chromium"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        page, events = browser.new_page(offline=True), []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("console", lambda message: events.append(message.text))
+        yield page, events
+        browser.close()
 
 
 @pytest.fixture
-def opened(browser, tmp_path):
-    """Fails the test if the page fetches anything, or makes the browser complain."""
-    context = browser.new_context(offline=True, viewport={"width": 1280, "height": 900})
-    page, file, events = context.new_page(), tmp_path / "report.html", []
-    page.on("request", lambda request: events.append(request.url))
-    page.on("console", lambda message: events.append(message.text))
+def opened(tab, tmp_path):
+    (page, events), file = tab, tmp_path / "report.html"
+    page.emulate_media(media="screen")
+    page.set_viewport_size({"width": 1280, "height": 900})
+    events.clear()
 
     def show(description, drill=None):
         subject = judged(description, None)
@@ -72,7 +77,6 @@ def opened(browser, tmp_path):
         return page
 
     yield show
-    context.close()
     assert set(events) == {file.as_uri()}
 
 
