@@ -28,7 +28,7 @@ OVERHEADS_OPTIMISTIC = Rule(
     "A board that QEMU runs allows less for the kernel's costs than the built-in board does.",
     "The bounds are only as good as the overheads. On the instruction clock, a path in the kernel "
     "also waits for the other cores' turns, so more cores or a longer `round` cost more.",
-    "measure them with `ringmaster calibrate`, or use at least the values that the message gives",
+    "measure them with `ringmaster calibrate`; the values that the message gives are only a floor",
     "overheads: {switch: 1us}",
     "board",
     "warning",
@@ -139,7 +139,7 @@ def emulated_overheads_are_covered(project: Project) -> Iterator[Diagnostic]:
                 low[f"`{key}: {DURATION.show(least)}`"] = at
     if low:
         message = "on QEMU, the kernel may cost more than this board says"
-        remedy = f"unless `ringmaster calibrate` measures less, use {', '.join(low)}"
+        remedy = f"measure them with `ringmaster calibrate`: they may be well over {', '.join(low)}"
         yield OVERHEADS_OPTIMISTIC(message, *low.values(), help=remedy)
 
 
