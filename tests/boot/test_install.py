@@ -1,6 +1,5 @@
 """Installed outside the checkout, and run without root."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ringmaster.run import QUICK_BOOT
+import tutorial
 from support import ROOT, snapshot
 
 NOBODY = 65534
@@ -54,37 +53,19 @@ def from_wheel(home, repository):
     return install(home, "from-wheel", next(home.glob("*.whl")))
 
 
-def test_init_then_run_from_a_wheel_as_an_ordinary_user(home, from_wheel):
-    project = home / "user/drone"
-    project.mkdir(parents=True)
+def test_the_tutorial_from_a_wheel_as_an_ordinary_user(home, from_wheel):
+    (folder := home / "user").mkdir()
     user = {}
     if os.geteuid() == 0:
         user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        for folder in (project, project.parent):
-            os.chown(folder, NOBODY, NOBODY)
-    environment = {"PATH": "/usr/bin:/bin", "HOME": str(project.parent)}
+        os.chown(folder, NOBODY, NOBODY)
+    environment = {"PATH": f"{home}/from-wheel/bin:/usr/bin:/bin", "HOME": str(folder)}
     environment |= {k: v for k, v in os.environ.items() if k == "RINGMASTER_MIRROR" or "proxy" in k}
 
-    def ringmaster(*arguments):
-        result = subprocess.run(
-            [home / "from-wheel/bin/ringmaster", *arguments],
-            cwd=project,
-            env=environment,
-            capture_output=True,
-            text=True,
-            **user,
-        )
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result
+    project = tutorial.follow(folder, env=environment, **user)
 
-    ringmaster("init")
-    with (project / "system.yaml").open("a") as description:
-        description.write(f"linux: {{kernel_args: {json.dumps(QUICK_BOOT)}}}\n")
-    result = ringmaster("run", "--until", "Hello from the secure", "--timeout", "240s")
-
-    assert "Hello from the secure world" in result.stdout.splitlines()
     assert (project / "system.lock").is_file()
-    assert (project.parent / ".cache/ringmaster/inputs").is_dir()
+    assert (folder / ".cache/ringmaster/inputs").is_dir()
 
 
 def test_a_git_url_installs_the_same_files(home, repository, from_wheel):
