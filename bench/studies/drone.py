@@ -11,7 +11,17 @@ from pathlib import Path
 from compilers import install_sdk
 from studies.ground import GroundStation
 from studies.keys import Keys
-from studies.rig import EXAMPLES, PROGRAMS, Lines, Receiver, Rig, describe, linux_program, running
+from studies.rig import (
+    EXAMPLES,
+    PROGRAMS,
+    Lines,
+    Receiver,
+    Rig,
+    describe,
+    linux_program,
+    quicker_board,
+    running,
+)
 from studies.vehicle import Obstacle, Vehicle, forced_disarm
 
 OBJECTIVES = (50j, 40 + 50j, 40 + 5j)
@@ -55,7 +65,7 @@ class Study:
         self._radio = linux_program(folder, "radio", PROGRAMS / "radio.c")
 
     def protected(self) -> Flight:
-        flight = Flight(GroundStation(self.keys))
+        flight = Flight(GroundStation(self.keys, impostors=1))
         vehicle, ground = flight.vehicle, flight.ground
 
         def autopilot(data: bytes) -> bytes:
@@ -141,9 +151,8 @@ class Study:
         ports: dict[str, Receiver],
         ground: GroundStation,
     ) -> Iterator[Rig]:
-        description = describe(
-            self._folder / f"{name}.yaml", "drone", enclaves, files | self._radio
-        )
+        path, board = self._folder / f"{name}.yaml", quicker_board(self._folder)
+        description = describe(path, "drone", enclaves, files | self._radio, board)
         with running(description, self._output, {"ttyS1": ground.hear, **ports}) as rig:
             rig.succeed_as_root("exec 3<>/dev/ttyS1; stty raw -echo 115200 <&3; radio <&3 >&3 &")
             yield rig

@@ -21,7 +21,9 @@ def unsealed(stored: bytes, key: bytes) -> str:
     for number in count():
         if not (length := file.read(LENGTH_SIZE)):
             break
-        sealed = file.read(int.from_bytes(length, "little") + TAG_SIZE)
+        size = int.from_bytes(length, "little") + TAG_SIZE
+        if len(sealed := file.read(size)) < size:
+            raise AlteredLog(f"record {number} is cut short")
         try:
             text += cipher.decrypt(number.to_bytes(12, "little"), sealed, None)
         except InvalidTag:

@@ -6,24 +6,31 @@ from contextlib import suppress
 
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from studies.keys import Keys
+from studies.keys import Identity, Keys
+
+
+def _server(own: Identity, client: Identity) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.verify_mode = ssl.CERT_REQUIRED
+    context.num_tickets = 0
+    context.load_verify_locations(cadata=client.certificate())
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(own.key(Encoding.PEM) + own.certificate(Encoding.PEM))
+        file.flush()
+        context.load_cert_chain(file.name)
+    return context
 
 
 class GroundStation:
-    def __init__(self, keys: Keys) -> None:
-        self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._context.verify_mode = ssl.CERT_REQUIRED
-        self._context.num_tickets = 0
-        self._context.load_verify_locations(cadata=keys.planner.certificate())
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(keys.ground.key(Encoding.PEM) + keys.ground.certificate(Encoding.PEM))
-            file.flush()
-            self._context.load_cert_chain(file.name)
+    def __init__(self, keys: Keys, impostors: int = 0) -> None:
+        """That many of the drone's first calls are answered in its name, with another key."""
+        self._context = _server(keys.ground, keys.planner)
+        self._impostors = [_server(Identity("ground"), keys.planner) for _ in range(impostors)]
         self.objectives: list[complex] = []
         self.reports = ""
         self._chunks = b""
         self._objectives_sent = 0
-        self._start_session()
+        self._start_session(self._context)
 
     def hear(self, data: bytes) -> bytes:
         """Takes the radio's chunks, and returns the answer."""
@@ -32,7 +39,7 @@ class GroundStation:
             if size:
                 self._received.write(self._chunks[1 : 1 + size])
             else:
-                self._start_session()
+                self._start_session(self._impostors.pop() if self._impostors else self._context)
             self._chunks = self._chunks[1 + size :]
         # After any failure, it is for the drone to call again.
         with suppress(ssl.SSLError):
@@ -45,7 +52,7 @@ class GroundStation:
                 self.reports += text.decode()
         return self._unsent.read()
 
-    def _start_session(self) -> None:
+    def _start_session(self, context: ssl.SSLContext) -> None:
         self._received, self._unsent = ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._session = self._context.wrap_bio(self._received, self._unsent, server_side=True)
+        self._session = context.wrap_bio(self._received, self._unsent, server_side=True)
         self._objectives_sent = 0

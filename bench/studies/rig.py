@@ -105,14 +105,29 @@ def linux_program(folder: Path, name: str, *inputs: str | Path) -> dict[str, Pat
     return {f"/usr/bin/{name}": folder / name}
 
 
+def quicker_board(folder: Path) -> str:
+    """qemu-virt with longer turns for each core, and the larger overheads that `check` then asks."""
+    board = yaml.safe_load((EXAMPLES.parent / "boards/qemu-virt.yaml").read_text())
+    board["qemu"]["round"] = "100us"
+    for key in board["overheads"].keys() - {"per_task"}:
+        board["overheads"][key] = f"{int(board['overheads'][key].removesuffix('us')) + 40}us"
+    (folder / "board.yaml").write_text(yaml.safe_dump(board, sort_keys=False))
+    return "board.yaml"
+
+
 def describe(
-    path: Path, example: str, enclaves: Mapping[str, Any], files: Mapping[str, Path]
+    path: Path,
+    example: str,
+    enclaves: Mapping[str, Any],
+    files: Mapping[str, Path],
+    board: str = "qemu-virt",
 ) -> Path:
     """Writes the example's description with changes, and the attacker in Linux's image."""
     realtime = linux_program(path.parent, "realtime", PROGRAMS / "realtime.c")
     files = {"/etc/init.d/intruder": PROGRAMS / "intruder", **realtime, **files}
     description = {
         "include": [str(EXAMPLES / f"systems/{example}.yaml")],
+        "board": board,
         "linux": {
             "kernel_args": list(QUICK_BOOT),
             "files": {place: str(file.resolve()) for place, file in files.items()},

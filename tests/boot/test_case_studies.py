@@ -78,6 +78,12 @@ def test_linux_cannot_write_to_the_uart(protected):
     assert protected.vehicle.stray_bytes == 0
 
 
+def test_a_ground_station_with_another_key_is_refused(protected):
+    before_any_objective = protected.ground.reports.partition("objectives 1")[0]
+
+    assert "Certificate verification failed" in before_any_objective
+
+
 def test_altered_objectives_are_refused_and_sent_again(protected, study):
     for text in (protected.ground.reports, unsealed(protected.stored_log, study.keys.log)):
         assert re.findall(r"^(?:objectives \d+|.*altered)$", text, re.MULTILINE) == [
