@@ -5,9 +5,11 @@ follows "`PATH`:" is that file's new content.
 """
 
 import doctest
+import json
 import re
 import subprocess
 
+from ringmaster.run import QUICK_BOOT
 from support import ROOT
 
 BLOCK = re.compile(r"(?:`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
@@ -26,6 +28,8 @@ def follow(folder, **options):
     for name, language, text in blocks:
         if language != "console":
             assert name, f"this block is neither run nor written:\n{text}"
+            if name == "system.yaml":  # the one liberty, since Linux's self-tests are slow
+                text += f"linux: {{kernel_args: {json.dumps(QUICK_BOOT)}}}\n"
             assert run(f"mkdir -p $(dirname {name}) && cat >{name}", text).returncode == 0
             continue
         for command, shown in COMMAND.findall(text):
