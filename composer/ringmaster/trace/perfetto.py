@@ -4,6 +4,7 @@ A trace is its packets one after another, in any order of time, so it is valid a
 """
 
 import functools
+import itertools
 from collections.abc import Mapping
 
 Details = Mapping[str, int | str]
@@ -11,6 +12,7 @@ Details = Mapping[str, int | str]
 _SLICE_BEGIN, _SLICE_END, _INSTANT, _COUNTER = 1, 2, 3, 4
 _IN_ORDER_OF_RANK = 3
 _IN_NANOSECONDS = 1
+_WITH_LENGTH = 2  # the wire type of texts and messages
 
 # The fields' numbers, by message.
 _TRACE = {"packet": 1}
@@ -21,6 +23,7 @@ _EVENT = {"detail": 4, "type": 9, "track": 11, "category": 22, "name": 23, "coun
 _DETAIL = {"int_value": 4, "string_value": 6, "name": 10}
 
 
+@functools.lru_cache(maxsize=4096)
 def _varint(number: int) -> bytes:
     number &= (1 << 64) - 1
     encoded = bytearray()
@@ -38,7 +41,7 @@ def _message(numbers: Mapping[str, int], **fields: int | str | bytes | None) -> 
             encoded += _varint(numbers[name] << 3) + _varint(value)
         elif value is not None:
             data = value.encode(errors="replace") if isinstance(value, str) else value
-            encoded += _varint(numbers[name] << 3 | 2) + _varint(len(data)) + data
+            encoded += _varint(numbers[name] << 3 | _WITH_LENGTH) + _varint(len(data)) + data
     return encoded
 
 
@@ -57,9 +60,19 @@ def _detail(name: str, value: int | str) -> bytes:
     return _message(_EVENT, detail=_message(_DETAIL, name=name, **{field: value}))
 
 
-def _event(time: int, heading: bytes, details: Details | None = None) -> bytes:
-    listed = b"".join(_detail(name, value) for name, value in (details or {}).items())
-    return _packet(timestamp=time, event=heading + listed)
+_PACKET_KEY = _varint(_TRACE["packet"] << 3 | _WITH_LENGTH)
+_TIMESTAMP_KEY = _message(_PACKET, trusted_packet_sequence_id=1) + _varint(
+    _PACKET["timestamp"] << 3
+)
+_EVENT_KEY = _varint(_PACKET["event"] << 3 | _WITH_LENGTH)
+
+
+def _event(time: int, event: bytes, details: Details | None = None) -> bytes:
+    """As `_packet(timestamp=time, event=event)`, which would be most of the cost of tracing."""
+    if details:
+        event += b"".join(itertools.starmap(_detail, details.items()))
+    packet = b"".join((_TIMESTAMP_KEY, _varint(time), _EVENT_KEY, _varint(len(event)), event))
+    return _PACKET_KEY + _varint(len(packet)) + packet
 
 
 # A packet with nothing to show, which marks a file as ours.
