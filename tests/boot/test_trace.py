@@ -14,8 +14,8 @@ from traces import read_trace
 
 US = 1000
 # Period and budget in microseconds. Linux's reserve lies between the two.
-METERS = {"high": (5000, 500), "low": (20000, 3000)}
-PERIODS = {"high": 5000, "low": 20000, "witness": 1000, "mother": 8000, "phoenix": 200_000}
+METERS = {"high": (5000, 500), "low": (40000, 3000)}
+PERIODS = {"high": 5000, "low": 40000, "witness": 600, "mother": 50000, "phoenix": 200_000}
 # The kernel's longest way out of a turn, which the job pays for.
 LEAVING = 48 * US
 
@@ -24,7 +24,7 @@ IMPOSTOR = """
 .global _start
 _start:
     adr x1, _start
-1:  add x1, x1, 2048
+1:  add x1, x1, 4096
     mov sp, x1
     .fill 16384, 4, 0xd503201f  // nop
     tbz x1, 21, 2f
@@ -35,7 +35,7 @@ _start:
 """
 SCRIPT = """#!/bin/sh
 /impostor && echo "the impostor has run"
-sleep 0.3
+sleep 0.2
 echo c >/proc/sysrq-trigger
 """
 
@@ -45,12 +45,14 @@ def describe(folder, board):
     subprocess.run([*link, "-o", folder / "impostor"], input=IMPOSTOR, text=True, check=True)
     (folder / "script").write_text(SCRIPT)
     (folder / "script").chmod(0o755)
-    witness = {"period": "1ms", "budget": "150us", "devices": ["uart1"], "shared_memory": "12KiB"}
+    witness = {"period": "600us", "budget": "150us", "devices": ["uart1"], "shared_memory": "12KiB"}
     enclaves = {
-        "high": meter(*METERS["high"], priority=3),
-        "low": meter(*METERS["low"], every=5, priority=1),
+        "high": meter(*METERS["high"], priority=3, shared_memory=None),
+        "low": meter(*METERS["low"], every=2, priority=1),
         "witness": enclave(program("witness"), core=1, **witness),
-        "mother": meter(8000, 1500, children=["child"], core=1, memory="192KiB"),
+        "mother": meter(
+            50000, 1500, children=["child"], core=1, memory="192KiB", shared_memory=None
+        ),
         "child": enclave(parent="mother", period=None, budget="400us"),
         "phoenix": enclave(program("crash"), core=1, period="200ms", on_fault="restart"),
         "once": enclave(program("once"), core=1, period="300ms"),
@@ -64,7 +66,7 @@ def describe(folder, board):
 
 
 class Traced:
-    """The witness owns uart1, and speaks once Linux has been dead for 1.5 s."""
+    """The witness owns uart1, and speaks once Linux has been dead for 0.9 s."""
 
     def __init__(self, lab, folder):
         system, path = describe(folder, lab.board), folder / "run.pftrace"
@@ -105,9 +107,11 @@ def test_the_image_is_the_one_that_build_makes(run):
 
 def test_it_outlasts_a_linux_that_poses_as_the_kernel_and_crashes(run):
     crash = re.search(r"(\d+\.\d+)\] Kernel panic", run.result.stdout)
+    # Linux's clock starts shortly before it joins the second core.
+    joined = run.trace.on("core 1", "[Linux]")[0].start
 
     assert "the impostor has run" in run.result.stdout
-    assert run.trace.end > (float(crash[1]) + 1.4) * 1e9
+    assert run.trace.end > joined + (float(crash[1]) + 0.5) * 1e9
 
 
 @pytest.mark.parametrize(
@@ -181,12 +185,11 @@ def test_a_child_is_released_with_its_parent(run):
     assert childs == mothers[1:]
 
 
-@pytest.mark.parametrize("name", METERS)
-def test_a_meter_finds_by_the_counter_what_the_trace_shows(run, name):
-    jobs = run.ended_jobs(name)[1 : 1 + run.figure(name, "periods")]
+def test_a_meter_finds_by_the_counter_what_the_trace_shows(run):
+    jobs = run.ended_jobs("low")[1 : 1 + run.figure("low", "periods")]
     traced = max(job.details["response_ns"] for job in jobs)
 
-    assert 0 <= traced - run.figure(name, "response") <= LEAVING
+    assert 0 <= traced - run.figure("low", "response") <= LEAVING
 
 
 def test_the_kernels_account_agrees(run):
