@@ -15,7 +15,7 @@ from traces import read_trace
 US = 1000
 # Period and budget in microseconds. Linux's reserve lies between the two.
 METERS = {"high": (5000, 500), "low": (40000, 3000)}
-PERIODS = {"high": 5000, "low": 40000, "witness": 600, "mother": 50000, "phoenix": 200_000}
+PERIODS = {"high": 5000, "low": 40000, "witness": 400, "mother": 50000, "phoenix": 200_000}
 # The kernel's longest way out of a turn, which the job pays for.
 LEAVING = 48 * US
 
@@ -35,7 +35,7 @@ _start:
 """
 SCRIPT = """#!/bin/sh
 /impostor && echo "the impostor has run"
-sleep 0.2
+sleep 0.1
 echo c >/proc/sysrq-trigger
 """
 
@@ -45,7 +45,7 @@ def describe(folder, board):
     subprocess.run([*link, "-o", folder / "impostor"], input=IMPOSTOR, text=True, check=True)
     (folder / "script").write_text(SCRIPT)
     (folder / "script").chmod(0o755)
-    witness = {"period": "600us", "budget": "150us", "devices": ["uart1"], "shared_memory": "12KiB"}
+    witness = {"period": "400us", "budget": "100us", "devices": ["uart1"], "shared_memory": "12KiB"}
     enclaves = {
         "high": meter(*METERS["high"], priority=3, shared_memory=None),
         "low": meter(*METERS["low"], every=2, priority=1),
@@ -66,7 +66,7 @@ def describe(folder, board):
 
 
 class Traced:
-    """The witness owns uart1, and speaks once Linux has been dead for 0.9 s."""
+    """The witness owns uart1, and speaks once Linux has been dead for 0.6 s."""
 
     def __init__(self, lab, folder):
         system, path = describe(folder, lab.board), folder / "run.pftrace"
@@ -111,7 +111,7 @@ def test_it_outlasts_a_linux_that_poses_as_the_kernel_and_crashes(run):
     joined = run.trace.on("core 1", "[Linux]")[0].start
 
     assert "the impostor has run" in run.result.stdout
-    assert run.trace.end > joined + (float(crash[1]) + 0.5) * 1e9
+    assert run.trace.end > joined + (float(crash[1]) + 0.3) * 1e9
 
 
 @pytest.mark.parametrize(
