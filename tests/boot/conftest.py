@@ -138,3 +138,10 @@ def lab(labs):
 @pytest.fixture(scope="module", params=BOARDS)
 def each_lab(labs, request):
     return labs[request.param]
+
+
+@pytest.fixture(
+    scope="module", params=[BOARDS[0], pytest.param(BOARDS[1], marks=pytest.mark.campaign)]
+)
+def each_lab_in_a_campaign(labs, request):
+    return labs[request.param]

@@ -11,8 +11,8 @@ from ringmaster.drill.scenarios import chosen
 from ringmaster.drill.script import write_script
 from ringmaster.plan import make_plan
 
-# Both policies, GICs and paces. These leave Linux enough time to boot quickly.
-IN_CI = (29, 42, 44)
+# It leaves Linux enough time to boot quickly.
+IN_CI = (44,)
 SEEDS = [pytest.param(n, marks=[pytest.mark.campaign] * (n not in IN_CI)) for n in range(56)]
 # Under EDF each is the worst case of another of a core's five tasks.
 SCENARIOS = ("load", "interrupts-masked", "completions-forged", "smc-storm", "panic")

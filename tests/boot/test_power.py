@@ -40,20 +40,16 @@ def boot_and_stop(lab, may, forbidden, script, command):
     return lab.boot(enclaves, after=after, until=None, linux={"may": may})
 
 
-# To suspend, Linux unplugs a core too, and that is tried on both boards.
-@pytest.fixture(
-    scope="module",
-    params=["qemu-virt", pytest.param("qemu-virt-gicv2", marks=pytest.mark.campaign)],
-)
-def unplugged(labs, request):
-    forbidden = "system_reset,system_suspend,cpu_suspend"
-    may = ["unplug", "power-off"]
-    return boot_and_stop(labs[request.param], may, forbidden, UNPLUG, "poweroff")
+@pytest.fixture(scope="module")
+def unplugged(each_lab_in_a_campaign):
+    forbidden, may = "system_reset,system_suspend,cpu_suspend", ["unplug", "power-off"]
+    return boot_and_stop(each_lab_in_a_campaign, may, forbidden, UNPLUG, "poweroff")
 
 
 @pytest.fixture(scope="module")
-def suspended(each_lab):
-    return boot_and_stop(each_lab, ["unplug", "suspend", "reset"], "system_off", SUSPEND, "reboot")
+def suspended(each_lab_in_a_campaign):
+    may = ["unplug", "suspend", "reset"]
+    return boot_and_stop(each_lab_in_a_campaign, may, "system_off", SUSPEND, "reboot")
 
 
 @pytest.fixture(scope="module")

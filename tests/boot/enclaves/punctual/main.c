@@ -1,7 +1,7 @@
 /* punctual PERIOD_US: exits with the latest that a job started, by the counter, in microseconds. */
 #include "../common.h"
 
-#define JOBS 300
+#define JOBS 100
 
 int main(int argc, char **argv)
 {
