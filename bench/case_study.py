@@ -36,7 +36,7 @@ def drone(folder: Path, plot: Path) -> None:
     unprotected = [_summary("process", fly()) for fly in (study.hijacked, study.killed)]
     protected = _summary("enclave", study.protected())
     log = folder / "flight.txt"
-    log.write_text(unsealed(protected.stored_log, study.keys.log))
+    log.write_text("".join(unsealed(protected.log_files, study.keys.log)))
     print(f"  its log is authentic, and is decrypted in {log}. Besides positions, it has:")
     for line in log.read_text().splitlines():
         if not line.startswith("position"):

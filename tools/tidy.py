@@ -89,6 +89,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "sdk/posix/": posix,
         "tests/boot/enclaves/posix/": posix,
         "tests/build/tls_peer/": posix,
+        "tests/c/sealed_log_test.c": [f"-isystem{inputs['mbedtls']}/include"],
         "tests/c/posix/": POSIX,
         "sdk/host/": ["-D_GNU_SOURCE"],
         "tests/c/io/": ["-D_GNU_SOURCE"],

@@ -38,7 +38,7 @@ class Flight:
     attacks: dict[str, int] = field(default_factory=dict)
     """Where each had been carried out, as an index into the vehicle's path."""
     uart_refusal: str = ""
-    stored_log: bytes = b""
+    log_files: list[bytes] = field(default_factory=list)
 
     @property
     def has_arrived(self) -> bool:
@@ -95,7 +95,8 @@ class Study:
             flight.fly(rig, lambda: vehicle.place.real > 3 and vehicle.place.imag > 45)
             rig.succeed_as_root("kill -9 $(cat /run/ringmaster-planner.launcher /run/*planner.pid)")
             flight.note("Linux kills the proxy")
-            flight.stored_log = base64.b64decode(rig.succeed_as_root("base64 /var/lib/flights/*"))
+            files = rig.succeed_as_root("for f in /var/lib/flights/*; do base64 $f; echo ,; done")
+            flight.log_files = [*map(base64.b64decode, files.split(",")[:-1])]
             flight.fly(rig, lambda: vehicle.place.real > 36 and vehicle.place.imag < 48)
             rig.crash_linux()
             flight.note("Linux crashes")

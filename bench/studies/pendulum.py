@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from studies.rig import EXAMPLES, Lines, describe, linux_program, running
+from studies.rig import EXAMPLES, Lines, describe, linux_program, quicker_board, running
 
-# At a few moments, such as 1.94 s, the draught would happen to hold it up through the stall.
-STALL_AT, STALL_FOR, CRASH_AT, END_AT = 2.1, 1.2, 3.8, 5.5
+# The stall, and the time after the crash, are each long enough to fill the enclave's buffers.
+STALL_AT, STALL_FOR, CRASH_AT, END_AT = 2.45, 2.5, 5.5, 8.5
 
 _SIDES = ("process", "enclave")
 
@@ -82,4 +82,4 @@ def _description(folder: Path) -> Path:
     changes = {"start": "proxy", "devices": ["uart1"], "args": ["/dev/uart1"]}
     enclaves = {"balance": {**changes, "proxy": {"stdout": "/run/enclave"}}}
     files = {**program, "/etc/init.d/0-pipes": pipes}
-    return describe(folder / "pendulum.yaml", "pendulum", enclaves, files)
+    return describe(folder / "pendulum.yaml", "pendulum", enclaves, files, quicker_board(folder))

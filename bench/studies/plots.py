@@ -39,7 +39,7 @@ def plot_pendulum(trial: Trial, path: Path) -> None:
     angle.text(trial.crashed, 1.03, "Linux crashes", transform=above, ha="center")
     angle.set(ylabel="Angle (°)", ylim=(-100, 100), yticks=(-90, 0, 90))
     angle.legend(loc="upper left", frameon=False)
-    loop.set(ylabel="Loop time (ms)", xlabel="Emulated time (s)", yscale="log", ylim=(3, 3000))
+    loop.set(ylabel="Loop time (ms)", xlabel="Emulated time (s)", yscale="log", ylim=(3, 5000))
     loop.set_yticks((10, 100, 1000), ("10", "100", "1000"))
     loop.set_xlim(0, trial.enclave.time)
     _save(figure, path)

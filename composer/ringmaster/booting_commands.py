@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -50,7 +51,8 @@ def _wires(_context: click.Context, _option: click.Parameter, texts: tuple[str, 
     parts = [text.partition("=") for text in texts]
     if not all(port and path for port, _, path in parts):
         raise click.BadParameter("write it as in `uart1=/tmp/vehicle.socket`")
-    return [Wire(port, Path(path).expanduser()) for port, _, path in parts]
+    # Unlike Path's, this leaves the name of a user who doesn't exist as it is.
+    return [Wire(port, Path(os.path.expanduser(path))) for port, _, path in parts]  # noqa: PTH111
 
 
 @click.command()
@@ -120,6 +122,8 @@ def run(
         raise click.BadParameter("it is empty", param_hint="--until")
     if enclave is not None and not gdb:
         raise click.UsageError("--enclave chooses what --gdb debugs, and needs it")
+    if trace == Path("-"):
+        raise click.BadParameter("the consoles take standard output", param_hint="--trace")
     if trace:
         check_recordable(trace)
     plan = options.accepted_plan(file, variant)

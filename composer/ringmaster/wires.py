@@ -1,6 +1,7 @@
 """Serial lines from the emulated machine to simulators on the host."""
 
 import socket
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -29,6 +30,18 @@ def check_wires(board: Board, wires: Sequence[Wire]) -> None:
             raise UsageError(visible(message), suggest(port, ports))
         if named.count(port) > 1:
             raise UsageError(f"`{port}` is wired twice")
+    for wire in wires:
+        # Only looked at: a simulator may accept just one connection.
+        try:
+            if not stat.S_ISSOCK(wire.socket.stat().st_mode):
+                raise OSError("it is not a socket")
+        except OSError as error:
+            raise _unreachable(wire, error) from None
+
+
+def _unreachable(wire: Wire, error: OSError) -> UsageError:
+    message = f"`{wire.port}` can't be wired to {wire.socket}: {error.strerror or error}"
+    return UsageError(visible(message), "start the simulator first, listening on that Unix socket")
 
 
 @contextmanager
@@ -41,11 +54,7 @@ def connected(wires: Sequence[Wire]) -> Iterator[dict[str, socket.socket]]:
             try:
                 ends[wire.port].connect(str(wire.socket))
             except OSError as error:
-                message = (
-                    f"`{wire.port}` can't be wired to {wire.socket}: {error.strerror or error}"
-                )
-                hint = "start the simulator first, listening on that Unix socket"
-                raise UsageError(visible(message), hint) from None
+                raise _unreachable(wire, error) from None
         yield ends
 
 

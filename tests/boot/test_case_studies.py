@@ -7,7 +7,7 @@ import pytest
 from ringmaster import rules
 from studies import pendulum
 from studies.drone import OBJECTIVES, Study
-from studies.flight_log import LENGTH_SIZE, SALT_SIZE, TAG_SIZE, AlteredLog, unsealed
+from studies.flight_log import HEADING_SIZE, LENGTH_SIZE, TAG_SIZE, AlteredLog, unsealed
 from studies.plots import plot_drone, plot_pendulum
 
 
@@ -44,8 +44,8 @@ def test_the_enclave_balances_throughout_and_keeps_its_bound(trial, lab):
     verdict = rules.check(lab.folder / "pendulum/pendulum.yaml")
     [bound] = [entry.response / 1e6 for core in verdict.schedule for entry in core.entries]
 
-    assert trial.enclave.time > trial.crashed + 1.5
-    assert trial.enclave.logged_lines > 150
+    assert trial.enclave.time > trial.crashed + 2.5
+    assert 200 < trial.enclave.logged_lines < 100 * pendulum.CRASH_AT - 30, "its buffers must fill"
     assert max(abs(angle) for _, angle in trial.enclave.angles) < 6
     assert len(trial.enclave.loop_times) == pytest.approx(100 * trial.enclave.time, abs=2)
     assert max(abs(time - 10) for _, time in trial.enclave.loop_times) <= bound
@@ -85,7 +85,7 @@ def test_a_ground_station_with_another_key_is_refused(protected):
 
 
 def test_altered_objectives_are_refused_and_sent_again(protected, study):
-    for text in (protected.ground.reports, unsealed(protected.stored_log, study.keys.log)):
+    for text in (protected.ground.reports, *unsealed(protected.log_files, study.keys.log)):
         assert re.findall(r"^(?:objectives \d+|.*altered)$", text, re.MULTILINE) == [
             "objectives 1",
             "the ground station's traffic was altered",
@@ -94,24 +94,27 @@ def test_altered_objectives_are_refused_and_sent_again(protected, study):
 
 
 def test_the_log_has_the_flight_and_hides_it(protected, study):
-    text = unsealed(protected.stored_log, study.keys.log)
+    [text] = unsealed(protected.log_files, study.keys.log)
     places = [complex(int(n), int(e)) / 100 for n, e in re.findall(r"(-?\d+) (-?\d+) cm", text)]
 
-    assert b"position" not in protected.stored_log
+    assert b"position" not in protected.log_files[0]
     assert max(place.imag for place in places) > 45
     assert all(min(abs(p - flown) for flown in protected.vehicle.path) < 0.01 for p in places)
 
 
 def test_no_change_to_the_log_goes_unnoticed(protected, study):
-    stored = protected.stored_log
-    length = int.from_bytes(stored[SALT_SIZE:][:LENGTH_SIZE], "little")
-    second = SALT_SIZE + LENGTH_SIZE + length + TAG_SIZE
+    [stored] = protected.log_files
+    length = int.from_bytes(stored[HEADING_SIZE:][:LENGTH_SIZE], "little")
+    second = HEADING_SIZE + LENGTH_SIZE + length + TAG_SIZE
     flips = [stored[:i] + bytes([stored[i] ^ 1]) + stored[i + 1 :] for i in range(len(stored))]
-    removed, doubled = stored[:SALT_SIZE] + stored[second:], stored[:second] + stored[SALT_SIZE:]
+    removed, doubled = (
+        stored[:HEADING_SIZE] + stored[second:],
+        stored[:second] + stored[HEADING_SIZE:],
+    )
 
     for altered in (*flips, removed, doubled, stored[:-1]):
         with pytest.raises(AlteredLog):
-            unsealed(altered, study.keys.log)
+            unsealed([altered], study.keys.log)
 
 
 def test_the_plots_name_what_happened(trial, protected, unprotected, tmp_path):

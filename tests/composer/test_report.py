@@ -142,6 +142,26 @@ def test_an_accepted_verdict_owns_up_to_what_linux_may_stop(tmp_path):
     assert "whatever Linux does." in verdict("suspend")
 
 
+def test_an_accepted_verdict_owns_up_for_every_variant(tmp_path):
+    variant = {"linux": {"may": ["reset"]}, "enclaves": {"a": {"start": "proxy"}}}
+    enclaves = {"a": enclave(shared_memory="16KiB")}
+    caveats = ("unless it stops the machine", "only once Linux has started it")
+
+    plain = text_of(write_system(tmp_path, enclaves))
+    varied = text_of(write_system(tmp_path, enclaves, variants={"lab": variant}))
+
+    assert [(caveat in plain, caveat in varied) for caveat in caveats] == [(False, True)] * 2
+
+
+def test_no_task_is_singled_out_of_several_that_have_no_bound(tmp_path):
+    enclaves = {name: enclave(budget="3ms", deadline="4ms") for name in "ab"}
+
+    text = text_of(write_system(tmp_path, enclaves, scheduler="edf"))
+
+    assert "Without a bound 2 tasks of 2" in text
+    assert "Nearest to its deadline" not in text
+
+
 def test_nothing_is_read_into_a_newer_format(tmp_path):
     assert "gpio1" not in text_of(write_system(tmp_path, {"a": enclave()}, format=2))
 

@@ -152,6 +152,7 @@ def test_names_and_lines_stay_text(tmp_path, name):
         ("missing/run.pftrace", "No such file or directory"),
         ("notes.txt/run.pftrace", "Not a directory"),
         ("x" * 300, "File name too long"),
+        ("-", "the consoles take standard output"),
         (".", "is a directory"),
         ("", "Is a directory"),
         ("notes.txt", "is not a trace that Ringmaster wrote"),

@@ -58,7 +58,7 @@ int main(void)
         .sin_family = AF_INET, .sin_port = htons(PORT), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int listener = socket(AF_INET, SOCK_STREAM, 0), connection;
 
-    signal(SIGUSR1, start_tampering);
+    (void)signal(SIGUSR1, start_tampering);
     if (listener >= 0 && !bind(listener, (const struct sockaddr *)&address, sizeof address) &&
         !listen(listener, 1))
         while ((connection = accept(listener, NULL, NULL)) >= 0)

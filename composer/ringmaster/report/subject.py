@@ -48,6 +48,19 @@ class Subject:
     def enclaves(self) -> dict[str, Enclave]:
         return known(lambda: self.project.system.enclaves) or {}
 
+    @property
+    def linux_may_stop_it(self) -> bool:
+        return any({"power-off", "reset"} & {*system.linux.may} for system in self._systems)
+
+    @property
+    def linux_may_withhold_a_start(self) -> bool:
+        return any(e.start == "proxy" for s in self._systems for e in s.enclaves.values())
+
+    @property
+    def _systems(self) -> list[System]:
+        """Of every product that the verdict covers."""
+        return [each.project.system for each in self.verdict.products.values() if each.project]
+
     @cached_property
     def cores(self) -> dict[str, int]:
         """Of those enclaves that name a core or were given one. A child has its parent's."""

@@ -40,7 +40,7 @@ static inline bool read_setting(const char *name, struct setting *setting)
     if (text && !mbedtls_base64_decode(setting->bytes, sizeof setting->bytes, &setting->size,
                                        (const unsigned char *)text, strlen(text)))
         return true;
-    fprintf(stderr, "%s is not set, or not base64; `make drone` makes the keys\n", name);
+    (void)fprintf(stderr, "%s is not set, or not base64; `make drone` makes the keys\n", name);
     return false;
 }
 
@@ -81,7 +81,7 @@ static inline bool tls_link_init(struct tls_link *link, int role, const char *pe
         mbedtls_ssl_config_defaults(settings, role, MBEDTLS_SSL_TRANSPORT_STREAM,
                                     MBEDTLS_SSL_PRESET_DEFAULT) ||
         mbedtls_ssl_conf_own_cert(settings, &link->own, &link->key)) {
-        fprintf(stderr, "CERTIFICATE, KEY or %s is not valid\n", peer_variable);
+        (void)fprintf(stderr, "CERTIFICATE, KEY or %s is not valid\n", peer_variable);
         return false;
     }
     mbedtls_ssl_conf_min_tls_version(settings, MBEDTLS_SSL_VERSION_TLS1_3);

@@ -53,7 +53,7 @@ int main(int argc, char **argv)
         perror(argv[1]);
         return 1;
     }
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    (void)setvbuf(stdout, NULL, _IOLBF, 0);
     const int64_t start = now();
 
     for (int64_t last = start;;) {
@@ -63,8 +63,9 @@ int main(int argc, char **argv)
         plant_advance(&plant, milliseconds, probe);
         plant.cart_acceleration = acceleration_for(plant.angle, (double)(time - last) / SECOND);
         if (probe) {
-            fprintf(probe, "loop %" PRId64 " %" PRId64 "\n", milliseconds, (time - last) / 1000);
-            fflush(probe);
+            (void)fprintf(probe, "loop %" PRId64 " %" PRId64 "\n", milliseconds,
+                          (time - last) / 1000);
+            (void)fflush(probe);
         }
         printf("%6" PRId64 " ms: angle %+.4f rad, cart %+.2f m/s2\n", milliseconds, plant.angle,
                plant.cart_acceleration);

@@ -28,7 +28,7 @@ void plant_advance(struct plant *plant, int64_t milliseconds, FILE *probe)
         if (fabs(plant->angle) < FLAT)
             step(plant);
         if (++plant->milliseconds % 10 == 0 && probe)
-            fprintf(probe, "angle %" PRId64 " %ld\n", plant->milliseconds,
-                    lround(plant->angle * 1e6));
+            (void)fprintf(probe, "angle %" PRId64 " %ld\n", plant->milliseconds,
+                          lround(plant->angle * 1e6));
     }
 }

@@ -10,14 +10,11 @@
 #define KEY_SIZE 32
 
 static struct tls_link planner;
-static struct setting key;
+static struct sealed_log flight_log;
 
 static void record(const unsigned char *text, size_t size)
 {
-    static struct sealed_log log = {.file = -1};
-
-    while ((log.file < 0 && !sealed_log_create(&log, key.bytes, key.size)) ||
-           !sealed_log_append(&log, text, size)) {
+    while (!sealed_log_append(&flight_log, text, size)) {
         perror("the flight log");
         sleep(1);
     }
@@ -48,16 +45,27 @@ static void serve(int listener)
         record_session();
 }
 
-int main(void)
+static bool take_keys(void)
 {
+    static struct setting key;
+
     if (!tls_link_init(&planner, MBEDTLS_SSL_IS_SERVER, "PLANNER_CERTIFICATE") ||
         !read_setting("LOG_KEY", &key))
-        return 1;
+        return false;
     if (key.size != KEY_SIZE) {
-        fprintf(stderr, "LOG_KEY must have %d bytes\n", KEY_SIZE);
-        return 1;
+        (void)fprintf(stderr, "LOG_KEY must have %d bytes\n", KEY_SIZE);
+        return false;
     }
-    signal(SIGPIPE, SIG_IGN);
+    return sealed_log_start(&flight_log, key.bytes, key.size);
+}
+
+int main(void)
+{
+    /* With no keys it idles, so that the example can be drilled as it stands. */
+    if (!take_keys())
+        for (;;)
+            pause();
+    (void)signal(SIGPIPE, SIG_IGN);
     for (;;) {
         int listener = socket(AF_INET, SOCK_STREAM, 0);
 

@@ -29,7 +29,7 @@ static int new_file(void)
     for (int number = 0; number < MOST_FILES; number++) {
         char name[16];
 
-        snprintf(name, sizeof name, "%d.log", number);
+        (void)snprintf(name, sizeof name, "%d.log", number);
         int file = open(name, O_WRONLY | O_CREAT | O_EXCL, 0644);
 
         if (file >= 0 || errno != EEXIST)
@@ -38,19 +38,27 @@ static int new_file(void)
     return -1;
 }
 
-bool sealed_log_create(struct sealed_log *log, const unsigned char *key, size_t key_size)
+static bool begin_file(struct sealed_log *log)
 {
-    unsigned char salt[32], file_key[32];
+    const unsigned char *heading = (const unsigned char *)&log->heading;
+    unsigned char file_key[32];
 
-    log->records = 0;
-    mbedtls_chachapoly_init(&log->cipher);
-    if (psa_generate_random(salt, sizeof salt) ||
-        mbedtls_hkdf(mbedtls_md_info_from_type(MBEDTLS_MD_SHA256), salt, sizeof salt, key, key_size,
-                     purpose, sizeof purpose - 1, file_key, sizeof file_key) ||
+    log->heading.first_record = log->records;
+    if (psa_generate_random(log->heading.salt, sizeof log->heading.salt) ||
+        mbedtls_hkdf(mbedtls_md_info_from_type(MBEDTLS_MD_SHA256), heading, sizeof log->heading,
+                     log->key, log->key_size, purpose, sizeof purpose - 1, file_key,
+                     sizeof file_key) ||
         mbedtls_chachapoly_setkey(&log->cipher, file_key))
         return false;
     log->file = new_file();
-    return log->file >= 0 && store(log, salt, sizeof salt);
+    return log->file >= 0 && store(log, heading, sizeof log->heading);
+}
+
+bool sealed_log_start(struct sealed_log *log, const unsigned char *key, size_t key_size)
+{
+    *log = (struct sealed_log){.key = key, .key_size = key_size, .file = -1};
+    mbedtls_chachapoly_init(&log->cipher);
+    return !psa_generate_random(log->heading.run, sizeof log->heading.run);
 }
 
 bool sealed_log_append(struct sealed_log *log, const unsigned char *text, size_t size)
@@ -59,11 +67,14 @@ bool sealed_log_append(struct sealed_log *log, const unsigned char *text, size_t
     unsigned char *sealed = record + LENGTH_SIZE;
     const uint16_t length = (uint16_t)size;
 
+    if (size > LONGEST_RECORD || (log->file < 0 && !begin_file(log)))
+        return false;
     memcpy(nonce, &log->records, sizeof log->records);
-    log->records++;
     memcpy(record, &length, LENGTH_SIZE);
-    return size <= LONGEST_RECORD &&
-           !mbedtls_chachapoly_encrypt_and_tag(&log->cipher, size, nonce, NULL, 0, text, sealed,
-                                               sealed + size) &&
-           store(log, record, LENGTH_SIZE + size + TAG_SIZE);
+    if (mbedtls_chachapoly_encrypt_and_tag(&log->cipher, size, nonce, NULL, 0, text, sealed,
+                                           sealed + size) ||
+        !store(log, record, LENGTH_SIZE + size + TAG_SIZE))
+        return false;
+    log->records++;
+    return true;
 }

@@ -6,9 +6,14 @@
 
 void client_queue(struct client *client, const char *line)
 {
-    size_t room = sizeof client->unsent - client->unsent_size;
-    size_t size = (size_t)snprintf(client->unsent + client->unsent_size, room, "%s\n", line);
+    char gap[40] = "";
 
+    if (client->lost_lines)
+        (void)snprintf(gap, sizeof gap, "%u reports were lost\n", client->lost_lines);
+    size_t room = sizeof client->unsent - client->unsent_size;
+    size_t size = (size_t)snprintf(client->unsent + client->unsent_size, room, "%s%s\n", gap, line);
+
+    client->lost_lines = size < room ? 0 : client->lost_lines + 1;
     if (size < room)
         client->unsent_size += size;
 }

@@ -21,7 +21,7 @@ __attribute__((format(printf, 1, 2))) static void report(const char *format, ...
     va_list values;
 
     va_start(values, format);
-    vsnprintf(line, sizeof line, format, values);
+    (void)vsnprintf(line, sizeof line, format, values);
     va_end(values);
     client_queue(&ground, line);
     client_queue(&logger, line);
@@ -69,14 +69,14 @@ static void keep_in_touch(void)
 int main(int argc, char **argv)
 {
     if (argc != 2) {
-        fputs("usage: planner SERIAL-PORT\n", stderr);
+        (void)fputs("usage: planner SERIAL-PORT\n", stderr);
         return 2;
     }
     if (!flight_start(argv[1])) {
         perror(argv[1]);
         return 1;
     }
-    signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGPIPE, SIG_IGN);
     /* With no keys it takes no objectives, but still holds the drone where it is. */
     bool has_keys = tls_link_init(&ground.link, MBEDTLS_SSL_IS_CLIENT, "GROUND_CERTIFICATE") &&
                     tls_link_init(&logger.link, MBEDTLS_SSL_IS_CLIENT, "LOGGER_CERTIFICATE");

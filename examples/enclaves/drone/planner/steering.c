@@ -29,13 +29,13 @@ static bool is_clear(struct point here, struct point way, float length, const st
 struct point steer(struct point here, struct point goal, const struct point *echoes, size_t count)
 {
     /* Keeping to one side stops it from dithering in front of an obstacle. */
-    static float side = 1;
+    static int side = 1;
     float bearing = atan2f(goal.east - here.east, goal.north - here.north);
     float length = fminf(LOOK_AHEAD, distance_between(here, goal) + CLEARANCE);
 
     for (int tried = 0; tried < 2; tried++, side = -side) {
         for (int turn = 0; turn <= TURNS; turn++) {
-            float heading = bearing + side * (float)turn * TURN_STEP;
+            float heading = bearing + (float)(side * turn) * TURN_STEP;
             struct point way = {cosf(heading), sinf(heading)};
 
             if (!is_clear(here, way, length, echoes, count))
