@@ -22,7 +22,8 @@ demo: build-tools .venv/installed
 	$(BIN)/ringmaster run $(EXAMPLE) --until "Hello from the secure world" --timeout 300s
 
 # Two lanes, for two cores. Each command's output is shown whole, once it has ended.
-test: test-tools .venv/installed-dev $(BIN)/actionlint
+test:
+	$(MAKE) --jobs=2 --no-print-directory test-tools .venv/installed-dev
 	$(MAKE) --jobs=2 --keep-going --output-sync=line --no-print-directory test-host test-boot
 
 test-host: lint $(BIN)/actionlint

@@ -27,6 +27,8 @@ OURS = "(abi|bench|drill|examples|normal-world|sdk|secure-os|tests)"
 
 TARGET = ["--target=aarch64-linux-gnu"]
 COMMON = ["-std=gnu11", *(f"-I{ROOT / name}" for name in ("abi", "sdk/include", "secure-os"))]
+# The analyzer's default of 225,000 states for each function takes minutes more.
+COMMON += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
 SECURE = [*TARGET, "-ffreestanding", "-nostdlibinc", f"-I{ROOT}/sdk/libc/include"]
 POSIX = ["-D_GNU_SOURCE", "-D__ringmaster__", f"-I{ROOT}/sdk/posix/include"]
 

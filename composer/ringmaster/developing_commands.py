@@ -51,7 +51,12 @@ def sdk(folder: Path, file: Path | None, lock: Path | None) -> None:
 @options.variant
 @click.option("--sanitize", is_flag=True, help="Stop at a memory error or undefined behaviour.")
 @click.option("--gdb", is_flag=True, help="Start gdb on it.")
-@click.option("-o", "--output", type=options.FOLDER, help="[default: build/NAME[-VARIANT].native]")
+@click.option(
+    "-o",
+    "--output",
+    type=options.FOLDER,
+    help="The folder to build in.  [default: build/NAME[-VARIANT].native]",
+)
 @options.lock
 def native(
     file: Path,

@@ -11,7 +11,7 @@ ARGUMENTS = ["0100", "no", 'a "b" \\c', "$(reboot) `x` ${@y} %s ??/", "grüße �
 
 
 @pytest.fixture(scope="module")
-def run(each_lab):
+def run(each_lab_in_a_campaign):
     once = {"source": program("once"), "shared_memory": "16KiB", "period": "20ms"}
     enclaves = {
         "early": enclave(**once, args=ARGUMENTS, env={"MODEL": "x", "MODE": "1.10\nz"}),
@@ -20,7 +20,7 @@ def run(each_lab):
         "files": enclave(program("files"), shared_memory="268KiB", period="60ms", budget="20ms"),
     }
     after = "sleep 2; ringmaster-proxy 0 again; grep ringmaster /proc/interrupts; echo finished"
-    return each_lab.boot(
+    return each_lab_in_a_campaign.boot(
         enclaves, before="insmod /hostile.ko act=pages", after=after, until="finished"
     )
 
