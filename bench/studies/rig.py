@@ -106,7 +106,7 @@ def linux_program(folder: Path, name: str, *inputs: str | Path) -> dict[str, Pat
 
 
 def quicker_board(folder: Path) -> str:
-    """qemu-virt with longer turns for each core, and the larger overheads that `check` then asks."""
+    """qemu-virt with longer turns for each core, and the overheads that `check` then asks."""
     board = yaml.safe_load((EXAMPLES.parent / "boards/qemu-virt.yaml").read_text())
     board["qemu"]["round"] = "100us"
     for key in board["overheads"].keys() - {"per_task"}:
