@@ -40,8 +40,8 @@ lint: test-tools .venv/installed-dev
 	$(SOURCE_FILES) | xargs grep -l -m1 '^#!/.*sh$$' | grep -v '\.j2$$' | xargs shellcheck
 	$(BIN)/python tools/tidy.py
 
-campaign: test-tools .venv/installed-dev
-	$(BIN)/pytest -s -m '' tests/boot
+campaign: test-tools .venv/installed-dev $(BIN)/actionlint
+	$(PYTEST) -s -m ''
 
 pendulum drone: build-tools .venv/installed-studies
 	$(BIN)/python bench/case_study.py $@ $(if $(PLOT),--plot "$(PLOT)")

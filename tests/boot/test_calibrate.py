@@ -10,9 +10,8 @@ from ringmaster.model.project import load_project
 from support import ROOT, enclave, ringmaster, write_system
 
 
-@pytest.mark.parametrize(
-    "name", ["qemu-virt", pytest.param("qemu-virt-gicv2", marks=pytest.mark.campaign)]
-)
+@pytest.mark.campaign
+@pytest.mark.parametrize("name", ["qemu-virt", "qemu-virt-gicv2"])
 def test_a_board_with_guessed_overheads_gets_the_built_in_ones(name, tmp_path):
     text = (ROOT / f"boards/{name}.yaml").read_text()
     guessed = re.sub(r"(?m)^(  (?:switch|interrupt|\w+_call)): .*", r"\1: 1us  # a guess", text)

@@ -10,6 +10,8 @@ from studies.drone import OBJECTIVES, Study
 from studies.flight_log import HEADING_SIZE, LENGTH_SIZE, TAG_SIZE, AlteredLog, unsealed
 from studies.plots import plot_drone, plot_pendulum
 
+pytestmark = pytest.mark.campaign
+
 
 @pytest.fixture(scope="module")
 def trial(lab):

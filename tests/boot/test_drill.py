@@ -118,7 +118,8 @@ def test_every_example_passes_every_scenario(labs, path, variant):
         assert drill(lab, path, "--variant", variant, "--format", "json").stdout == result.stdout
 
 
-def test_a_system_with_every_feature_passes_with_the_same_figures_twice(labs, tmp_path):
+@pytest.mark.parametrize("runs", [1, pytest.param(2, marks=pytest.mark.campaign)])
+def test_a_system_with_every_feature_passes_with_the_same_figures_each_time(labs, tmp_path, runs):
     lab, talks = labs["qemu-virt-gicv2"], {"shared_memory": "16KiB"}
     enclaves = {
         "greedy": enclave(program("greedy"), period="3ms", budget="400us", core=1, **talks),
@@ -130,10 +131,10 @@ def test_a_system_with_every_feature_passes_with_the_same_figures_twice(labs, tm
     linux = {"reserve": [{"period": "5ms", "budget": "1ms"}], "may": ["suspend"]}
     description = write_system(tmp_path, enclaves, board=lab.board, scheduler="edf", linux=linux)
 
-    first, second = (drill(lab, description, "--duration=80ms", "--format=json") for _ in "12")
+    results = [drill(lab, description, "--duration=80ms", "--format=json") for _ in range(runs)]
 
-    assert_kept_its_promise(first, enclaves)
-    assert first.stdout == second.stdout
+    assert_kept_its_promise(results[0], enclaves)
+    assert len({result.stdout for result in results}) == 1
 
 
 def test_a_product_built_after_a_drill_has_none_of_it(lab):

@@ -68,6 +68,7 @@ def test_the_tutorial_from_a_wheel_as_an_ordinary_user(home, from_wheel):
     assert (folder / ".cache/ringmaster/inputs").is_dir()
 
 
+@pytest.mark.campaign
 def test_a_git_url_installs_the_same_files(home, repository, from_wheel):
     from_git = install(home, "from-git", f"git+file://{repository}", "--no-deps")
 

@@ -6,6 +6,8 @@ import pytest
 
 from support import EXAMPLES, enclave, program
 
+pytestmark = pytest.mark.campaign
+
 FOLDER = '/srv/it\'s "é" $HOME 100%'
 
 SCRIPT = r"""

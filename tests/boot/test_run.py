@@ -25,6 +25,7 @@ def test_hello_prints_beside_a_spinner_that_is_held_to_its_budget(lab):
     assert 2000 <= int(held[1]) <= 2030
 
 
+@pytest.mark.campaign
 def test_it_also_boots_on_the_hosts_clock(lab):
     result = ringmaster(*run_hello(lab, "--until", GREETING, "--clock", "host"))
 

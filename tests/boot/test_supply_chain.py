@@ -87,6 +87,7 @@ def test_another_keys_certificates_stop_the_boot(signed, tmp_path):
         assert "BL31" not in signed.console(signed.flash.replace(genuine, forged[name]), until)
 
 
+@pytest.mark.campaign
 def test_a_build_elsewhere_is_equal_to_the_byte(signed, tmp_path):
     """With another project folder, output, cache, umask, time zone and locale."""
     project = shutil.copytree(EXAMPLES, tmp_path / "else where") / "systems"

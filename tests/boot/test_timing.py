@@ -15,7 +15,7 @@ METERS = {"high": (5000, 500, 0, 3), "low": (20000, 3000, 0, 1), "other": (7000,
 
 
 @pytest.fixture(scope="module")
-def hostile(each_lab):
+def hostile(each_lab_in_a_campaign):
     enclaves = {
         name: meter(period, budget, core=core, priority=priority)
         for name, (period, budget, core, priority) in METERS.items()
@@ -29,7 +29,7 @@ def hostile(each_lab):
         devices=["uart1"],
         shared_memory="12KiB",
     )
-    return each_lab.boot(
+    return each_lab_in_a_campaign.boot(
         enclaves,
         linux={"reserve": [{"core": 0, "period": "10ms", "budget": "2ms", "priority": 2}]},
         after=f"sleep 0.2; insmod /hostile.ko act=storm,{','.join(POWER_CALLS)}; sleep 0.5;"

@@ -176,6 +176,7 @@ def test_compose_drops_the_image_only_once_it_is_stale(project):
     assert not (project.output / "image").exists()
 
 
+@pytest.mark.campaign
 def test_two_builds_fetch_what_their_cache_lacks_once(project, tmp_path, monkeypatch):
     (tmp_path / "cache/inputs").mkdir(parents=True)
     for slow_to_unpack in (cache_folder() / "inputs").glob("linux-*"):

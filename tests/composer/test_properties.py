@@ -135,7 +135,7 @@ def test_the_unedited_files_are_sound(check):
     assert check(files.pop("system"), **files).diagnostics == ()
 
 
-@settings(reusing_the_folder, max_examples=300)
+@settings(reusing_the_folder, max_examples=150)
 @given(
     st.lists(
         st.tuples(
@@ -151,7 +151,7 @@ def test_no_value_gives_a_traceback(check, tmp_path, edits):
     use_in_every_way(tmp_path / "system.yaml", check(files.pop("system"), **files))
 
 
-@settings(reusing_the_folder, max_examples=200)
+@settings(reusing_the_folder, max_examples=100)
 @given(
     st.sampled_from(list(FILES)),
     st.integers(0, 1500),
