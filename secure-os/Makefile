@@ -2,15 +2,20 @@
 #   CONFIG  the secure-os/ folder that `ringmaster compose` rendered
 #   IMAGES  a folder with each enclave's stripped ELF file
 #   MBEDTLS the source of Mbed TLS 3.6
+#   ATTESTATION_KEY  for `attest: true`, a file with the 32 bytes of a P-256 private key
 include ../sdk/freestanding.mk
 
 O ?= build
 MBEDTLS ?= $(error Set MBEDTLS to a folder with the source of Mbed TLS 3.6)
 firmwaredir ?= /lib/firmware
 
-SOURCES := $(sort $(wildcard arch/aarch64/*.[cS] core/*.c crypto/*.c drivers/*.c kernel/*.c))
+# A feature that the system doesn't declare is not even compiled.
+FEATURES := calls $(shell sed -n 's/^.define WITH_\([A-Z]*\) 1$$/\1/p' $(CONFIG)/declared.h | tr A-Z a-z)
+SOURCES := $(sort $(wildcard arch/aarch64/*.[cS] core/*.c crypto/*.c drivers/*.c kernel/*.c)) \
+	$(FEATURES:%=features/%.c)
 LIBC := string.c format.c
-CRYPTO := chacha20.c sha256.c
+CRYPTO := chacha20.c sha256.c $(if $(filter attestation,$(FEATURES)),p256-m.c)
+P256 := $(MBEDTLS)/3rdparty/p256-m/p256-m
 OBJECTS := $(SOURCES:%=$(O)/%.o) $(LIBC:%=$(O)/libc/%.o) $(CRYPTO:%=$(O)/mbedtls/%.o) \
 	$(O)/config.o $(O)/images.o
 PROGRAMS := $(wildcard $(IMAGES)/*.elf)
@@ -18,8 +23,9 @@ DIGESTS := $(PROGRAMS:$(IMAGES)/%.elf=$(O)/digests/%.digest)
 
 # Linux's FP/SIMD registers are live in the kernel, and boot runs with the MMU off.
 # The boards' overheads and the stacks' sizes hold at -O2.
-COMPILE = mkdir -p $(@D) && $(CC) $(CFLAGS) -O2 $(FREESTANDING) $(WARNINGS) -I. \
-	-Icrypto/include -isystem $(MBEDTLS)/include -DMBEDTLS_CONFIG_FILE='"crypto/mbedtls_config.h"' \
+COMPILE = mkdir -p $(@D) && $(CC) $(CFLAGS) -O2 $(FREESTANDING) $(WARNINGS) -I. -I$(CONFIG) \
+	-Icrypto/include -isystem $(MBEDTLS)/include -isystem $(P256) \
+	-DMBEDTLS_CONFIG_FILE='"crypto/mbedtls_config.h"' \
 	-mgeneral-regs-only -mstrict-align -MMD -MP -c -o $@ $<
 
 $(O)/bl32.bin: $(O)/secure-os.elf
@@ -38,6 +44,9 @@ $(O)/mbedtls/%.o: WARNINGS := -Wall -Werror
 $(O)/mbedtls/%.o: $(MBEDTLS)/library/%
 	$(COMPILE)
 
+$(O)/mbedtls/p256-m.c.o: $(P256)/p256-m.c
+	$(COMPILE) -DMBEDTLS_PSA_P256M_DRIVER_ENABLED
+
 $(O)/config.o: $(CONFIG)/config.c
 	$(COMPILE)
 
@@ -46,8 +55,9 @@ $(O)/digests/%.digest: $(IMAGES)/%.elf
 	mkdir -p $(@D)
 	{ echo ".quad $$(wc -c <$<)" && sha256sum <$< | cut -c-64 | sed 's/../.byte 0x&;/g'; } >$@
 
-$(O)/images.o: $(CONFIG)/images.S $(PROGRAMS) $(DIGESTS)
-	$(COMPILE) -Wa,-I$(IMAGES) -Wa,-I$(O)/digests
+$(O)/images.o: $(CONFIG)/images.S $(PROGRAMS) $(DIGESTS) $(ATTESTATION_KEY)
+	$(COMPILE) -Wa,-I$(IMAGES) -Wa,-I$(O)/digests \
+		$(if $(ATTESTATION_KEY),-DATTESTATION_KEY='"$(ATTESTATION_KEY)"')
 
 $(OBJECTS): Makefile $(SDK)/freestanding.mk
 

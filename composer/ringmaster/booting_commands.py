@@ -26,11 +26,11 @@ _DEFAULT_TIMEOUT = 60.0
 _GDB = "gdb-multiarch"
 
 
-def _build(plan: Plan, output: Path | None, lock: Path | None, key: Path | None) -> Image:
+def _build(plan: Plan, output: Path | None, lock: Path | None, *keys: Path | None) -> Image:
     from ringmaster.build.image import build_image
 
     folder = output or Path("build", plan.product)
-    return build_image(plan, folder, lock or plan.project.path.with_suffix(".lock"), key)
+    return build_image(plan, folder, lock or plan.project.path.with_suffix(".lock"), *keys)
 
 
 @contextmanager
@@ -58,12 +58,16 @@ def _wires(_context: click.Context, _option: click.Parameter, texts: tuple[str, 
 @click.command()
 @options.building
 def build(
-    file: Path, variant: str | None, output: Path | None, lock: Path | None, key: Path | None
+    file: Path,
+    variant: str | None,
+    output: Path | None,
+    lock: Path | None,
+    key: Path | None,
+    attestation_key: Path | None,
 ) -> None:
     """Compose, then make a bootable image from Debian's packages."""
-    click.echo(
-        f"built {_build(options.accepted_plan(file, variant), output, lock, key).flash.parent}"
-    )
+    image = _build(options.accepted_plan(file, variant), output, lock, key, attestation_key)
+    click.echo(f"built {image.flash.parent}")
 
 
 @click.command()
@@ -104,6 +108,7 @@ def run(
     output: Path | None,
     lock: Path | None,
     key: Path | None,
+    attestation_key: Path | None,
     until: str | None,
     timeout: float | None,
     clock: Clock,
@@ -130,7 +135,7 @@ def run(
     require_emulator(plan.board)
     check_wires(plan.board, wires)
     debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
-    image = _build(plan, output, lock, key)
+    image = _build(plan, output, lock, key, attestation_key)
     if timeout is None and until and not gdb:
         timeout = _DEFAULT_TIMEOUT
     show = SourceLines(plan, image).added_to(lambda data: click.echo(data, nl=False))

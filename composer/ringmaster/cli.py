@@ -53,7 +53,13 @@ class _Commands(click.Group):
         sys.exit(failure.exit_status)
 
 
-def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budget: bool) -> None:
+def _report(
+    results: Mapping[Path, Verdict],
+    form: str,
+    strict: bool,
+    every_budget: bool,
+    stages: bool = False,
+) -> None:
     from ringmaster import verdicts
 
     if form == "sarif":
@@ -63,7 +69,9 @@ def _report(results: Mapping[Path, Verdict], form: str, strict: bool, every_budg
     elif form == "json":
         click.echo(verdicts.as_json(results, strict, every_budget))
     else:
-        texts = (verdicts.as_text(*result, strict, every_budget) for result in results.items())
+        texts = (
+            verdicts.as_text(*result, strict, every_budget, stages) for result in results.items()
+        )
         click.echo("\n\n".join(texts))
     sys.exit(0 if all(verdicts.passes(verdict, strict) for verdict in results.values()) else 1)
 
@@ -122,7 +130,8 @@ def schedule(
     """Analyse timing alone. Enclaves need no source or memory."""
     from ringmaster import rules
 
-    _report({file: rules.check_timing(file, not no_overheads, variant)}, form, strict, every_budget)
+    verdict = rules.check_timing(file, not no_overheads, variant)
+    _report({file: verdict}, form, strict, every_budget, stages=True)
 
 
 @main.command()
@@ -249,6 +258,7 @@ main.add_command(measuring_commands.drill)
 main.add_command(measuring_commands.calibrate)
 main.add_command(reviewing_commands.report)
 main.add_command(reviewing_commands.print_map)
+main.add_command(reviewing_commands.verify)
 main.add_command(completion.completion)
 
 completion.enable(main.commands.values())

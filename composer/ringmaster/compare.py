@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from ringmaster import rules
+from ringmaster.cooperation_figures import cooperation_figures
 from ringmaster.diagnostics import Diagnostic, counted, visible
 from ringmaster.errors import Rejected
 from ringmaster.model.fields import where_known
@@ -66,7 +67,7 @@ class Comparison:
         ]
 
 
-_KINDS = ("system", "core", "reserve", "enclave", "device")
+_KINDS = ("system", "core", "reserve", "enclave", "task", "channel", "chain", "bus", "device")
 
 
 def compare(files: Sequence[Path], variants: Sequence[str]) -> list[Comparison]:
@@ -108,14 +109,20 @@ def _figures(verdict: Verdict) -> dict[Place, object]:
                 "response_ns": entry.response,
                 "slack_ns": entry.slack,
             }
-            name = entry.member.enclave
-            subject = ("enclave", name) if name else ("reserve", f"{core.core}.{next(reserves)}")
+            member = entry.member
+            subject = ("bus", member.bus) if member.bus else ("enclave", member.enclave or "")
+            if member.is_linux:
+                subject = "reserve", f"{core.core}.{next(reserves)}"
             figures |= {
                 (*subject, key): value for key, value in {"present": True, **timing}.items()
             }
             for child in entry.member.children:
                 inherited = timing | {"budget_ns": child.settings.budget}
                 figures |= {("enclave", child.enclave or "", k): v for k, v in inherited.items()}
+    for kind, section in (("task", "tasks"), ("channel", "channels"), ("chain", "chains")):
+        for name, own in cooperation_figures(verdict)[section].items():
+            single = {key: value for key, value in own.items() if not isinstance(value, list)}
+            figures |= {(kind, name, k): v for k, v in {"present": True, **single}.items()}
     return figures
 
 
@@ -138,6 +145,8 @@ def _memory_and_devices(project: Project) -> Iterator[tuple[Place, object]]:
         yield ("enclave", name, "shared_memory_bytes"), enclave.shared_memory
         for device in enclave.devices:
             owners.setdefault(device, []).append(name)
+    for name, bus in system.buses.items():
+        owners.setdefault(bus.device, []).append(name)
     for device, names in owners.items():
         yield ("device", device, "owner"), ", ".join(names)
 
@@ -213,10 +222,10 @@ def _shown(figure: str, value: object) -> str:
         return f"{value:.1%}"
     if isinstance(value, bool):
         return str(value).lower()
-    if not isinstance(value, int) or figure == "core":
+    if not isinstance(value, int) or not figure.endswith(("_ns", "_bytes")):
         return "none" if value is None else str(value)
     if figure.endswith("_bytes"):
         return "-" * (value < 0) + SIZE.show(abs(value))
     # Never to the system's advantage, as in `check`.
-    up = value < 0 or figure in ("budget_ns", "response_ns")
+    up = value < 0 or figure in ("budget_ns", "response_ns", "latency_ns", "blocking_ns")
     return "-" * (value < 0) + DURATION.show_rounded(abs(value), up=up)

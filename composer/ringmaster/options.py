@@ -82,7 +82,15 @@ def building(command: Callable[..., None]) -> Callable[..., None]:
         show_envvar=True,
         help="An RSA key, in PEM form, to sign the firmware with for trusted board boot.",
     )
-    return file_argument(variant(output(lock(key(command)))))
+    attestation_key = click.option(
+        "--attestation-key",
+        metavar="FILE",
+        callback=_key_file,
+        envvar="RINGMASTER_ATTESTATION_KEY",
+        show_envvar=True,
+        help="A P-256 key, in PEM form, that the firmware holds and signs statements with.",
+    )
+    return file_argument(variant(output(lock(key(attestation_key(command))))))
 
 
 def reporting(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ringmaster.errors import Rejected
+from ringmaster.feature_plan import FeaturePlan
 from ringmaster.linux_plan import LinuxPlan, plan_linux
 from ringmaster.load.sources import SourceTree
 from ringmaster.model.board import Board
@@ -44,7 +45,7 @@ _POWERS = {
 class TaskPlan:
     ticks: Task
     enclave: int | None
-    """None for Linux's reserve."""
+    """None for Linux's reserve, and for a monitor."""
     starts_at_boot: bool
     listens: bool = False
     parent: int | None = None
@@ -52,6 +53,12 @@ class TaskPlan:
     price: int = 0
     bound: int | None = None
     """On its response, in nanoseconds."""
+    bus: int | None = None
+    """That it is the monitor of."""
+
+    @property
+    def is_linux(self) -> bool:
+        return self.enclave is None and self.bus is None
 
 
 @dataclass(frozen=True)
@@ -127,6 +134,10 @@ class Plan:
     @functools.cached_property
     def linux(self) -> LinuxPlan:
         return plan_linux(self.project, {each.name: each.core for each in self.enclaves})
+
+    @functools.cached_property
+    def features(self) -> FeaturePlan:
+        return FeaturePlan(self.project)
 
     @property
     def variant(self) -> str | None:
@@ -218,6 +229,10 @@ def _plan_tasks(
     """Children follow their parent, which is how the kernel breaks their tie."""
     tasks: list[TaskPlan] = []
     for entry in entries:
+        if entry.member.bus:
+            bus = list(project.system.buses).index(entry.member.bus)
+            tasks.append(TaskPlan(entry.ticks, None, True, bound=entry.response, bus=bus))
+            continue
         if (name := entry.member.enclave) is None:
             tasks.append(TaskPlan(entry.ticks, None, starts_at_boot=True))
             continue

@@ -16,29 +16,56 @@ from ringmaster.errors import Rejected
 from ringmaster.load.includes import Description, path_named_by
 from ringmaster.load.node import REMOVE, Key, Node, Removal
 from ringmaster.load.variants import VARIANTS
+from ringmaster.model.buses import Bus, Client, Grant, LinuxClient, Step, Template
+from ringmaster.model.channels import Chain, Channel
 from ringmaster.model.fields import Section
+from ringmaster.model.labels import Labelling, Labels
 from ringmaster.model.linux_side import Proxy, Repository
+from ringmaster.model.periodic import InnerTask
 from ringmaster.model.project import is_board_path, no_such_variant
 from ringmaster.model.system import BASE, Enclave, Linux, Reserve, System, Variant
 
 Place = tuple[Key, ...]
 
-_NUMBER_KEYS = ("format", "core", "priority")
+_NUMBER_KEYS = (
+    *("format", "core", "priority", "depth", "per_job", "min", "max"),
+    *("write", "read", "wait", "value", "mask", "bit"),
+)
+_TRUTHS = (("signed",), ("enclaves", "*", "attest"), ("channels", "*", "may_fill"))
 
+_BUS = ("buses", "*")
 _SECTIONS: dict[Place, type[Section]] = {
     (): System,
     ("linux",): Linux,
     ("linux", "reserve", "*"): Reserve,
+    ("linux", "reserve", "*", "tasks", "*"): InnerTask,
     ("linux", "repos", "*"): Repository,
     ("enclaves", "*"): Enclave,
     ("enclaves", "*", "proxy"): Proxy,
+    ("enclaves", "*", "tasks", "*"): InnerTask,
+    ("channels", "*"): Channel,
+    ("chains", "*"): Chain,
+    _BUS: Bus,
+    (*_BUS, "templates", "*"): Template,
+    (*_BUS, "templates", "*", "steps", "*"): Step,
+    (*_BUS, "clients", "*"): Client,
+    (*_BUS, "clients", "*", "allow", "*"): Grant,
+    (*_BUS, "linux"): LinuxClient,
+    (*_BUS, "linux", "allow", "*"): Grant,
+    ("labels",): Labelling,
+    ("labels", "devices", "*"): Labels,
+    ("labels", "paths", "*"): Labels,
 }
 _PATHS = (
     *(("enclaves", "*", "source"), ("enclaves", "*", "binary")),
     *(("linux", "files", "*"), ("linux", "layers", "*")),
 )
 # Maps whose keys are the user's own.
-_NAMED = (("enclaves",), ("enclaves", "*", "env"), ("linux", "files"), ("linux", "repos"))
+_NAMED = {
+    *(("enclaves", "*", "env"), ("linux", "files")),
+    *((*place, "locks") for place, model in _SECTIONS.items() if model is InnerTask),
+    *(place[:-1] for place in _SECTIONS if place[-1:] == ("*",)),
+}
 
 
 def merged_tree(path: Path, variant: str | None = None) -> Node:
@@ -121,10 +148,11 @@ def as_data(node: Node, place: Place = ()) -> object:
     if _is_removal(node, place):
         return None
     level = _level(place)
-    if level == ("signed",) and node.value:
+    if level in _TRUTHS and node.value:
         with suppress(ValidationError):
             return TypeAdapter(bool).validate_python(node.value)
     is_number = level[-1] in _NUMBER_KEYS or level[-3:-1] == ("proxy", "cores")
+    is_number |= level[-2:-1] == ("selects",)
     if is_number and re.fullmatch(r"0|[1-9][0-9]{0,17}", node.value or ""):
         return int(node.value or "")
     return node.value or ""

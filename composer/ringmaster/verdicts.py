@@ -6,16 +6,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ringmaster.cooperation_figures import cooperation_figures, cooperation_tables
 from ringmaster.diagnostics import counted, visible
 from ringmaster.model.units import DURATION
 from ringmaster.rules import Verdict
 from ringmaster.rules.schedule import CoreSchedule, Member, Scheduled
+from ringmaster.timing.activation import Activation, activation
 from ringmaster.timing.sensitivity import BudgetSearch, Largest, largest_donation
 from ringmaster.timing.tasks import MAX_STEPS, Effort
 
 # The search runs the analysis many times for each task.
 MOST_TASKS_SEARCHED_UNASKED = 32
 _STEPS_PER_UNASKED_TRY = 200_000
+
+_STAGES = ["activation", "section", "call", "interrupt", "switch", "others", "total"]
 
 _time = partial(DURATION.show_rounded, up=False)
 
@@ -27,6 +31,7 @@ class _Line(NamedTuple):
     entry: Scheduled
     member: Member
     largest: Largest | None
+    activation: Activation | None = None
 
     @property
     def parent(self) -> str | None:
@@ -50,6 +55,7 @@ def as_json(
         path: {name: _enclaves(each, every_budget) for name, each in verdict.products.items()}
         for path, verdict in verdicts.items()
     }
+    more = {path: _sections(verdict) for path, verdict in verdicts.items()}
     report = {
         "ok": all(passes(verdict, strict) for verdict in verdicts.values()),
         "diagnostics": [each.as_json() for v in verdicts.values() for each in v.diagnostics],
@@ -59,11 +65,18 @@ def as_json(
             for name, figures in next(iter(enclaves[path].values())).items()
         },
         "cores": [core for path, verdict in verdicts.items() for core in _cores(path, verdict)],
+        **{
+            section: {
+                key(path, name): own for path in more for name, own in more[path][section].items()
+            }
+            for section in next(iter(more.values()))
+        },
         "variants": {
             key(path, name): {
                 "ok": passes(each, strict),
                 "enclaves": enclaves[path][name],
                 "cores": _cores(path, each),
+                **_sections(each),
             }
             for path, verdict in verdicts.items()
             for name, each in verdict.variants.items()
@@ -72,10 +85,29 @@ def as_json(
     return json.dumps(report, indent=2)
 
 
-def as_text(path: Path, verdict: Verdict, strict: bool = False, every_budget: bool = False) -> str:
+def _sections(verdict: Verdict) -> dict[str, dict[str, dict[str, object]]]:
+    others: dict[str, dict[str, dict[str, object]]] = {"reserves": {}, "buses": {}}
+    for core, entry in ((c, e) for c in verdict.schedule for e in c.entries):
+        if not (member := entry.member).enclave:
+            others["buses" if member.bus else "reserves"][str(member.path[-1])] = {
+                "core": core.core,
+                "period_ns": member.settings.period_ns,
+                "budget_ns": member.settings.budget,
+                "response_ns": entry.response,
+            }
+    return others | cooperation_figures(verdict)
+
+
+def as_text(
+    path: Path,
+    verdict: Verdict,
+    strict: bool = False,
+    every_budget: bool = False,
+    stages: bool = False,
+) -> str:
     titled = {f"{path} ({name})": each for name, each in verdict.variants.items()}
     reports = [
-        "\n".join([_summary(title, each, strict), *_table(each, every_budget)])
+        "\n".join([_summary(title, each, strict), *_tables(each, every_budget, stages)])
         for title, each in (titled or {str(path): verdict}).items()
     ]
     overall = [_summary(str(path), verdict, strict)] * (len(reports) > 1)
@@ -124,7 +156,8 @@ def _lines(verdict: Verdict, every_budget: bool) -> Iterator[_Line]:
     for core in verdict.schedule:
         for index, largest in enumerate(_largest_budgets(core, every_budget)):
             entry = core.entries[index]
-            yield _Line(core, entry, entry.member, largest)
+            start = activation(core.timing, index, entry.response) if entry.response else None
+            yield _Line(core, entry, entry.member, largest, start)
             for position, child in enumerate(entry.member.children):
                 most = largest and largest_donation(core.timing, index, position, largest)
                 yield _Line(core, entry, child, most)
@@ -135,7 +168,7 @@ def _enclaves(verdict: Verdict, every_budget: bool) -> dict[str, dict[str, objec
         name: {"response_ns": None} for name in verdict.enclaves
     }
     for line in _lines(verdict, every_budget):
-        core, entry, member, largest = line
+        core, entry, member, largest, start = line
         if not member.enclave:
             continue
         given, budget = entry.member.settings, member.settings.budget
@@ -154,14 +187,35 @@ def _enclaves(verdict: Verdict, every_budget: bool) -> dict[str, dict[str, objec
                 "largest_budget_ns": largest.budget,
                 "largest_budget_is_exact": largest.exact,
             }
+        if start:
+            figures[member.enclave] |= {
+                "activation_ns": start.total,
+                "activation": {f"{stage}_ns": time for stage, time in start._asdict().items()},
+            }
         if line.parent:
             figures[member.enclave]["parent"] = line.parent
     return figures
 
 
-def _table(verdict: Verdict, every_budget: bool) -> Iterator[str]:
+def _tables(verdict: Verdict, every_budget: bool, stages: bool) -> Iterator[str]:
+    lines = list(_lines(verdict, every_budget))
+    yield from _table(verdict, lines)
+    starts = [
+        [
+            line.member.enclave,
+            *(_time(t, up=True) for t in (*line.activation, line.activation.total)),
+        ]
+        for line in lines
+        if stages and line.member.enclave and line.activation
+    ]
+    for table in (*[[_STAGES, *starts]] * bool(starts), *cooperation_tables(verdict)):
+        yield ""
+        yield from aligned(table)
+
+
+def _table(verdict: Verdict, lines: Sequence[_Line]) -> Iterator[str]:
     cores = [core for core in verdict.schedule if core.entries]
-    rows = [_row(line) for line in _lines(verdict, every_budget)]
+    rows = [_row(line) for line in lines]
     if not rows:
         return
     headings = list(dict.fromkeys(heading for row in rows for heading in row))
@@ -177,9 +231,9 @@ def _table(verdict: Verdict, every_budget: bool) -> Iterator[str]:
 
 
 def _row(line: _Line) -> dict[str, str]:
-    core, entry, member, largest = line
+    core, entry, member, largest, _ = line
     given, budget, slack = entry.member.settings, member.settings.budget, entry.slack
-    row = {"enclave": member.enclave or "(Linux)", "core": str(core.core)}
+    row = {"enclave": member.enclave or f"({member.bus or 'Linux'})", "core": str(core.core)}
     if core.timing.kernel.policy == "fp":
         row["priority"] = str(entry.task.priority)
     row |= {

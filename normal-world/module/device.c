@@ -248,15 +248,18 @@ static int __init ringmaster_init(void)
     if (status)
         return status;
     status = misc_register(&device);
-    if (status)
+    if (status) {
         stop_listening();
-    else
-        rm_news_check();
-    return status;
+        return status;
+    }
+    rm_bus_init();
+    rm_news_check();
+    return 0;
 }
 
 static void __exit ringmaster_exit(void)
 {
+    rm_bus_exit();
     misc_deregister(&device);
     stop_listening();
 }

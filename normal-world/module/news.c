@@ -22,7 +22,9 @@ static void tell_of(u64 enclave)
 
     for (int i = 0; i < RM_LONGEST_NAME && (i == 0 || name[i - 1]); i++)
         name[i] = (char)ask(enclave, RM_NEWS_NAME + i);
-    if (kind == RM_STOP_EXITED)
+    if (kind == RM_STOP_SECRET)
+        pr_err(KBUILD_MODNAME ": %s has ended; its labels keep the cause secret\n", name);
+    else if (kind == RM_STOP_EXITED)
         pr_err(KBUILD_MODNAME ": %s exited with status %d\n", name,
                (int)ask(enclave, RM_NEWS_STATUS));
     else

@@ -132,6 +132,14 @@ int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
     case RM_SYS_SIGNAL_CHILD:
     case RM_SYS_REAP:
         return -RM_ECHILD;
+    case RM_SYS_NAME:
+        warnx("there are no channels, tasks or buses in a Linux process");
+        return -RM_ENOENT;
+    case RM_SYS_ATOMIC_BEGIN:
+    case RM_SYS_ATOMIC_END:
+        return 0;
+    case RM_SYS_ATTEST:
+        return -RM_ENODEV;
     default:
         return rm_host_signal_call(number, x);
     }

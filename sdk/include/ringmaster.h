@@ -111,7 +111,8 @@ int rm_reap(int child, struct rm_ending *ending);
 /*
  * Queues text for standard output, whole or not at all, even before Linux has booted. Returns its
  * length, or: RM_EAGAIN while the queue is too full; RM_EMSGSIZE past RM_PRINT_CAPACITY; RM_ENODEV
- * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list.
+ * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list; RM_EPERM in a
+ * task.
  *
  * Text goes to Linux at once if the proxy has attached and earlier text is out. Otherwise it waits
  * for a later print or wait, and is lost if the enclave faults first.

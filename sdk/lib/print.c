@@ -14,6 +14,7 @@
 #include "requests.h"
 #include "ring.h"
 #include "shared.h"
+#include "waiting.h"
 
 #define STANDARD_OUTPUT 1
 
@@ -84,6 +85,9 @@ bool rm_print_flush(void)
 /* Makes room, if Linux has caught up. */
 static int prepare(void)
 {
+    /* It may have preempted `main` amid a print. */
+    if (rm_is_in_task())
+        return -RM_EPERM;
     if (rm_ring_connect() == -RM_ENODEV)
         return -RM_ENODEV;
     rm_print_flush();

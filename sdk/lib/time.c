@@ -1,11 +1,12 @@
 #include <ringmaster.h>
 
 #include "kernel.h"
+#include "ticks.h"
 #include "waiting.h"
 
 #define NANOSECONDS 1000000000UL
 
-static uint64_t to_nanoseconds(uint64_t ticks)
+uint64_t rm_ticks_to_ns(uint64_t ticks)
 {
     uint64_t hz = rm_counter_hz();
 
@@ -25,7 +26,7 @@ static uint64_t to_ticks(uint64_t nanoseconds)
 
 uint64_t rm_now_ns(void)
 {
-    return to_nanoseconds(rm_counter());
+    return rm_ticks_to_ns(rm_counter());
 }
 
 __attribute__((weak)) void rm_before_waiting(void)
@@ -33,9 +34,15 @@ __attribute__((weak)) void rm_before_waiting(void)
     rm_print_flush();
 }
 
+__attribute__((weak)) bool rm_is_in_task(void)
+{
+    return false;
+}
+
 void rm_wait_period(void)
 {
-    rm_before_waiting();
+    if (!rm_is_in_task())
+        rm_before_waiting();
     rm_syscall(RM_SYS_YIELD, (uint64_t[RM_SYSCALL_REGISTERS]){0});
 }
 
@@ -46,7 +53,8 @@ int rm_wait_event(uint64_t until_ns)
 
     /* A parent or a child is released in every period, whatever it waits for. */
     do {
-        rm_before_waiting();
+        if (!rm_is_in_task())
+            rm_before_waiting();
         rm_syscall(RM_SYS_WAIT, (uint64_t[RM_SYSCALL_REGISTERS]){0, until});
         events = (int)rm_syscall(RM_SYS_TAKE_EVENTS, (uint64_t[RM_SYSCALL_REGISTERS]){0});
     } while (!events && rm_counter() < until);
@@ -67,7 +75,7 @@ struct rm_stats rm_get_stats(void)
         .jobs = x[1],
         .overruns = x[2],
         .misses = x[3],
-        .worst_response_ns = to_nanoseconds(x[4]),
-        .release_ns = to_nanoseconds(x[5]),
+        .worst_response_ns = rm_ticks_to_ns(x[4]),
+        .release_ns = rm_ticks_to_ns(x[5]),
     };
 }

@@ -88,10 +88,9 @@ static uint64_t rank(enum sched_policy policy, const struct task *task)
     return UINT32_MAX - task->priority;
 }
 
-struct sched_decision sched_decide(struct run_queue *queue, uint64_t now)
+static struct sched_decision decide(const struct run_queue own, uint64_t now)
 {
     struct sched_decision decision = {.task = NULL, .next_release = SCHED_NEVER};
-    const struct run_queue own = *queue;
     uint64_t best = UINT64_MAX;
 
     for (size_t i = 0; i < own.count; i++) {
@@ -113,6 +112,17 @@ struct sched_decision sched_decide(struct run_queue *queue, uint64_t now)
     return decision;
 }
 
+__attribute__((flatten)) struct sched_decision sched_decide(struct run_queue *queue, uint64_t now)
+{
+    return decide(*queue, now);
+}
+
+__attribute__((flatten)) struct sched_decision sched_decide_threads(struct task *tasks,
+                                                                    size_t count, uint64_t now)
+{
+    return decide((struct run_queue){SCHED_FIXED_PRIORITY, tasks, count}, now);
+}
+
 uint64_t sched_expiry(struct sched_decision decision, uint64_t start)
 {
     if (!decision.task)
@@ -120,15 +130,26 @@ uint64_t sched_expiry(struct sched_decision decision, uint64_t start)
     return earlier(decision.next_release, start + decision.task->allowed - decision.task->used);
 }
 
-bool sched_charge(struct task *task, uint64_t start, uint64_t end, bool yielded)
+static bool charge(struct task *task, uint64_t time, uint64_t end, bool yielded)
 {
-    task->used += end - start;
+    task->used += time;
     bool overran = !yielded && task->used >= task->allowed;
 
     task->stats.overruns += overran;
     if (yielded || overran)
         end_job(task, end);
     return overran;
+}
+
+__attribute__((flatten)) bool sched_charge(struct task *task, uint64_t start, uint64_t end,
+                                           bool yielded)
+{
+    return charge(task, end - start, end, yielded);
+}
+
+bool sched_charge_thread(struct task *task, uint64_t time, uint64_t now, bool yielded)
+{
+    return charge(task, time, now, yielded) || yielded;
 }
 
 void sched_block(struct task *task, uint64_t wake)

@@ -42,7 +42,8 @@ struct task_stats {
 struct task {
     uint64_t period, budget, deadline;
     uint32_t priority;       /* larger is more urgent */
-    struct enclave *enclave; /* NULL for Linux's reserve */
+    struct enclave *enclave; /* NULL for Linux's reserve, and for a monitor */
+    const struct bus *bus;   /* that it is the monitor of */
     struct task *parent;
     uint64_t price; /* a child's budget and overheads */
     /* If interrupts wake it: unmasks or masks them. Returns whether one is raised. */
@@ -84,6 +85,13 @@ uint64_t sched_expiry(struct sched_decision decision, uint64_t start);
 
 /* Charges a ready task. Returns true if that used up its budget without a yield. */
 bool sched_charge(struct task *task, uint64_t start, uint64_t end, bool yielded);
+
+/*
+ * The same two for an enclave's threads, which the probe and the trace must not take for a core's
+ * tasks. The second returns true if the job has ended.
+ */
+struct sched_decision sched_decide_threads(struct task *tasks, size_t count, uint64_t now);
+bool sched_charge_thread(struct task *task, uint64_t time, uint64_t now, bool yielded);
 
 /* After a yield: puts off the next release until `wake`, an interrupt or sched_wake. */
 void sched_block(struct task *task, uint64_t wake);

@@ -1,5 +1,7 @@
 /* From TF-A's hand-over to each core's loop. All memory is given out here, on the first core. */
 #include "arch/aarch64/monitor.h"
+#include "declared.h"
+#include "features/attestation.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
 #include "kernel/pages.h"
@@ -43,12 +45,21 @@ void boot_map_kernel(void)
 
         map_registers(base - base % RM_PAGE_SIZE, RM_PAGE_SIZE);
     }
+    for (size_t i = 0; WITH_BUS && i < system->bus_count; i++) {
+        uint64_t first = system->buses[i].base % RM_PAGE_SIZE;
+
+        map_registers(system->buses[i].base - first, RM_WHOLE_PAGES(first + system->buses[i].size));
+    }
 }
 
 static void boot_system(const struct system *system)
 {
+    if (WITH_ATTESTATION)
+        attestation_measure_system();
     for (size_t i = 0; i < system->device_count; i++)
         system->devices[i].driver->init(&system->devices[i]);
+    for (size_t i = 0; WITH_BUS && i < system->bus_count; i++)
+        bus_set_up(&system->buses[i]);
     if (cpu_counter_hz() != system->timer_hz)
         panic("the counter runs at %lu Hz, but the board file says %lu Hz", cpu_counter_hz(),
               system->timer_hz);

@@ -1,4 +1,5 @@
 /* The secure interrupts: each core's timer, and those of owned devices. */
+#include "declared.h"
 #include "kernel/kernel.h"
 
 /* TF-A's ports keep these software interrupts secure. Some GICs let Linux raise them even so. */
@@ -30,6 +31,11 @@ void interrupts_claim_devices(void)
         make_most_urgent(gic->distributor.base, device->interrupt);
         route(device);
     }
+    /* A monitor polls. This only keeps Linux from watching the bus. */
+    for (size_t i = 0; WITH_BUS && i < system_config.bus_count; i++) {
+        gic_enable(gic->distributor.base, system_config.buses[i].interrupt, false);
+        make_most_urgent(gic->distributor.base, system_config.buses[i].interrupt);
+    }
 }
 
 void interrupts_start_core(uint64_t index)
@@ -52,7 +58,7 @@ bool interrupts_listen(struct task *task, bool on)
     return on && devices_have_input(task->enclave);
 }
 
-bool interrupts_take(const struct core *core, uint64_t expiry)
+bool interrupts_take(struct core *core, uint64_t expiry)
 {
     cpu_timer_stop();
     uint32_t id = system_config.gic.driver->dismiss(&system_config.gic);
@@ -67,6 +73,9 @@ bool interrupts_take(const struct core *core, uint64_t expiry)
             route(device); /* QEMU's GICv2 lets Linux move it */
         } else if (device->owner->task->listening) {
             sched_wake(device->owner->task, now); /* and the release masks it */
+            core->turn.expiry = now;
+            if (WITH_ATOMIC) /* which may have to wait */
+                gic_enable(system_config.gic.distributor.base, id, false);
             return true;
         }
     }

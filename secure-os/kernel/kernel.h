@@ -11,6 +11,7 @@
 enum outcome {
     OUTCOME_CONTINUE,
     OUTCOME_PREEMPTED,
+    OUTCOME_THREADS_CHANGED,
     OUTCOME_YIELDED,
     OUTCOME_BLOCKED,
     OUTCOME_EXITED,
@@ -19,6 +20,8 @@ enum outcome {
 
 /* run.c */
 _Noreturn void core_run(struct core *core);
+/* Runs the context that is loaded, and serves its calls. */
+enum outcome run_enclave_until(struct enclave *enclave, uint64_t expiry);
 
 /* syscall.c */
 enum outcome syscall_handle(struct enclave *enclave);
@@ -75,11 +78,26 @@ void interrupts_claim_devices(void);
 void interrupts_start_core(uint64_t index);
 bool interrupts_listen(struct task *task, bool on);
 /* Stops the timer. Returns true only if the turn has expired, or a device has woken its owner. */
-bool interrupts_take(const struct core *core, uint64_t expiry);
+bool interrupts_take(struct core *core, uint64_t expiry);
 
 /* random.c */
 void random_init(void);
 /* Work. */
 int64_t random_draw(void *subject);
+bool random_fill(struct enclave *enclave, void *bytes, size_t size);
+
+/* features/calls.c */
+int64_t features_call(struct enclave *enclave, uint64_t *x);
+work_function features_long_call(uint64_t number);
+int64_t features_linux_call(const uint64_t call[5]);
+
+/* features/threads.c */
+enum outcome threads_take_turn(struct enclave *enclave);
+
+/* NULL while `main` runs, which alone takes signals and has long work done. */
+static inline struct task *running_task(const struct enclave *enclave)
+{
+    return enclave->threads ? enclave->threads->running : NULL;
+}
 
 #endif

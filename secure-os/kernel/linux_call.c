@@ -63,6 +63,10 @@ int64_t linux_call_handle(const uint64_t call[5])
         return report_news_count();
     case RM_SMC_NEWS:
         return enclave ? report_news(enclave, call[2]) : -RM_ENODEV;
+    case RM_SMC_BUS_NAME:
+    case RM_SMC_BUS_SUBMIT:
+    case RM_SMC_BUS_RESULT:
+        return features_linux_call(call);
     default:
         return -1; /* the calling convention's "unknown function" */
     }

@@ -6,19 +6,20 @@
 
 extern uint8_t page_pool[], page_pool_end[];
 
-static uint8_t *next = page_pool;
+/* Not a pointer, which would be in the image, and would change before that is measured. */
+static uint64_t taken;
 
 void *pages_take(uint64_t size)
 {
-    uint8_t *start = next;
+    uint8_t *start = page_pool + taken;
 
     if (size > (uintptr_t)page_pool_end - (uintptr_t)start)
         panic("the enclaves need more memory than the plan gives them");
-    next += size;
+    taken += size;
     return memset(start, 0, size);
 }
 
 void pages_seal(void)
 {
-    next = page_pool_end;
+    taken = (uintptr_t)page_pool_end - (uintptr_t)page_pool;
 }

@@ -16,14 +16,19 @@ void random_init(void)
     is_seeded = monitor_take_seed(seed) && system_config.seed_is_fresh;
 }
 
-int64_t random_draw(void *subject)
+bool random_fill(struct enclave *enclave, void *bytes, size_t size)
 {
-    struct enclave *enclave = subject;
     uint64_t draw = enclave->draws++;
     uint32_t nonce[] = {(uint32_t)enclave_index(enclave), (uint32_t)draw, (uint32_t)(draw >> 32)};
 
-    if (!is_seeded)
-        return -RM_ENODEV;
-    crypto_key_stream(seed, nonce, &enclave->context.x[1], RM_RANDOM_CHUNK);
-    return 0;
+    if (is_seeded)
+        crypto_key_stream(seed, nonce, bytes, size);
+    return is_seeded;
+}
+
+int64_t random_draw(void *subject)
+{
+    struct enclave *enclave = subject;
+
+    return random_fill(enclave, &enclave->context.x[1], RM_RANDOM_CHUNK) ? 0 : -RM_ENODEV;
 }

@@ -61,6 +61,9 @@ void report_overrun(struct enclave *enclave)
 {
     uint64_t count = enclave->task->stats.overruns;
 
+    /* With tasks, using up the budget is its ordinary way. */
+    if (enclave->holds_secrets || enclave->threads)
+        return;
     if ((count & (count - 1)) == 0 && (count & 0x1111111111111111UL))
         enqueue(enclave);
 }
@@ -77,6 +80,8 @@ static int64_t speak(void *about)
                            name, to_microseconds(told->enclave->task->budget), told->stats.overruns,
                            told->stats.jobs, to_microseconds(told->stats.longest_run),
                            to_microseconds(told->stats.worst_response));
+    else if (stop->kind == RM_STOP_SECRET)
+        console_begin_line("%s has ended; its labels keep the cause secret", name);
     else if (stop->kind == RM_STOP_EXITED)
         console_begin_line("%s exited with status %d", name, stop->status);
     else
@@ -89,6 +94,14 @@ static int64_t speak(void *about)
     return 0;
 }
 
+/* An enclave chooses its status and where it faults, so either could be made of a secret. */
+static struct stop public_stop(const struct enclave *enclave)
+{
+    if (!enclave->holds_secrets)
+        return enclave->stop;
+    return (struct stop){.count = enclave->stop.count, .kind = RM_STOP_SECRET};
+}
+
 static bool begin_speech(struct core *core)
 {
     struct enclave *enclave = core->first_report;
@@ -96,8 +109,8 @@ static bool begin_speech(struct core *core)
 
     if (!atomic_compare_exchange_strong(&speaker, &nobody, core))
         return false;
-    subject =
-        (struct subject){enclave, enclave->report.of_stop, enclave->stop, enclave->task->stats};
+    subject = (struct subject){enclave, enclave->report.of_stop, public_stop(enclave),
+                               enclave->task->stats};
     core->first_report = enclave->report.next;
     enclave->report = (struct report){0};
     work_begin(&speech, speak, &subject, NULL);
@@ -141,7 +154,7 @@ static int64_t code_address(const struct enclave *enclave, uint64_t address)
 /* Never the address that a fault touched, or a wild one, which could be made of a secret. */
 int64_t report_news(const struct enclave *enclave, uint64_t item)
 {
-    struct stop stop = enclave->stop;
+    struct stop stop = public_stop(enclave);
 
     if (!system_config.console->owner)
         return -RM_ENODEV;

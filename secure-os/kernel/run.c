@@ -5,6 +5,7 @@
  * an owned interrupt, or the end of a job. Calls, alarms and stray interrupts are served inside it.
  */
 #include "arch/aarch64/monitor.h"
+#include "declared.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
 
@@ -34,26 +35,53 @@ static enum outcome run_program(struct enclave *enclave)
     return cpu_trap_is_syscall() ? syscall_handle(enclave) : OUTCOME_FAULTED;
 }
 
-static enum outcome run_enclave(struct enclave *enclave, uint64_t expiry)
+/* At an interrupt. What falls due amid an atomic section waits for its end. */
+static bool runs_on(struct enclave *enclave, uint64_t *expiry)
 {
+    bool is_due = interrupts_take(enclave->core, *expiry);
+
+    if (!WITH_ATOMIC || enclave->section.state != SECTION_OPEN)
+        return !is_due;
+    *expiry = earlier(*expiry, enclave->core->turn.expiry);
+    return atomic_goes_on(&enclave->section) || cpu_counter() < *expiry;
+}
+
+enum outcome run_enclave_until(struct enclave *enclave, uint64_t expiry)
+{
+    bool is_main = !WITH_THREADS || !running_task(enclave);
     enum outcome outcome = OUTCOME_CONTINUE;
     uint64_t armed = 0;
 
     /* The armed timer ends this loop: it is taken as soon as a call returns. */
     while (outcome == OUTCOME_CONTINUE) {
-        bool working = enclave->work.active;
-        uint64_t due = working ? expiry : earlier(expiry, signals_deliver(enclave));
+        bool working = is_main && enclave->work.active;
+        uint64_t due = expiry;
 
+        if (WITH_ATOMIC && enclave->section.state == SECTION_OPEN)
+            due = enclave->section.end;
+        else if (is_main && !working)
+            due = earlier(expiry, signals_deliver(enclave));
         if (due != armed)
             cpu_timer_set(due);
         armed = due;
         outcome = working ? run_work(enclave) : run_program(enclave);
-        if (outcome == OUTCOME_PREEMPTED && !interrupts_take(enclave->core, expiry)) {
+        if (outcome == OUTCOME_PREEMPTED && runs_on(enclave, &expiry)) {
             outcome = OUTCOME_CONTINUE;
             armed = 0;
         }
     }
+    if (WITH_ATOMIC)
+        atomic_cut(&enclave->section);
     return outcome;
+}
+
+/* A transfer can't be preempted. Every turn tries one, so no budget goes on turns alone. */
+static enum outcome run_monitor(struct core *core, const struct bus *bus)
+{
+    while (bus_serve(bus, core->turn.budget_end))
+        if (interrupts_take(core, core->turn.expiry))
+            return OUTCOME_PREEMPTED;
+    return OUTCOME_YIELDED;
 }
 
 static void run_linux(struct core *core, uint64_t expiry)
@@ -96,8 +124,15 @@ static void take_turn(struct core *core, struct sched_decision decision)
     uint64_t start = cpu_counter();
     uint64_t expiry = sched_expiry(decision, start);
 
-    if (enclave)
-        outcome = run_enclave(enclave, expiry);
+    if ((WITH_ATOMIC || WITH_THREADS || WITH_BUS) && decision.task)
+        core->turn =
+            (struct turn){expiry, start + decision.task->allowed - decision.task->used, start};
+    if (WITH_THREADS && enclave && enclave->threads)
+        outcome = threads_take_turn(enclave);
+    else if (enclave)
+        outcome = run_enclave_until(enclave, expiry);
+    else if (WITH_BUS && decision.task && decision.task->bus)
+        outcome = run_monitor(core, decision.task->bus);
     else
         run_linux(core, expiry);
     if (decision.task)

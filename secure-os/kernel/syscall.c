@@ -1,6 +1,7 @@
 /* Everything that an enclave can ask of the kernel. Every argument is hostile. */
 #include <ringmaster/abi/errors.h>
 
+#include "declared.h"
 #include "kernel/kernel.h"
 
 static int64_t get_stats(const struct task *task, uint64_t *x)
@@ -46,15 +47,15 @@ static work_function long_call(uint64_t number)
     case RM_SYS_REAP:
         return life_reap;
     default:
-        return NULL;
+        return number > RM_SYS_NAME ? features_long_call(number) : NULL;
     }
 }
 
-static int64_t short_call(struct enclave *enclave, uint64_t *x)
+static int64_t short_call(struct enclave *enclave, const struct task *inner, uint64_t *x)
 {
     switch (x[8]) {
     case RM_SYS_STATS:
-        return get_stats(enclave->task, x);
+        return get_stats(inner ? inner : enclave->task, x);
     case RM_SYS_LIMITS:
         return get_limits(enclave, x);
     case RM_SYS_MAP_REGION:
@@ -86,13 +87,14 @@ static int64_t short_call(struct enclave *enclave, uint64_t *x)
     case RM_SYS_SIGNAL_CHILD:
         return life_signal_child(enclave);
     default:
-        return -RM_ENOSYS;
+        return features_call(enclave, x);
     }
 }
 
 enum outcome syscall_handle(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;
+    const struct task *inner = WITH_THREADS ? running_task(enclave) : NULL;
     work_function work = long_call(x[8]);
 
     if (x[8] == RM_SYS_EXIT)
@@ -101,9 +103,12 @@ enum outcome syscall_handle(struct enclave *enclave)
         x[0] = 0;
         return x[8] == RM_SYS_WAIT ? OUTCOME_BLOCKED : OUTCOME_YIELDED;
     }
-    if (work)
+    if (work && !inner) {
         work_begin(&enclave->work, work, enclave, &x[0]);
-    else
-        x[0] = (uint64_t)short_call(enclave, x);
-    return OUTCOME_CONTINUE;
+        return OUTCOME_CONTINUE;
+    }
+    bool is_of_threads = WITH_THREADS && x[8] >= RM_SYS_TASKS_START && x[8] <= RM_SYS_UNLOCK;
+
+    x[0] = (uint64_t)(work ? -RM_EPERM : short_call(enclave, inner, x));
+    return is_of_threads && enclave->threads ? OUTCOME_THREADS_CHANGED : OUTCOME_CONTINUE;
 }

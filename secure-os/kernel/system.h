@@ -5,6 +5,7 @@
 #ifndef SYSTEM_H
 #define SYSTEM_H
 
+#include <ringmaster/abi/attestation.h>
 #include <ringmaster/abi/smc.h>
 #include <ringmaster/abi/syscalls.h>
 
@@ -14,6 +15,11 @@
 #include "core/shared.h"
 #include "drivers/device.h"
 #include "drivers/gic.h"
+#include "features/atomic.h"
+#include "features/bus.h"
+#include "features/channels.h"
+#include "features/names.h"
+#include "features/threads.h"
 #include "kernel/work.h"
 
 /* How an enclave last stopped. */
@@ -64,6 +70,14 @@ struct enclave {
     struct enclave *parent, *first_child, *next_sibling;
     const struct device *first_device;
     struct shared_memory shared;
+    bool holds_secrets; /* by its labels, so nothing that it chose is reported */
+    struct names names;
+    struct port *ports;
+    const struct grant *grants;
+    size_t port_count, grant_count;
+    struct threads *threads;
+    struct rm_statement *statement;
+    struct section section;
 
     /* All but its file: variables, then the heap, then the stack. NULL until a child is spawned. */
     uint8_t *ram, *heap;
@@ -80,11 +94,19 @@ struct enclave {
     struct report report;
 };
 
+/* The one under way on a core. */
+struct turn {
+    uint64_t expiry; /* a device that wakes its owner brings it forward */
+    uint64_t budget_end;
+    uint64_t since; /* when the running thread was last charged */
+};
+
 struct core {
     uint64_t mpidr;
     struct run_queue queue;
 
     atomic_bool is_ready;
+    struct turn turn;
     struct fp_state *fp_owner; /* whose values the registers hold */
     struct fp_state linux_fp;
     int64_t linux_reply;
@@ -107,6 +129,10 @@ struct system {
     size_t enclave_count;
     const struct device *devices;
     size_t device_count;
+    const struct bus *buses;
+    size_t bus_count;
+    struct names linux_names;
+    const struct grant *linux_grants; /* one for each of those */
 };
 
 extern const struct system system_config;

@@ -22,7 +22,10 @@ GCC = [
     *("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-U_FORTIFY_SOURCE"),
 ]
 PREEMPTIBLE = ["-fsanitize-coverage=trace-pc", "-Dmemcpy=fake_memcpy", "-Dmemset=fake_memset"]
-KERNEL = ["kernel/*.c", "core/*.c", "crypto/*.c", "arch/aarch64/mmu.c", "drivers/gicv3.c"]
+KERNEL = [
+    *("kernel/*.c", "core/*.c", "crypto/*.c", "features/calls.c"),
+    *("arch/aarch64/mmu.c", "drivers/gicv3.c"),
+]
 LOADER_EVENTS = {"file loaded", "file refused"}
 
 

@@ -14,8 +14,8 @@ from support import EXAMPLES, HELLO, ROOT
 # A stage may import only those before it.
 PIPELINE = [
     *("resources", "diagnostics", "errors", "output", "timing", "load", "model", "rules"),
-    *("verdicts", "catalogue", "sarif", "show", "compare"),
-    *("linux_plan", "plan", "render", "compose", "pipeline", "scaffold"),
+    *("cooperation_figures", "verdicts", "catalogue", "sarif", "show", "compare"),
+    *("linux_plan", "feature_plan", "plan", "render", "compose", "pipeline", "scaffold"),
     *("build", "wires", "run", "source_lines", "debug", "native", "drill", "trace", "report"),
     *("options", "booting_commands", "measuring_commands", "developing_commands"),
     *("reviewing_commands", "completion", "cli", "__main__"),

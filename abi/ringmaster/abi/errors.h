@@ -23,6 +23,8 @@
 #define RM_ENOSPC        28
 #define RM_EROFS         30
 #define RM_EPIPE         32
+#define RM_ERANGE        34
+#define RM_EDEADLK       35
 #define RM_ENAMETOOLONG  36
 #define RM_ENOSYS        38
 #define RM_ENOTEMPTY     39

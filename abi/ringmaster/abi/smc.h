@@ -53,6 +53,14 @@
 /* (enclave, enum rm_news) -> the item. */
 #define RM_SMC_NEWS 0xf200000dUL
 
+/* Shared buses. Handles count from 0, and past the last these fail with RM_ENOENT. */
+/* (handle, position) -> that character of BUS/TEMPLATE, or 0. */
+#define RM_SMC_BUS_NAME 0xf200000eUL
+/* (handle, select, data) */
+#define RM_SMC_BUS_SUBMIT 0xf200000fUL
+/* (handle, select) -> what the transfer read, or RM_EAGAIN until it has ended. */
+#define RM_SMC_BUS_RESULT 0xf2000010UL
+
 enum rm_news {
     RM_NEWS_STOPS,
     RM_NEWS_KIND,   /* of the last, an enum rm_stop */
@@ -66,6 +74,7 @@ enum rm_stop {
     RM_STOP_EXITED,
     RM_STOP_FAULTED,
     RM_STOP_RESTARTED,
+    RM_STOP_SECRET, /* one of those, of an enclave whose labels hide which */
 };
 
 #define RM_LONGEST_NAME 48

@@ -64,10 +64,50 @@ enum rm_syscall {
     RM_SYS_LIMITS,
     /* Forgets what the signal interrupted, for a handler that has been left by a jump. */
     RM_SYS_SIGNAL_LEAVE,
+
+    /* (index, offset) -> enum rm_name, bytes[4] of a name. The status is its handle. */
+    RM_SYS_NAME,
+
+    /* (handle, size << 32 | offset, bytes[4]): chunks come in order, and the last one sends. */
+    RM_SYS_CHANNEL_SEND,
+    /* (handle, room) -> sender, number, time. The status is the message's size. */
+    RM_SYS_CHANNEL_RECEIVE,
+    /* (handle, offset) -> bytes[4] of that message. Its last chunk takes it off the queue. */
+    RM_SYS_CHANNEL_READ,
+
+    /* After RM_EINTR, call again. */
+    RM_SYS_ATOMIC_BEGIN,
+    RM_SYS_ATOMIC_END,
+
+    /* (nonce[4]): makes a struct rm_statement. */
+    RM_SYS_ATTEST,
+    /* (offset) -> bytes[4] of it. */
+    RM_SYS_STATEMENT,
+
+    /* (handle, pc, sp, x0, x1) */
+    RM_SYS_TASK_CREATE,
+    RM_SYS_TASKS_START,
+    /* (handle) */
+    RM_SYS_LOCK,
+    RM_SYS_UNLOCK,
+
+    /* (handle, select, data) */
+    RM_SYS_BUS_SUBMIT,
+    /* (handle, select) -> when the transfer ended. The status is what it read. */
+    RM_SYS_BUS_RESULT,
+};
+
+enum rm_name {
+    RM_NAME_CHANNEL,
+    RM_NAME_SENDER,
+    RM_NAME_TASK,
+    RM_NAME_LOCK,
+    RM_NAME_TRANSFER, /* BUS/TEMPLATE */
 };
 
 #define RM_SYSCALL_REGISTERS 6
 #define RM_RANDOM_CHUNK      32
+#define RM_CHUNK             32
 
 /* What two registers hold: a device's NUL-padded name, or one transfer. */
 #define RM_DEVICE_CHUNK 16

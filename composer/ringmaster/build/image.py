@@ -34,8 +34,16 @@ class Image:
     kernel_args: tuple[str, ...] = ()
 
 
-def build_image(plan: Plan, folder: Path, lock_path: Path, key: Path | None = None) -> Image:
-    return _build(plan, folder, lock_path, _signer(plan, key), {})
+def build_image(
+    plan: Plan,
+    folder: Path,
+    lock_path: Path,
+    key: Path | None = None,
+    attestation_key: Path | None = None,
+) -> Image:
+    if plan.features.declared["attestation"] and not attestation_key:
+        progress("note: statements are signed with a throwaway key; see --attestation-key")
+    return _build(plan, folder, lock_path, _signer(plan, key), {}, attestation_key)
 
 
 def build_drill_image(
@@ -46,9 +54,18 @@ def build_drill_image(
 
 
 def _build(
-    plan: Plan, folder: Path, lock_path: Path, signer: Signer | None, additions: Mapping[str, File]
+    plan: Plan,
+    folder: Path,
+    lock_path: Path,
+    signer: Signer | None,
+    additions: Mapping[str, File],
+    attestation_key: Path | None = None,
 ) -> Image:
     require(BUILD_TOOLS)
+    if attests := plan.features.declared["attestation"]:
+        from ringmaster.build import attestation  # as slow to import as signing
+
+        private = attestation.read_key(attestation_key) if attestation_key else None
     _refuse(linked.programs_have_sources(plan.project))
     cache = cache_folder()
     _mention_what_needs_yocto(plan)
@@ -62,10 +79,11 @@ def _build(
                     source = inputs.folders["mbedtls"]
                     workspace.use_mbedtls(mbedtls_for_enclaves(cache, source, musl_build))
             workspace.prepare(plan, files, signer)
+            public = attestation.install_key(workspace, private) if attests else None
             _compile(plan, workspace, inputs, signer)
             files |= _image_files(plan, workspace, inputs)
             if not additions:
-                files |= _records(plan, workspace, inputs, files, signer)
+                files |= _records(plan, workspace, inputs, files, signer, public)
             output.publish(files)
     image = folder / IMAGE
     return Image(
@@ -166,6 +184,7 @@ def _records(
     inputs: Inputs,
     files: Mapping[str, File],
     signer: Signer | None,
+    attestation_key: str | None,
 ) -> dict[str, File]:
     def digest(content: bytes | Path) -> str:
         if isinstance(content, Path):
@@ -177,7 +196,7 @@ def _records(
     # kas.yml alone depends on where the output is, and has no part in this image.
     listing = {name: digest(file.content) for name, file in files.items() if name != "kas.yml"}
     key_hash = signer.public_hash if signer else None
-    record = provenance.manifest(plan, listing, parts, inputs.pins, key_hash)
+    record = provenance.manifest(plan, listing, parts, inputs.pins, key_hash, attestation_key)
     return {
         f"{IMAGE}/manifest.json": File(provenance.as_bytes(record)),
         f"{IMAGE}/sbom.cdx.json": File(provenance.as_bytes(provenance.bill_of_materials(record))),

@@ -55,6 +55,7 @@ def manifest(
     parts: Mapping[str, str],
     pins: Mapping[str, tuple[Pin, ...]],
     key_hash: bytes | None,
+    attestation_key: str | None = None,
 ) -> Json:
     """`files` are those of the output, and `parts` are inside them. Each has its SHA-256."""
     return {
@@ -64,6 +65,7 @@ def manifest(
         "board": plan.board.name,
         "ringmaster": importlib.metadata.version("ringmaster"),
         "signing_key_sha256": key_hash.hex() if key_hash else None,
+        "attestation_key": attestation_key,
         "kernel_args": list(plan.linux.kernel_args),
         "enclaves": {
             each.name: {

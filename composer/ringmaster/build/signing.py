@@ -87,16 +87,20 @@ def _hashes(number: int, image: bytes, absent: tuple[int, ...]) -> dict[int, byt
     return present | dict.fromkeys(absent, _SHA256_INFO + bytes(32))
 
 
-def _read_key(path: Path) -> rsa.RSAPrivateKey:
+def read_private_key(path: Path, how_to_make: str) -> object:
     data = path.read_bytes()
     try:
-        key: object = serialization.load_pem_private_key(data, None)
+        return serialization.load_pem_private_key(data, None)
     except TypeError:
-        key = _open_with_passphrase(path, data)
+        return _open_with_passphrase(path, data)
     except (ValueError, UnsupportedAlgorithm):
         raise UsageError(
-            f"{path} is not a private key in PEM form", _CONVERT + MAKE_A_KEY
+            f"{path} is not a private key in PEM form", _CONVERT + how_to_make
         ) from None
+
+
+def _read_key(path: Path) -> rsa.RSAPrivateKey:
+    key = read_private_key(path, MAKE_A_KEY)
     if not isinstance(key, rsa.RSAPrivateKey) or key.key_size not in KEY_SIZES:
         raise UsageError(f"{path} is not an RSA key of 2048, 3072 or 4096 bits", MAKE_A_KEY)
     return key
@@ -104,7 +108,7 @@ def _read_key(path: Path) -> rsa.RSAPrivateKey:
 
 def _open_with_passphrase(path: Path, data: bytes) -> object:
     if not sys.stdin.isatty():
-        hint = "pipe it in: --signing-key <(openssl pkey -in KEY -passin env:PASSPHRASE)"
+        hint = "pipe it in: give the option <(openssl pkey -in KEY -passin env:PASSPHRASE)"
         raise UsageError(f"{path} has a passphrase, and there is no terminal to ask on", hint)
     passphrase = click.prompt(f"Passphrase of {path}", hide_input=True, err=True)
     try:

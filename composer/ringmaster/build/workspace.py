@@ -63,6 +63,7 @@ class Workspace:
             sources_of=sources_of,
             image_files=image_files_of(plan),
             signer=signer,
+            attestation_key=self.attestation_key,
             flavour=self.flavour,
             musl=self._musl,
             mbedtls=self._mbedtls,
@@ -74,6 +75,10 @@ class Workspace:
             if not e.is_binary
         }
         self._enclaves = {sources_of(plan, e).encode(): e for e in plan.enclaves}
+
+    @property
+    def attestation_key(self) -> str:
+        return f"{self.flavour.replace('/', '-')}attestation/key"
 
     def use_musl(self, source: Path, build: Path) -> None:
         """Comes before `prepare`."""

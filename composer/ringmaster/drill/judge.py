@@ -95,7 +95,9 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
             yield f"`{name}` met no worst case: --duration is under two of its periods"
         elif not jobs:
             yield f"`{name}` had no job after the boot: it sleeps, or was never started"
-        if 0 < overruns < jobs:
+        if plan.features.enclaves[name].threads:
+            yield f"`{name}` was measured as a whole; each task can ask `rm_get_stats` for its own"
+        elif 0 < overruns < jobs:
             yield f"`{name}` was stopped by its budget in {overruns} of {jobs} jobs"
 
 

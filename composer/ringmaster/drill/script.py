@@ -65,10 +65,11 @@ def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int |
             **{name: [region.base, region.size] for name, region in memory.items()},
             "gic": [board.gic.version, *(registers.base for registers in plan.gic.values())],
             "quotas": [enclave.quota_pages for enclave in plan.enclaves],
-            "devices": [device.base for device in plan.devices],
+            "devices": [each.base for each in plan.devices] + [b.base for b in plan.features.buses],
             "interrupts": [
                 board.timer.interrupt,
                 *(device.interrupt for device in plan.devices if device.owner is not None),
+                *(bus.interrupt for bus in plan.features.buses),
             ],
         },
     )
@@ -99,7 +100,7 @@ def _straggler(plan: Plan, tasks: Sequence[TaskPlan], turn: int, time: int) -> t
 
 def _least_left_for_linux(plan: Plan) -> float:
     loads = (
-        sum(t.ticks.budget / t.ticks.period for t in tasks if t.enclave is not None and not t.price)
+        sum(t.ticks.budget / t.ticks.period for t in tasks if not t.is_linux and not t.price)
         for tasks in plan.cores
     )
     return max(1 - max(loads), 0.05)

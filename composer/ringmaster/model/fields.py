@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, mod
 
 from ringmaster.load.faults import WRONG_TYPE
 from ringmaster.load.node import NULLS
-from ringmaster.model.faults import BAD_NAME, BAD_TEXT, OUT_OF_RANGE, UNKNOWN_FORMAT
+from ringmaster.model.faults import BAD_NAME, BAD_TEXT, OUT_OF_RANGE, UNKNOWN_CHOICE, UNKNOWN_FORMAT
 from ringmaster.model.units import (
     DURATION,
     FREQUENCY,
@@ -25,6 +25,7 @@ from ringmaster.model.units import (
 FORMAT = 1
 LONGEST_DURATION = 86_400 * NANOSECONDS
 ADDRESS_LIMIT = 1 << 40
+AUTO = 0  # a budget that `check` has yet to find
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,47}"
 
@@ -58,6 +59,12 @@ class Section(BaseModel):
     def partly_known(cls, values: dict[str, Any], unknown: Collection[str]) -> Self:
         """From values that are already valid. Reading one of the others raises Unknown."""
         section = cls.model_construct(**values)
+        for key in unknown:
+            section.__dict__.pop(key, None)
+        return section
+
+    def changed(self, unknown: Collection[str] = (), **values: object) -> Self:
+        section = self.model_copy(update=values)
         for key in unknown:
             section.__dict__.pop(key, None)
         return section
@@ -150,6 +157,14 @@ def _period_of_rate(text: str) -> int:
     return NANOSECONDS // rate
 
 
+def _budget(text: str) -> int:
+    if text == "auto":
+        return AUTO
+    if text.lower().startswith("auto"):
+        raise BadValue(UNKNOWN_CHOICE.name, f"`{text}` is not a time", "did you mean `auto`?")
+    return _within(DURATION.parse_whole(text), text, 1, LONGEST_DURATION, DURATION.show)
+
+
 def _format(text: str) -> int:
     if (version := parse_integer(text)) != FORMAT:
         remedy = "upgrade Ringmaster" if version > FORMAT else f"write `format: {FORMAT}`"
@@ -168,6 +183,13 @@ Name = Annotated[
 # These reach make, the shell and BitBake.
 Word = Annotated[str, *matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", "letters, digits and `_.-`")]
 Duration = Annotated[int, *quantity(DURATION, 1, LONGEST_DURATION)]
+Budget = Annotated[
+    int,
+    *scalar(
+        _budget,
+        {"type": "string", "pattern": f"^auto$|{DURATION.pattern}", "examples": [DURATION.example]},
+    ),
+]
 Cost = Annotated[int, *quantity(DURATION, 0, LONGEST_DURATION)]
 Size = Annotated[int, *quantity(SIZE, 0, ADDRESS_LIMIT)]
 Hertz = Annotated[int, *quantity(FREQUENCY, 10**6, NANOSECONDS)]

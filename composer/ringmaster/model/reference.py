@@ -21,6 +21,7 @@ _TYPE_BY_PATTERN = {
     **{dimension.pattern: name for name, dimension in _QUANTITIES.items()},
     f"^{NAME_PATTERN}$": "name",
     r"^[^\x00]+$": "path",
+    f"^auto$|{DURATION.pattern}": "time or `auto`",
     "^/": "path in Linux",
 }
 # Where the manual says more, by a key's path. NAME is an enclave.
@@ -48,9 +49,18 @@ _MORE = {
     "NAME.parent": "descriptions.md#children",
     "NAME.proxy": "linux.md#proxies",
     "NAME.proxy.operations": "linux.md#the-sandbox",
+    "NAME.atomic": "cooperation.md#atomic-sections",
+    "NAME.attest": "cooperation.md#attestation",
+    "NAME.tasks": "tasks.md",
+    "NAME.secrecy": "flows.md",
+    "channels": "cooperation.md#channels",
+    "chains": "cooperation.md#chains",
+    "buses": "buses.md",
+    "labels": "flows.md",
     "overheads": "timing.md#the-analysis",
     "qemu.round": "timing.md#the-instruction-clock",
 }
+_KINDS = {"InnerTask": "A task", "Labels": "The labels of a device or a path"}
 _INTRODUCTION = """\
 <!-- Made from the schemas by `make schemas`. Edit the model, and not this file. -->
 # Reference
@@ -86,8 +96,10 @@ def _document(model: type[Section], owner: str) -> Iterator[str]:
             inner, place = _map_within(value, f"{path}.{key}".lstrip("."))
             if inner and inner not in headings:
                 is_shared = json.dumps(schema).count(f'"{inner}"') > 1
-                kind = inner.rpartition("/")[2].lower()
-                headings[inner] = f"A {kind}" if is_shared else f"{owner}`{place}`"
+                kind = inner.rpartition("/")[2]
+                headings[inner] = (
+                    _KINDS.get(kind, f"A {kind.lower()}") if is_shared else f"{owner}`{place}`"
+                )
                 below.append((inner, place))
             default = "**required**" if key in section.get("required", ()) else _default(value)
             rows.append((_key(key, path), _type(value, headings), default, value["description"]))

@@ -9,9 +9,18 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
 from ringmaster.model.board import Board
+from ringmaster.model.buses import Bus, Client, Grant, LinuxClient, Template
+from ringmaster.model.channels import Chain, Channel
 from ringmaster.model.fields import Section
+from ringmaster.model.labels import Labelling, Labels
 from ringmaster.model.linux_side import Proxy, Repository
+from ringmaster.model.periodic import InnerTask
 from ringmaster.model.system import EXTENSION, NOT_FOR_A_CHILD, Enclave, Linux, System, Variant
+
+_MERGED: tuple[type[Section], ...] = (
+    *(InnerTask, Channel, Chain, Labelling, Labels),
+    *(Bus, Template, Client, LinuxClient, Grant),
+)
 
 
 class _ForEditors(GenerateJsonSchema):
@@ -59,6 +68,9 @@ def _system_schema() -> dict[str, Any]:
     parts, keys = schema["$defs"], schema["properties"]
     one_period = [{"required": ["period"]}, {"required": ["rate"]}]
     parts["Reserve"]["oneOf"] = one_period
+    # An included file or the base may have the rest of these, so only `check` misses a key.
+    for model in _MERGED:
+        parts[model.__name__].pop("required", None)
     is_child = {"required": ["parent"], "properties": {"parent": {"not": {"type": "null"}}}}
     parts["Enclave"]["if"] = is_child
     parts["Enclave"]["then"] = {"properties": {key: {"type": "null"} for key in NOT_FOR_A_CHILD}}
@@ -74,12 +86,14 @@ def _system_schema() -> dict[str, Any]:
         },
     }
     parts["Variant"]["properties"] = {name: keys[name] for name in Variant.model_fields}
-    for model in (Enclave, Proxy, Repository, Linux, Variant):
+    removable: tuple[type[Section], ...] = (Enclave, Proxy, Repository, Linux, Variant, *_MERGED)
+    for model in removable:
         _allow_null(parts[model.__name__])
         for name, field in model.model_fields.items():
             if not field.is_required() and model is not Variant:
                 _allow_null(parts[model.__name__]["properties"][name])
     _allow_null(parts["Linux"]["properties"]["files"]["additionalProperties"])
+    _allow_null(parts["InnerTask"]["properties"]["locks"]["additionalProperties"])
     schema["patternProperties"] = {f"^{EXTENSION}": {}}
     schema["if"] = {"required": ["include"]}
     schema["else"] = {

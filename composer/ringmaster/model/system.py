@@ -5,28 +5,32 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from ringmaster.model.buses import Bus
+from ringmaster.model.channels import Chain, Channel
 from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY
 from ringmaster.model.fields import (
     Duration,
     Format,
     Name,
-    PeriodOfRate,
     Section,
     Size,
     Text,
     integer,
-    integer_or,
     matching,
     where_known,
 )
+from ringmaster.model.labels import Labelling, Tags
 from ringmaster.model.linux_side import Contents, Proxy, Recipe
+from ringmaster.model.periodic import InnerTask
+from ringmaster.model.periodic import Periodic as Periodic
+from ringmaster.model.periodic import Priority as Priority
+from ringmaster.model.periodic import period_fault as period_fault
 from ringmaster.model.units import BadValue
 
 EXTENSION = "x-"  # starts a top-level key that is only there to hold anchors
 BASE = "base"  # stands for the description with no variant
 
 Core = Annotated[int, *integer(0, 255)]
-Priority = Annotated[int, *integer(0, 2**31 - 1)]
 Variable = Annotated[str, *matching(r"[^=\x00]+", "a name without `=`")]
 
 # The keys that a child can't have, and why.
@@ -52,63 +56,13 @@ def two_programs_fault() -> BadValue:
     return BadValue(KEYS_CONFLICT.name, message, remedy, key="binary")
 
 
-def period_fault(has_period: bool, has_rate: bool) -> BadValue | None:
-    if has_period and has_rate:
-        message = "`period` and `rate` are both given"
-        return BadValue(KEYS_CONFLICT.name, message, KEYS_CONFLICT.remedy, key="rate")
-    if not has_period and not has_rate:
-        remedy = "add `period: 10ms`, or `rate: 100Hz`"
-        return BadValue(MISSING_KEY.name, "`period` is missing", remedy)
-    return None
-
-
-class Periodic(Section):
-    core: Annotated[int | Literal["auto"], *integer_or("auto", 0, 255)] = Field(
-        default=0,
-        description="The core that it runs on, counting from 0. With `auto`, "
-        "one is chosen on which it fits.",
-    )
-    period: Duration | None = Field(
-        default=None, description="The time between releases. Give this or `rate`."
-    )
-    # Held as the period that it means, rounded down.
-    rate: PeriodOfRate | None = Field(
-        default=None, description="Releases per second, in place of `period`."
-    )
-    budget: Duration = Field(description="The processor time that each job gets.")
-    deadline: Duration | None = Field(
-        default=None,
-        description="How soon after its release a job must have had its budget. "
-        "At most the period, which is the default.",
-    )
-    priority: Priority | None = Field(
-        default=None,
-        description="For `fp`: larger is more urgent. Give one to everything on a core, or to "
-        "nothing, and they are chosen for you.",
-    )
-
-    @model_validator(mode="after")
-    def _has_one_period(self) -> Self:
-        if fault := self._release_fault():
-            raise fault
-        return self
-
-    def _release_fault(self) -> BadValue | None:
-        return period_fault(bool(self.period), bool(self.rate))
-
-    @property
-    def period_ns(self) -> int:
-        return self.period or self.rate or 0
-
-    @property
-    def deadline_ns(self) -> int:
-        return self.deadline or self.period_ns
-
-
 class Reserve(Periodic):
     """Processor time that Linux is guaranteed."""
 
     core: Core = Field(default=0, description="The core on which Linux gets it, counting from 0.")
+    tasks: dict[Name, InnerTask] = Field(
+        default={}, description="Linux's real-time threads on this core, to prove against it."
+    )
 
 
 class Linux(Contents):
@@ -188,6 +142,29 @@ class Enclave(Periodic):
     proxy: Proxy = Field(
         default=Proxy.model_construct(), description="How Linux runs the process that does its I/O."
     )
+    atomic: Duration | None = Field(
+        default=None,
+        description="The longest that it may keep its core after `rm_atomic_begin`. More urgent "
+        "tasks wait that long.",
+    )
+    attest: bool = Field(default=False, description="Whether it may call `rm_attest`.")
+    tasks: dict[Name, InnerTask] = Field(
+        default={}, description="Up to 8 periodic threads that share its budget, by name."
+    )
+    secrecy: Tags | None = Field(
+        default=None,
+        description="The secrets that it holds, and the only ones that may reach it. Without the "
+        "key, it takes on those that reach it.",
+    )
+    integrity: Tags = Field(
+        default=(), description="Its tags of trust. All that reaches it must have them too."
+    )
+    declassify: Tags = Field(
+        default=(), description="Secrets that it may receive, and is trusted not to pass on."
+    )
+    endorse: Tags = Field(
+        default=(), description="Tags of trust that it has, whatever reaches it: it checks input."
+    )
 
     @classmethod
     def required_keys(cls, given: Collection[str]) -> list[str]:
@@ -219,6 +196,10 @@ class Variant(Section):
     signed: Change = None
     linux: Change = None
     enclaves: Change = None
+    channels: Change = None
+    chains: Change = None
+    buses: Change = None
+    labels: Change = None
 
 
 class System(Section):
@@ -248,6 +229,18 @@ class System(Section):
     )
     enclaves: dict[Name, Enclave] = Field(
         default_factory=dict, description="The enclaves, by name."
+    )
+    channels: dict[Name, Channel] = Field(
+        default={}, description="Queues and latest values between enclaves, by name."
+    )
+    chains: dict[Name, Chain] = Field(
+        default={}, description="Ways along channels that have a deadline, by name."
+    )
+    buses: dict[Name, Bus] = Field(
+        default={}, description="Devices that the secure OS drives for several clients, by name."
+    )
+    labels: Labelling = Field(
+        default=Labelling.model_construct(), description="The labels of devices and of paths."
     )
     variants: dict[Name, Variant] = Field(
         default_factory=dict, description="More products, each with its changes to this one."

@@ -18,14 +18,14 @@ from ringmaster.errors import Rejected
 from ringmaster.load.faults import WRONG_TYPE
 from ringmaster.load.node import Node
 from ringmaster.model import slips
+from ringmaster.model.buses import Step
 from ringmaster.model.faults import MISSING_KEY, UNKNOWN_CHOICE, UNKNOWN_FORMAT
 from ringmaster.model.fields import Section, Unknown, where_known
+from ringmaster.model.periodic import Recurring, period_fault
 from ringmaster.model.system import (
     NOT_FOR_A_CHILD,
     Enclave,
-    Periodic,
     child_fault,
-    period_fault,
     two_programs_fault,
 )
 from ringmaster.model.units import BadValue
@@ -106,7 +106,7 @@ class Validator:
             # The parent may be in the file that couldn't be read.
             if "parent" in unknown or not self.is_complete:
                 unknown |= {"parent", *(NOT_FOR_A_CHILD.keys() - given.keys())}
-        elif issubclass(model, Periodic):
+        elif issubclass(model, Recurring):
             unknown.discard("parent")
             unknown = self._with_one_period(node, given.keys(), unknown)
         return model.partly_known(values, unknown)
@@ -148,7 +148,9 @@ class Validator:
             remedy = "write it as `[first, second]`, or start each entry with `- `"
             self._wrong_type(f"`{name}` must be a list", node, remedy)
             raise Unknown(name)
-        if _shape(kind)[0] is Section and (slip := slips.dash_before_each_key(node.value)):
+        # A step may well have one key.
+        is_map = _shape(kind)[0] is Section and kind is not Step
+        if is_map and (slip := slips.dash_before_each_key(node.value)):
             self.faults.append(slip)
             raise Unknown(name)
         items = []

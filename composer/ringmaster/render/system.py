@@ -10,13 +10,14 @@ from ringmaster.render.kas import output_layers, render_kas
 from ringmaster.render.templates import render
 from ringmaster.resources import DATA
 
+_CONFIG = ("config.c", "declared.h", "images.S", "kernel.ld")
 # Copied to ringmaster/ in the output, so that it builds with no Ringmaster installed.
 _PRODUCT = ("abi", "kas", "meta-ringmaster", "normal-world", "sdk", "secure-os")
 
 
 def render_system(plan: Plan, kas_prefix: str = "") -> dict[str, File]:
     """`kas_prefix` leads from where kas resolves paths to the output folder."""
-    config = {n: _file(plan, f"secure-os/{n}") for n in ("config.c", "images.S", "kernel.ld")}
+    config = {name: _file(plan, f"secure-os/{name}") for name in _CONFIG}
     launchers = _launchers(plan)
     files = {
         "launchers/README": _file(plan, "launchers/README"),

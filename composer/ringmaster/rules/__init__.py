@@ -6,7 +6,9 @@ That is how one run finds every fault, and none twice.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ringmaster.diagnostics import Diagnostic, Label, counted, has_errors, listed
 from ringmaster.model.fields import where_known
@@ -29,7 +31,10 @@ from ringmaster.rules import (
     time,
     variants,
 )
-from ringmaster.rules.schedule import Schedule, analyse
+from ringmaster.rules.schedule import Schedule, analyse, child_members, is_cooperative, members
+
+if TYPE_CHECKING:
+    from ringmaster.rules.cooperation import Bounds
 
 Check = Callable[[Project], Iterable[Diagnostic]]
 
@@ -44,6 +49,8 @@ class Verdict:
     enclaves: tuple[str, ...] = ()
     variants: Mapping[str, "Verdict"] = field(default_factory=dict)
     """Each one that was judged, the base included. Empty if that was the base alone."""
+    bounds: "Bounds | None" = None
+    """Only for a system with channels, chains, tasks, buses or labels."""
 
     @property
     def ok(self) -> bool:
@@ -83,6 +90,7 @@ def despite_timing(verdict: Verdict) -> Verdict:
     """Makes warnings of the errors that say only that a core has too little time."""
     lenient = (deadlines.DEADLINE_MISSED, deadlines.NOT_PROVEN, deadlines.LINUX_STARVED)
     names = {rule.name for rule in lenient}
+    names |= {"task-deadline-missed", "chain-too-slow", "transfer-too-slow"}
     found = (replace(d, severity="warning") if d.rule in names else d for d in verdict.diagnostics)
     return replace(verdict, diagnostics=tuple(found))
 
@@ -100,7 +108,7 @@ def check_timing(path: Path, overheads: bool = True, variant: str | None = None)
     checks += (*variants.RULES, *children.TIMING_RULES)
     drafts = load_variants(path, ("source", "memory"), variant)
     return _joined(
-        {n: replace(_judge(draft, checks, overheads), project=None) for n, draft in drafts.items()}
+        {n: replace(_judge(d, checks, overheads, True), project=None) for n, d in drafts.items()}
     )
 
 
@@ -121,13 +129,22 @@ def _joined(verdicts: Mapping[str, Verdict]) -> Verdict:
     return replace(first, diagnostics=tuple(sorted(faults, key=_place)), variants=verdicts)
 
 
-def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
+def _judge(
+    draft: Draft, checks: Iterable[Check], overheads: bool, timing_alone: bool = False
+) -> Verdict:
     project, found = draft.project, list(draft.faults)
     if (decisive := only_format_faults(found)) is not found:
         return Verdict(_in_order(decisive, draft))
     schedule: Schedule = ()
     names: tuple[str, ...] = ()
-    for each in checks:
+    if cooperates := is_cooperative(project):
+        # Other systems are checked sooner without these.
+        from ringmaster.rules import cooperation, sizing
+
+        project, unsized = sizing.sized(project, overheads)
+        found += unsized
+    sections: Check = partial(time.budgets_hold_their_sections, overheads=overheads)
+    for each in (*checks, sections):
         with where_known:
             for fault in each(project):
                 found.append(fault)
@@ -137,10 +154,22 @@ def _judge(draft: Draft, checks: Iterable[Check], overheads: bool) -> Verdict:
         schedule = analyse(project, overheads)
     for rule in (*children.SCHEDULE_RULES, *deadlines.RULES):
         found += rule(project, schedule)
+    bounds = None
+    if cooperates:
+        bounds = cooperation.bounds(project, schedule)
+        found += cooperation.faults(project, bounds, overheads, timing_alone)
     whole = tuple(core for core in schedule if core.is_whole)
+    is_known = not has_errors(draft.faults) and _has_every_budget(project)
     return Verdict(
-        _in_order(found, draft), None if has_errors(draft.faults) else project, whole, names
+        _in_order(found, draft), project if is_known else None, whole, names, bounds=bounds
     )
+
+
+def _has_every_budget(project: Project) -> bool:
+    with where_known:
+        everyone = (*members(project.system), *child_members(project.system))
+        return all(member.settings.budget for member in everyone)
+    return False
 
 
 def _in_order(found: Iterable[Diagnostic], draft: Draft) -> tuple[Diagnostic, ...]:

@@ -106,6 +106,7 @@ def budgets_cover_children(project: Project, schedule: Schedule) -> Iterator[Dia
             (sum(child.settings.budget for child in children), "for its children"),
             (len(children) * costs.per_job, "for their overheads"),
             (schedule[0].timing.kernel.minimum_budget, "for itself"),
+            (parent.atomic, "for its atomic section"),
         )
         shown = ", ".join(f"{DURATION.show(time)} {words}" for time, words in parts if time)
         enough = DURATION.show_rounded(least, up=True)

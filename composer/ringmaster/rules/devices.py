@@ -83,6 +83,7 @@ class _Claim(NamedTuple):
     device: str
     owner: str
     at: Label
+    section: str = "enclaves"
 
 
 def _claims(project: Project) -> Iterator[_Claim]:
@@ -93,6 +94,11 @@ def _claims(project: Project) -> Iterator[_Claim]:
                 if positions.setdefault(device, position) == position:
                     at = project.system_tree.label("enclaves", owner, "devices", position)
                     yield _Claim(device, owner, at)
+    with where_known:
+        for owner, bus in project.system.buses.items():
+            with where_known:
+                at = project.system_tree.label("buses", owner, "device")
+                yield _Claim(bus.device, owner, at, "buses")
 
 
 def _secure_devices(board: Board) -> dict[str, Device]:
@@ -117,7 +123,7 @@ def _valid_claims(project: Project) -> dict[str, list[_Claim]]:
 
 def devices_can_be_secured(project: Project) -> Iterator[Diagnostic]:
     board, secure = project.board, _secure_devices(project.board)
-    for device, _, at in _claims(project):
+    for device, _, at, _ in _claims(project):
         with where_known:
             if device not in board.devices:
                 message = f"{project.board_name} has no device `{device}`"
@@ -132,7 +138,8 @@ def devices_can_be_secured(project: Project) -> Iterator[Diagnostic]:
 def devices_have_drivers(project: Project) -> Iterator[Diagnostic]:
     for device, claims in _valid_claims(project).items():
         with where_known:
-            if (driver := project.board.devices[device].driver) not in DRIVERS:
+            driver = project.board.devices[device].driver
+            if driver not in DRIVERS and claims[0].section == "enclaves":
                 yield DEVICE_HAS_NO_DRIVER(
                     f"the secure OS has no driver for {device}, which is a `{driver}`",
                     claims[0].at,
@@ -149,7 +156,7 @@ def devices_have_one_owner(project: Project) -> Iterator[Diagnostic]:
         at = Label(last.at.span, f"claimed here by `{last.owner}`")
         if any(each.at == last.at for each in earlier):
             text = f"`{last.owner}` claims it through an alias"
-            at = project.system_tree.key_label("enclaves", last.owner, text=text)
+            at = project.system_tree.key_label(last.section, last.owner, text=text)
         count = len(earlier) + 1
         yield DEVICE_OWNED_TWICE(
             f"{device} has {'two' if count == 2 else count} owners", at, *labels
@@ -210,7 +217,8 @@ def devices_outlive_linux(project: Project) -> Iterator[Diagnostic]:
     for device, (claim, *_) in _valid_claims(project).items():
         with where_known:
             controls = project.board.devices[device].linux_controls
-            if controls and device not in project.system.enclaves[claim.owner].accept_unavailable:
+            owner = getattr(project.system, claim.section)[claim.owner]
+            if controls and device not in owner.accept_unavailable:
                 yield DEVICE_DEPENDS_ON_LINUX(
                     f"Linux can stop {device} through its {' and '.join(controls)}",
                     claim.at,

@@ -102,6 +102,8 @@ def emulated_devices_are_qemus(project: Project) -> Iterator[Diagnostic]:
         for enclave in project.system.enclaves.values():
             with where_known:
                 used.update(enclave.devices)
+    with where_known:
+        used.update(bus.device for bus in project.system.buses.values())
     doubtful = doubtful_places(project)
     real = {(d.driver, d.base): d for d in actual.devices.values() if d.secure}
     for name, device in project.board.devices.items():

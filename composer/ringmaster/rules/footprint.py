@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ringmaster.load import binaries
 from ringmaster.model.board import Board
-from ringmaster.model.fields import Unknown
+from ringmaster.model.fields import Unknown, where_known
 from ringmaster.model.system import Enclave, System, children_by_parent
 from ringmaster.timing.tasks import divide_up
 
@@ -106,10 +106,18 @@ def page_bitmap_bytes(board: Board) -> int:
     return divide_up(board.memory.normal.size, PAGE * 8)
 
 
-def footprint(system: System, board: Board) -> Footprint:
+def footprint(system: System, board: Board, whole: System | None = None) -> Footprint:
+    """`whole` has the channels, tasks and buses, if `system` is only a part."""
+    whole = whole or system
     kernel = _KERNEL + board.cores * _PER_CORE + page_bitmap_bytes(board)
     kernel += len(system.linux.reserve) * _PER_RESERVE
     tables = _kernel_tables(board)
+    with where_known:
+        if whole.channels or whole.buses or any(each.tasks for each in whole.enclaves.values()):
+            from ringmaster.rules.feature_sizes import feature_bytes
+
+            kernel += feature_bytes(whole, board)
+            tables += 2 * len(whole.buses)  # its registers may run into the next of each span
     for name, enclave in system.enclaves.items():
         kernel += _PER_ENCLAVE + argument_bytes(name, enclave) + 4 * quota_pages(enclave)
         tables += _enclave_tables(enclave)

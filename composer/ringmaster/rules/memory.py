@@ -93,7 +93,7 @@ def sizes_are_usable(project: Project) -> Iterator[Diagnostic]:
 
 
 def secure_ram_suffices(project: Project) -> Iterator[Diagnostic]:
-    needed = footprint(_least_system(project), project.board)
+    needed = footprint(_least_system(project), project.board, project.system)
     available = project.board.memory.secure.size
     sizes = _undonated_memories(project)
     if needed.total <= available:
@@ -105,11 +105,20 @@ def secure_ram_suffices(project: Project) -> Iterator[Diagnostic]:
     quotas = {
         n: size for n, size in given_sizes(project, "shared_memory").items() if size >= 1 << 20
     }
+    from ringmaster.rules.feature_sizes import channel_bytes
+
+    large = {n: s for n, s in channel_bytes(project.system, project.board).items() if s >= 64 << 10}
     yield SECURE_MEMORY_EXCEEDED(
         f"the system needs {SIZE.show(needed.total)} of secure RAM, "
         f"and {project.board_name} has {SIZE.show(available)}",
         *(_largest_first(project, "memory", sizes) or [project.system_tree.label("board")]),
         *_largest_first(project, "shared_memory", quotas, "needs page tables"),
+        *(
+            project.system_tree.key_label(
+                "channels", name, text=f"the kernel keeps {SIZE.show(size)}"
+            )
+            for name, size in large.items()
+        ),
         *project.board_labels("memory", "secure", "size"),
         help=f"free {SIZE.show(needed.total - available)}: enclaves take "
         f"{SIZE.show(needed.enclaves)}, page tables {SIZE.show(needed.page_tables)} and the "

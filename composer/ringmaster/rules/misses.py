@@ -12,6 +12,7 @@ from ringmaster.model.units import DURATION
 from ringmaster.rules.remedies import MOST_EXPLAINED, Adviser, identity
 from ringmaster.rules.schedule import CoreSchedule, Schedule, Scheduled
 from ringmaster.timing import edf
+from ringmaster.timing.fixed_priority import section_below
 from ringmaster.timing.tasks import Effort, NotProven, divide_up, utilisation
 
 _MOST_CULPRITS_LABELLED = 8
@@ -79,7 +80,7 @@ class Explainer:
         """For a fault of the whole core."""
         core = self._core
         loads = [(entry.member, utilisation([entry.task], core.costs)) for entry in core.entries]
-        loads.sort(key=lambda each: (not each[0].enclave, -float(each[1])))
+        loads.sort(key=lambda each: (each[0].is_linux, -float(each[1])))
         labels = [
             self._label(
                 *member.path, "budget", text=f"{member} takes {float(load):.1%} of the core"
@@ -103,20 +104,25 @@ class Explainer:
         jobs = sum(share.jobs for share in shares) + bool(own)
         kernel = costs.blocking + jobs * costs.per_job + releases * costs.per_release
         others, budget = sum(share.time for share in shares), own.task.budget if own else 0
+        section = section_below(own.task, tasks) if own else edf.section_due_after(window, tasks)
         parts = (
             (budget, "of its own"),
             (others, f"for {counted(len(shares), 'more urgent task' if own else 'task')}"),
+            (section, "behind a section that can't be preempted"),
             (kernel, "for the kernel"),
         )
         note = (
-            f"{_up(budget + others + kernel)} of work falls {'in' if own else 'due in'} the first "
-            f"{_up(window)}: {', '.join(f'{_up(time)} {words}' for time, words in parts if time)}"
+            f"{_up(sum(time for time, _ in parts))} of work falls {'in' if own else 'due in'} "
+            f"the first {_up(window)}: "
+            + ", ".join(f"{_up(time)} {words}" for time, words in parts if time)
         )
         labels = [self._culprit(share) for share in shares[:_MOST_CULPRITS_LABELLED]]
         at = fault.at if own else labels.pop(0)
+        labels += self._blockers(section, own)[:1]
         details = {
             "window_ns": window,
             "overhead_ns": kernel,
+            "section_ns": section,
             "interference": [
                 {**identity(share.entry.member), "jobs": share.jobs, "time_ns": share.time}
                 for share in shares
@@ -124,6 +130,18 @@ class Explainer:
         }
         also, notes = tuple(labels), (note,)
         return replace(fault, at=at, also=also, notes=notes, details={**fault.details, **details})
+
+    def _blockers(self, section: int, own: Scheduled | None) -> list[Label]:
+        return [
+            self._label(
+                *entry.member.path,
+                "atomic" if entry.member.atomic else "budget",
+                text=f"{entry.member} can keep the core for {_up(section)}",
+            )
+            for entry in self._core.entries
+            if entry.task.section == section > 0
+            and (not own or entry.task.priority < own.task.priority)
+        ]
 
     def _culprit(self, share: _Share) -> Label:
         member = share.entry.member

@@ -29,6 +29,8 @@ class Advice(NamedTuple):
 
 
 def identity(member: Member) -> dict[str, object]:
+    if member.bus:
+        return {"bus": member.bus}
     return {"enclave": member.enclave} if member.enclave else {"reserve": member.path[-1]}
 
 
@@ -91,7 +93,7 @@ class Adviser:
             change.key == "deadline" and shown > old.period
         )
         # For a reserve, more of a change can be worse, since it may widen Linux's gap.
-        if too_far or not member.enclave:
+        if too_far or member.is_linux:
             shown = change.value
         keys: list[str] = [change.key]
         if change.key == "period" and member.settings.deadline == old.period:
@@ -118,9 +120,14 @@ class Adviser:
         if min(cut) < timing.kernel.minimum_budget:
             floors.append(f"none below {DURATION.show(timing.kernel.minimum_budget)}")
         for index, entry in enumerate(self._core.entries):
-            if entry.children and cut[index] < (least := timing.least_budget(index)):
-                shown = DURATION.show(least)
-                floors.append(f"that of {entry.member} only to the {shown} that its children need")
+            request, least = timing.requests[index], timing.least_budget(index)
+            if request.is_server:
+                floors.append(f"that of {entry.member} as it is")
+            elif (entry.children or request.headroom) and cut[index] < least:
+                need = "its children need" if entry.children else "its atomic section needs"
+                floors.append(
+                    f"that of {entry.member} only to the {DURATION.show(least)} that {need}"
+                )
         if floors:
             words += f", but {', and '.join(floors)}"
         if any(entry.children for entry in self._core.entries):
@@ -156,7 +163,7 @@ class Adviser:
             )
             if effort.is_spent:
                 return
-            if not member.enclave or not fits(kernel, rest, effort):
+            if member.is_linux or not fits(kernel, rest, effort):
                 continue
             for other in (each for each in self._schedule if each is not self._core):
                 if other.is_whole and fits(

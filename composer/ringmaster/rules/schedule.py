@@ -1,7 +1,7 @@
 """A system's tasks as the kernel will run them, and what the analysis says of each core."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 from ringmaster.load.node import Key
 from ringmaster.model.board import Board, Overheads
-from ringmaster.model.fields import where_known
+from ringmaster.model.buses import Bus
+from ringmaster.model.fields import AUTO, where_known
+from ringmaster.model.periodic import InnerTask
 from ringmaster.model.project import Project
-from ringmaster.model.system import Enclave, Periodic, System, children_by_parent
+from ringmaster.model.system import Enclave, Periodic, Reserve, System, children_by_parent
 from ringmaster.timing.core import (
     Core,
     Kernel,
@@ -23,9 +25,11 @@ from ringmaster.timing.core import (
 )
 from ringmaster.timing.tasks import Costs, Effort, NotProven, Task, utilisation
 
+_COOPERATIVE = {"tasks", "attest", "secrecy", "integrity", "declassify", "endorse"}
+
 
 class Member(NamedTuple):
-    """An enclave, or one of Linux's reserves."""
+    """An enclave, one of Linux's reserves, or a bus's monitor."""
 
     enclave: str | None
     path: tuple[Key, ...]
@@ -33,7 +37,25 @@ class Member(NamedTuple):
     children: tuple["Member", ...] = ()
 
     def __str__(self) -> str:
+        if self.bus:
+            return f"the monitor of `{self.bus}`"
         return f"`{self.enclave}`" if self.enclave else "Linux's reserve"
+
+    @property
+    def bus(self) -> str | None:
+        return str(self.path[1]) if self.path[0] == "buses" else None
+
+    @property
+    def is_linux(self) -> bool:
+        return self.path[0] == "linux"
+
+    @property
+    def tasks(self) -> Mapping[str, InnerTask]:
+        return self.settings.tasks if isinstance(self.settings, Enclave | Reserve) else {}
+
+    @property
+    def atomic(self) -> int:
+        return self.settings.atomic or 0 if isinstance(self.settings, Enclave) else 0
 
     @property
     def period_key(self) -> str:
@@ -96,7 +118,7 @@ class CoreSchedule:
 
     @property
     def enclave_tasks(self) -> list[Task]:
-        return [entry.task for entry in self.entries if entry.member.enclave]
+        return [entry.task for entry in self.entries if not entry.member.is_linux]
 
     @cached_property
     def load(self) -> Fraction:
@@ -104,7 +126,7 @@ class CoreSchedule:
 
     @property
     def left_for_linux(self) -> Fraction:
-        reserves = [entry.task for entry in self.entries if not entry.member.enclave]
+        reserves = [entry.task for entry in self.entries if entry.member.is_linux]
         return 1 - self.load + utilisation(reserves, self.costs)
 
 
@@ -123,6 +145,9 @@ def members(system: System) -> Iterator[Member]:
     with where_known:
         for position, reserve in enumerate(system.linux.reserve):
             yield Member(None, ("linux", "reserve", position), reserve)
+    with where_known:
+        for name, bus in system.buses.items():
+            yield Member(None, ("buses", name), bus)
 
 
 def child_members(system: System) -> Iterator[Member]:
@@ -134,6 +159,18 @@ def child_members(system: System) -> Iterator[Member]:
 
 def _child(name: str, enclave: Enclave) -> Member:
     return Member(name, ("enclaves", name), enclave)
+
+
+def is_cooperative(project: Project) -> bool:
+    """Whether it has channels, chains, buses, tasks or labels, or a budget that wants tasks."""
+    system = project.system
+    if system.model_fields_set & {"channels", "chains", "buses", "labels"}:
+        return True
+    for member in (*members(system), *child_members(system)):
+        with where_known:
+            if member.settings.model_fields_set & _COOPERATIVE or member.settings.budget == AUTO:
+                return True
+    return False
 
 
 def members_by_core(project: Project) -> list[list[Member]]:
@@ -151,7 +188,39 @@ def kernel_costs(overheads: Overheads, task_count: int) -> Costs:
         per_release=interrupt,
         # The interrupt is the one with which Linux joins the core, once.
         blocking=longest_call + switch + interrupt,
+        call=longest_call,
+        switch=switch,
     )
+
+
+def thread_pass(kernel: Kernel, member: Member) -> int:
+    """The longest that the kernel takes to choose among an enclave's tasks. Nothing preempts it."""
+    return (
+        kernel.costs_with(len(member.tasks)).per_release if member.enclave and member.tasks else 0
+    )
+
+
+def transfer_cost(kernel: Kernel, limit: int) -> int:
+    """In whole ticks: a template's limit, and what the monitor does before and after it."""
+    return kernel.rounded_up(limit + kernel.costs_with(0).call)
+
+
+def own_section(kernel: Kernel, member: Member) -> int:
+    if isinstance(member.settings, Bus):
+        limits = (template.limit for template in member.settings.templates.values())
+        return transfer_cost(kernel, max(limits, default=0))
+    return member.atomic or thread_pass(kernel, member)
+
+
+def entries_by_enclave(schedule: "Schedule") -> dict[str, Scheduled]:
+    """A child has its parent's."""
+    return {
+        each.enclave: entry
+        for core in schedule
+        for entry in core.entries
+        for each in (entry.member, *entry.member.children)
+        if each.enclave
+    }
 
 
 def analyse(project: Project, overheads: bool = True) -> Schedule:
@@ -159,12 +228,21 @@ def analyse(project: Project, overheads: bool = True) -> Schedule:
     kernel, is_whole = Kernel("edf"), False
     with where_known:
         kernel = Kernel(project.system.scheduler)
-        _ = project.system.enclaves, project.system.linux.reserve  # either may be Unknown
+        _ = (
+            project.system.enclaves,
+            project.system.linux.reserve,
+            project.system.buses,
+        )  # or Unknown
         is_whole = True
     seating = _Seating(project, _on_board(kernel, project.board) if overheads else kernel, is_whole)
     if seating.unseated:
         seating.place_the_rest()
     return tuple(seating.analysed(core) for core in seating.cores)
+
+
+def kernel_of(project: Project, overheads: bool = True) -> Kernel:
+    """For its costs and its ticks, which no policy changes."""
+    return _on_board(Kernel(), project.board) if overheads else Kernel()
 
 
 def _on_board(kernel: Kernel, board: Board) -> Kernel:
@@ -236,7 +314,8 @@ class _Seating:
             count = min(self._task_counts[core] for core in self.cores) + 1 + len(member.children)
         costs = self._kernel.costs_with(count)
         least = self._kernel.least_budget([child.settings.budget for child in children], costs)
-        if self._kernel.minimum_budget <= member.settings.budget < least:
+        least += member.atomic
+        if self._kernel.minimum_budget + member.atomic <= member.settings.budget < least:
             self._overdrafts.append(Overdraft(member, children, costs, least))
         return member.settings.budget >= least
 
@@ -245,15 +324,23 @@ class _Seating:
         given = member.settings
         if not self._kernel.minimum_budget <= given.budget <= given.deadline_ns <= given.period_ns:
             return None
+        for each in (member, *self._sound_children(member)):
+            if each.settings.budget < self._kernel.minimum_budget + own_section(self._kernel, each):
+                return None
+        section = own_section(self._kernel, member)
+        is_server = bool(member.tasks or member.bus)
         priority = given.priority if self._kernel.policy == "fp" else None
         return Request(
             given.budget,
             given.period_ns,
             given.deadline_ns,
             priority,
-            for_linux=not member.enclave,
+            for_linux=member.is_linux,
             release_interrupts=2 if _wakes_on_a_device(given) else 1,
             donations=tuple(child.settings.budget for child in self._sound_children(member)),
+            section=max([section, *(child.atomic for child in self._sound_children(member))]),
+            headroom=given.budget - self._kernel.minimum_budget if is_server else section,
+            is_server=is_server,
         )
 
     def _donations(self, member: Member, costs: Costs) -> tuple[Donation, ...]:

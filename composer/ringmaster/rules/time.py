@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ringmaster.diagnostics import Diagnostic, Rule
+from ringmaster.load.node import Key, Node
 from ringmaster.model.fields import where_known
+from ringmaster.model.periodic import Recurring
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION
-from ringmaster.rules.schedule import Member, child_members, members
+from ringmaster.rules.schedule import Member, child_members, kernel_of, members, own_section
 
 UNKNOWN_CORE = Rule(
     "unknown-core",
@@ -37,6 +39,14 @@ BUDGET_TOO_SMALL = Rule(
     "give it at least the minimum",
     "enclaves:\n  a: {budget: 1us}",
 )
+SECTION_OVER_BUDGET = Rule(
+    "section-over-budget",
+    "A budget is too short for an atomic section, or for a bus's longest transfer.",
+    "Neither begins unless all of it fits in what is left of the budget, and a job needs the "
+    "board's `minimum_budget` to get that far.",
+    "give it a longer budget, or shorten the section",
+    "enclaves:\n  a: {budget: 1ms, atomic: 1ms}",
+)
 PRIORITY_MISSING = Rule(
     "priority-missing",
     "Some tasks on a core have a priority, and others don't.",
@@ -60,6 +70,12 @@ PRIORITY_IGNORED = Rule(
     severity="warning",
 )
 
+_SECTIONS = {
+    "atomic": "its atomic section",
+    "templates": "its longest transfer",
+    "tasks": "choosing among its tasks",
+}
+
 
 def cores_exist(project: Project) -> Iterator[Diagnostic]:
     cores = project.board.cores
@@ -71,47 +87,70 @@ def cores_exist(project: Project) -> Iterator[Diagnostic]:
                     project.system_tree.label(*member.path, "core"),
                     *project.board_labels("cores"),
                     help=(f"use a core from 0 to {cores - 1}" if cores > 1 else "use core 0")
-                    + ", or `auto`" * bool(member.enclave),
+                    + ", or `auto`" * (not member.is_linux),
                 )
 
 
 def times_are_in_order(project: Project) -> Iterator[Diagnostic]:
     for member in members(project.system):
-        settings, tree = member.settings, project.system_tree.find(*member.path)
-        with where_known:
-            if settings.deadline_ns > settings.period_ns:
-                yield DEADLINE_AFTER_PERIOD(
-                    f"the deadline of {member} is longer than its period",
-                    tree.label("deadline"),
-                    tree.label(member.period_key, text="the period"),
-                    help=f"use a deadline of at most {DURATION.show(settings.period_ns)}",
-                )
-        with where_known:
-            if settings.budget > settings.deadline_ns:
-                limit = "deadline" if settings.deadline else "period"
-                yield BUDGET_OVER_DEADLINE(
-                    f"the budget of {member} is longer than its {limit}",
-                    tree.label("budget"),
-                    tree.label(
-                        limit if settings.deadline else member.period_key, text=f"the {limit}"
-                    ),
-                    help=f"use a budget below {DURATION.show(settings.deadline_ns)}, "
-                    f"or a longer {limit}",
-                )
+        yield from disorder(str(member), member.settings, project.system_tree.find(*member.path))
+
+
+def disorder(subject: str, settings: Recurring, tree: Node) -> Iterator[Diagnostic]:
+    with where_known:
+        period_key = "period" if settings.period else "rate"
+        if settings.deadline_ns > settings.period_ns:
+            yield DEADLINE_AFTER_PERIOD(
+                f"the deadline of {subject} is longer than its period",
+                tree.label("deadline"),
+                tree.label(period_key, text="the period"),
+                help=f"use a deadline of at most {DURATION.show(settings.period_ns)}",
+            )
+    with where_known:
+        if settings.budget > settings.deadline_ns:
+            limit = "deadline" if settings.deadline else "period"
+            yield BUDGET_OVER_DEADLINE(
+                f"the budget of {subject} is longer than its {limit}",
+                tree.label("budget"),
+                tree.label(limit if settings.deadline else period_key, text=f"the {limit}"),
+                help=f"use a budget below {DURATION.show(settings.deadline_ns)}, "
+                f"or a longer {limit}",
+            )
 
 
 def budgets_allow_progress(project: Project) -> Iterator[Diagnostic]:
-    minimum = project.board.overheads.minimum_budget
+    for member in (*members(project.system), *child_members(project.system)):
+        yield from smallness(project, str(member), member.settings, member.path)
+
+
+def smallness(
+    project: Project, subject: str, settings: Recurring, path: tuple[Key, ...]
+) -> Iterator[Diagnostic]:
+    with where_known:
+        if settings.budget < (minimum := project.board.overheads.minimum_budget):
+            yield BUDGET_TOO_SMALL(
+                f"the budget of {subject} is below {project.board_name}'s minimum "
+                f"of {DURATION.show(minimum)}",
+                project.system_tree.label(*path, "budget"),
+                *project.board_labels("overheads", "minimum_budget"),
+                help=f"give it at least {DURATION.show(minimum)}",
+            )
+
+
+def budgets_hold_their_sections(project: Project, overheads: bool = True) -> Iterator[Diagnostic]:
+    kernel, label = kernel_of(project, overheads), project.system_tree.label
     for member in (*members(project.system), *child_members(project.system)):
         with where_known:
-            if member.settings.budget < minimum:
-                yield BUDGET_TOO_SMALL(
-                    f"the budget of {member} is below {project.board_name}'s minimum "
-                    f"of {DURATION.show(minimum)}",
-                    project.system_tree.label(*member.path, "budget"),
-                    *project.board_labels("overheads", "minimum_budget"),
-                    help=f"give it at least {DURATION.show(minimum)}",
-                )
+            least = kernel.minimum_budget + own_section(kernel, member)
+            if not kernel.minimum_budget <= member.settings.budget < least:
+                continue
+            key = "templates" if member.bus else "atomic" if member.atomic else "tasks"
+            yield SECTION_OVER_BUDGET(
+                f"the budget of {member} has no room for {_SECTIONS[key]}",
+                label(*member.path, "budget"),
+                project.system_tree.key_label(*member.path, key),
+                help=f"give it at least {DURATION.show_rounded(least, up=True)}",
+            )
 
 
 def priorities_are_consistent(project: Project) -> Iterator[Diagnostic]:

@@ -41,6 +41,9 @@ class Kernel(NamedTuple):
     def rounded(self, task: Task) -> Task:
         return _scaled(self.ticks(task), _NANOSECONDS, self.hertz)
 
+    def rounded_up(self, time: int) -> int:
+        return divide_up(self.ticks_in(time) * _NANOSECONDS, self.hertz)
+
     def ticks_in(self, time: int) -> int:
         return divide_up(time * self.hertz, _NANOSECONDS)
 
@@ -67,9 +70,15 @@ class Request(NamedTuple):
     release_interrupts: int = 1
     donations: tuple[int, ...] = ()
     """Its children's budgets, which are parts of its own."""
+    section: int = 0
+    headroom: int = 0
+    """What it needs beyond the kernel's least budget."""
+    is_server: bool = False
+    """Whether other deadlines rest on its times, so that no remedy may change them."""
 
     def at(self, priority: int) -> Task:
-        return Task(self.budget, self.period, self.deadline, priority, self.release_interrupts)
+        times = self.budget, self.period, self.deadline
+        return Task(*times, priority, self.release_interrupts, self.section)
 
 
 class Core(NamedTuple):
@@ -86,7 +95,8 @@ class Core(NamedTuple):
         ]
 
     def least_budget(self, index: int) -> int:
-        return self.kernel.least_budget(self.requests[index].donations, self.costs)
+        request = self.requests[index]
+        return self.kernel.least_budget(request.donations, self.costs) + request.headroom
 
     def with_budget(self, index: int, budget: int) -> Core:
         requests, tasks = list(self.requests), list(self.tasks)
@@ -234,4 +244,5 @@ def _scaled(task: Task, numerator: int, denominator: int) -> Task:
         max(1, task.deadline * numerator // denominator),
         task.priority,
         task.release_interrupts,
+        divide_up(task.section * numerator, denominator),
     )

@@ -30,11 +30,24 @@ _MOST_TASKS_FOR_SPURI = 32
 _STEPS_PER_SQUARED_TASK = 800
 
 
+def section_due_after(due: int, tasks: Sequence[Task]) -> int:
+    """The longest that a job with a later deadline can keep those that are due by then waiting."""
+    return max((task.section for task in tasks if task.deadline > due), default=0)
+
+
 class _Demand:
     def __init__(self, tasks: Sequence[Task], costs: Costs, effort: Effort) -> None:
         self._tasks, self._costs, self._effort = tasks, costs, effort
         self._jobs = [(task.budget + costs.per_job, task.period, task.deadline) for task in tasks]
         self._releases = release_loads(tasks, costs)
+        self._sections = [task for task in tasks if task.section]
+
+    def _blocking(self, due: int) -> int:
+        """Where a section stops counting, its whole job starts to, so work still only grows."""
+        if not self._sections:
+            return self._costs.blocking
+        self._effort.spend(len(self._sections))
+        return self._costs.blocking + section_due_after(due, self._sections)
 
     def last_deadline(self, time: int) -> int:
         """At or before the time. It is 0 or less if there is none."""
@@ -49,7 +62,7 @@ class _Demand:
         time = last
         while (time := self.last_deadline(time)) >= first:
             self._effort.spend(3 * len(self._jobs) + len(self._releases))
-            work = self._costs.blocking + sum(
+            work = self._blocking(time) + sum(
                 [((time - deadline) // period + 1) * cost for cost, period, deadline in self._jobs]
             )
             target = max(1, time - slack)
@@ -89,11 +102,11 @@ class _Demand:
             for cost, period, deadline in self._jobs
         ]
         releases = [-(-time // period) * cost for cost, period in self._releases]
-        return self._costs.blocking + sum(jobs) + sum(releases)
+        return self._blocking(due) + sum(jobs) + sum(releases)
 
     def horizon(self, slack: int) -> int:
         """From here on every deadline has this slack, since demand stays under a straight line."""
-        excess = slack + self._costs.blocking + sum(cost for cost, _ in self._releases)
+        excess = slack + self._blocking(0) + sum(cost for cost, _ in self._releases)
         excess += sum(divide_up(cost * (period - due), period) for cost, period, due in self._jobs)
         spare = WHOLE_CORE - share_of(loads_of(self._tasks, self._costs)) - len(self._jobs)
         if spare <= 0:

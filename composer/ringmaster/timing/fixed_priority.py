@@ -41,21 +41,27 @@ class _Interference:
         return self._work
 
 
+def section_below(task: Task, tasks: Sequence[Task]) -> int:
+    """The longest that a less urgent task can keep this one waiting."""
+    return max((each.section for each in tasks if each.priority < task.priority), default=0)
+
+
 def response_times(
     tasks: Sequence[Task], costs: Costs, effort: Effort | None = None
 ) -> list[int | None]:
     """Each task's worst response. None means that a job can outlast its period.
 
-    No task responds sooner than the one above it, so one pass through time serves them all.
+    No task responds sooner than the one above it, so one pass through time serves them all. That
+    holds with sections too: the one that delays only the task above is part of this one's budget.
     """
     interference = _Interference(effort or Effort())
     for load in release_loads(tasks, costs):
         interference.add(*load)
     responses: list[int | None] = [None] * len(tasks)
-    time = 0
+    time, sections = 0, [task for task in tasks if task.section]
     for index in sorted(range(len(tasks)), key=lambda each: -tasks[each].priority):
         task = tasks[index]
-        own = costs.blocking + task.budget + costs.per_job
+        own = costs.blocking + task.budget + costs.per_job + section_below(task, sections)
         if (earliest := earliest_end(own, interference.share)) is None:
             break
         time = max(time, earliest)
@@ -72,7 +78,7 @@ def response_times(
 def meets_deadline(tasks: Sequence[Task], index: int, costs: Costs, effort: Effort) -> bool:
     task = tasks[index]
     loads = [(t.budget + costs.per_job, t.period) for t in tasks if t.priority > task.priority]
-    own = costs.blocking + task.budget + costs.per_job
+    own = costs.blocking + task.budget + costs.per_job + section_below(task, tasks)
     return settle(own, loads + release_loads(tasks, costs), task.deadline, effort) is not None
 
 
@@ -80,7 +86,8 @@ def deadline_monotonic(deadlines: Sequence[int]) -> list[int]:
     """Priorities from 1 up. Among equal deadlines, the earlier entry is the more urgent.
 
     No other order meets deadlines that this one misses. That holds with the kernel's costs too,
-    because blocking and release interrupts are the same at every priority.
+    because blocking and release interrupts are the same at every priority, and a section is no
+    longer than its budget.
     """
     by_urgency = sorted(range(len(deadlines)), key=deadlines.__getitem__)
     priority_of = {index: len(deadlines) - rank for rank, index in enumerate(by_urgency)}

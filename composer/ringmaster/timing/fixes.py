@@ -48,7 +48,8 @@ def single_changes(
         return False
 
     def changes_to(index: int) -> Iterator[Change]:
-        old = core.requests[index]
+        if (old := core.requests[index]).is_server:
+            return
         budget = budgets.largest(index).budget
         if budget and budget < old.budget:
             yield _change(index, "budget", old.budget, budget)

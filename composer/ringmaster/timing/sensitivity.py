@@ -32,9 +32,10 @@ def largest_donation(core: Core, index: int, child: int, parents: Largest) -> La
     if (parents.budget or 0) < request.budget:
         return Largest(None, parents.exact)
     others = request.donations[:child] + request.donations[child + 1 :]
+    spare = request.budget - request.headroom
 
     def is_covered(budget: int) -> bool:
-        return core.kernel.least_budget((*others, budget), core.costs) <= request.budget
+        return core.kernel.least_budget((*others, budget), core.costs) <= spare
 
     return Largest(last_passing(request.donations[child], request.budget, is_covered))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 # A step is one term of a sum, and takes about 0.1 microseconds.
@@ -30,6 +30,8 @@ class Task:
     priority: int = 0
     release_interrupts: int = 1
     """In a period. A task that a device wakes takes two: the timer that unmasks it, and its own."""
+    section: int = 0
+    """The longest part of its budget that nothing preempts."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Costs:
     """The interrupt that releases any task on the core, however low its priority."""
     blocking: int = 0
     """The longest stretch that a release can't preempt."""
+    call: int = field(default=0, compare=False)
+    switch: int = field(default=0, compare=False)
+    """These two are parts of the sums above."""
 
 
 class Effort:

@@ -20,10 +20,12 @@ class Jobs:
         task: TaskPlan,
         enclave: EnclavePlan | None,
         nanoseconds: Callable[[int], int],
+        bus: str | None = None,
     ) -> None:
         self._packets, self._task, self._nanoseconds = packets, task, nanoseconds
         self.enclave = enclave
-        self.name = name = enclave.name if enclave else RESERVE
+        self.is_linux = task.is_linux
+        self.name = name = enclave.name if enclave else f"monitor of {bus}" if bus else RESERVE
         self.counts: Counter[str] = Counter()
         self._jobs = packets.track(f"{name}: jobs", parent)
         self._events = packets.track(f"{name}: events", parent)

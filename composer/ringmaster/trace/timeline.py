@@ -45,8 +45,11 @@ class _Core:
         self._longest_absence = plan.board.timer.frequency // _ABSENCES_PER_SECOND
         self._track = packets.track(f"core {number}")
         enclaves = {each.task: each for each in plan.enclaves if each.core == number}
+        buses: dict[int | None, str] = dict(enumerate(plan.project.system.buses))
         self.tasks = [
-            Jobs(packets, self._track, task, enclaves.get(position), nanoseconds)
+            Jobs(
+                packets, self._track, task, enclaves.get(position), nanoseconds, buses.get(task.bus)
+            )
             for position, task in enumerate(plan.cores[number])
         ]
         self.now = 0
@@ -77,7 +80,8 @@ class _Core:
 
     def _begin_turn(self, position: int, time: int) -> None:
         self._chosen = task = self.tasks[position] if position >= 0 else None
-        self._hand_over(time, _Occupant(task.name, "enclave") if task and task.enclave else _LINUX)
+        is_secure = task and not task.is_linux
+        self._hand_over(time, _Occupant(task.name, "enclave") if task and is_secure else _LINUX)
         self.now = time
 
     def _end_turn(self, time: int) -> None:

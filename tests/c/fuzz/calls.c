@@ -78,7 +78,7 @@ void calls_choose(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;
 
-    x[8] = one_in(100) ? hostile(RM_SYS_SIGNAL_LEAVE) : choose_number(enclave);
+    x[8] = one_in(100) ? hostile(RM_SYS_BUS_RESULT) : choose_number(enclave);
     choose_arguments(enclave, x);
     /* An endless wait would take the enclave out of the campaign. */
     if (one_in(x[8] == RM_SYS_WAIT ? 200 : 6)) {

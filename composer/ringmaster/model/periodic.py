@@ -1,0 +1,107 @@
+"""What is released in every period: a core's tasks, and the tasks inside one of those."""
+
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY
+from ringmaster.model.fields import (
+    Budget,
+    Duration,
+    Name,
+    PeriodOfRate,
+    Section,
+    integer,
+    integer_or,
+)
+from ringmaster.model.units import BadValue
+
+Priority = Annotated[int, *integer(0, 2**31 - 1)]
+
+
+def period_fault(has_period: bool, has_rate: bool) -> BadValue | None:
+    if has_period and has_rate:
+        message = "`period` and `rate` are both given"
+        return BadValue(KEYS_CONFLICT.name, message, KEYS_CONFLICT.remedy, key="rate")
+    if not has_period and not has_rate:
+        remedy = "add `period: 10ms`, or `rate: 100Hz`"
+        return BadValue(MISSING_KEY.name, "`period` is missing", remedy)
+    return None
+
+
+class Recurring(Section):
+    if TYPE_CHECKING:  # each kind describes these in its own words
+        period: int | None
+        rate: int | None
+        budget: int
+        deadline: int | None
+        priority: int | None
+
+    @model_validator(mode="after")
+    def _has_one_period(self) -> Self:
+        if fault := self._release_fault():
+            raise fault
+        return self
+
+    def _release_fault(self) -> BadValue | None:
+        return period_fault(bool(self.period), bool(self.rate))
+
+    @property
+    def period_ns(self) -> int:
+        return self.period or self.rate or 0
+
+    @property
+    def deadline_ns(self) -> int:
+        return self.deadline or self.period_ns
+
+
+class Periodic(Recurring):
+    core: Annotated[int | Literal["auto"], *integer_or("auto", 0, 255)] = Field(
+        default=0,
+        description="The core that it runs on, counting from 0. With `auto`, "
+        "one is chosen on which it fits.",
+    )
+    period: Duration | None = Field(
+        default=None, description="The time between releases. Give this or `rate`."
+    )
+    # Held as the period that it means, rounded down.
+    rate: PeriodOfRate | None = Field(
+        default=None, description="Releases per second, in place of `period`."
+    )
+    budget: Budget = Field(
+        description="The processor time that each job gets. With `tasks`, `auto` is the least "
+        "with which they meet their deadlines."
+    )
+    deadline: Duration | None = Field(
+        default=None,
+        description="How soon after its release a job must have had its budget. "
+        "At most the period, which is the default.",
+    )
+    priority: Priority | None = Field(
+        default=None,
+        description="For `fp`: larger is more urgent. Give one to everything on a core, or to "
+        "nothing, and they are chosen for you.",
+    )
+
+
+class InnerTask(Recurring):
+    """A periodic thread, which runs in its enclave's budget or in Linux's reserve."""
+
+    period: Duration | None = Field(
+        default=None, description="The time between releases. Give this or `rate`."
+    )
+    rate: PeriodOfRate | None = Field(
+        default=None, description="Releases per second, in place of `period`."
+    )
+    budget: Duration = Field(description="The processor time that each job gets.")
+    deadline: Duration | None = Field(
+        default=None, description="How soon a job must have had it. By default the period."
+    )
+    priority: Priority | None = Field(
+        default=None,
+        description="Among these tasks, larger is more urgent. Give one to all, or to none, and "
+        "the shorter deadline goes first.",
+    )
+    locks: dict[Name, Duration] = Field(
+        default={}, description="The locks that it takes, each with the longest that it holds it."
+    )

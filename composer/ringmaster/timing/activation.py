@@ -1,0 +1,50 @@
+"""The longest from a release to the job's first instruction, stage by stage."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from ringmaster.timing.core import Core
+from ringmaster.timing.edf import section_due_after
+from ringmaster.timing.fixed_priority import section_below
+from ringmaster.timing.tasks import Effort, NotProven, release_loads, settle
+
+_MOST_TASKS_SOLVED = 32
+_STEPS = 100_000
+
+
+class Activation(NamedTuple):
+    section: int
+    """A less urgent task's atomic section, or a transfer."""
+    call: int
+    """A call that the kernel has begun to serve."""
+    interrupt: int
+    """A turn that is being entered, and the release's own interrupt."""
+    switch: int
+    others: int
+    """More urgent jobs, and other tasks' releases."""
+
+    @property
+    def total(self) -> int:
+        return sum(self)
+
+
+def activation(core: Core, index: int, response: int) -> Activation:
+    task, costs = core.tasks[index], core.costs
+    # A job that ends by its response has begun at least its budget earlier.
+    total = response - task.budget
+    if core.kernel.policy == "edf":
+        section = section_due_after(task.deadline, core.tasks)
+    else:
+        section = section_below(task, core.tasks)
+    own = section + costs.blocking + 2 * costs.switch
+    if core.kernel.policy == "fp" and len(core.tasks) <= _MOST_TASKS_SOLVED:
+        above = [each for each in core.tasks if each.priority > task.priority]
+        loads = [(each.budget + costs.per_job, each.period) for each in above]
+        loads += release_loads(core.tasks, costs)
+        with suppress(NotProven):
+            # One more, since a job that is released just as this one would start goes first.
+            if end := settle(own + 1, loads, total + 1, Effort(_STEPS)):
+                total = end - 1
+    interrupt = costs.blocking - costs.call + task.release_interrupts * costs.per_release
+    known = section, costs.call, interrupt, 2 * costs.switch
+    return Activation(*known, others=max(0, total - sum(known)))

@@ -1,0 +1,32 @@
+/*
+ * The description's `tasks`, as threads. `main` runs in what they leave of the budget, and they end
+ * with it. Only `main` may print, do Linux I/O, take signals, or ask for memory or random bytes.
+ */
+#ifndef RINGMASTER_TASKS_H
+#define RINGMASTER_TASKS_H
+
+#include <ringmaster.h>
+
+/*
+ * Has `job` called once in each of the task's periods, on a stack from rm_memory_map. A job that
+ * uses up its budget goes on in the next period. Returns 0, or: RM_ENOENT for any other name;
+ * RM_EBUSY if it has been created; RM_ENOMEM.
+ */
+int rm_task_create(const char *name, void (*job)(void *), void *argument, size_t stack_size);
+
+/* Releases them all. Returns 0, or RM_ENOENT until every task has been created. */
+int rm_tasks_start(void);
+
+/* Returns a handle, or RM_ENOENT unless one of the tasks lists it under `locks`. */
+int rm_lock_open(const char *name);
+
+/*
+ * It never waits: no other user of the lock runs while it is held. Returns 0, or: RM_EPERM if this
+ * task doesn't list it; RM_EDEADLK while it holds one; RM_EBUSY if the holder has overstayed.
+ */
+int rm_lock(int lock);
+
+/* Returns 0, RM_EPERM if this task doesn't hold it, or RM_ETIMEDOUT if it has overstayed. */
+int rm_unlock(int lock);
+
+#endif

@@ -1,0 +1,42 @@
+#include "features/atomic.h"
+
+#include <ringmaster/abi/errors.h>
+
+#include "kernel/system.h"
+
+int64_t atomic_begin(struct enclave *enclave)
+{
+    struct section *section = &enclave->section;
+    const struct turn *turn = &enclave->core->turn;
+    uint64_t now = cpu_counter();
+
+    if (!section->longest)
+        return -RM_EPERM;
+    if (section->state == SECTION_OPEN)
+        return -RM_EBUSY;
+    /* Whoever is due goes first, so that nobody waits for two sections. */
+    if (now >= turn->expiry)
+        return -RM_EINTR;
+    if (now + section->longest > turn->budget_end)
+        return -RM_EAGAIN;
+    section->state = SECTION_OPEN;
+    section->end = now + section->longest;
+    return 0;
+}
+
+int64_t atomic_end(struct section *section)
+{
+    enum section_state state = section->state;
+
+    section->state = SECTION_NONE;
+    if (state == SECTION_NONE)
+        return -RM_EINVAL;
+    return state == SECTION_CUT ? -RM_ETIMEDOUT : 0;
+}
+
+bool atomic_goes_on(struct section *section)
+{
+    if (cpu_counter() >= section->end)
+        atomic_cut(section);
+    return section->state == SECTION_OPEN;
+}

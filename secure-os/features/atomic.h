@@ -1,0 +1,35 @@
+/* Atomic sections: an enclave keeps its core, and takes no signal, for a declared time at most. */
+#ifndef ATOMIC_H
+#define ATOMIC_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct enclave;
+
+enum section_state {
+    SECTION_NONE,
+    SECTION_OPEN,
+    SECTION_CUT,
+};
+
+struct section {
+    uint64_t longest;
+
+    enum section_state state;
+    uint64_t end;
+};
+
+int64_t atomic_begin(struct enclave *enclave);
+int64_t atomic_end(struct section *section);
+
+/* At an interrupt. Cuts a section whose time is up. */
+bool atomic_goes_on(struct section *section);
+
+static inline void atomic_cut(struct section *section)
+{
+    if (section->state == SECTION_OPEN)
+        section->state = SECTION_CUT;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* Signed statements of what is running. <ringmaster/abi/attestation.h> has their form. */
+#ifndef ATTESTATION_H
+#define ATTESTATION_H
+
+#include <stdint.h>
+
+struct enclave;
+
+/* At boot, before any variable that the image holds has changed. */
+void attestation_measure_system(void);
+
+/* Work. */
+int64_t attestation_sign(void *subject);
+
+int64_t attestation_read(struct enclave *enclave);
+
+#endif

@@ -1,0 +1,31 @@
+#include "features/names.h"
+
+#include <string.h>
+
+#include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/syscalls.h>
+
+int64_t names_tell(const struct names *names, uint64_t *x)
+{
+    uint64_t offset = x[1];
+
+    if (x[0] >= names->count)
+        return -RM_ENOENT;
+    const struct name *name = &names->all[x[0]];
+
+    if (offset > name->length)
+        return -RM_EINVAL;
+    uint64_t left = name->length - offset;
+
+    x[1] = name->kind;
+    x[2] = x[3] = x[4] = x[5] = 0;
+    memcpy(&x[2], name->text + offset, left < RM_CHUNK ? left : RM_CHUNK);
+    return name->handle;
+}
+
+int64_t names_character(const struct names *names, uint64_t index, uint64_t position)
+{
+    if (index >= names->count)
+        return -RM_ENOENT;
+    return position < names->all[index].length ? names->all[index].text[position] : 0;
+}

@@ -1,0 +1,25 @@
+/* The handles of what the description gives to an enclave, or to Linux, by name. */
+#ifndef NAMES_H
+#define NAMES_H
+
+#include <stdint.h>
+
+struct name {
+    const char *text;
+    uint32_t length;
+    uint16_t kind; /* enum rm_name */
+    uint16_t handle;
+};
+
+struct names {
+    const struct name *all;
+    uint64_t count;
+};
+
+/* Serves RM_SYS_NAME. */
+int64_t names_tell(const struct names *names, uint64_t *x);
+
+/* 0 past the name's end. */
+int64_t names_character(const struct names *names, uint64_t index, uint64_t position);
+
+#endif

@@ -1,0 +1,197 @@
+#include "features/threads.h"
+
+#include <ringmaster/abi/errors.h>
+
+#include "kernel/kernel.h"
+
+static size_t position(const struct threads *threads, const struct task *task)
+{
+    return task ? (size_t)(task - threads->tasks) : threads->count;
+}
+
+static struct thread_state *running_state(const struct threads *threads)
+{
+    return &threads->states[position(threads, threads->running)];
+}
+
+int64_t threads_create(void *subject)
+{
+    struct enclave *enclave = subject;
+    struct threads *threads = enclave->threads;
+    const uint64_t *x = enclave->context.x;
+
+    if (!threads || x[0] >= threads->count)
+        return -RM_EBADF;
+    if (threads->started || threads->created & 1U << x[0])
+        return -RM_EBUSY;
+    struct thread_state *state = &threads->states[x[0]];
+
+    *state = (struct thread_state){0};
+    state->saved.context.pc = x[1];
+    state->saved.context.sp = x[2];
+    state->saved.context.x[0] = x[3];
+    state->saved.context.x[1] = x[4];
+    state->saved.context.pstate = preemptible_pstate();
+    threads->created |= 1U << x[0];
+    return 0;
+}
+
+int64_t threads_start(struct threads *threads)
+{
+    if (threads->started)
+        return -RM_EBUSY;
+    if (threads->created != (1U << threads->count) - 1)
+        return -RM_ENOENT;
+    for (size_t i = 0; i < threads->count; i++) {
+        threads->tasks[i].state = TASK_DORMANT;
+        threads->tasks[i].priority = threads->declared[i].priority;
+    }
+    threads->started = threads->must_decide = true;
+    return 0;
+}
+
+int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used)
+{
+    struct task *task = threads->running;
+    struct thread_state *state = running_state(threads);
+
+    if (!task || lock >= THREADS_MOST_LOCKS)
+        return -RM_EPERM;
+    uint64_t longest = threads->declared[position(threads, task)].longest_hold[lock];
+
+    if (!longest)
+        return -RM_EPERM;
+    if (state->held)
+        return -RM_EDEADLK;
+    if (threads->held & 1U << lock)
+        return -RM_EBUSY;
+    state->held = 1U << lock;
+    state->hold_end = task->used + used + longest;
+    threads->held |= state->held;
+    task->priority = threads->ceilings[lock];
+    return 0;
+}
+
+static void drop_ceiling(struct threads *threads)
+{
+    struct task *task = threads->running;
+
+    running_state(threads)->hold_end = 0;
+    task->priority = threads->declared[position(threads, task)].priority;
+    /* Only a task that was released meanwhile can have been kept waiting. */
+    threads->must_decide |= threads->decided_amid_hold;
+    threads->decided_amid_hold = false;
+}
+
+int64_t threads_unlock(struct threads *threads, uint64_t lock)
+{
+    struct thread_state *state = running_state(threads);
+
+    if (lock >= THREADS_MOST_LOCKS || state->held != 1U << lock)
+        return -RM_EPERM;
+    threads->held &= ~state->held;
+    state->held = 0;
+    if (!state->hold_end)
+        return -RM_ETIMEDOUT;
+    drop_ceiling(threads);
+    return 0;
+}
+
+static void decide(struct enclave *enclave, uint64_t now)
+{
+    struct threads *threads = enclave->threads;
+    struct sched_decision decision = sched_decide_threads(threads->tasks, threads->count, now);
+
+    threads->next_release = decision.next_release;
+    threads->must_decide = false;
+    if (decision.task != threads->running) {
+        running_state(threads)->saved.context = enclave->context;
+        fp_save(&running_state(threads)->saved.fp);
+        threads->running = decision.task;
+        enclave->context = running_state(threads)->saved.context;
+        fp_load(&running_state(threads)->saved.fp);
+    }
+    threads->decided_amid_hold = running_state(threads)->hold_end != 0;
+}
+
+/* When the running thread must be interrupted, if it runs on from `since`. */
+static uint64_t next_event(const struct threads *threads, uint64_t since)
+{
+    const struct task *task = threads->running;
+    uint64_t hold_end = running_state(threads)->hold_end;
+
+    if (!task)
+        return threads->started ? threads->next_release : SCHED_NEVER;
+    uint64_t limit = hold_end ? earlier(hold_end, task->allowed) : task->allowed;
+
+    return earlier(threads->next_release, since + (limit > task->used ? limit - task->used : 0));
+}
+
+static void charge(struct enclave *enclave, uint64_t since, uint64_t now, bool yielded)
+{
+    struct threads *threads = enclave->threads;
+    struct task *task = threads->running;
+
+    if (!task) {
+        if (yielded)
+            threads->main_rests_until = enclave->task->next_release;
+        return;
+    }
+    uint64_t hold_end = running_state(threads)->hold_end;
+
+    threads->must_decide |= sched_charge_thread(task, now - since, now, yielded);
+    if (hold_end && (task->state != TASK_READY || task->used >= hold_end))
+        drop_ceiling(threads);
+}
+
+static void forget(struct threads *threads)
+{
+    threads->running = NULL;
+    threads->created = threads->held = 0;
+    threads->started = threads->must_decide = false;
+    threads->main_rests_until = 0;
+}
+
+static bool is_idle(const struct enclave *enclave)
+{
+    return !enclave->threads->running &&
+           enclave->threads->main_rests_until > enclave->task->release;
+}
+
+enum outcome threads_take_turn(struct enclave *enclave)
+{
+    struct threads *threads = enclave->threads;
+    struct turn *turn = &enclave->core->turn;
+
+    /* Each round ends at a call, a release or a limit, and the last at the turn's expiry. */
+    for (uint64_t now = turn->since;; turn->since = now) {
+        if (threads->must_decide || (threads->started && now >= threads->next_release)) {
+            if (now + threads->pass > turn->budget_end)
+                return OUTCOME_YIELDED;
+            decide(enclave, now);
+            turn->since = cpu_counter();
+        }
+        uint64_t event = next_event(threads, turn->since);
+        uint64_t due = earlier(turn->expiry, event);
+        enum outcome outcome = OUTCOME_PREEMPTED;
+
+        if (!is_idle(enclave)) {
+            outcome = run_enclave_until(enclave, due);
+        } else if (event < turn->budget_end) {
+            /* Giving up the budget now would have that task wait longer than the analysis says. */
+            cpu_timer_set(due);
+            cpu_wait_for_interrupt();
+            interrupts_take(enclave->core, due);
+        } else {
+            return OUTCOME_YIELDED;
+        }
+        if (outcome == OUTCOME_EXITED || outcome == OUTCOME_FAULTED) {
+            forget(threads);
+            return outcome;
+        }
+        now = cpu_counter();
+        charge(enclave, turn->since, now, outcome == OUTCOME_YIELDED || outcome == OUTCOME_BLOCKED);
+        if (now >= turn->expiry)
+            return OUTCOME_PREEMPTED;
+    }
+}

@@ -1,0 +1,57 @@
+/*
+ * An enclave's tasks: threads that share its memory and its turns. They are scheduled as a core's
+ * tasks are, by fixed priority, and `main` has what they leave. The running one's registers are the
+ * enclave's own `context`.
+ *
+ * A lock raises its holder to the lock's ceiling, so no task finds one held, and each job is
+ * blocked once at most. A holder that stays too long, or ends its job, loses the ceiling.
+ */
+#ifndef THREADS_H
+#define THREADS_H
+
+#include "arch/aarch64/cpu.h"
+#include "core/sched.h"
+
+#define THREADS_MOST_LOCKS 8
+
+struct enclave;
+
+struct registers {
+    struct user_context context;
+    struct fp_state fp;
+};
+
+struct thread {
+    uint32_t priority;
+    uint64_t longest_hold[THREADS_MOST_LOCKS]; /* 0 for a lock that isn't its to take */
+};
+
+struct thread_state {
+    struct registers saved;
+    uint32_t held;     /* a set of one lock, or none */
+    uint64_t hold_end; /* in its job's budget; 0 once it has lost the ceiling */
+};
+
+struct threads {
+    size_t count;
+    struct task *tasks;
+    const struct thread *declared;
+    struct thread_state *states; /* and then main's */
+    uint32_t ceilings[THREADS_MOST_LOCKS];
+    uint64_t pass; /* the longest that choosing and switching can take */
+
+    struct task *running; /* NULL for main */
+    uint32_t created, held;
+    bool started, must_decide, decided_amid_hold;
+    uint64_t next_release;
+    uint64_t main_rests_until; /* the enclave's next release, once main has ended its job */
+};
+
+/* Work. */
+int64_t threads_create(void *subject);
+
+int64_t threads_start(struct threads *threads);
+int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used);
+int64_t threads_unlock(struct threads *threads, uint64_t lock);
+
+#endif
