@@ -2,7 +2,7 @@
 #   CONFIG  the secure-os/ folder that `ringmaster compose` rendered
 #   IMAGES  a folder with each enclave's stripped ELF file
 #   MBEDTLS the source of Mbed TLS 3.6
-#   ATTESTATION_KEY  for `attest: true`, a file with the 32 bytes of a P-256 private key
+# For `attest: true`, ATTESTATION_KEY may name a file with the 32 bytes of a P-256 private key.
 include ../sdk/freestanding.mk
 
 O ?= build

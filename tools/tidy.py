@@ -19,7 +19,7 @@ from ringmaster.build.musl import built_musl
 from ringmaster.build.workspace import workspace_path
 from ringmaster.drill.scenarios import SCENARIOS
 from ringmaster.drill.script import script_files, write_script
-from ringmaster.plan import make_plan
+from ringmaster.plan import Plan, make_plan
 
 ROOT = Path(__file__).resolve().parents[1]
 OUTPUT = ROOT / "build/tidy"
@@ -51,6 +51,14 @@ def posix_flags(lock: Path) -> list[str]:
     return [*TARGET, *POSIX, "-nostdlibinc", f"-isystem{musl}/include", f"-isystem{lists}"]
 
 
+def every_feature(plan: Plan) -> Path:
+    """A folder whose declared.h leaves no code out."""
+    (folder := OUTPUT.with_name("tidy-features")).mkdir(exist_ok=True)
+    lines = (f"#define WITH_{name.upper()} 1\n" for name in plan.features.declared)
+    (folder / "declared.h").write_text("".join(lines))
+    return folder
+
+
 def flags_by_prefix() -> dict[str, list[str]]:
     plan = make_plan(rules.check(ROOT / "examples/systems/hello.yaml"))
     drill = script_files(plan, write_script(plan, SCENARIOS, None))
@@ -68,9 +76,14 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "normal-world/module/": module,
         "drill/linux/": module,
         "drill/secure/": [*SECURE, f"-I{OUTPUT}/drill"],
-        "secure-os/crypto/": [
+        "secure-os/": [
             *SECURE,
-            f"-isystem{inputs['mbedtls']}/include",
+            f"-I{every_feature(plan)}",
+            f"-isystem{ROOT}/secure-os/crypto/include",
+            *(
+                f"-isystem{inputs['mbedtls']}/{each}"
+                for each in ("include", "3rdparty/p256-m/p256-m")
+            ),
             '-DMBEDTLS_CONFIG_FILE="crypto/mbedtls_config.h"',
         ],
         "tests/boot/linux/hostile.c": module,

@@ -243,8 +243,10 @@ def compose(file: Path, variant: str | None, output: Path) -> None:
     from ringmaster.compose import compose as write_output
     from ringmaster.compose import unfit_for_bitbake
 
-    write_output(options.accepted_plan(file, variant), output)
+    write_output(plan := options.accepted_plan(file, variant), output)
     click.echo(f"composed {output}")
+    if plan.features.declared["attestation"]:
+        click.echo("note: only `build` installs a key, so under Yocto `rm_attest` fails", err=True)
     if symbols := unfit_for_bitbake(output):
         warning = f"warning: BitBake doesn't take {symbols!r} in a layer's path as text"
         click.echo(f"{warning}\nhelp: before `kas build`, compose into a plainer path", err=True)

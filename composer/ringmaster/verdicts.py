@@ -160,7 +160,9 @@ def _lines(verdict: Verdict, every_budget: bool) -> Iterator[_Line]:
             yield _Line(core, entry, entry.member, largest, start)
             for position, child in enumerate(entry.member.children):
                 most = largest and largest_donation(core.timing, index, position, largest)
-                yield _Line(core, entry, child, most)
+                # It may come last in its family, and so start only its own budget before the end.
+                latest = (entry.response or 0) - child.settings.budget
+                yield _Line(core, entry, child, most, start and start.until(latest))
 
 
 def _enclaves(verdict: Verdict, every_budget: bool) -> dict[str, dict[str, object]]:

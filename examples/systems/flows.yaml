@@ -36,6 +36,7 @@ labels:
   devices:
     gpio1: {secrecy: [patient], integrity: [therapy]}
   paths:
+    # No proxy of an untrusted enclave may be given this to write. Linux itself can change it.
     /etc/dose: {integrity: [therapy]}
 
 linux:

@@ -82,6 +82,11 @@ bool rm_print_flush(void)
     return true;
 }
 
+__attribute__((weak)) bool rm_is_in_task(void)
+{
+    return false;
+}
+
 /* Makes room, if Linux has caught up. */
 static int prepare(void)
 {

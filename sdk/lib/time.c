@@ -34,11 +34,6 @@ __attribute__((weak)) void rm_before_waiting(void)
     rm_print_flush();
 }
 
-__attribute__((weak)) bool rm_is_in_task(void)
-{
-    return false;
-}
-
 void rm_wait_period(void)
 {
     if (!rm_is_in_task())

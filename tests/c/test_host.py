@@ -37,6 +37,10 @@ def test_kernel_core(tmp_path, unit):
     build_and_run(tmp_path, f"tests/c/{unit}_test.c", f"secure-os/core/{unit}.c")
 
 
+def test_channels(tmp_path):
+    build_and_run(tmp_path, "tests/c/channels_test.c", "secure-os/features/channels.c", "-pthread")
+
+
 def test_libringmaster_against_a_hostile_linux(tmp_path):
     build_and_run(tmp_path, "tests/c/ring_test.c", "tests/c/fake_linux.c", *RING)
 

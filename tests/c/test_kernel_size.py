@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import yaml
 
-from support import HELLO, ROOT, composed
+from support import EXAMPLES, HELLO, ROOT, composed, enclave, write_system
 
 SECURE_OS = ROOT / "secure-os"
 MOST_LINES = 10_000
@@ -24,11 +25,23 @@ def constant(file, name):
     return int(re.search(rf"#define {name} +(\d+)", (SECURE_OS / file).read_text())[1])
 
 
+def with_every_feature(folder):
+    bus = yaml.safe_load((EXAMPLES / "systems/shared-bus.yaml").read_text())["buses"]
+    tasks = {"t": {"period": "1s", "budget": "1ms"}}
+    enclaves = {"flight": enclave(atomic="100us", attest=True), "payload": enclave(tasks=tasks)}
+    channels = {"c": {"senders": ["flight"], "receivers": ["payload"], "size": 8}}
+    return write_system(folder, enclaves, buses=bus, channels=channels)
+
+
 @pytest.fixture(scope="module")
 def build(tmp_path_factory, mbedtls):
-    """Every object but the enclaves' images."""
     folder = tmp_path_factory.mktemp("kernel")
-    config = composed(HELLO, folder / "composed") / "secure-os"
+    return compiled(with_every_feature(folder), folder, mbedtls)
+
+
+def compiled(description, folder, mbedtls):
+    """Every object but the enclaves' images."""
+    config = composed(description, folder / "composed") / "secure-os"
     rule = "objects: $$(filter-out %/images.o,$$(OBJECTS))"
     subprocess.run(
         [
@@ -111,7 +124,7 @@ def test_all_work_fits_its_stack_without_recursion(graph):
     size, chain = graph.deepest(WORK_MAIN)
     print(size, *chain)
 
-    assert {"life_spawn", "random_draw", "kernel/report.c:speak"} <= graph.work
+    assert {"life_spawn", "random_draw", "attestation_sign", "kernel/report.c:speak"} <= graph.work
     assert size <= constant("kernel/work.h", "WORK_STACK_SIZE"), chain
 
 
@@ -128,11 +141,20 @@ def test_each_core_fits_its_stack_without_recursion(graph, entry):
 def test_the_secure_os_stays_small(build):
     """All of secure-os/, and what it takes from abi/ and sdk/. Mbed TLS is not counted."""
     words = (word for path in build.rglob("*.d") for word in path.read_text().split())
-    compiled = {(SECURE_OS / word).resolve() for word in words}
-    borrowed = {path for path in compiled if {ROOT / "abi", ROOT / "sdk"} & set(path.parents)}
+    used = {(SECURE_OS / word).resolve() for word in words}
+    borrowed = {path for path in used if {ROOT / "abi", ROOT / "sdk"} & set(path.parents)}
     own = {path for path in SECURE_OS.rglob("*") if SECURE_OS / "build" not in path.parents}
     lines = sum(path.read_bytes().count(b"\n") for path in filter(Path.is_file, own | borrowed))
     print(lines, "lines")
 
     assert ROOT / "sdk/libc/format.c" in borrowed
     assert lines <= MOST_LINES
+
+
+def test_a_system_has_no_code_of_a_feature_that_it_leaves_out(build, tmp_path, mbedtls):
+    def features_in(folder):
+        listing = subprocess.check_output(["aarch64-linux-gnu-nm", *folder.rglob("*.o")], text=True)
+        return set(re.findall(r" (names|channels|atomic|threads|bus|attestation|p256)_", listing))
+
+    assert len(features_in(build)) == 7
+    assert features_in(compiled(HELLO, tmp_path, mbedtls)) == set()

@@ -93,6 +93,8 @@ def test_a_child_has_its_parents_times(report, write):
 
     assert a["response_ns"] == (blocking(2) + 3000 + per_job(2) + per_release(2)) * US
     assert "parent" not in a
+    assert b.pop("activation_ns") == a["response_ns"] - 1000 * US > a.pop("activation_ns")
+    assert b.pop("activation")["others_ns"] > a.pop("activation")["others_ns"] == 0
     assert b == a | {
         "parent": "a",
         "budget_ns": 1000 * US,

@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from ringmaster.cli import main
-from ringmaster.model import board, linux_side, system
+from ringmaster.model import board, buses, channels, labels, linux_side, periodic, system
 from ringmaster.model.reference import reference
 from support import ROOT
 
@@ -69,7 +69,7 @@ def test_the_reference_has_a_table_for_each_kind_of_map():
     tables = [re.findall(r"^\| \[?`(\w+)`", part, re.M) for part in reference().split("\n#")]
     models = {
         each
-        for module in (system, linux_side, board)
+        for module in (system, linux_side, board, buses, channels, labels, periodic)
         for each in vars(module).values()
         if isinstance(each, type) and issubclass(each, BaseModel)
     }

@@ -14,8 +14,10 @@ from ringmaster import catalogue, rules, show, verdicts
 from ringmaster.errors import Rejected
 from ringmaster.plan import make_plan
 from ringmaster.render.system import render_system
+from ringmaster.report.page import render_page
+from ringmaster.report.subject import judged
 from ringmaster.sarif import as_sarif
-from support import ROOT, enclave, ringmaster, write_program, write_system
+from support import EXAMPLES, ROOT, enclave, ringmaster, write_program, write_system
 
 FILES = {
     "system": {
@@ -94,8 +96,36 @@ PATHS = [path for path in paths_in(FILES) if path[1:]]
 SYSTEM_PATHS = [path for path in PATHS if path[0] != "board"]
 
 
-def edited(edits):
-    files = copy.deepcopy(FILES)
+def cooperative_files():
+    """Three of the examples, as one system."""
+    parts = [
+        yaml.safe_load((EXAMPLES / f"systems/{name}.yaml").read_text())
+        for name in ("flows", "hierarchical", "shared-bus")
+    ]
+    system = parts[0] | {"linux": parts[1]["linux"], "buses": parts[2]["buses"]}
+    del (
+        system["x-usual"],
+        system["labels"]["devices"]["gpio1"],
+        system["enclaves"]["pump"]["devices"],
+    )
+    system["labels"]["devices"]["uart1"] = {"secrecy": ["other"]}
+    system["chains"] = {"act": {"path": ["orders", "pump", "summary"], "deadline": "1s"}}
+    system["enclaves"] |= parts[1]["enclaves"] | parts[2]["enclaves"]
+    system["enclaves"]["flight"] |= {"atomic": "100us", "attest": True}
+    system["buses"]["pins"]["core"] = 1
+    for each in system["enclaves"].values():
+        each["source"] = "p"
+        each.pop("proxy", None)
+    return {"system": json.loads(json.dumps(system))}
+
+
+COOPERATIVE = cooperative_files()
+USUAL = ("source", "memory", "format", "name", "shared_memory")
+COOPERATIVE_PATHS = [path for path in paths_in(COOPERATIVE) if path[1:] and path[-1] not in USUAL]
+
+
+def edited(edits, original=FILES):
+    files = copy.deepcopy(original)
     # The deepest first, so that every path still leads somewhere.
     for (*parents, key), value in sorted(edits, key=lambda edit: -len(edit[0])):
         place = files
@@ -129,10 +159,33 @@ def use_in_every_way(path, verdict):
         assert rendered(rules.check(path)) == files
 
 
-def test_the_unedited_files_are_sound(check):
-    files = edited([])
+@pytest.mark.parametrize("original", [FILES, COOPERATIVE], ids=["plain", "cooperative"])
+def test_the_unedited_files_are_sound(check, tmp_path, original):
+    files = edited([], original)
 
-    assert check(files.pop("system"), **files).diagnostics == ()
+    verdict = check(files.pop("system"), **files)
+
+    assert verdict.diagnostics == ()
+    use_in_every_way(tmp_path / "system.yaml", verdict)
+
+
+@settings(reusing_the_folder, max_examples=100)
+@given(
+    st.sampled_from(COOPERATIVE_PATHS),
+    st.sampled_from([*WORDS, "pump", "autopilot/rates", "data", "latest"]) | VALUES,
+)
+def test_no_value_of_a_cooperative_system_gives_a_traceback(check, tmp_path, path, value):
+    verdict = check(edited([(path, value)], COOPERATIVE)["system"])
+
+    assert render_page(judged(tmp_path / "system.yaml", None), None)
+    use_in_every_way(tmp_path / "system.yaml", verdict)
+
+
+def test_one_value_of_a_cooperative_system_in_the_wrong_shape_is_one_fault(check):
+    for path in COOPERATIVE_PATHS:
+        verdict = check(edited([(path, [[["x"]]])], COOPERATIVE)["system"])
+
+        assert len(verdict.diagnostics) == 1, (path, verdict.diagnostics)
 
 
 @settings(reusing_the_folder, max_examples=150)

@@ -115,6 +115,10 @@ def test_the_table(tmp_path):
         "  b           0         1    30ms     9ms      30ms        30.0%      13ms   17ms"
         "            24ms",
         "  core 0: load 50.0%, leaving 50.0% to Linux",
+        "",
+        "  activation  section  call  interrupt  switch  others  total",
+        "  a               0ns   0ns        0ns     0ns     0ns    0ns",
+        "  b               0ns   0ns        0ns     0ns     2ms    2ms",
     ]
 
 

@@ -46,6 +46,8 @@ def holdings(subject: Subject) -> list[Holding]:
     board, enclaves, found = subject.project.board, subject.project.system.enclaves, []
     for name, device in board.devices.items():
         claimants = tuple(owner for owner, each in enclaves.items() if name in each.devices)
+        buses = subject.project.system.buses.items()
+        claimants += tuple(f"the monitor of {bus}" for bus, each in buses if each.device == name)
         keeper = None if device.secure else LINUX
         if name == board.secure_console and device.secure and not claimants:
             keeper = SECURE_OS
@@ -59,7 +61,9 @@ def holdings(subject: Subject) -> list[Holding]:
                 is_secure=device.secure,
                 keeper=keeper,
                 claimants=claimants,
-                woken=tuple(owner for owner in claimants if name in enclaves[owner].interrupts),
+                woken=tuple(
+                    o for o in claimants if o in enclaves and name in enclaves[o].interrupts
+                ),
                 notes=tuple(_notes(subject, name)),
             )
         )

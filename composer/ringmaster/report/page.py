@@ -13,7 +13,7 @@ from ringmaster.diagnostics import counted, visible
 from ringmaster.errors import UsageError
 from ringmaster.model.units import DURATION, SIZE
 from ringmaster.output import replace_file
-from ringmaster.report import map_formats, ownership
+from ringmaster.report import cooperation, map_formats, ownership
 from ringmaster.report.charts import Bar, charts
 from ringmaster.report.diagram import rows_by_core
 from ringmaster.report.measurements import Measurements
@@ -21,6 +21,7 @@ from ringmaster.report.memory_map import memory_map
 from ringmaster.report.permissions import alike, sandboxes, unproxied
 from ringmaster.report.responses import bounds, responses
 from ringmaster.report.subject import Subject, known
+from ringmaster.report.trusted_code import trusted_code
 from ringmaster.resources import DATA
 
 _SIGNATURE = b"<!DOCTYPE html>\n<!-- Written by `ringmaster report`. -->\n"
@@ -49,6 +50,11 @@ def render_page(subject: Subject, measured: Measurements | None) -> bytes:
         permissions=alike(proxies),
         unproxied=unproxied(subject),
         measured=measured,
+        tables=cooperation.sections(subject),
+        trusted=trusted_code(subject),
+        attesting=[
+            n for n, each in subject.enclaves.items() if known(partial(getattr, each, "attest"))
+        ],
     )
     return _SIGNATURE + html.encode()
 

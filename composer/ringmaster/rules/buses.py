@@ -98,7 +98,7 @@ def transfer_bounds(schedule: Schedule, paces: Paces) -> Iterator[TransferBound]
 
 def _bounds_on(kernel: Kernel, entry: Scheduled, bus: Bus, paces: Paces) -> Iterator[TransferBound]:
     # The monitor's turn has begun before it first looks.
-    budget = entry.task.budget - kernel.costs_with(0).call
+    budget = entry.task.budget - kernel.longest_call
     monitor = Stream(budget, entry.task.period, entry.response or 0)
     streams: list[Stream] = []
     for name, allowed in grants_in_order(bus):

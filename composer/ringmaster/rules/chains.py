@@ -21,7 +21,7 @@ CHAIN_BROKEN = Rule(
     "The bound holds only if each stage's output is sure to reach the next. Tasks of one enclave "
     "need no channel.",
     "add a channel between them, without `may_fill`",
-    _EXAMPLE,
+    _EXAMPLE.replace("15ms", "1s"),
 )
 CHAIN_TOO_SLOW = Rule(
     "chain-too-slow",

@@ -188,8 +188,6 @@ def kernel_costs(overheads: Overheads, task_count: int) -> Costs:
         per_release=interrupt,
         # The interrupt is the one with which Linux joins the core, once.
         blocking=longest_call + switch + interrupt,
-        call=longest_call,
-        switch=switch,
     )
 
 
@@ -202,7 +200,7 @@ def thread_pass(kernel: Kernel, member: Member) -> int:
 
 def transfer_cost(kernel: Kernel, limit: int) -> int:
     """In whole ticks: a template's limit, and what the monitor does before and after it."""
-    return kernel.rounded_up(limit + kernel.costs_with(0).call)
+    return kernel.rounded_up(limit + kernel.longest_call)
 
 
 def own_section(kernel: Kernel, member: Member) -> int:
@@ -253,6 +251,7 @@ def _on_board(kernel: Kernel, board: Board) -> Kernel:
         board.overheads.minimum_budget,
         board.linux.minimum_share,
         board.linux.longest_gap,
+        max(board.overheads.kernel_call, board.overheads.linux_call),
     )
 
 

@@ -27,16 +27,20 @@ class Activation(NamedTuple):
     def total(self) -> int:
         return sum(self)
 
+    def until(self, total: int) -> "Activation":
+        return self._replace(others=self.others + total - self.total)
+
 
 def activation(core: Core, index: int, response: int) -> Activation:
-    task, costs = core.tasks[index], core.costs
+    task, costs, call = core.tasks[index], core.costs, core.kernel.longest_call
+    switches = costs.per_job - costs.per_release - call
     # A job that ends by its response has begun at least its budget earlier.
     total = response - task.budget
     if core.kernel.policy == "edf":
         section = section_due_after(task.deadline, core.tasks)
     else:
         section = section_below(task, core.tasks)
-    own = section + costs.blocking + 2 * costs.switch
+    own = section + costs.blocking + switches
     if core.kernel.policy == "fp" and len(core.tasks) <= _MOST_TASKS_SOLVED:
         above = [each for each in core.tasks if each.priority > task.priority]
         loads = [(each.budget + costs.per_job, each.period) for each in above]
@@ -45,6 +49,6 @@ def activation(core: Core, index: int, response: int) -> Activation:
             # One more, since a job that is released just as this one would start goes first.
             if end := settle(own + 1, loads, total + 1, Effort(_STEPS)):
                 total = end - 1
-    interrupt = costs.blocking - costs.call + task.release_interrupts * costs.per_release
-    known = section, costs.call, interrupt, 2 * costs.switch
+    interrupt = costs.blocking - call + task.release_interrupts * costs.per_release
+    known = section, call, interrupt, switches
     return Activation(*known, others=max(0, total - sum(known)))

@@ -34,6 +34,8 @@ class Kernel(NamedTuple):
     minimum_budget: int = 1
     linux_percent: int = 0
     longest_gap: int | None = None
+    longest_call: int = 0
+    """A part of the costs."""
 
     def ticks(self, task: Task) -> Task:
         return _scaled(task, self.hertz, _NANOSECONDS)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 
 # A step is one term of a sum, and takes about 0.1 microseconds.
@@ -42,9 +42,6 @@ class Costs:
     """The interrupt that releases any task on the core, however low its priority."""
     blocking: int = 0
     """The longest stretch that a release can't preempt."""
-    call: int = field(default=0, compare=False)
-    switch: int = field(default=0, compare=False)
-    """These two are parts of the sums above."""
 
 
 class Effort:
