@@ -13,7 +13,7 @@ enum cost {
     COSTS,
 };
 
-static struct turn {
+static struct timed_turn {
     uint64_t due, end; /* 0 where there is nothing to time */
     bool has_calls, is_enclave, has_ended;
     uint64_t longest[COSTS];
@@ -21,7 +21,7 @@ static struct turn {
 
 WRAP(syscall_handle);
 
-static void note(struct turn *turn, enum cost cost, uint64_t from, uint64_t to)
+static void note(struct timed_turn *turn, enum cost cost, uint64_t from, uint64_t to)
 {
     if (from && to > from && to - from > turn->longest[cost])
         turn->longest[cost] = to - from;
@@ -29,7 +29,7 @@ static void note(struct turn *turn, enum cost cost, uint64_t from, uint64_t to)
 
 void costs_at_start(uint64_t start, uint64_t expiry, bool is_enclave)
 {
-    struct turn *turn = &turns[this_core()];
+    struct timed_turn *turn = &turns[this_core()];
 
     /* From here on, this is the new turn's time. */
     note(turn, BETWEEN_TURNS, turn->end, start);
@@ -55,7 +55,7 @@ void costs_at_charge(uint64_t end)
 
 void costs_at_decision(uint64_t now, bool is_ordinary)
 {
-    struct turn *turn = &turns[this_core()];
+    struct timed_turn *turn = &turns[this_core()];
 
     /* A second decision follows a report's turn, which has no start. */
     if (turn->has_ended || !is_ordinary)
@@ -67,7 +67,7 @@ void costs_at_decision(uint64_t now, bool is_ordinary)
 
 enum outcome __wrap_syscall_handle(struct enclave *enclave)
 {
-    struct turn *turn = &turns[this_core()];
+    struct timed_turn *turn = &turns[this_core()];
     uint64_t start = cpu_counter();
     enum outcome outcome = __real_syscall_handle(enclave);
 

@@ -21,22 +21,31 @@ int rm_channel_sender(const char *enclave)
     return rm_look_up(RM_NAME_SENDER, enclave);
 }
 
-int rm_channel_send(int channel, const void *message, size_t size)
+/* Returns the number of receivers. */
+static int send_to(int channel, uint64_t receiver, const char *message, size_t size)
 {
     size_t offset = 0;
     int status;
 
-    if (size > UINT32_MAX)
-        return -RM_EMSGSIZE;
     do {
-        uint64_t x[RM_SYSCALL_REGISTERS] = {(uint64_t)channel, (uint64_t)size << 32 | offset};
+        uint64_t place = (uint64_t)size << 32 | receiver << 16 | offset;
+        uint64_t x[RM_SYSCALL_REGISTERS] = {(uint64_t)channel, place};
 
         if (size)
-            memcpy(&x[2], (const char *)message + offset, chunk_at(offset, size));
+            memcpy(&x[2], message + offset, chunk_at(offset, size));
         status = (int)rm_syscall(RM_SYS_CHANNEL_SEND, x);
         offset += RM_CHUNK;
-    } while (status == 0 && offset < size);
+    } while (status > 0 && offset < size);
     return status;
+}
+
+int rm_channel_send(int channel, const void *message, size_t size)
+{
+    int receivers = size > UINT16_MAX ? -RM_EMSGSIZE : 1;
+
+    for (int receiver = 0; receiver < receivers; receiver++)
+        receivers = send_to(channel, (uint64_t)receiver, message, size);
+    return receivers < 0 ? receivers : 0;
 }
 
 int rm_channel_receive(int channel, void *message, size_t room, struct rm_origin *origin)

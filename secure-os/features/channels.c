@@ -42,61 +42,56 @@ static void publish(const struct channel *channel, struct lane *lane)
     lane->latest_pair = pair;
 }
 
-static int64_t begin_draft(struct port *port, uint64_t size, uint64_t job)
+static int64_t begin_draft(const struct channel *channel, struct lane *lane, uint64_t size,
+                           uint64_t job)
 {
-    const struct channel *channel = port->channel;
-
-    port->drafted = 0;
+    lane->drafted = 0;
     if (size > channel->size)
         return -RM_EMSGSIZE;
-    if (channel->is_queue && job == port->job && port->sent_in_job >= channel->per_job)
+    if (channel->is_queue && job == lane->job && lane->sent_in_job >= channel->per_job)
         return -RM_EDQUOT;
-    for (struct lane *lane = port->out; lane < port->out + port->out_count; lane++) {
-        lane->draft = free_slot(channel, lane);
-        if (!lane->draft && !lane->is_one_way)
-            return -RM_EAGAIN;
-    }
-    port->draft_size = size;
-    return 0;
+    lane->draft = free_slot(channel, lane);
+    lane->draft_size = size;
+    return lane->draft || lane->is_one_way ? 0 : -RM_EAGAIN;
 }
 
-static int64_t end_draft(struct port *port, uint64_t job, uint64_t now)
+static void end_draft(const struct channel *channel, struct lane *lane, uint64_t job, uint64_t now)
 {
-    uint64_t earlier_in_job = job == port->job ? port->sent_in_job : 0;
-
-    port->job = job;
-    port->sent_in_job = earlier_in_job + 1;
-    port->sent++;
-    port->drafted = 0;
-    for (struct lane *lane = port->out; lane < port->out + port->out_count; lane++) {
-        if (!lane->draft)
-            continue;
-        *lane->draft = (struct message){port->sent, now, port->draft_size};
-        publish(port->channel, lane);
-    }
-    return 0;
+    lane->sent_in_job = job == lane->job ? lane->sent_in_job + 1 : 1;
+    lane->job = job;
+    lane->sent++;
+    lane->drafted = 0;
+    if (!lane->draft)
+        return;
+    *lane->draft = (struct message){lane->sent, now, lane->draft_size};
+    publish(channel, lane);
 }
 
+/* One lane in a call, since all of them would take longer than a call may. */
 int64_t channels_send(struct port *port, const uint64_t *x, uint64_t job, uint64_t now)
 {
     uint64_t size = x[1] >> 32;
-    uint64_t offset = (uint32_t)x[1];
+    uint64_t receiver = (uint16_t)(x[1] >> 16);
+    uint64_t offset = (uint16_t)x[1];
 
-    if (!port->out_count)
+    if (receiver >= port->out_count)
         return -RM_EACCES;
+    struct lane *lane = &port->out[receiver];
+
     if (offset == 0) {
-        int64_t status = begin_draft(port, size, job);
+        int64_t status = begin_draft(port->channel, lane, size, job);
 
         if (status)
             return status;
-    } else if (offset != port->drafted || size != port->draft_size) {
+    } else if (offset != lane->drafted || size != lane->draft_size) {
         return -RM_EINVAL;
     }
-    for (struct lane *lane = port->out; lane < port->out + port->out_count; lane++)
-        if (lane->draft && offset < size)
-            copy_chunk(lane->draft->words + offset / sizeof *x, &x[2]);
-    port->drafted = offset + RM_CHUNK;
-    return port->drafted >= size ? end_draft(port, job, now) : 0;
+    if (lane->draft && offset < size)
+        copy_chunk(lane->draft->words + offset / sizeof *x, &x[2]);
+    lane->drafted = offset + RM_CHUNK;
+    if (lane->drafted >= size)
+        end_draft(port->channel, lane, job, now);
+    return (int64_t)port->out_count;
 }
 
 /* The senders take turns, so a busy one delays another's message by one of its own at most. */

@@ -13,7 +13,6 @@
 
 #include <ringmaster/abi/syscalls.h>
 
-#define CHANNEL_MOST_LANES   8
 #define CHANNEL_LATEST_SLOTS 4
 
 struct message {
@@ -34,7 +33,11 @@ struct lane {
     _Atomic uint64_t written, taken; /* of a queue */
     /* Of a latest value: Simpson's four slots, as two pairs. */
     atomic_bool latest_pair, pair_being_read, latest_of_pair[2];
+
+    /* The sender's own. */
     struct message *draft; /* NULL while a message is being dropped */
+    uint64_t draft_size, drafted;
+    uint64_t sent, job, sent_in_job;
 };
 
 struct channel {
@@ -48,8 +51,6 @@ struct port {
     struct lane *out, *in;
     size_t out_count, in_count;
 
-    uint64_t sent, job, sent_in_job;
-    uint64_t draft_size, drafted;
     size_t lane; /* last read */
     const struct message *held;
 };

@@ -103,8 +103,11 @@ static void run_linux(struct core *core, uint64_t expiry)
 static void finish_turn(struct task *task, uint64_t start, enum outcome outcome)
 {
     struct enclave *enclave = task->enclave;
+    bool overran = sched_charge(task, start, cpu_counter(), outcome != OUTCOME_PREEMPTED);
 
-    if (sched_charge(task, start, cpu_counter(), outcome != OUTCOME_PREEMPTED) && enclave)
+    if (!enclave)
+        return;
+    if (overran)
         report_overrun(enclave);
     if (outcome == OUTCOME_BLOCKED)
         sched_block(task, signals_wake_time(enclave, enclave->context.x[1]));

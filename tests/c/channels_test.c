@@ -34,9 +34,9 @@ static void set_up(bool is_queue)
 
 static int64_t send_number(struct port *port, uint64_t number)
 {
-    int64_t status = 0;
+    int64_t status = 1;
 
-    for (uint64_t chunk = 0; status == 0 && chunk < CHUNKS; chunk++) {
+    for (uint64_t chunk = 0; status == 1 && chunk < CHUNKS; chunk++) {
         uint64_t x[] = {0, (uint64_t)SIZE << 32 | chunk * RM_CHUNK, number, number, number, number};
 
         status = channels_send(port, x, number, 0);
@@ -109,7 +109,7 @@ static void a_hostile_sender_costs_another_nothing(void)
             CHECK_EQUAL(channels_receive(&senders[1], x), -RM_EACCES);
             CHECK_EQUAL(channels_read(&senders[1], x), -RM_EINVAL);
         }
-        CHECK_EQUAL(send_number(&senders[0], job), 0);
+        CHECK_EQUAL(send_number(&senders[0], job), 1);
         for (int i = 0; i < 2; i++)
             if (receive_number(&sender))
                 heard[sender]++;

@@ -67,8 +67,8 @@ def test_edf_with_sections_is_pyrtas(seed):
             assert edf.tighter_bounds(tasks, Costs(), Effort()) == theirs
 
 
-def test_the_least_budget_of_shin_and_lees_example():
-    """Example 5.2 of "Periodic Resource Model for Compositional Real-Time Guarantees": 4.25."""
+def test_the_least_budget_of_a_periodic_resource():
+    """The slower task needs 900 by 1200. That is three budgets, after four gaps of 500 - C."""
     nest = Nest((Task(300, 700, 700, 2), Task(300, 1200, 1200, 1)), [{}, {}])
 
     assert nest.least_budget(1, 500, lambda budget: Supply(budget, 500, 500 - budget)) == 425

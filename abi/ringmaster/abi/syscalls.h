@@ -68,7 +68,10 @@ enum rm_syscall {
     /* (index, offset) -> enum rm_name, bytes[4] of a name. The status is its handle. */
     RM_SYS_NAME,
 
-    /* (handle, size << 32 | offset, bytes[4]): chunks come in order, and the last one sends. */
+    /*
+     * (handle, size << 32 | receiver << 16 | offset, bytes[4]): chunks come in order, and the last
+     * one sends. The status is the number of receivers, each of which gets a copy of its own.
+     */
     RM_SYS_CHANNEL_SEND,
     /* (handle, room) -> sender, number, time. The status is the message's size. */
     RM_SYS_CHANNEL_RECEIVE,

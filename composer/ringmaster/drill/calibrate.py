@@ -17,6 +17,7 @@ from ringmaster.model.board import Board, Overheads
 from ringmaster.model.units import DURATION
 from ringmaster.plan import make_plan
 from ringmaster.resources import DATA
+from ringmaster.rules.channels import MOST_LANES
 from ringmaster.rules.emulation import least_overheads
 from ringmaster.run import require_emulator
 from ringmaster.timing.tasks import divide_up
@@ -95,7 +96,7 @@ def _overheads(
     announce("a few tasks")
     few = _costs(_busy_enclaves(board), folder)
     announce(f"{_CROWD} more tasks")
-    many = _costs(_busy_enclaves(board) | _crowd(board), folder)
+    many = _costs(_busy_enclaves(board) | _crowd(board), folder, channels=_widest_channels())
     switch = max(few[_LEAVING], many[_LEAVING])
     kernel_call = max(few[_ENCLAVE_CALL], many[_ENCLAVE_CALL])
     return {
@@ -134,15 +135,23 @@ def _crowd(board: Board) -> Json:
     return {f"crowd{n}": _enclave("spin", 80000 + 150 * n, 900, core=core) for n in range(_CROWD)}
 
 
+def _widest_channels() -> Json:
+    others = [f"crowd{n}" for n in range(MOST_LANES)]
+    return {
+        "outwards": {"kind": "latest", "senders": ["calls"], "receivers": others, "size": 16},
+        "inwards": {"senders": others, "receivers": ["calls"], "size": 16},
+    }
+
+
 def _write(path: Path, content: Json) -> Path:
     path.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
     return path
 
 
-def _costs(enclaves: Json, folder: Path) -> dict[int, int]:
+def _costs(enclaves: Json, folder: Path, **more: Json) -> dict[int, int]:
     system = {"format": 1, "name": "calibration", "board": "board.yaml"}
     # EDF's choice is the dearer.
-    system |= {"scheduler": "edf", "enclaves": enclaves}
+    system |= {"scheduler": "edf", "enclaves": enclaves, **more}
     description = _write(folder / "calibration.yaml", system)
     # Whatever share the board keeps for Linux, this leaves it enough.
     plan = make_plan(rules.despite_timing(rules.check(description)))

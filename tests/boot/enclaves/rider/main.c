@@ -13,7 +13,7 @@ int main(int argc, char **argv)
     uint64_t wrong = 0;
     uint64_t latency = 0;
 
-    for (uint32_t job = 1; argc; job++) {
+    for (uint32_t job = 1;; job++) {
         uint32_t value = 2 + job % 11;
         uint64_t asked = rm_now_ns();
         struct rm_bus_result result = {0};
@@ -27,8 +27,7 @@ int main(int argc, char **argv)
                  result.value != (0xfc << 8 | value << 4 | 1 << 2) || second == 0;
         latency = larger(latency, result.ended_ns - asked);
         if (job % 50 == 0)
-            say("%s: jobs=%u wrong=%lu latency=%lu foreign=%d high=%d low=%d chip=%d\n", argv[0],
-                job, wrong, latency, foreign, high, low, chip);
+            say("%s: jobs=%u wrong=%lu latency=%lu foreign=%d high=%d low=%d chip=%d\n",
+                argv[argc - 1], job, wrong, latency, foreign, high, low, chip);
     }
-    return 1;
 }

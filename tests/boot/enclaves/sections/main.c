@@ -22,7 +22,7 @@ int main(int argc, char **argv)
     uint64_t outside = 0;
     uint64_t whole = 0;
 
-    for (uint64_t job = 1; argc; job++) {
+    for (uint64_t job = 1;; job++) {
         rm_wait_period();
         rm_atomic_begin();
         inside = larger(inside, longest_gap_in(300 * US));
@@ -41,7 +41,6 @@ int main(int argc, char **argv)
         while ((late = rm_atomic_begin()) == 0)
             rm_atomic_end();
         say("%s: jobs=%lu whole=%lu inside=%lu outside=%lu nested=%d overstayed=%d late=%d\n",
-            argv[0], job, whole, inside, outside, nested, overstayed, late);
+            argv[argc - 1], job, whole, inside, outside, nested, overstayed, late);
     }
-    return 1;
 }
