@@ -1,7 +1,7 @@
 /* The fuzzed system declares no feature, so their calls must all be refused. */
-#define WITH_NAMES 0
-#define WITH_CHANNELS 0
-#define WITH_ATOMIC 0
-#define WITH_THREADS 0
-#define WITH_BUS 0
+#define WITH_NAMES       0
+#define WITH_CHANNELS    0
+#define WITH_ATOMIC      0
+#define WITH_THREADS     0
+#define WITH_BUS         0
 #define WITH_ATTESTATION 0
