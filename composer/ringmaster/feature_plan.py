@@ -111,7 +111,7 @@ class FeaturePlan:
             name: Holdings(
                 section=self._kernel.ticks_in(each.atomic or 0),
                 attests=each.attest,
-                holds_secrets=Place("enclave", name) in self._secrets.passed_on,
+                holds_secrets=Place("enclave", name) in self._secrets.held,
             )
             for name, each in system.enclaves.items()
         }

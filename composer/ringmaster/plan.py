@@ -170,7 +170,7 @@ class Plan:
 
     @property
     def seed_is_fresh(self) -> bool:
-        return self.board.firmware.renews_seed or bool(self.board.qemu)
+        return self.board.has_fresh_seed
 
     @property
     def powers(self) -> list[str]:

@@ -27,8 +27,9 @@ buses:
       drive:
         limit: 60us
         steps:
-          - {write: 0x030, put: select, mask: 0x0c}
+          # Data first, or the chip would see the last client's.
           - {write: 0x3c0, put: data, mask: 0xf0}
+          - {write: 0x030, put: select, mask: 0x0c}
           - {delay: 5us}
           - {read: 0x3c0, mask: 0xf0}
         cleanup:

@@ -140,3 +140,10 @@ def test_the_secure_console_shares_no_page_with_linux(on_board):
     verdict = on_board(board.replace("base: 0x09000000", "base: 0x09000000, size: 512"), a={})
 
     assert only_fault(verdict) == ("page-owned-twice", ["board", "board"])
+
+
+def test_statements_need_a_seed(on_board):
+    seeded = OWN.replace("  flash_size:", "  renews_seed: true\n  flash_size:")
+
+    assert only_fault(on_board(OWN, a={"attest": True}))[0] == "seed-missing"
+    assert not on_board(seeded, a={"attest": True}).diagnostics

@@ -236,6 +236,7 @@ MOTOR = ("clients", "flight", "allow", "drive")
         ((*MOTOR, "max"), 16, "range-not-carried"),
         ((*MOTOR, "min"), 13, "range-not-carried"),
         ((*MOTOR, "selects"), [1, 5], "range-not-carried"),
+        (("templates", "drive", "limit"), "5001ns", "bad-step"),
         (("templates", "drive", "limit"), "330us", "section-over-budget"),
         (("templates", "drive", "cleanup"), [{"write": 0x30, "value": 0}] * 9, "too-many"),
         (("clients", "flight", "deadline"), "2ms", "transfer-too-slow"),
@@ -297,3 +298,38 @@ def test_diff_shows_a_chain_and_a_queue():
     rows = [line.split() for line in shown.splitlines()]
     assert ["channel", "output", "depth", "1", "->", "2", "+1"] in rows
     assert ["chain", "warning", "latency"] in [row[:3] for row in rows]
+
+
+def test_a_chain_needs_a_quota_for_every_job_of_a_sending_task(faults):
+    tasks = {"t": {"period": "2ms", "budget": "100us"}}
+    enclaves = {"a": enclave(budget="9ms", tasks=tasks), "b": enclave(core=1, period="1500us")}
+    chains = {"k": {"path": ["a/t", "b"], "deadline": "9ms"}}
+
+    (fault,) = faults(enclaves, channels=queue(), chains=chains)
+
+    assert (fault.rule, "`per_job: 6`" in fault.help) == ("chain-broken", True)
+    assert not faults(enclaves, channels=queue(per_job=6), chains=chains)
+    assert not faults(enclaves, channels=queue(kind="latest"), chains=chains)
+
+
+def test_linuxs_tasks_pay_for_every_turn_of_their_reserve(tmp_path):
+    def budget(enclaves):
+        tasks = {"t": {"period": "100ms", "budget": "10ms"}}
+        reserve = {"period": "1ms", "budget": "auto", "tasks": tasks, "priority": 9}
+        verdict = rules.check(write_system(tmp_path, enclaves, linux={"reserve": [reserve]}))
+        return verdict.project.system.linux.reserve[0].budget
+
+    alone, beside_one = budget({}), budget({"a": enclave(priority=1)})
+
+    # A tenth of the period, and two switches and a call for each turn.
+    assert 175_000 < alone < 185_000
+    assert 75_000 < beside_one - alone < 85_000
+
+
+def test_memory_must_hold_each_tasks_stack(faults):
+    tasks = {f"t{n}": LIGHT["t"] for n in range(8)}
+
+    (fault,) = faults({"a": enclave(tasks=tasks, memory="32KiB")})
+
+    assert fault.rule == "memory-too-small"
+    assert not faults({"a": enclave(tasks=tasks, memory=fault.help.split()[-1])})

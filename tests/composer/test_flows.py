@@ -144,3 +144,18 @@ def test_the_verdict_is_that_of_running_the_flows(judged, seed):
     leaks = any(enclaves[name] in (TALKS, {"secrecy": []}) for name in knows)
 
     assert judged(enclaves, links).ok != leaks
+
+
+def test_a_declassifiers_crash_tells_nothing_either(judged):
+    verdict = judged({"a": {"secrecy": ["key"], "declassify": ["key"]}})
+
+    assert make_plan(verdict).features.enclaves["a"].holds_secrets
+
+
+def test_a_device_that_linux_has_can_keep_no_label(judged):
+    verdict = judged({}, labels={"devices": {"gpio0": {"secrecy": ["s"], "integrity": ["i"]}}})
+
+    assert sorted(paths(verdict)) == [
+        ("secret-leaks", "gpio0 Linux"),
+        ("untrusted-input", "Linux gpio0"),
+    ]

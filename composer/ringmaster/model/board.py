@@ -164,3 +164,7 @@ class Board(Section):
     overheads: Overheads = Field(description="Upper bounds on the kernel's costs.")
     qemu: Qemu | None = Field(default=None, description="How `ringmaster run` emulates it.")
     yocto: Yocto = Field(description="How Yocto builds for it.")
+
+    @property
+    def has_fresh_seed(self) -> bool:
+        return self.firmware.renews_seed or bool(self.qemu)

@@ -12,6 +12,7 @@ from ringmaster.model.system import System
 from ringmaster.model.units import DURATION
 from ringmaster.rules.channels import Pace, Paces, slowest
 from ringmaster.rules.references import missing
+from ringmaster.timing.tasks import divide_up
 
 _EXAMPLE = "chains:\n  act: {path: [a, b], deadline: 15ms}\nenclaves:\n  a: {}\n  b: {}"
 
@@ -30,6 +31,17 @@ CHAIN_TOO_SLOW = Rule(
     "next job's response.",
     "shorten the periods along it, or lengthen its deadline",
     f"channels:\n  c: {{senders: [a], receivers: [b], size: 8B}}\n{_EXAMPLE}",
+)
+
+CHAIN_SLEEPS = Rule(
+    "chain-sleeps",
+    "A chain leads to an enclave with `interrupts`.",
+    "A message wakes nobody, so the bound doesn't hold while that enclave is in `rm_wait_event`.",
+    "remove its `interrupts` and poll the device, or never let it sleep past its period",
+    f"channels:\n  c: {{senders: [a], receivers: [b], size: 8B}}\n{_EXAMPLE}".replace(
+        "15ms", "1s"
+    ).replace("b: {}", "b: {devices: [gpio1], interrupts: [gpio1]}"),
+    severity="warning",
 )
 
 _up = partial(DURATION.show_rounded, up=True)
@@ -86,6 +98,48 @@ def chains_follow_channels(project: Project) -> Iterator[Diagnostic]:
                     message = f"no channel{lossless} leads from `{sender}` to `{receiver}`"
                     remedy = f"add one with `senders: [{sender}]` and `receivers: [{receiver}]`"
                     yield CHAIN_BROKEN(message, label(at), label(at - 1), help=remedy)
+
+
+def receivers_stay_awake(project: Project) -> Iterator[Diagnostic]:
+    for name, chain in project.system.chains.items():
+        with where_known:
+            for at, stage in enumerate(chain.path[1:], 1):
+                if (enclave := project.system.enclaves.get(stage)) and enclave.interrupts:
+                    yield CHAIN_SLEEPS(
+                        f"`{name}` has no bound while `{stage}` waits for its devices",
+                        project.system_tree.label("chains", name, "path", at),
+                        project.system_tree.label("enclaves", stage, "interrupts"),
+                    )
+
+
+def quotas_let_every_task_send(project: Project, paces: Paces) -> Iterator[Diagnostic]:
+    """The kernel counts `per_job` in the enclave's jobs, which can hold several of a task's."""
+    system = project.system
+    links: dict[tuple[str, str], set[str]] = {}
+    for chain in system.chains.values():
+        for stage, following in pairwise(chain.path):
+            (sender, _, task), receiver = stage.partition("/"), following.partition("/")[0]
+            if sender != receiver and sender in system.enclaves:
+                tasks = [task] if task else system.enclaves[sender].tasks
+                links.setdefault((sender, receiver), set()).update(f"{sender}/{t}" for t in tasks)
+    for (sender, receiver), stages in links.items():
+        ways = {
+            name: each
+            for name, each in system.channels.items()
+            if sender in each.senders and receiver in each.receivers and not each.may_fill
+        }
+        if not ways or {sender, *stages} - paces.keys():
+            continue
+        job = paces[sender].response
+        sends = sum(divide_up(job + paces[s].response, paces[s].period) for s in stages)
+        if all(each.kind == "queue" and each.per_job < sends for each in ways.values()):
+            name = next(iter(ways))
+            yield CHAIN_BROKEN(
+                f"`{name}` can refuse a message: one job of `{sender}` can hold {sends} of its "
+                "tasks' jobs",
+                project.system_tree.key_label("channels", name),
+                help=f"give it `per_job: {sends}`, or make it a `latest` channel",
+            )
 
 
 def chains_meet_their_deadlines(

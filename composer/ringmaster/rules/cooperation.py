@@ -22,6 +22,7 @@ class Bounds:
     queues: tuple[channels.QueueBound, ...]
     latencies: tuple[chains.ChainBound, ...]
     transfers: tuple[buses.TransferBound, ...]
+    paces: channels.Paces
 
 
 def _as_far_as_known(items: Iterable[Item]) -> tuple[Item, ...]:
@@ -47,6 +48,7 @@ def bounds(project: Project, schedule: Schedule) -> Bounds:
         _as_far_as_known(channels.queue_bounds(project.system, kernel, paces)) if kernel else (),
         _as_far_as_known(chains.chain_bounds(project.system, paces)),
         tuple(buses.transfer_bounds(schedule, paces)),
+        paces,
     )
 
 
@@ -57,6 +59,8 @@ def faults(
         *tasks.RULES,
         channels.channels_have_ends,
         chains.chains_follow_channels,
+        chains.receivers_stay_awake,
+        partial(chains.quotas_let_every_task_send, paces=found.paces),
         buses.clients_are_sound,
         partial(tasks.tasks_are_sound, overheads=overheads),
         partial(sizing.tasks_meet_their_deadlines, bounds=found.inner, overheads=overheads),
@@ -66,5 +70,6 @@ def faults(
     ]
     if not timing_alone:
         checks += (templates.templates_stay_in_their_device, *flows.RULES)
+        checks.append(tasks.memory_holds_the_stacks)
     for check in checks:
         yield from _as_far_as_known(check(project))

@@ -117,6 +117,10 @@ class FlowGraph:
                 yield Place("enclave", each), own, ("channels", name, "senders", at)
             for at, each in enumerate(channel.receivers):
                 yield own, Place("enclave", each), ("channels", name, "receivers", at)
+        for name in system.labels.devices:
+            if name in self._project.board.devices and not self._project.board.devices[name].secure:
+                yield Place("device", name), LINUX, ("labels", "devices", name)
+                yield LINUX, Place("device", name), ("labels", "devices", name)
         for name, bus in system.buses.items():
             for who, allowed in grants_in_order(bus):
                 client, device = (

@@ -32,6 +32,12 @@ TOO_MANY_ENCLAVES = Rule(
     "Each needs an address-space ID, and those have 8 bits. `schedule` has no such limit.",
     "join or remove some",
 )
+SEED_MISSING = Rule(
+    "seed-missing",
+    "An enclave has `attest: true`, on a board that gives the secure OS no random seed.",
+    "Each signature needs random bytes, so `rm_attest` would always fail.",
+    "have the board's firmware supply a seed, and say so with `firmware.renews_seed`",
+)
 RUNTIME_UNAVAILABLE = Rule(
     "runtime-unavailable",
     "An enclave asks for a runtime that its release of Ringmaster lacks.",
@@ -183,7 +189,17 @@ def arguments_fit(project: Project) -> Iterator[Diagnostic]:
                 )
 
 
+def statements_can_be_signed(project: Project) -> Iterator[Diagnostic]:
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            if enclave.attest and not project.board.has_fresh_seed:
+                at = project.system_tree.label("enclaves", name, "attest")
+                message = f"{project.board_name} has no random seed for `{name}` to sign with"
+                yield SEED_MISSING(message, at, *project.board_labels("firmware"))
+
+
 RULES = (
+    statements_can_be_signed,
     names_stay_distinct,
     names_are_not_ours,
     enclaves_fit_the_tables,

@@ -17,7 +17,7 @@ from ringmaster.rules.schedule import (
     members,
     own_section,
 )
-from ringmaster.rules.tasks import TaskBound, nest_of, subject, supply_of
+from ringmaster.rules.tasks import Lateness, TaskBound, lateness_of, nest_of, subject, supply_of
 from ringmaster.timing.core import Kernel
 from ringmaster.timing.nested import Supply
 from ringmaster.timing.tasks import Task
@@ -71,13 +71,13 @@ def sized(project: Project, overheads: bool) -> tuple[Project, list[Diagnostic]]
 def _least_budgets(project: Project, wanted: Sequence[Member], overheads: bool) -> Budgets:
     """A budget makes others come later, and a later one must be larger. So all grow, from below."""
     budgets: dict[tuple[Key, ...], int | None] = {}
-    delays = dict.fromkeys((each.path for each in wanted), 0)
+    delays = dict.fromkeys((each.path for each in wanted), Lateness(0))
     for rounds in range(_MOST_ROUNDS + 1):
         before = dict(budgets)
         for member in (each for each in wanted if each.path in delays):
             with where_known:
-                delay = delays[member.path] if rounds < _MOST_ROUNDS else None
-                least = _least(kernel_of(project, overheads), member, delay)
+                kernel = kernel_of(project, overheads)
+                least = _least(kernel, member, delays[member.path], rounds == _MOST_ROUNDS)
                 budgets[member.path] = least and max(least, budgets.get(member.path) or 0)
         if budgets == before:
             break
@@ -85,12 +85,12 @@ def _least_budgets(project: Project, wanted: Sequence[Member], overheads: bool) 
         with where_known:
             for core in analyse(_with_budgets(project, budgets), overheads):
                 for entry in (each for each in core.entries if not each.is_late):
-                    delays[entry.member.path] = (entry.response or 0) - entry.task.budget
+                    delays[entry.member.path] = lateness_of(core, entry)
     return budgets
 
 
-def _least(kernel: Kernel, member: Member, delay: int | None) -> int | None:
-    """With no `delay`, the budget may come as late as the deadline allows."""
+def _least(kernel: Kernel, member: Member, late: Lateness, at_worst: bool) -> int | None:
+    """`at_worst`, the budget may come as late as the deadline allows."""
     given = member.settings
     low = kernel.minimum_budget + own_section(kernel, member)
     if not member.tasks or given.deadline_ns > given.period_ns:
@@ -98,9 +98,8 @@ def _least(kernel: Kernel, member: Member, delay: int | None) -> int | None:
 
     def supply(budget: int) -> Supply:
         task = kernel.rounded(Task(budget, given.period_ns, given.deadline_ns))
-        return supply_of(
-            kernel, member, task, task.deadline - task.budget if delay is None else delay
-        )
+        worst = late._replace(delay=task.deadline - task.budget)
+        return supply_of(kernel, member, task, worst if at_worst else late)
 
     high = kernel.rounded(Task(1, given.period_ns, given.deadline_ns)).deadline
     return nest_of(kernel, member).least_budget(low, high, supply)

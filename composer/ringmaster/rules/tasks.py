@@ -9,10 +9,13 @@ from ringmaster.model.fields import Unknown, where_known
 from ringmaster.model.periodic import InnerTask
 from ringmaster.model.project import Project
 from ringmaster.model.system import Enclave
-from ringmaster.model.units import DURATION
+from ringmaster.model.units import DURATION, SIZE
 from ringmaster.rules import time
+from ringmaster.rules.footprint import PAGE
+from ringmaster.rules.memory import MEMORY_TOO_SMALL, SMALLEST_MEMORY
 from ringmaster.rules.references import excess
 from ringmaster.rules.schedule import (
+    CoreSchedule,
     Member,
     Schedule,
     Scheduled,
@@ -23,7 +26,7 @@ from ringmaster.rules.schedule import (
 from ringmaster.timing.core import Kernel
 from ringmaster.timing.fixed_priority import deadline_monotonic
 from ringmaster.timing.nested import Nest, Supply
-from ringmaster.timing.tasks import Costs, Task
+from ringmaster.timing.tasks import Costs, Task, divide_up
 
 MOST_THREADS = 8
 MOST_LOCKS = 8
@@ -92,19 +95,37 @@ def nest_of(kernel: Kernel, member: Member) -> Nest:
     )
 
 
-def supply_of(kernel: Kernel, member: Member, task: Task, delay: int) -> Supply:
+class Lateness(NamedTuple):
+    delay: int
+    """The response less the budget."""
+    loss: int = 0
+    """What the kernel takes out of the budget in one period."""
+
+
+def lateness_of(core: CoreSchedule, entry: Scheduled) -> Lateness:
+    """Linux pays for entering and leaving each turn, and any release ends one."""
+    response = entry.response or 0
+    others = (each.task.period for each in core.entries if each is not entry)
+    turns = 1 + sum(divide_up(response, period) for period in others)
+    loss = turns * (core.costs.per_job - core.costs.per_release) * entry.member.is_linux
+    return Lateness(response - entry.task.budget, loss)
+
+
+def supply_of(kernel: Kernel, member: Member, task: Task, late: Lateness) -> Supply:
     """The kernel gives up the end of a budget that is too short to choose a task in."""
-    return Supply(task.budget - kernel.rounded_up(thread_pass(kernel, member)), task.period, delay)
+    usable = task.budget - kernel.rounded_up(thread_pass(kernel, member)) - late.loss
+    return Supply(usable, task.period, late.delay + late.loss)
 
 
 def task_bounds(schedule: Schedule) -> Iterator[TaskBound]:
     """Of those whose budget comes in time."""
-    for kernel, entry in ((c.timing.kernel, entry) for c in schedule for entry in c.entries):
+    for core, entry in ((core, entry) for core in schedule for entry in core.entries):
         with where_known:
             if not entry.member.tasks or entry.response is None or entry.is_late:
                 continue
+            kernel = core.timing.kernel
             nest = nest_of(kernel, entry.member)
-            supply = supply_of(kernel, entry.member, entry.task, entry.response - entry.task.budget)
+            supply = supply_of(kernel, entry.member, entry.task, lateness_of(core, entry))
             for index, name in enumerate(entry.member.tasks):
                 response = nest.response(index, supply)
                 yield TaskBound(entry, name, nest.tasks[index], nest.blocking(index), response)
@@ -182,6 +203,18 @@ def tasks_have_their_enclave_alone(project: Project) -> Iterator[Diagnostic]:
                 project.system_tree.label(*member.children[0].path, "parent"),
                 help="its tasks count on its whole budget: give the children another parent",
             )
+
+
+def memory_holds_the_stacks(project: Project) -> Iterator[Diagnostic]:
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            least = SMALLEST_MEMORY + 2 * PAGE * len(enclave.tasks)
+            if SMALLEST_MEMORY <= enclave.memory < least and len(enclave.tasks) <= MOST_THREADS:
+                yield MEMORY_TOO_SMALL(
+                    f"{SIZE.show(enclave.memory)} can't hold a stack and a guard for each task",
+                    project.system_tree.label("enclaves", name, "memory"),
+                    help=f"give it at least {SIZE.show(least)}",
+                )
 
 
 def linux_has_one_set_on_a_core(project: Project) -> Iterator[Diagnostic]:

@@ -16,6 +16,7 @@ MOST_CLEANUP = 8
 REACH = 1 << 20
 """How far into a device the kernel maps."""
 
+_LEAST_STEP = 250  # nanoseconds
 _PL061_CONTROL = 0x400  # below it, an offset's bits 9 to 2 choose the pins
 _OPTIONS = {
     "write": ("value", "put", "mask", "bit"),
@@ -128,8 +129,9 @@ def _steps(device: Device, template: Template, tree: Node) -> Iterator[Diagnosti
             elif not step.delay:
                 key = "wait" if step.read is None else "read"
                 yield from _access(device, getattr(step, key), None, at.find(key))
-    if (delays := sum(step.delay or 0 for step in template.steps)) >= template.limit:
-        message = f"the delays take {DURATION.show(delays)}, so every transfer would be cut off"
+    delays = sum(step.delay or 0 for step in template.steps)
+    if (least := delays + _LEAST_STEP * len(template.steps)) >= template.limit:
+        message = f"the steps take {DURATION.show(least)} or more, so transfers would be cut off"
         yield BAD_STEP(message, tree.label("limit"), help="lengthen the limit")
 
 
