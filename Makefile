@@ -5,8 +5,8 @@ BIN := .venv/bin
 PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=25
 
 BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc gcc-aarch64-linux-gnu libc6-dev \
-	libc6-dev-arm64-cross patch python3-venv qemu-system-arm xz-utils ca-certificates
-TEST_PACKAGES := chromium clang-format clang-tidy cmake gdb-multiarch git golang-go liburing-dev openssl shellcheck systemd
+	libc6-dev-arm64-cross mtools patch python3-venv qemu-system-arm xz-utils ca-certificates
+TEST_PACKAGES := chromium clang-format clang-tidy cmake device-tree-compiler dosfstools gdb-multiarch git golang-go liburing-dev openssl shellcheck systemd
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml

@@ -2,6 +2,7 @@
 # QEMU's `virt` machine with TrustZone, and with a GICv2.
 format: 1
 name: qemu-virt-gicv2
+tested: emulated
 cores: 2
 
 timer: {frequency: 62.5MHz, interrupt: 29}

@@ -2,6 +2,7 @@
 # QEMU's `virt` machine with TrustZone.
 format: 1
 name: qemu-virt
+tested: emulated
 cores: 2
 
 timer: {frequency: 62.5MHz, interrupt: 29}

@@ -17,7 +17,7 @@ LIBC := string.c format.c
 CRYPTO := chacha20.c sha256.c $(if $(filter attestation,$(FEATURES)),p256-m.c)
 P256 := $(MBEDTLS)/3rdparty/p256-m/p256-m
 OBJECTS := $(SOURCES:%=$(O)/%.o) $(LIBC:%=$(O)/libc/%.o) $(CRYPTO:%=$(O)/mbedtls/%.o) \
-	$(O)/config.o $(O)/images.o
+	$(O)/config.o $(O)/stage2.o $(O)/images.o
 PROGRAMS := $(wildcard $(IMAGES)/*.elf)
 DIGESTS := $(PROGRAMS:$(IMAGES)/%.elf=$(O)/digests/%.digest)
 
@@ -48,6 +48,9 @@ $(O)/mbedtls/p256-m.c.o: $(P256)/p256-m.c
 	$(COMPILE) -DMBEDTLS_PSA_P256M_DRIVER_ENABLED
 
 $(O)/config.o: $(CONFIG)/config.c
+	$(COMPILE)
+
+$(O)/stage2.o: $(CONFIG)/stage2.S
 	$(COMPILE)
 
 # A struct digest, for the assembler.

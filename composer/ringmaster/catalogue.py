@@ -25,6 +25,7 @@ from ringmaster.rules import (
     devices,
     emulation,
     flows,
+    isolation,
     linked,
     memory,
     paths,
@@ -48,6 +49,7 @@ _MODULES = {
     "Variants": (variants, merging),
     "Memory": (memory, address_map),
     "Devices": (devices,),
+    "Isolation": (isolation,),
     "Time": (time, deadlines),
     "Children": (children,),
     "Channels": (references, channels, chains),
@@ -107,8 +109,8 @@ def reference() -> str:
         "`ringmaster explain RULE` prints the same text. A rule's name never changes. Each example "
         "shows only\nthe keys at fault, in a file that is otherwise sound.",
         "Some faults need no rule, because no description can cause them. Ringmaster lays out "
-        "every address\nspace itself, no driver does DMA, and nothing "
-        "is taken from Linux's RAM, so\nits device tree has nothing to reserve.",
+        "every address\nspace itself, no driver does DMA, and Linux's device tree is corrected "
+        "from the stage-2 tables themselves.",
     ]
     for subject, rules in BY_SUBJECT.items():
         parts += [f"## {subject}", *(f"### {rule.name}\n\n{markdown(rule)}" for rule in rules)]

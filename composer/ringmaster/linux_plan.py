@@ -75,7 +75,7 @@ def plan_linux(project: Project, cores: Mapping[str, int] | None = None) -> Linu
             for destination in linux.files
             for path, file in project.image_files(destination).items()
         },
-        kernel_args=linux.kernel_args,
+        kernel_args=(*project.board.linux.kernel_args, *linux.kernel_args),
         init_manager=_INIT_MANAGERS[linux.init],
         packages=tuple(dict.fromkeys(linux.packages)),
         layers={

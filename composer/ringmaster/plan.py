@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,7 +28,9 @@ from ringmaster.rules.footprint import (
     quota_pages,
     start_strings,
 )
+from ringmaster.rules.reach import linux_reach, reserved_pins, secured_devices
 from ringmaster.rules.schedule import Scheduled
+from ringmaster.stage2_plan import Stage2Plan
 from ringmaster.timing.tasks import Task
 
 _POLICIES = {"fp": "SCHED_FIXED_PRIORITY", "edf": "SCHED_EARLIEST_DEADLINE"}
@@ -111,6 +113,8 @@ class DevicePlan:
     wakes_owner: bool = False
     next: int | None = None
     """The next that its owner has."""
+    clock: int | None = None
+    bit_rate: int | None = None
 
 
 @dataclass(frozen=True)
@@ -138,6 +142,25 @@ class Plan:
     @functools.cached_property
     def features(self) -> FeaturePlan:
         return FeaturePlan(self.project)
+
+    @functools.cached_property
+    def stage2(self) -> Stage2Plan | None:
+        is_needed = self.board.isolation == "stage2"
+        return Stage2Plan(linux_reach(self.project).windows) if is_needed else None
+
+    @property
+    def card_settings(self) -> list[str]:
+        """The lines of a Raspberry Pi's config.txt that name no file. Later ones win."""
+        card, linux = self.board.firmware.sd_card, self.board.linux
+        devices = (self.board.devices[name] for name in secured_devices(self.project))
+        wired = (each for each in devices if each.pins and each.pin_function)
+        return [
+            *(f"{key}={value}" for key, value in (card.config if card else {}).items()),
+            *(f"gpio={','.join(map(str, each.pins))}={each.pin_function},pu" for each in wired),
+            *("arm_64bit=1", "enable_gic=1", f"kernel_address={linux.kernel_address:#x}"),
+            f"device_tree_address={linux.device_tree.base:#x}",
+            f"device_tree_end={linux.device_tree.end:#x}",
+        ]
 
     @property
     def variant(self) -> str | None:
@@ -203,11 +226,21 @@ def make_plan(verdict: Verdict) -> Plan:
         footprint=footprint(system, board),
         normal_pages=board.memory.normal.size // PAGE,
         page_bitmap_bytes=page_bitmap_bytes(board),
-        firmware_options=(
-            *(f"{name}={value}" for name, value in board.firmware.options.items()),
-            "ARM_LINUX_KERNEL_AS_BL33=1",
-        ),
+        firmware_options=tuple(_firmware_options(board)),
     )
+
+
+def _firmware_options(board: Board) -> Iterator[str]:
+    yield from (f"{name}={value}" for name, value in board.firmware.options.items())
+    yield "ARM_LINUX_KERNEL_AS_BL33=1"
+    if board.isolation == "stage2":
+        yield from ("RINGMASTER_STAGE2=1", "INIT_UNUSED_NS_EL2=1")
+    if board.firmware.sd_card:
+        # Once it has booted, TF-A must not wait on a UART that Linux can stall.
+        yield from (
+            f"RPI3_PRELOADED_BL32_BASE={board.memory.secure.base:#x}",
+            "RPI3_RUNTIME_UART=-1",
+        )
 
 
 def _variant(project: Project) -> str | None:
@@ -309,11 +342,13 @@ def _plan_devices(project: Project, indices: dict[str, int]) -> tuple[DevicePlan
                 name=name,
                 driver=device.driver,
                 base=device.base,
-                reserved_pins=sum(1 << pin for pin in set(device.reserved_pins)),
+                reserved_pins=sum(1 << pin for pin in reserved_pins(project, name)),
                 owner=indices[owner] if owner else None,
                 interrupt=device.interrupt,
                 wakes_owner=bool(owner and name in project.system.enclaves[owner].interrupts),
                 next=next(later, None),
+                clock=device.clock,
+                bit_rate=device.bit_rate if device.clock else None,
             )
         )
     return tuple(plans)

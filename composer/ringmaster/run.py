@@ -154,11 +154,13 @@ def qemu_command(board: Board, image: Image, clock: Clock, repeatable: bool = Fa
     ours = [f"console={linux.console} quiet nokaslr", initrd, *["nohlt"] * repeatable]
     arguments = " ".join([*ours, *image.kernel_args])
     machine = f"{board.qemu.machine},secure=on,gic-version={board.gic.version}"
+    # With ACPI, the machine lacks the GPIO bank that the bus leaves open.
+    machine += ",virtualization=on,acpi=off" * (board.isolation == "stage2")
     return [
         *(str(_qemu_program(image)), "-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none", "-nic", "none", *("-seed", "1") * repeatable),
         *("-machine", machine, "-cpu", board.qemu.cpu, "-smp", str(board.cores)),
-        *("-m", f"{board.memory.normal.size}B", *_clock_options(board.qemu, clock)),
+        *("-m", f"{board.memory.span}B", *_clock_options(board.qemu, clock)),
         # With -bios, -kernel loads nothing. It only lets -append reach the device tree.
         *("-bios", f"./{image.flash.name}", "-kernel", kernel, "-append", arguments),
         *("-device", f"loader,force-raw=on,addr={linux.kernel_address:#x},file={kernel}"),

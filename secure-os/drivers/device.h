@@ -13,8 +13,9 @@ struct device {
     const struct driver *driver;
     uintptr_t base;
     uint32_t interrupt;
-    uint32_t reserved_pins; /* a bit for each pin that not even the owner may drive */
-    struct enclave *owner;  /* NULL for the kernel's console */
+    uint32_t clock_hz, bit_rate; /* 0 to keep the speed that the firmware left */
+    uint32_t reserved_pins;      /* a bit for each pin that not even the owner may drive */
+    struct enclave *owner;       /* NULL for the kernel's console */
     bool wakes_owner;
     const struct device *next; /* of the same owner */
 };
@@ -27,6 +28,13 @@ struct driver {
     bool (*has_input)(const struct device *device);
 };
 
+/* Broadcom's dividers are even. This one gives no more than the bit rate. */
+static inline uint32_t device_even_divisor(const struct device *device)
+{
+    return (device->clock_hz - 1) / (2 * device->bit_rate) * 2 + 2;
+}
+
 extern const struct driver pl011_driver, pl061_driver;
+extern const struct driver bcm2711_gpio_driver, bcm2835_spi_driver, bcm2835_i2c_driver;
 
 #endif

@@ -1,9 +1,11 @@
-/* Arm's PL011 UART, as 8N1 at the speed that the firmware left. */
+/* Arm's PL011 UART, as 8N1. */
 #include "drivers/device.h"
 #include "drivers/mmio.h"
 
 #define DATA             0x00
 #define FLAGS            0x18
+#define WHOLE_DIVISOR    0x24
+#define PART_DIVISOR     0x28
 #define LINE_CONTROL     0x2c
 #define CONTROL          0x30
 #define INTERRUPT_ENABLE 0x38
@@ -17,6 +19,13 @@
 static void pl011_init(const struct device *device)
 {
     mmio_write(device->base + CONTROL, 0);
+    if (device->bit_rate) {
+        /* Of clock / (16 * rate). It takes effect with the next write. */
+        uint32_t sixty_fourths = (4 * device->clock_hz + device->bit_rate / 2) / device->bit_rate;
+
+        mmio_write(device->base + WHOLE_DIVISOR, sixty_fourths / 64);
+        mmio_write(device->base + PART_DIVISOR, sixty_fourths % 64);
+    }
     mmio_write(device->base + LINE_CONTROL, EIGHT_BITS_WITH_FIFO);
     mmio_write(device->base + INTERRUPT_ENABLE, device->wakes_owner ? ON_RECEIVE_OR_PAUSE : 0);
     mmio_write(device->base + CONTROL, ENABLE_BOTH_WAYS);

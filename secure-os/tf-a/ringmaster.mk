@@ -1,10 +1,20 @@
-# Adds the dispatcher to an unpatched TF-A 2.12: make SPD=ringmaster SPD_MAKE=/path/to/this/file
+# Adds the dispatcher to TF-A 2.12: make SPD=ringmaster SPD_MAKE=/path/to/this/file
 
 RINGMASTER_SPD := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 
 include lib/libfdt/libfdt.mk
 
 SPD_SOURCES := $(patsubst %,$(RINGMASTER_SPD)/ringmaster_%.c,dispatcher psci seed)
+
+# On a board with no bus security, Linux gets no EL2, and the secure OS's tables confine it.
+RINGMASTER_STAGE2 ?= 0
+RINGMASTER_SEED_NODE ?= secure-chosen
+DEFINES += -DRINGMASTER_STAGE2=$(RINGMASTER_STAGE2) -DRINGMASTER_SEED_NODE=\"$(RINGMASTER_SEED_NODE)\"
+ifeq ($(RINGMASTER_STAGE2),1)
+SPD_SOURCES += $(patsubst %,$(RINGMASTER_SPD)/ringmaster_%.c,stage2 tree) \
+	common/fdt_fixup.c common/fdt_wrappers.c
+endif
+
 INCLUDES += -I$(RINGMASTER_SPD)/../../abi
 NEED_BL32 := yes
 # TF-A has no libgcc.

@@ -25,6 +25,8 @@ struct core_state {
 static struct core_state cores[PLATFORM_CORE_COUNT];
 static unsigned int boot_core;
 
+void __real_bl31_plat_arch_setup(void);
+void __wrap_bl31_plat_arch_setup(void);
 void __real_cm_prepare_el3_exit_ns(void);
 void __wrap_cm_prepare_el3_exit_ns(void);
 
@@ -41,6 +43,25 @@ static void *switch_world(uint32_t from, uint32_t to)
     return cm_get_context(to);
 }
 
+/* The real one turns the MMU on, with no mapping of Linux's RAM. */
+void __wrap_bl31_plat_arch_setup(void)
+{
+    void *tree = (void *)bl31_plat_get_next_image_ep_info(NON_SECURE)->args.arg0;
+
+    if (tree)
+        ringmaster_keep_seed(tree);
+    if (RINGMASTER_STAGE2)
+        ringmaster_stage2_set_up(tree);
+    __real_bl31_plat_arch_setup();
+}
+
+static void prepare_for_linux(void)
+{
+    __real_cm_prepare_el3_exit_ns();
+    if (RINGMASTER_STAGE2)
+        ringmaster_confine_linux();
+}
+
 /* TF-A calls this as each core finishes booting. The core enters the secure OS instead. */
 void __wrap_cm_prepare_el3_exit_ns(void)
 {
@@ -51,7 +72,7 @@ void __wrap_cm_prepare_el3_exit_ns(void)
     };
 
     SET_PARAM_HEAD(&entry, PARAM_EP, VERSION_1, SECURE | EP_ST_ENABLE);
-    __real_cm_prepare_el3_exit_ns();
+    prepare_for_linux();
     core->linux_runs = plat_my_core_pos() == boot_core;
     ringmaster_core_is_up(core->linux_runs);
     cm_set_context(&core->secure_context, SECURE);
@@ -68,7 +89,7 @@ static uintptr_t start_linux(void *secure_context)
     this_core()->linux_runs = true;
     cm_el1_sysregs_context_save(SECURE);
     cm_init_my_context(&entry);
-    __real_cm_prepare_el3_exit_ns();
+    prepare_for_linux();
     SMC_RET0(cm_get_context(NON_SECURE));
 }
 

@@ -6,6 +6,7 @@
 #include <common/bl_common.h>
 
 #include <ringmaster/abi/monitor.h>
+#include <ringmaster/abi/stage2.h>
 
 /* True once, on a core that Linux has just asked for, with where Linux wants to enter it. */
 bool ringmaster_take_linux_entry(entry_point_info_t *entry);
@@ -18,6 +19,15 @@ void ringmaster_linux_leaves(void);
 
 /* Takes a set of enum rm_power. */
 void ringmaster_allow(unsigned int powers);
+
+/* These four need the MMU off. */
+void ringmaster_keep_seed(void *tree);
+void ringmaster_stage2_set_up(void *tree);
+bool ringmaster_confine_tree(void *tree, const struct rm_stage2 *layout);
+bool ringmaster_linux_reaches(uint64_t address, uint64_t size);
+
+/* Turns stage 2 on for this core. TF-A turns it off each time that it prepares to start Linux. */
+void ringmaster_confine_linux(void);
 
 /* True at most once. */
 bool ringmaster_take_seed(uint64_t seed[RM_SEED_WORDS]);

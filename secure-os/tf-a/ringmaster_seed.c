@@ -2,19 +2,15 @@
 #include <string.h>
 
 #include <libfdt.h>
-#include <plat/common/platform.h>
 
 #include "ringmaster_private.h"
 
 static uint64_t kept[RM_SEED_WORDS];
 static bool has_seed;
 
-void __real_bl31_plat_arch_setup(void);
-void __wrap_bl31_plat_arch_setup(void);
-
-static void take_from(void *tree)
+void ringmaster_keep_seed(void *tree)
 {
-    int node = fdt_path_offset(tree, "/secure-chosen");
+    int node = fdt_subnode_offset(tree, 0, RINGMASTER_SEED_NODE);
     int size = 0;
     const void *seed = node < 0 ? NULL : fdt_getprop(tree, node, "rng-seed", &size);
 
@@ -26,16 +22,6 @@ static void take_from(void *tree)
     /* This overwrites the value too. */
     if (fdt_nop_property(tree, node, "rng-seed") != 0)
         has_seed = false;
-}
-
-/* The real one turns the MMU on, with no mapping of Linux's RAM. */
-void __wrap_bl31_plat_arch_setup(void)
-{
-    void *tree = (void *)bl31_plat_get_next_image_ep_info(NON_SECURE)->args.arg0;
-
-    if (tree)
-        take_from(tree);
-    __real_bl31_plat_arch_setup();
 }
 
 bool ringmaster_take_seed(uint64_t seed[RM_SEED_WORDS])

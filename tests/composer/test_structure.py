@@ -15,7 +15,16 @@ from support import EXAMPLES, HELLO, ROOT
 PIPELINE = [
     *("resources", "diagnostics", "errors", "output", "timing", "load", "model", "rules"),
     *("cooperation_figures", "verdicts", "catalogue", "sarif", "show", "compare"),
-    *("linux_plan", "feature_plan", "plan", "render", "compose", "pipeline", "scaffold"),
+    *(
+        "linux_plan",
+        "feature_plan",
+        "stage2_plan",
+        "plan",
+        "render",
+        "compose",
+        "pipeline",
+        "scaffold",
+    ),
     *("build", "wires", "run", "source_lines", "debug", "native", "drill", "trace", "report"),
     *("options", "booting_commands", "measuring_commands", "developing_commands"),
     *("reviewing_commands", "completion", "cli", "__main__"),

@@ -41,6 +41,9 @@ deb [arch={host},arm64 target=Packages signed-by={keyring}] {mirror} {backports}
 deb [arch=arm64 target=Packages signed-by={keyring}] {mirror} {stable} main
 deb-src [target=Sources signed-by={keyring}] {mirror} {stable} main
 """
+_FIRMWARE_SOURCES = """\
+deb [arch=arm64 target=Packages signed-by={keyring}] {mirror} {stable} non-free-firmware
+"""
 
 
 class Unreachable(RingmasterError):
@@ -67,7 +70,14 @@ class Archive:
 
     def __init__(self, state: Path) -> None:
         self._state = state
+        self._sources = _SOURCES
         self._updated = False
+
+    def of_firmware(self) -> "Archive":
+        """Its lists are kept apart, so that only those who need it need a mirror that has it."""
+        archive = Archive(self._state / "firmware")
+        archive._sources = _FIRMWARE_SOURCES
+        return archive
 
     def binary(self, package: str, architecture: str, suite: str) -> Pin:
         record = self._record("show", f"{package}:{architecture}/{suite}")
@@ -113,7 +123,7 @@ class Archive:
         (self._state / "status").touch()
         (self._state / "apt.conf").write_text(_CONFIG.format(state=self._state, host=HOST))
         (self._state / "sources.list").write_text(
-            _SOURCES.format(
+            self._sources.format(
                 host=HOST, keyring=KEYRING, mirror=mirror, backports=BACKPORTS, stable=STABLE
             )
         )

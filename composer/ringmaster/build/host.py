@@ -30,6 +30,7 @@ BUILD_TOOLS = {
     "cpio": "cpio",
     "fiptool": "arm-trusted-firmware-tools",
 }
+CARD_TOOLS = {"mformat": "mtools", "patch": "patch"}
 FETCH_TOOLS = {
     "apt-get": "apt",
     "dpkg-deb": "dpkg",

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ringmaster.build import provenance
-from ringmaster.build.host import BUILD_TOOLS, cache_folder, progress, require
-from ringmaster.build.inputs import FOR_POSIX, Inputs, obtain_inputs
+from ringmaster.build.host import BUILD_TOOLS, CARD_TOOLS, cache_folder, progress, require
+from ringmaster.build.inputs import FOR_POSIX, FOR_SD_CARD, Inputs, obtain_inputs
 from ringmaster.build.mbedtls import mbedtls_for_enclaves
 from ringmaster.build.musl import built_musl
 from ringmaster.build.workspace import Workspace, open_workspace
@@ -24,14 +24,18 @@ from ringmaster.rules import linked
 if TYPE_CHECKING:
     from ringmaster.build.signing import Signer
 
+_CARD = "sdcard.img"
+
 
 @dataclass(frozen=True)
 class Image:
     flash: Path
+    """The firmware. For an SD card, the GPU loads it as its stub."""
     kernel: Path
     initramfs: Path
     inputs: Inputs
     kernel_args: tuple[str, ...] = ()
+    card: Path | None = None
 
 
 def build_image(
@@ -61,7 +65,8 @@ def _build(
     additions: Mapping[str, File],
     attestation_key: Path | None = None,
 ) -> Image:
-    require(BUILD_TOOLS)
+    has_card = bool(plan.board.firmware.sd_card)
+    require(BUILD_TOOLS | (CARD_TOOLS if has_card else {}))
     if attests := plan.features.declared["attestation"]:
         from ringmaster.build import attestation  # as slow to import as signing
 
@@ -71,13 +76,15 @@ def _build(
     _mention_what_needs_yocto(plan)
     with claim(folder) as output:
         files = composed_files(plan, folder) | dict(additions)
-        inputs = obtain_inputs(cache, lock_path, posix=plan.needs_musl)
+        inputs = obtain_inputs(cache, lock_path, posix=plan.needs_musl, sd_card=has_card)
         with open_workspace(cache, output, inputs) as workspace:
             if musl := inputs.folders.get(FOR_POSIX):
                 workspace.use_musl(musl, musl_build := built_musl(cache, musl))
                 if plan.needs_mbedtls:
                     source = inputs.folders["mbedtls"]
                     workspace.use_mbedtls(mbedtls_for_enclaves(cache, source, musl_build))
+            if has_card:
+                workspace.use_gpu_firmware(inputs.folders[FOR_SD_CARD])
             workspace.prepare(plan, files, signer)
             public = attestation.install_key(workspace, private) if attests else None
             _compile(plan, workspace, inputs, signer)
@@ -87,15 +94,23 @@ def _build(
             output.publish(files)
     image = folder / IMAGE
     return Image(
-        image / "flash.bin",
+        image / _firmware(plan),
         image / "Image",
         image / "initramfs.cpio",
         inputs,
         plan.linux.kernel_args,
+        image / _CARD if has_card else None,
     )
 
 
+def _firmware(plan: Plan) -> str:
+    return "armstub.bin" if plan.board.firmware.sd_card else "flash.bin"
+
+
 def _signer(plan: Plan, key: Path | None) -> Signer | None:
+    if key and plan.board.firmware.sd_card:
+        hint = "leave out --signing-key, and unset RINGMASTER_SIGNING_KEY"
+        raise UsageError(f"{plan.board.name} can't check a signature as it boots", hint)
     if key:
         from ringmaster.build.signing import Signer  # only those who sign wait for its library
 
@@ -125,14 +140,15 @@ def _compile(plan: Plan, workspace: Workspace, inputs: Inputs, signer: Signer | 
             project, each.name, parts[f"enclaves/{each.name}"]
         )
     )
-    if not parts["bl1"].exists():
+    if not parts["bl31"].exists():
         # ninja names a step only once it has ended.
         progress("building Trusted Firmware-A and the Linux side, which is done once")
     if signer:
         workspace.make("all-to-sign")
         _sign(plan, workspace, parts, signer)
     workspace.make()
-    _refuse(linked.firmware_fits_the_flash(project, parts["bl1"], work / "flash.bin"))
+    if "bl1" in parts:
+        _refuse(linked.firmware_fits_the_flash(project, parts["bl1"], work / "flash.bin"))
     _refuse(
         linked.linux_images_are_apart(
             project, inputs.kernel, work / f"{workspace.flavour}initramfs.cpio"
@@ -155,8 +171,13 @@ def _parts(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, Path]:
     """The programs in the image, as they are loaded."""
     work = workspace.path
     firmware = work / f"tf-a/{plan.board.firmware.platform}/release"
+    boot = {stage: firmware / f"{stage}.bin" for stage in ("bl1", "bl2")}
+    if card := plan.board.firmware.sd_card:
+        boot = {f"{FOR_SD_CARD}/{name}": work / "card" / name for name in card.files}
+        boot["linux/device-tree"] = work / "card" / Path(card.device_tree).name
     return {
-        **{stage: firmware / f"{stage}.bin" for stage in ("bl1", "bl2", "bl31")},
+        **boot,
+        "bl31": firmware / "bl31.bin",
         "secure-os": work / f"{workspace.flavour}secure-os/bl32.bin",
         **{f"enclaves/{e.name}": work / f"enclaves/stripped/{e.slug}.elf" for e in plan.enclaves},
         "linux": inputs.kernel,
@@ -169,7 +190,8 @@ def _parts(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, Path]:
 def _image_files(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, File]:
     work = workspace.path
     built = {
-        "flash.bin": work / "flash.bin",
+        _firmware(plan): work / _firmware(plan),
+        **({_CARD: work / _CARD} if plan.board.firmware.sd_card else {}),
         "Image": inputs.kernel,
         "initramfs.cpio": work / f"{workspace.flavour}initramfs.cpio",
         "secure-os.elf": work / f"{workspace.flavour}secure-os/secure-os.elf",

@@ -22,6 +22,7 @@ from ringmaster.output import exclusive
 NAMES = ("tf-a", "linux", "linux-headers", "busybox", "liburing", "qemu")
 FOR_SIGNING = "mbedtls"
 FOR_POSIX = "musl"
+FOR_SD_CARD = "raspi-firmware"
 
 _FRESH_SECONDS = 86_400
 
@@ -40,14 +41,15 @@ class Inputs:
 
 
 def obtain_inputs(
-    cache: Path, lock_path: Path, signing: bool = False, posix: bool = False
+    cache: Path, lock_path: Path, signing: bool = False, posix: bool = False, sd_card: bool = False
 ) -> Inputs:
     """Honours the lock file, or writes one. It uses the network only for what the cache lacks.
 
     A lock that has no entry for Mbed TLS gains one. Signing needs nothing more. Only with `posix`
-    is musl fetched, or added to a lock.
+    is musl fetched, or added to a lock, and only with `sd_card` the Raspberry Pi's firmware.
     """
-    return _obtain(cache, lock_path, (*NAMES, FOR_SIGNING, *[FOR_POSIX] * posix))
+    optional = [FOR_POSIX] * posix + [FOR_SD_CARD] * sd_card
+    return _obtain(cache, lock_path, (*NAMES, FOR_SIGNING, *optional))
 
 
 def obtain_musl(cache: Path, lock_path: Path | None) -> Path:
@@ -78,8 +80,13 @@ def _obtain(cache: Path, lock_path: Path | None, names: tuple[str, ...]) -> Inpu
         with exclusive(cache / "apt"):
             musl = current.get(FOR_POSIX) or _musl(archive)
         lock = Lock(format=1, inputs=lock.inputs | {FOR_POSIX: musl})
+    archives = {FOR_SD_CARD: archive.of_firmware()}
+    if FOR_SD_CARD in names and FOR_SD_CARD not in lock.inputs:
+        with exclusive(cache / "apt"):
+            added = {FOR_SD_CARD: (archives[FOR_SD_CARD].binary(FOR_SD_CARD, "all", STABLE),)}
+        lock = Lock(format=1, inputs=lock.inputs | added)
     pins = {name: lock.inputs[name] for name in names}
-    folders = {name: obtain_entry(cache, archive, name, pins[name]) for name in pins}
+    folders = {n: obtain_entry(cache, archives.get(n, archive), n, pins[n]) for n in pins}
     if lock_path and lock != existing:
         write_lock(lock_path, lock)
         progress(f"wrote {lock_path}")

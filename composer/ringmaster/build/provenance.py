@@ -31,6 +31,7 @@ _SHIPPED = {
     "mbedtls": _Upstream("library", "Apache-2.0 OR GPL-2.0-or-later", "a:arm:mbed_tls"),
     "linux": _Upstream("operating-system", "GPL-2.0-only", "o:linux:linux_kernel"),
     "busybox": _Upstream("application", "GPL-2.0-only", "a:busybox:busybox"),
+    "raspi-firmware": _Upstream("firmware", "LicenseRef-Broadcom-RPi", ""),
     "liburing": _Upstream("library", "MIT OR LGPL-2.1-only", ""),
     "musl": _Upstream("library", "MIT", "a:musl-libc:musl"),
     "libc6-dev-arm64-cross": _Upstream("library", "LGPL-2.1-or-later", "a:gnu:glibc"),
@@ -94,7 +95,7 @@ def bill_of_materials(record: Json) -> Json:
         elif enclave["runtime"] == "posix":
             needs[f"enclaves/{name}"] += ["musl", *enclave.get("libraries", ())]
     if not record["signing_key_sha256"]:
-        needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2")}
+        needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2") if stage in needs}
     needs["secure-os"] += (f"part:{name}" for name in needs if name.startswith("enclaves/"))
     identity = hashlib.sha256(as_bytes(record)).hexdigest()
     return {
@@ -133,7 +134,8 @@ def as_bytes(record: Json) -> bytes:
 def _linked(part: str) -> tuple[str, ...]:
     if part in _OWN_PARTS:
         return _OWN_PARTS[part][1]
-    return ("libgcc-12-dev-arm64-cross",) if part.startswith("enclaves/") else (part,)
+    source = part.partition("/")[0]
+    return ("libgcc-12-dev-arm64-cross",) if source == "enclaves" else (source,)
 
 
 def _part(name: str, digest: str, release: str) -> Json:

@@ -20,7 +20,7 @@ import ninja
 
 from ringmaster.build.headers import header_hint
 from ringmaster.build.host import CROSS, compiler_identity, plain_environment, supervised
-from ringmaster.build.inputs import FOR_POSIX, Inputs
+from ringmaster.build.inputs import FOR_POSIX, FOR_SD_CARD, Inputs
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, OutputFolder, exclusive, fingerprint, replace_file
 from ringmaster.plan import EnclavePlan, Plan
@@ -41,7 +41,7 @@ class Workspace:
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
         self._enclaves: dict[bytes, EnclavePlan] = {}
-        self._musl = self._mbedtls = ""
+        self._musl = self._mbedtls = self._gpu_firmware = ""
         self.flavour = ""
         """The folder of the parts that differ in a drill, so that none can reach a product."""
 
@@ -53,6 +53,7 @@ class Workspace:
         self.flavour = "drill/" if "drill/settings.h" in files else ""
         if signer:
             self.put("signing/root-key.sha256", signer.public_hash)
+        patch = f"ringmaster/secure-os/tf-a/patches/{plan.board.firmware.platform}.patch"
         script = render(
             "build/build.ninja",
             plan=plan,
@@ -67,6 +68,8 @@ class Workspace:
             flavour=self.flavour,
             musl=self._musl,
             mbedtls=self._mbedtls,
+            gpu_firmware=self._gpu_firmware,
+            patch=patch if patch in files else None,
         )
         (self.path / "build.ninja").write_bytes(script)
         self._user_paths = {
@@ -90,6 +93,11 @@ class Workspace:
         """Likewise. It stays out of the sysroot, so that only those who ask for it can see it."""
         self._mbedtls = build.parent.name
         self._link("mbedtls-build", build)
+
+    def use_gpu_firmware(self, package: Path) -> None:
+        """Likewise."""
+        self._gpu_firmware = package.name
+        self._link(FOR_SD_CARD, package)
 
     def _link(self, name: str, target: Path) -> None:
         (link := self.path / "inputs" / name).unlink(missing_ok=True)
@@ -163,8 +171,9 @@ class Workspace:
 def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterator[Workspace]:
     """Starts afresh for a new output, other inputs, other tools, or after an interruption."""
     path = workspace_path(cache, output.path)
-    # musl may come and go with an enclave, and the steps that use it track it.
-    folders = {name: folder for name, folder in inputs.folders.items() if name != FOR_POSIX}
+    # These come and go with an enclave or a board, and the steps that use them track them.
+    optional = (FOR_POSIX, FOR_SD_CARD)
+    folders = {name: folder for name, folder in inputs.folders.items() if name not in optional}
     identity = File(repr((folders, compiler_identity())).encode())
     with exclusive(path) as lock:
         reusable = identity.matches(path / "identity") and not (path / "unfinished").exists()

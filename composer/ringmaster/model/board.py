@@ -1,5 +1,6 @@
 """A board file. Each field's text is what an editor shows."""
 
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -14,11 +15,13 @@ from ringmaster.model.fields import (
     Percentage,
     Section,
     Size,
+    Text,
     Word,
     integer,
     matching,
     quantity,
 )
+from ringmaster.model.linux_side import KernelArgument, Repository
 from ringmaster.model.units import DURATION, SIZE
 
 Address = Annotated[int, *integer(0, ADDRESS_LIMIT - 1)]
@@ -27,6 +30,8 @@ SharedInterrupt = Annotated[int, *integer(32, 1019)]
 DeviceName = Annotated[
     str, *matching(r"[a-z][a-z0-9_-]{0,14}", "up to 15 of a-z, 0-9, `_` and `-`")
 ]
+Pin = Annotated[int, *integer(0, 31)]
+Power = Literal["dma", "clocks", "pins", "voltage", "reset", "firmware"]
 
 
 class Region(Section):
@@ -41,9 +46,15 @@ class Region(Section):
 class Memory(Section):
     firmware: Region = Field(description="Secure RAM that TF-A keeps.")
     secure: Region = Field(
-        description="Secure RAM for the secure OS and the enclaves. TF-A loads BL32 at its base."
+        description="Secure RAM for the secure OS and the enclaves. TF-A loads BL32 at its base. "
+        "Under `stage2` it is ordinary RAM, outside `normal`."
     )
     normal: Region = Field(description="Linux's RAM. Only these pages can be shared.")
+
+    @property
+    def span(self) -> int:
+        """The size of an emulator's RAM, which has `secure` too if that comes after `normal`."""
+        return max(self.normal.end, self.secure.end) - self.normal.base
 
 
 class Timer(Section):
@@ -67,21 +78,68 @@ class Gic(Section):
 
 
 class Device(Section):
-    driver: Word = Field(description="Its kind. The secure OS has drivers for `pl011` and `pl061`.")
+    driver: Word = Field(
+        description="Its kind. The secure OS has drivers for `pl011`, `pl061`, `bcm2711-gpio`, "
+        "`bcm2835-spi` and `bcm2835-i2c`."
+    )
     base: Address = Field(description="The address of its registers.")
     size: Annotated[int, *quantity(SIZE, 4, ADDRESS_LIMIT)] = Field(
         default=4096,
         description="The bytes that its registers take. Devices smaller than a page may share one.",
     )
     interrupt: SharedInterrupt = Field(description="Its GIC ID.")
-    secure: bool = Field(description="Whether the bus keeps Linux away from it.")
+    secure: bool = Field(
+        description="Whether the bus keeps Linux away from it. Under `stage2`, the others can be "
+        "owned too."
+    )
+    linux_needs: bool = Field(
+        default=False,
+        description="Under `stage2`: whether it must be left to Linux, as its console must.",
+    )
     linux_controls: tuple[Literal["clock", "reset", "pins", "power"], ...] = Field(
         default=(), description="What Linux can still take away from it, even if it is secure."
     )
-    reserved_pins: tuple[Annotated[int, *integer(0, 7)], ...] = Field(
+    reserved_pins: tuple[Pin, ...] = Field(
         default=(),
         description="GPIO pins that act on the whole machine, and so are not the owner's to drive.",
     )
+    pins: tuple[Pin, ...] = Field(
+        default=(), description="The GPIO pins that carry its signals. Two in use can't share one."
+    )
+    pin_function: Word | None = Field(
+        default=None, description="What config.txt must set those pins to, such as `a4`."
+    )
+    clock: Hertz | None = Field(default=None, description="The rate of the clock that it divides.")
+    bit_rate: Annotated[int, *integer(1, 10**9)] | None = Field(
+        default=None,
+        description="Bits a second on its line. Without it, the firmware's setting stays.",
+    )
+
+
+class Controller(Section):
+    about: Text = Field(description="What it is, for `check` to say.")
+    controls: tuple[Power, ...] = Field(
+        description="What it has that no page table confines. `firmware` means that it can "
+        "rewrite what the machine boots. With none, it needs no decision."
+    )
+    registers: tuple[Region, ...] = Field(
+        default=(), description="Where Linux reaches it. With none, it can't be disabled."
+    )
+    reaches: tuple[Region, ...] | None = Field(
+        default=None, description="All that its DMA can address: by default, everything."
+    )
+    stays_readable: bool = Field(
+        default=False,
+        description="Whether Linux can still read it once it is disabled. Its writes do nothing.",
+    )
+
+
+class SdCard(Section):
+    device_tree: Annotated[
+        str, *matching(r"[a-z0-9]+/[A-Za-z0-9_.+-]+\.dtb", "a path such as `vendor/board.dtb`")
+    ] = Field(description="Its file among those in Debian's kernel package.")
+    files: tuple[Word, ...] = Field(description="What to take from Debian's `raspi-firmware`.")
+    config: dict[Word, Word] = Field(default={}, description="More settings for config.txt.")
 
 
 class Firmware(Section):
@@ -89,17 +147,42 @@ class Firmware(Section):
     options: dict[Word, Word] = Field(
         default_factory=dict, description="More variables for TF-A's make."
     )
-    flash_size: Size = Field(description="The size of the boot flash, which starts with BL1.")
-    fip_offset: Size = Field(description="Where in the flash BL1 looks for the other images.")
+    flash_size: Size = Field(
+        default=0,
+        description="The size of the boot flash, which starts with BL1. Give this or `sd_card`.",
+    )
+    fip_offset: Size = Field(
+        default=0, description="Where in the flash BL1 looks for the other images."
+    )
+    sd_card: SdCard | None = Field(
+        default=None, description="For a Raspberry Pi, whose GPU loads BL31 and the rest from one."
+    )
+    staging: Region | None = Field(
+        default=None,
+        description="Under `stage2`: where the port loads BL32, if not at `memory.secure`. It is "
+        "moved from there, and the secure OS with every program must fit.",
+    )
     renews_seed: bool = Field(
         default=False,
         description="Whether it writes 32 new random bytes to the device tree's "
-        "`/secure-chosen/rng-seed` in every boot, as QEMU does. `rm_random` needs them.",
+        "`/secure-chosen/rng-seed` in every boot, as QEMU does. `rm_random` needs them. The option "
+        "`RINGMASTER_SEED_NODE` names another node.",
     )
+
+    @classmethod
+    def required_keys(cls, given: Collection[str]) -> list[str]:
+        return super().required_keys(given) + ["flash_size", "fip_offset"] * (
+            "sd_card" not in given
+        )
 
 
 class LinuxNeeds(Section):
-    console: Word = Field(description="Linux's console device.")
+    console: Annotated[
+        str, *matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]*(,[0-9]+)?", "a name such as `ttyS1,115200`")
+    ] = Field(description="Linux's console device, and its speed if it needs one.")
+    kernel_args: tuple[KernelArgument, ...] = Field(
+        default=(), description="Arguments that Linux needs on this board."
+    )
     device_tree: Region = Field(
         description="The RAM in which the firmware hands over the device tree."
     )
@@ -139,6 +222,9 @@ class Qemu(Section):
 
 class Yocto(Section):
     machine: Word = Field(description="The MACHINE that kas builds for.")
+    repos: dict[Word, Repository] = Field(
+        default={}, description="Repositories with the layers that it needs, by name."
+    )
 
 
 class Board(Section):
@@ -146,6 +232,14 @@ class Board(Section):
 
     format: Format = Field(description="The version of this file format.")
     name: Name = Field(description="The board's name in messages.")
+    isolation: Literal["bus", "stage2"] = Field(
+        default="bus",
+        description="What keeps Linux out: the bus, or stage-2 page tables that map only what "
+        "this file gives it.",
+    )
+    tested: Literal["no", "built", "emulated", "hardware"] = Field(
+        default="no", description="How far this file has been tried, for `board list`."
+    )
     cores: Annotated[int, *integer(1, 8)] = Field(
         description="How many cores there are. They form one cluster, with "
         "MPIDRs that count from 0."
@@ -156,15 +250,26 @@ class Board(Section):
     devices: dict[DeviceName, Device] = Field(
         description="The devices that a description can name."
     )
+    controllers: dict[DeviceName, Controller] = Field(
+        default={},
+        description="Bus masters, and whatever sets clocks, pins or voltage. Under `stage2`, also "
+        "the other devices that Linux may have.",
+    )
     secure_console: DeviceName = Field(
         description="The secure UART that has the kernel's messages, unless an enclave owns it."
     )
     firmware: Firmware = Field(description="How TF-A is built and stored.")
     linux: LinuxNeeds = Field(description="How Linux boots, and the time that it needs.")
     overheads: Overheads = Field(description="Upper bounds on the kernel's costs.")
+    overheads_estimated: bool = Field(
+        default=False, description="Whether `calibrate` has yet to measure those."
+    )
     qemu: Qemu | None = Field(default=None, description="How `ringmaster run` emulates it.")
     yocto: Yocto = Field(description="How Yocto builds for it.")
 
     @property
     def has_fresh_seed(self) -> bool:
         return self.firmware.renews_seed or bool(self.qemu)
+
+    def can_secure(self, device: Device) -> bool:
+        return device.secure or (self.isolation == "stage2" and not device.linux_needs)

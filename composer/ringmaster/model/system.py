@@ -76,6 +76,13 @@ class Linux(Contents):
         description="What Linux may ask of the firmware. `power-off` and `reset` stop the enclaves "
         "too. With `suspend` and `unplug`, Linux sleeps or leaves a core, and they run on.",
     )
+    disable: tuple[Text, ...] = Field(
+        default=(), description="The board's `controllers` to take away from Linux."
+    )
+    accept_risk: tuple[Text, ...] = Field(
+        default=(),
+        description="Those that stay, though an attacker who has them can reach or stop enclaves.",
+    )
 
 
 class Enclave(Periodic):
@@ -211,7 +218,7 @@ class System(Section):
 
     format: Format = Field(description="The version of this file format.")
     name: Name = Field(description="Names the image, and its Yocto layer `meta-NAME`.")
-    board: Text = Field(description="`qemu-virt`, `qemu-virt-gicv2`, or the path of a board file.")
+    board: Text = Field(description="One of `ringmaster board list`, or the path of a board file.")
     include: tuple[Text, ...] = Field(
         default=(),
         description="Files to merge under this one: maps merge, lists are "

@@ -10,7 +10,7 @@ from ringmaster.render.kas import output_layers, render_kas
 from ringmaster.render.templates import render
 from ringmaster.resources import DATA
 
-_CONFIG = ("config.c", "declared.h", "images.S", "kernel.ld")
+_CONFIG = ("config.c", "declared.h", "images.S", "kernel.ld", "stage2.S")
 # Copied to ringmaster/ in the output, so that it builds with no Ringmaster installed.
 _PRODUCT = ("abi", "kas", "meta-ringmaster", "normal-world", "sdk", "secure-os")
 
@@ -27,6 +27,8 @@ def render_system(plan: Plan, kas_prefix: str = "") -> dict[str, File]:
         **_under(f"{plan.layer}/", _layer(plan, config, launchers)),
         **_under(image_files_of(plan).removesuffix("/"), plan.linux.files),
     }
+    if plan.board.firmware.sd_card:
+        files |= {name: _file(plan, name) for name in ("sd-card/config.txt", "sd-card/cmdline.txt")}
     for name, layer in plan.linux.layers.items():
         files |= _under(f"layers/{name}/", layer)
     for enclave in plan.enclaves:

@@ -23,6 +23,7 @@ from ringmaster.rules import (
     deadlines,
     devices,
     emulation,
+    isolation,
     memory,
     paths,
     programs,
@@ -74,6 +75,7 @@ def check(path: Path, variant: str | None = None) -> Verdict:
         variants,
         memory,
         devices,
+        isolation,
         time,
         children,
     )
@@ -82,7 +84,7 @@ def check(path: Path, variant: str | None = None) -> Verdict:
 
 def check_resources(path: Path, variant: str | None = None) -> Verdict:
     """Time, memory and devices alone. It reads no source, so its project is not for building."""
-    subjects = (board, variants, memory, devices, time, children)
+    subjects = (board, variants, memory, devices, isolation, time, children)
     return _judge_all(path, variant, [each for subject in subjects for each in subject.RULES])
 
 
@@ -103,6 +105,7 @@ def _judge_all(path: Path, variant: str | None, checks: Sequence[Check]) -> Verd
 def check_timing(path: Path, overheads: bool = True, variant: str | None = None) -> Verdict:
     """Needs no `source` or `memory`, and so gives no project to build."""
     checks: list[Check] = [*time.RULES, emulation.emulated_overheads_are_covered]
+    checks.append(board.overheads_are_measured)
     if not overheads:
         checks = [each for each in time.RULES if each is not time.budgets_allow_progress]
     checks += (*variants.RULES, *children.TIMING_RULES)

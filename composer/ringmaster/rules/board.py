@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ringmaster.diagnostics import Diagnostic, Rule
-from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY
+from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY, OUT_OF_RANGE
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
@@ -17,6 +17,7 @@ from ringmaster.rules.emulation import (
     emulated_board_is_qemus,
     emulated_devices_are_qemus,
     emulated_overheads_are_covered,
+    emulated_stage2_lies_in_ram,
 )
 from ringmaster.rules.footprint import GIC_CORES_KEY
 
@@ -44,13 +45,35 @@ FIRMWARE_TOO_LARGE = Rule(
     "firmware: {flash_size: 128KiB}",
     "board",
 )
+OVERHEADS_ESTIMATED = Rule(
+    "overheads-estimated",
+    "The board's overheads have not been measured.",
+    "Every bound rests on them. `calibrate --write` removes the mark.",
+    "measure them on the board, with `ringmaster calibrate FILE --serial PORT --write`",
+    "overheads_estimated: true",
+    "board",
+    "warning",
+)
+CANNOT_SIGN = Rule(
+    "cannot-sign",
+    "A system with `signed: true` is for a board that boots from an SD card.",
+    "The Raspberry Pi's GPU loads the firmware, and no stage of TF-A comes first to check it.",
+    "remove `signed`",
+)
 
+# The least and the most by which each driver can divide its clock.
+_DIVISORS = {"pl011": (16, 16 * 65535), "bcm2835-spi": (2, 65534), "bcm2835-i2c": (8, 32766)}
 _RESERVED_OPTIONS = {
     **dict.fromkeys(("DEBUG", "LOG_LEVEL"), "can let Linux hold a core up with TF-A's messages"),
     **dict.fromkeys(
         ("PLAT", "SPD", "BL32", "BL33", "PRELOADED_BL33_BASE", "ARM_LINUX_KERNEL_AS_BL33"),
         "is set by Ringmaster",
     ),
+    **dict.fromkeys(
+        ("RINGMASTER_STAGE2", "INIT_UNUSED_NS_EL2"), "is set by Ringmaster, from `isolation`"
+    ),
+    "RPI3_PRELOADED_BL32_BASE": "is set by Ringmaster, from `memory.secure`",
+    "RPI3_RUNTIME_UART": "can let Linux hold a core up with TF-A's messages",
     "RINGMASTER_GICV2": "is set by Ringmaster, from `gic`",
 }
 
@@ -58,11 +81,11 @@ _RESERVED_OPTIONS = {
 def console_is_a_secure_uart(project: Project) -> Iterator[Diagnostic]:
     board, uarts = project.board, []
     console = board.devices.get(board.secure_console)
-    if console and console.secure and console.driver == "pl011":
+    if console and board.can_secure(console) and console.driver == "pl011":
         return
     for name, device in board.devices.items():
         with where_known:
-            if device.secure and device.driver == "pl011":
+            if board.can_secure(device) and device.driver == "pl011":
                 uarts.append(name)
     label = project.board_tree.label
     yield CONSOLE_NOT_SECURE(
@@ -107,14 +130,69 @@ def firmware_options_are_free(project: Project) -> Iterator[Diagnostic]:
 
 def flash_goes_on_past_bl1(project: Project) -> Iterator[Diagnostic]:
     firmware, label = project.board.firmware, project.board_tree.label
-    if firmware.flash_size <= firmware.fip_offset:
+    if not firmware.sd_card and firmware.flash_size <= firmware.fip_offset:
         message = f"the flash ends at {SIZE.show(firmware.flash_size)}, before the secure OS starts"
         yield FIRMWARE_TOO_LARGE(
             message, label("firmware", "flash_size"), label("firmware", "fip_offset")
         )
 
 
+def boots_in_one_way(project: Project) -> Iterator[Diagnostic]:
+    board, label = project.board, project.board_tree.key_label
+    if board.firmware.staging and board.isolation == "bus":
+        message, remedy = "only a `stage2` board has `staging`", "remove it"
+        yield KEYS_CONFLICT(message, label("firmware", "staging"), help=remedy)
+    if not board.firmware.sd_card:
+        return
+    card = label("firmware", "sd_card")
+    for key in (
+        key for key in ("flash_size", "fip_offset", "staging") if getattr(board.firmware, key)
+    ):
+        message = f"`sd_card` and `{key}` are both given"
+        yield KEYS_CONFLICT(message, label("firmware", key), card, help="remove one")
+    if board.isolation == "bus" or board.qemu:
+        message = "a board with an `sd_card` is a Raspberry Pi, which has no bus security"
+        yield KEYS_CONFLICT(message, card, help="give it `isolation: stage2`, and no `qemu`")
+    elif board.memory.firmware.base or board.memory.secure.base != board.memory.firmware.end:
+        message = "the GPU loads TF-A at 0, with the secure OS behind it"
+        remedy = "start `memory.firmware` at 0, and `memory.secure` at its end"
+        yield OUT_OF_RANGE(message, label("memory"), card, help=remedy)
+    if project.system.signed:
+        message = f"{project.board_name} can't check a signature as it boots"
+        yield CANNOT_SIGN(message, project.system_tree.label("signed"))
+
+
+def rates_can_be_set(project: Project) -> Iterator[Diagnostic]:
+    for name, device in project.board.devices.items():
+        with where_known:
+            if not device.bit_rate or device.driver not in _DIVISORS:
+                continue
+            at, (least, most) = (
+                project.board_tree.label("devices", name, "bit_rate"),
+                _DIVISORS[device.driver],
+            )
+            if not device.clock:
+                yield MISSING_KEY("`clock` is missing", at, help="add the rate that it divides")
+            elif not least * device.bit_rate <= device.clock <= most * device.bit_rate:
+                remedy = f"use a rate from {device.clock // most + 1} to {device.clock // least}"
+                yield OUT_OF_RANGE(f"{name} can't make this from its clock", at, help=remedy)
+
+
+def overheads_are_measured(project: Project) -> Iterator[Diagnostic]:
+    if project.board.overheads_estimated:
+        copy = f"copy it with `ringmaster board show {project.board_name} > board.yaml`, and "
+        yield OVERHEADS_ESTIMATED(
+            f"the overheads of {project.board_name} are estimates, and so is every bound",
+            project.system_tree.label("board"),
+            *project.board_labels("overheads_estimated"),
+            help=copy * project.board_is_built_in + OVERHEADS_ESTIMATED.remedy,
+        )
+
+
 RULES = (
+    boots_in_one_way,
+    rates_can_be_set,
+    overheads_are_measured,
     firmware_options_are_free,
     flash_goes_on_past_bl1,
     ranges_can_be_mapped,
@@ -124,6 +202,7 @@ RULES = (
     gic_has_its_versions_registers,
     doorbell_is_spare,
     emulated_board_is_qemus,
+    emulated_stage2_lies_in_ram,
     emulated_devices_are_qemus,
     emulated_overheads_are_covered,
 )

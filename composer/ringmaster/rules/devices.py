@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest, suggest
+from ringmaster.diagnostics import Diagnostic, Label, Rule, listed, nearest, suggest
 from ringmaster.model.board import Board, Device
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
@@ -29,7 +29,7 @@ DEVICE_NOT_SECURE = Rule(
 DEVICE_HAS_NO_DRIVER = Rule(
     "device-has-no-driver",
     "An enclave claims a device that the secure OS can't drive.",
-    f"A board may list any device, but the drivers are {' and '.join(DRIVERS)}.",
+    f"A board may list any device, but the drivers are {listed(DRIVERS)}.",
     "correct the device's `driver`, or leave it unclaimed",
 )
 DEVICE_OWNED_TWICE = Rule(
@@ -43,7 +43,7 @@ INTERRUPT_OWNED_TWICE = Rule(
     "interrupt-owned-twice",
     "One interrupt would serve two owners.",
     "Whoever has the interrupt can mask it or flood it for every device on it. Linux owns the "
-    "doorbell and the devices that aren't secure.",
+    "doorbell and, on a board with bus security, the devices that aren't secure.",
     "give all of these devices to one enclave, or claim none of them",
     "gic: {doorbell: 40}",
     "board",
@@ -52,8 +52,14 @@ PAGE_OWNED_TWICE = Rule(
     "page-owned-twice",
     "Devices with different owners have their registers in one page.",
     "A page is the least that can be mapped, so whoever maps one of them reaches the other. The "
-    "secure OS owns its console, unless an enclave does.",
+    "secure console may share a page with an enclave's device, since the kernel drives both.",
     "give all of these devices to one enclave, or claim none of them",
+)
+PIN_OWNED_TWICE = Rule(
+    "pin-owned-twice",
+    "Two devices in use need the same pin.",
+    "A pin has one function at a time. Both consoles are always in use.",
+    "use another device",
 )
 DEVICE_DEPENDS_ON_LINUX = Rule(
     "device-depends-on-linux",
@@ -105,7 +111,7 @@ def _secure_devices(board: Board) -> dict[str, Device]:
     secure = {}
     for name, device in board.devices.items():
         with where_known:
-            if device.secure:
+            if board.can_secure(device):
                 secure[name] = device
     return secure
 
@@ -128,8 +134,9 @@ def devices_can_be_secured(project: Project) -> Iterator[Diagnostic]:
             if device not in board.devices:
                 message = f"{project.board_name} has no device `{device}`"
                 yield UNKNOWN_DEVICE(message, at, help=suggest(device, secure))
-            elif not board.devices[device].secure:
+            elif not board.can_secure(board.devices[device]):
                 message = f"{project.board_name} can't keep Linux away from {device}"
+                message += ", which it needs" * board.devices[device].linux_needs
                 remedy = f"the devices that can be secured are: {', '.join(secure) or 'none'}"
                 also = project.board_labels("devices", device, "secure")
                 yield DEVICE_NOT_SECURE(message, at, *also, help=remedy)
@@ -199,10 +206,12 @@ def _split(
     owners = {claim.device: f"`{claim.owner}`" for claim in claims}
     for name in names:
         with where_known:
-            if not project.board.devices[name].secure:
+            # Stage 2 takes the neighbours away from Linux.
+            if not project.board.devices[name].secure and project.board.isolation == "bus":
                 owners[name] = "Linux"
-            elif name == project.board.secure_console:
-                owners.setdefault(name, "the secure OS")
+    with where_known:
+        if "Linux" in owners.values() and (console := project.board.secure_console) in names:
+            owners.setdefault(console, "the secure OS")
     if len(set(owners.values())) < 2:
         return None
     return rule(
@@ -211,6 +220,20 @@ def _split(
         *(label for name in owners for label in project.board_labels("devices", name, key)),
         help="use a device that shares nothing with Linux" if "Linux" in owners.values() else "",
     )
+
+
+def pins_have_one_use(project: Project) -> Iterator[Diagnostic]:
+    board, claims = project.board, _valid_claims(project)
+    needed = (name for name, device in board.devices.items() if device.linux_needs)
+    users: dict[int, str] = {}
+    for name in dict.fromkeys((*needed, board.secure_console, *claims)):
+        pins = board.devices[name].pins if name in board.devices else ()
+        if pin_and_user := next(((pin, users[pin]) for pin in pins if pin in users), None):
+            pin, other = pin_and_user
+            places = [claims[each][0].at for each in (name, other) if each in claims]
+            places += project.board_labels("devices", name, "pins")
+            yield PIN_OWNED_TWICE(f"{name} and {other} both need pin {pin}", *places)
+        users |= dict.fromkeys(pins, name)
 
 
 def devices_outlive_linux(project: Project) -> Iterator[Diagnostic]:
@@ -268,6 +291,7 @@ RULES = (
     devices_have_drivers,
     devices_have_one_owner,
     neighbours_have_one_owner,
+    pins_have_one_use,
     devices_outlive_linux,
     acceptances_apply,
     interrupts_are_owned,

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from ringmaster.diagnostics import Diagnostic, Label, Rule
 from ringmaster.load.document import read_document
-from ringmaster.model.board import Board
+from ringmaster.model.board import Board, Device
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.units import DURATION, SIZE
@@ -44,16 +44,35 @@ _FIXED_IN_QEMU = (
 
 
 @functools.cache
-def _built_in(machine: str, gic: int) -> Board:
-    name = f"qemu-{machine}" if gic == 3 else f"qemu-{machine}-gicv{gic}"
+def _built_in(name: str) -> Board:
     return validate(Board, read_document(DATA / f"boards/{name}.yaml"))
+
+
+def _with_its_gic(board: Board) -> Board:
+    assert board.qemu
+    return _built_in(f"qemu-{board.qemu.machine}" + "-gicv2" * (board.gic.version == 2))
 
 
 def _real_machine(project: Project) -> Board | None:
     """Unless the board is not emulated, or is the built-in one."""
     if not project.board.qemu or project.board_is_built_in:
         return None
-    return _built_in(project.board.qemu.machine, project.board.gic.version)
+    return _with_its_gic(project.board)
+
+
+def emulated_stage2_lies_in_ram(project: Project) -> Iterator[Diagnostic]:
+    if not _real_machine(project) or project.board.isolation == "bus":
+        return
+    board, label = project.board, project.board_tree.label
+    staging = _built_in("qemu-virt-stage2").firmware.staging
+    if board.memory.secure.base < board.memory.normal.base:
+        message = "under `stage2`, secure RAM must be ordinary RAM, where the tables can be read"
+        remedy = f"start it at the end of `normal`, {board.memory.normal.end:#x}"
+        yield BOARD_DIFFERS(message, label("memory", "secure", "base"), help=remedy)
+    if staging and board.firmware.staging != staging:
+        remedy = f"write `staging: {{base: {staging.base:#x}, size: {SIZE.show(staging.size)}}}`"
+        message = "TF-A's port loads BL32 into QEMU's own secure RAM"
+        yield BOARD_DIFFERS(message, label("firmware", "staging"), help=remedy)
 
 
 def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
@@ -64,7 +83,8 @@ def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
         with where_known:
             given, fixed = map(attrgetter(key), (project.board, actual))
             path = key.split(".")
-            if None in (given, fixed):
+            is_free = path[1] == "secure" and project.board.isolation == "stage2"
+            if None in (given, fixed) or is_free:
                 continue
             differs = given > fixed if key.endswith("size") else given != fixed
             if differs and (path[0], path[1]) not in doubtful:
@@ -92,6 +112,10 @@ def emulated_board_is_qemus(project: Project) -> Iterator[Diagnostic]:
         )
 
 
+def _is_ownable(project: Project, device: Device) -> bool:
+    return device.secure or (project.board.isolation == "stage2" and device.driver != "pl011")
+
+
 def emulated_devices_are_qemus(project: Project) -> Iterator[Diagnostic]:
     if not (actual := _real_machine(project)):
         return
@@ -105,10 +129,14 @@ def emulated_devices_are_qemus(project: Project) -> Iterator[Diagnostic]:
     with where_known:
         used.update(bus.device for bus in project.system.buses.values())
     doubtful = doubtful_places(project)
-    real = {(d.driver, d.base): d for d in actual.devices.values() if d.secure}
+    real = {(d.driver, d.base): d for d in actual.devices.values() if _is_ownable(project, d)}
     for name, device in project.board.devices.items():
         with where_known:
-            if name not in used or ("devices", name) in doubtful or not device.secure:
+            if (
+                name not in used
+                or ("devices", name) in doubtful
+                or not project.board.can_secure(device)
+            ):
                 continue
             at = project.board_tree.label("devices", name)
             if not (match := real.get((device.driver, device.base))):
@@ -124,7 +152,7 @@ def emulated_devices_are_qemus(project: Project) -> Iterator[Diagnostic]:
 def least_overheads(board: Board) -> dict[str, int]:
     """For a board that QEMU runs: the built-in one's, and any longer wait for other cores."""
     assert board.qemu
-    actual = _built_in(board.qemu.machine, board.gic.version)
+    actual = _with_its_gic(board)
     longer_wait = max(0, _others_turns(board) - _others_turns(actual))
     return {key: cost + longer_wait * (key != "per_task") for key, cost in actual.overheads}
 

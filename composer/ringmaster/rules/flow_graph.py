@@ -12,6 +12,7 @@ from ringmaster.model.labels import Labels
 from ringmaster.model.linux_side import Proxy, normal_path
 from ringmaster.model.project import Project
 from ringmaster.rules.buses import grants_in_order
+from ringmaster.rules.reach import linux_reach
 
 Tags = frozenset[str]
 
@@ -118,7 +119,7 @@ class FlowGraph:
             for at, each in enumerate(channel.receivers):
                 yield own, Place("enclave", each), ("channels", name, "receivers", at)
         for name in system.labels.devices:
-            if name in self._project.board.devices and not self._project.board.devices[name].secure:
+            if name in linux_reach(self._project).devices:
                 yield Place("device", name), LINUX, ("labels", "devices", name)
                 yield LINUX, Place("device", name), ("labels", "devices", name)
         for name, bus in system.buses.items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ringmaster.load import binaries
-from ringmaster.model.board import Board
+from ringmaster.model.board import Board, Device, Region
 from ringmaster.model.fields import Unknown, where_known
 from ringmaster.model.system import Enclave, System, children_by_parent
 from ringmaster.timing.tasks import divide_up
@@ -19,7 +19,13 @@ GIC_REDISTRIBUTOR_SIZE = 0x20000
 
 GIC_DISTRIBUTOR_SIZE = 0x10000  # of a GICv3
 # How far into a device each driver reaches.
-DRIVER_REGISTERS = {"pl011": 0x3C, "pl061": 0x420}
+DRIVER_REGISTERS = {
+    "pl011": 0x3C,
+    "pl061": 0x420,
+    "bcm2711-gpio": 0x60,
+    "bcm2835-spi": 0x0C,
+    "bcm2835-i2c": 0x1C,
+}
 GIC_CORES_KEY = {2: "cpu_interface", 3: "redistributors"}
 
 LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigabyte
@@ -111,6 +117,7 @@ def footprint(system: System, board: Board, whole: System | None = None) -> Foot
     whole = whole or system
     kernel = _KERNEL + board.cores * _PER_CORE + page_bitmap_bytes(board)
     kernel += len(system.linux.reserve) * _PER_RESERVE
+    kernel += _stage2_bytes(board)
     tables = _kernel_tables(board)
     with where_known:
         if whole.channels or whole.buses or any(each.tasks for each in whole.enclaves.values()):
@@ -137,9 +144,20 @@ def _kernel_tables(board: Board) -> int:
         (board.memory.secure.base, board.memory.secure.size),
         gic_distributor(board),
         gic_cores(board),
-        *((device.base, 1) for device in board.devices.values() if device.secure),
+        *((device.base, 1) for device in board.devices.values() if board.can_secure(device)),
     ]
     return 1 + _tables_touched(ranges, _MIDDLE_SPAN) + _tables_touched(ranges, _LEAF_SPAN)
+
+
+def _stage2_bytes(board: Board) -> int:
+    """Only where a range begins or ends can Linux's map need a table. Then vectors and padding."""
+    if board.isolation == "bus":
+        return 0
+    ranges: list[Region | Device] = [board.memory.normal, *board.devices.values()]
+    ranges += (region for each in board.controllers.values() for region in each.registers)
+    spans = [gic_distributor(board), gic_cores(board), *((r.base, r.size) for r in ranges)]
+    edges = [(address, 1) for base, size in spans for address in (base, base + size - 1)]
+    return (5 + _tables_touched(edges, _MIDDLE_SPAN) + _tables_touched(edges, _LEAF_SPAN)) * PAGE
 
 
 def _tables_touched(ranges: Iterable[tuple[int, int]], span: int) -> int:

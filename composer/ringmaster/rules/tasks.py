@@ -119,7 +119,7 @@ def supply_of(kernel: Kernel, member: Member, task: Task, late: Lateness) -> Sup
 
 def task_bounds(schedule: Schedule) -> Iterator[TaskBound]:
     """Of those whose budget comes in time."""
-    for core, entry in ((core, entry) for core in schedule for entry in core.entries):
+    for core, entry in ((c, e) for c in schedule for e in c.entries):
         with where_known:
             if not entry.member.tasks or entry.response is None or entry.is_late:
                 continue

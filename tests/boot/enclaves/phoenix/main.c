@@ -30,6 +30,8 @@ int main(int argc, char **argv)
 
     rm_submit_read(pipe, memory, 1, RM_CURRENT_OFFSET, 0);
     say("phoenix: life=%lu fresh=%d works=%d fd=%d\n", life, fresh, works, fd);
+    while (rm_print_flush())
+        rm_wait_period();
     if (life + 1 < number(argv[argc - 1]))
         *nowhere = 1; /* phoenix */
     return 0;

@@ -1,0 +1,79 @@
+# yaml-language-server: $schema=../schemas/board.schema.json
+# QEMU's `virt` machine, isolated as a Raspberry Pi 4 is: the enclaves lie in ordinary RAM.
+format: 1
+name: qemu-virt-stage2
+isolation: stage2
+tested: emulated
+cores: 2
+
+timer: {frequency: 62.5MHz, interrupt: 29}
+
+memory:
+  firmware: {base: 0x0e000000, size: 1MiB}
+  secure: {base: 0x70000000, size: 256MiB}
+  normal: {base: 0x40000000, size: 768MiB}
+
+# A GICv3 would be one more bus master.
+gic:
+  version: 2
+  distributor: 0x08000000
+  cpu_interface: 0x08010000
+  doorbell: 232
+
+devices:
+  uart0: {driver: pl011, base: 0x09000000, interrupt: 33, secure: false, linux_needs: true}
+  uart1: {driver: pl011, base: 0x09040000, interrupt: 40, secure: true}
+  gpio0: {driver: pl061, base: 0x09030000, interrupt: 39, secure: false}
+  # Pin 0 powers the machine off, and pin 1 resets it.
+  gpio1: {driver: pl061, base: 0x090b0000, interrupt: 32, secure: true, reserved_pins: [0, 1]}
+secure_console: uart1
+
+controllers:
+  fw-cfg:
+    about: QEMU's firmware configuration device
+    controls: [dma]
+    registers: [{base: 0x09020000, size: 24}]
+  virtio:
+    about: the virtio-mmio slots
+    controls: [dma]
+    registers: [{base: 0x0a000000, size: 16KiB}]
+  pcie:
+    about: the PCIe host, with every card on it
+    controls: [dma]
+    registers:
+      - {base: 0x08020000, size: 4KiB}
+      - {base: 0x10000000, size: 752MiB}
+      - {base: 0x4010000000, size: 256MiB}
+      - {base: 0x8000000000, size: 512GiB}
+  rtc:
+    about: the PL031 calendar clock
+    controls: []
+    registers: [{base: 0x09010000, size: 4KiB}]
+
+firmware:
+  platform: qemu
+  options: {QEMU_USE_GIC_DRIVER: QEMU_GICV2}
+  flash_size: 64MiB
+  fip_offset: 256KiB
+  staging: {base: 0x0e100000, size: 15MiB}
+
+linux:
+  console: ttyAMA0
+  device_tree: {base: 0x40000000, size: 1MiB}
+  kernel_address: 0x60000000
+  initramfs_address: 0x68000000
+  minimum_share: 5%
+  # Linux gives up on a core that takes 5 s to come online.
+  longest_gap: 2s
+
+# Measured by `ringmaster calibrate`, with a margin; see docs/timing.md.
+overheads:
+  switch: 27us
+  interrupt: 20us
+  per_task: 910ns
+  kernel_call: 21us
+  linux_call: 17us
+  minimum_budget: 50us
+
+qemu: {machine: virt, cpu: cortex-a72, round: 20us}
+yocto: {machine: ringmaster-qemu-virt-stage2}
