@@ -89,8 +89,11 @@ static bool disable_what_is_lost(void *tree)
         if (depth >= DEEPEST)
             continue;
         path[depth] = node;
-        if (!is_disabled(tree, node) && is_lost(tree, path, depth) &&
-            fdt_setprop_string(tree, node, "status", "disabled") != 0)
+        if (!is_lost(tree, path, depth))
+            continue;
+        /* Some drivers, such as the GICv2m's, never look at the status. */
+        (void)fdt_nop_property(tree, node, "compatible");
+        if (!is_disabled(tree, node) && fdt_setprop_string(tree, node, "status", "disabled") != 0)
             return false;
     }
     return true;
