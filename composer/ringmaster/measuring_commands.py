@@ -16,6 +16,14 @@ def _say(text: str | bytes) -> None:
     click.echo(text, err=True, nl=isinstance(text, str))
 
 
+_serial = click.option(
+    "--serial",
+    "port",
+    metavar="PORT",
+    help="Use the board itself, whose secure console is on this serial port, and not QEMU.",
+)
+
+
 @click.command()
 @options.file_argument
 @options.variant
@@ -40,7 +48,7 @@ def _say(text: str | bytes) -> None:
     "--timeout",
     metavar="TIME",
     callback=options.seconds,
-    help="Give up this long after QEMU starts.  [default: by the scenarios' length]",
+    help="Give up this long after the machine starts.  [default: by the scenarios' length]",
 )
 @click.option(
     "-o",
@@ -49,6 +57,8 @@ def _say(text: str | bytes) -> None:
     help="The folder to build in.  [default: build/NAME[-VARIANT].drill]",
 )
 @options.lock
+@_serial
+@click.option("--linux-serial", "linux_port", metavar="PORT", help="Where Linux's console is, too.")
 def drill(
     file: Path,
     variant: str | None,
@@ -60,28 +70,35 @@ def drill(
     timeout: float | None,
     output: Path | None,
     lock: Path | None,
+    port: str | None,
+    linux_port: str | None,
 ) -> None:
-    """Boot in QEMU with a hostile Linux, and hold what is measured against the bounds."""
+    """Boot with a hostile Linux, and hold what is measured against the bounds."""
     from ringmaster.drill.formats import FORMATS, as_text
     from ringmaster.drill.judge import judge
     from ringmaster.drill.measure import measure
     from ringmaster.drill.script import write_script
+    from ringmaster.drill.serial_link import opened
     from ringmaster.report.stamp import stamped
 
     if duration is not None and not 10**6 <= duration <= _LONGEST_DURATION:
         raise click.BadParameter("it must be from 1ms to 3600s", param_hint="--duration")
+    if linux_port and not port:
+        raise click.UsageError("--linux-serial needs --serial")
     try:
         plan = options.accepted_plan(file, variant, force)
         script = write_script(plan, chosen(names), duration)
-        measured = measure(
-            plan,
-            script,
-            output or Path("build", f"{plan.product}.drill"),
-            lock or file.with_suffix(".lock"),
-            show=_say if verbose else lambda _: None,
-            announce=lambda name: _say(f"scenario {name}"),
-            timeout=timeout,
-        )
+        with opened(plan.board, port, linux_port, _say) as link:
+            measured = measure(
+                plan,
+                script,
+                output or Path("build", f"{plan.product}.drill"),
+                lock or file.with_suffix(".lock"),
+                show=_say if verbose else lambda _: None,
+                announce=lambda name: _say(f"scenario {name}"),
+                timeout=timeout,
+                link=link,
+            )
     except Rejected as rejection:
         if form in FORMATS:
             click.echo(FORMATS[form](None, rejection.diagnostics))
@@ -96,19 +113,23 @@ def drill(
 @click.argument("board", metavar="[BOARD]", default=options.DEFAULT_FILE)
 @click.option("--write", is_flag=True, help="Put the proposed figures into the board file.")
 @options.output_format("text", "json")
-def calibrate(board: str, write: bool, form: str) -> None:
-    """Measure a board's overheads in QEMU, and fail if its file allows less.
+@_serial
+def calibrate(board: str, write: bool, form: str, port: str | None) -> None:
+    """Measure a board's overheads, and fail if its file allows less.
 
     BOARD is a built-in board, a board file, or a description that names one.
     """
     from ringmaster.drill.board_file import find_board, write_overheads
     from ringmaster.drill.calibrate import calibrated
+    from ringmaster.drill.serial_link import opened
     from ringmaster.resources import DATA
 
     path, found = find_board(board)
     if write and path.parent == DATA / "boards" and path != Path(board).resolve():
-        raise UsageError(f"{found.name} is built in", f"copy {path}, and calibrate the copy")
-    result = calibrated(path, found, lambda what: _say(f"measuring with {what}"))
+        hint = f"copy it with `ringmaster board show {found.name} > board.yaml`, and calibrate that"
+        raise UsageError(f"{found.name} is built in", hint)
+    with opened(found, port, None, _say) as link:
+        result = calibrated(path, found, lambda what: _say(f"measuring with {what}"), link)
     click.echo(result.as_json() if form == "json" else result.as_text())
     if write:
         write_overheads(path, result.proposed)

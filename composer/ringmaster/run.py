@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from ringmaster.build.host import supervised
 from ringmaster.build.image import Image
+from ringmaster.console import LINE_PATIENCE, Console
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.board import Board, Qemu
 from ringmaster.wires import Wire, connected, linux_port_options
@@ -28,47 +29,12 @@ QUICK_BOOT = (
     "crypto_kdf108_init,blake2s_mod_init,init_encrypted",
 )
 
-_LINE_PATIENCE = 1.0  # seconds for which half a line waits for its end
-
 
 class Plugin(NamedTuple):
     option: str
     """For QEMU's `-plugin`."""
     descriptors: tuple[int, ...]
     """Those that it names."""
-
-
-class _Console:
-    """Passes whole lines on, so that the two consoles don't mix within one."""
-
-    def __init__(self, show: Callable[[bytes], object], until: bytes | None) -> None:
-        self._show, self._until = show, until
-        self._line = b""
-        self._recent = b""
-        self._line_started = 0.0
-        self.found = False
-
-    def receive(self, data: bytes) -> None:
-        data = data.replace(b"\r", b"")
-        if self._until:
-            self._recent = self._recent[-len(self._until) :] + data
-            self.found |= self._until in self._recent
-        lines, newline, rest = data.rpartition(b"\n")
-        if newline:
-            self._show(self._line + lines + newline)
-            self._line = b""
-        if not self._line:
-            self._line_started = time.monotonic()
-        self._line += rest
-
-    def flush(self, patience: float = 0) -> None:
-        if self._line and time.monotonic() - self._line_started >= patience:
-            self._show(self._line + b"\n" * (not patience))
-            self._line = b""
-
-    @property
-    def is_finished(self) -> bool:
-        return self.found and not self._line
 
 
 def boot(
@@ -103,7 +69,7 @@ def boot(
             elif reply := answer(lines):
                 near_ends[1].sendall(reply)
 
-        consoles = [_Console(to, os.fsencode(until) if until else None) for to in (show, converse)]
+        consoles = [Console(to, os.fsencode(until) if until else None) for to in (show, converse)]
         for console, near in zip(consoles, near_ends, strict=True):
             selector.register(near, selectors.EVENT_READ, console)
             stack.callback(console.flush)
@@ -140,9 +106,11 @@ def boot(
         return _watch(selector, consoles, qemu, timeout)
 
 
-def require_emulator(board: Board) -> None:
+def require_emulator(board: Board, otherwise: str = "`ringmaster build` makes its image") -> None:
     if not board.qemu:
-        raise UsageError(f"QEMU can't emulate {board.name}", "its file has no `qemu` section")
+        raise UsageError(
+            f"QEMU can't emulate {board.name}", f"its file has no `qemu` section; {otherwise}"
+        )
 
 
 def qemu_command(board: Board, image: Image, clock: Clock, repeatable: bool = False) -> list[str]:
@@ -205,7 +173,7 @@ def _serial_options(descriptors: list[int]) -> list[str]:
 
 def _watch(
     selector: selectors.BaseSelector,
-    consoles: list[_Console],
+    consoles: list[Console],
     qemu: subprocess.Popen[bytes],
     timeout: float | None,
 ) -> bool:
@@ -219,7 +187,7 @@ def _watch(
             else:
                 selector.unregister(key.fileobj)
         for console in consoles:
-            console.flush(_LINE_PATIENCE)
+            console.flush(LINE_PATIENCE)
         if not selector.get_map() and not any(console.found for console in consoles):
             raise _why_it_stopped(qemu)
     return any(console.found for console in consoles)

@@ -1,5 +1,4 @@
 /* The longest that the kernel's paths take, for `ringmaster calibrate`. */
-#include "kernel/console.h"
 #include "probe.h"
 
 #define BRIEF_PER_SECOND 10000
@@ -80,5 +79,5 @@ void costs_say(void)
 {
     for (int core = 0; core < DRILL_CORES; core++)
         for (int cost = 0; cost < COSTS; cost++)
-            SAY("cost %d %lu", cost, turns[core].longest[cost]);
+            probe_say("cost %d %lu", cost, turns[core].longest[cost]);
 }

@@ -1,5 +1,4 @@
 /* Each enclave's jobs in each scenario. Only an enclave's own core writes its entries. */
-#include "kernel/console.h"
 #include "probe.h"
 
 /* Small, to fit the room that the plan leaves in the kernel. */
@@ -54,8 +53,8 @@ void figures_say(uint64_t scenario)
     for (size_t i = 0; i < system_config.enclave_count; i++) {
         const struct figures *figures = &table[scenario][i];
 
-        SAY("enclave %lu %zu %u %u %u %u %u", scenario, i, figures->jobs, figures->misses,
-            figures->faults, figures->worst_response, figures->overruns);
+        probe_say("enclave %lu %zu %u %u %u %u %u", scenario, i, figures->jobs, figures->misses,
+                  figures->faults, figures->worst_response, figures->overruns);
     }
 }
 
@@ -65,8 +64,8 @@ void figures_say_stops(void)
         const struct stop *stop = &system_config.enclaves[i].stop;
 
         if (stop->fault)
-            SAY("fault %zu %lu %lu", i, stop->pc, stop->caller);
+            probe_say("fault %zu %lu %lu", i, stop->pc, stop->caller);
         if (stop->count && stop->kind == RM_STOP_EXITED && !system_config.enclaves[i].parent)
-            SAY("exit %zu %u %d", i, stopped_in[i], stop->status);
+            probe_say("exit %zu %u %d", i, stopped_in[i], stop->status);
     }
 }

@@ -1,11 +1,15 @@
 /*
- * Watches the scheduler through a drill. It prints nothing until the end, so it adds only a few
- * instructions to a turn, and needs neither Linux nor the console before then.
+ * Watches the scheduler through a drill. From the first turn to the last it prints nothing, so it
+ * adds only a few instructions to each, and needs neither Linux nor the console meanwhile.
  */
 #include "probe.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "../calls.h"
 #include "kernel/console.h"
+#include "kernel/pages.h"
 #include "kernel/report.h"
 
 /* How often a core with nothing to run looks for a new scenario, or the end. */
@@ -13,7 +17,7 @@
 /* For the other cores to finish with the console. */
 #define QUIET_US 10000
 
-static _Atomic uint64_t scenario, begun, end = DRILL_PATIENCE;
+static _Atomic uint64_t scenario, begun, end;
 static atomic_bool is_complete, is_over;
 
 static struct {
@@ -25,11 +29,38 @@ static struct watch {
     size_t next_task;
 } watches[DRILL_CORES];
 
+/* Of what has been said, so that a serial line's slip is not taken for a figure. */
+static uint32_t checksum;
+
 WRAP(linux_call_handle);
+WRAP(pages_seal);
 WRAP(report_stop);
 WRAP(sched_charge);
 WRAP(sched_decide);
 WRAP(sched_expiry);
+
+void probe_say(const char *format, ...)
+{
+    char text[160];
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    for (const char *at = text; *at; at++)
+        checksum = checksum * 31 + (uint8_t)*at;
+    console_begin_line("drill %s", text);
+    while (!console_line_is_sent())
+        console_send();
+}
+
+/* Once, as the secure OS boots. On hardware, the counter has long been running by then. */
+void __wrap_pages_seal(void)
+{
+    __real_pages_seal();
+    probe_say("image " DRILL_STAMP);
+    end = cpu_counter() + DRILL_PATIENCE;
+}
 
 int64_t __wrap_linux_call_handle(const uint64_t call[5])
 {
@@ -87,17 +118,19 @@ static _Noreturn void say_everything(void)
     is_over = true;
     for (uint64_t quiet = microseconds_from_now(QUIET_US); cpu_counter() < quiet;) {
     }
-    SAY("is over");
+    probe_say("is over");
+    checksum = 0;
     for (size_t i = 0; i < system_config.enclave_count; i++) {
         figures_collect(scenario, system_config.enclaves[i].task);
         figures_count_overdue(scenario, system_config.enclaves[i].task, end);
     }
     for (uint64_t number = 0; number <= scenario; number++) {
-        SAY("scenario %lu %lu %lu", number, counts[number].tried, counts[number].granted);
+        probe_say("scenario %lu %lu %lu", number, counts[number].tried, counts[number].granted);
         figures_say(number);
     }
     figures_say_stops();
     costs_say();
+    probe_say("checksum %u", checksum);
     panic("drill end %d", is_complete);
 }
 

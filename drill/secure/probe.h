@@ -8,12 +8,7 @@
 #define WRAP(name) __typeof__(name) __real_##name, __wrap_##name
 
 /* Waits for the UART, whoever owns it. */
-#define SAY(...)                                                                                   \
-    do {                                                                                           \
-        console_begin_line("drill " __VA_ARGS__);                                                  \
-        while (!console_line_is_sent())                                                            \
-            console_send();                                                                        \
-    } while (0)
+__attribute__((format(printf, 1, 2))) void probe_say(const char *format, ...);
 
 static inline uint64_t this_core(void)
 {

@@ -2,7 +2,8 @@
 # kernel's own source knows nothing of it. SETTINGS is the folder with settings.h.
 PROBE := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 PROBE_OBJECTS := $(O)/probe/costs.o $(O)/probe/figures.o $(O)/probe/probe.o
-WRAPPED := linux_call_handle report_stop sched_charge sched_decide sched_expiry syscall_handle
+WRAPPED := linux_call_handle pages_seal report_stop sched_charge sched_decide sched_expiry \
+	syscall_handle
 
 OBJECTS += $(PROBE_OBJECTS)
 FREESTANDING_LINK += $(WRAPPED:%=-Wl,--wrap=%)

@@ -25,7 +25,7 @@ PIPELINE = [
         "pipeline",
         "scaffold",
     ),
-    *("build", "wires", "run", "source_lines", "debug", "native", "drill", "trace", "report"),
+    *("build", "wires", "console", "run", "source_lines", "debug", "native", "drill", "trace", "report"),
     *("options", "booting_commands", "measuring_commands", "developing_commands"),
     *("reviewing_commands", "completion", "cli", "__main__"),
 ]

@@ -33,16 +33,17 @@ def write_overheads(path: Path, overheads: Overheads) -> None:
     tree, original = read_document(path), path.read_bytes()
     mark = codecs.BOM_UTF8 * original.startswith(codecs.BOM_UTF8)
     lines = original.removeprefix(mark).splitlines(keepends=True)
-    spans = {key: tree.find("overheads", key).span for key in Overheads.model_fields}
+    changes = [(tree.find("overheads", key).span, DURATION.show(ns)) for key, ns in overheads]
+    if (before := validate(Board, tree)).overheads_estimated:
+        changes.append((tree.find("overheads_estimated").span, "false"))
     # From the right, so that a change moves no other value on its line.
-    for key, span in sorted(spans.items(), key=lambda entry: -entry[1].column):
+    for span, value in sorted(changes, key=lambda change: -change[0].column):
         line, start = lines[span.line - 1].decode(errors="replace"), span.column - 1
-        value = DURATION.show(getattr(overheads, key))
         lines[span.line - 1] = (line[:start] + value + line[start + span.length :]).encode()
     changed = mark + b"".join(lines)
     with tempfile.NamedTemporaryFile(suffix=".yaml") as trial:
         Path(trial.name).write_bytes(changed)
-        wanted = validate(Board, tree).model_copy(update={"overheads": overheads})
+        wanted = before.changed(overheads=overheads, overheads_estimated=False)
         if not _reads_as(Path(trial.name), wanted):
             hint = "give each its own value, with no anchor, in UTF-8; or copy the figures by hand"
             raise RingmasterError(f"cannot replace the overheads in {path}", hint)

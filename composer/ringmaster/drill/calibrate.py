@@ -8,9 +8,11 @@ from pathlib import Path
 
 from ringmaster import rules
 from ringmaster.diagnostics import listed
+from ringmaster.drill.formats import where
 from ringmaster.drill.measure import measure
 from ringmaster.drill.scenarios import chosen
 from ringmaster.drill.script import write_script
+from ringmaster.drill.serial_link import SerialLink
 from ringmaster.errors import RingmasterError
 from ringmaster.load.document import read_document
 from ringmaster.model.board import Board, Overheads
@@ -19,7 +21,7 @@ from ringmaster.plan import make_plan
 from ringmaster.resources import DATA
 from ringmaster.rules.channels import MOST_LANES
 from ringmaster.rules.emulation import least_overheads
-from ringmaster.run import require_emulator
+from ringmaster.rules.reach import controllers_of
 from ringmaster.timing.tasks import divide_up
 from ringmaster.verdicts import aligned
 
@@ -64,10 +66,15 @@ class Calibration:
         verdict = f"its file allows too little for {listed(self.too_low)}" if self.too_low else "ok"
         rows = [(key, *map(DURATION.show, row.values())) for key, row in self._table().items()]
         header = ("overhead", "measured", "proposed", "in the file")
-        return "\n".join([f"{self.board.name}: {verdict} (emulated)", *aligned([header, *rows])])
+        title = f"{self.board.name}: {verdict} ({where(bool(self.board.qemu))})"
+        return "\n".join([title, *aligned([header, *rows])])
 
     def as_json(self) -> str:
-        report = {"ok": not self.too_low, "board": self.board.name, "emulated": True}
+        report = {
+            "ok": not self.too_low,
+            "board": self.board.name,
+            "emulated": bool(self.board.qemu),
+        }
         return json.dumps(report | {"overheads": self._table()}, indent=2)
 
     def _table(self) -> dict[str, dict[str, int]]:
@@ -78,25 +85,35 @@ class Calibration:
         }
 
 
-def calibrated(board_file: Path, board: Board, announce: Callable[[str], object]) -> Calibration:
-    require_emulator(board)
+def calibrated(
+    board_file: Path,
+    board: Board,
+    announce: Callable[[str], object],
+    link: SerialLink | None = None,
+) -> Calibration:
     with tempfile.TemporaryDirectory() as folder:
-        measured = _overheads(board_file, board, Path(folder), announce)
-    is_built_in = board_file.resolve().parent == DATA / "boards"
-    return Calibration(board, measured, {} if is_built_in else least_overheads(board))
+        measured = _overheads(board_file, board, Path(folder), announce, link)
+    has_floor = board.qemu and board_file.resolve().parent != DATA / "boards"
+    return Calibration(board, measured, least_overheads(board) if has_floor else {})
 
 
 def _overheads(
-    board_file: Path, board: Board, folder: Path, announce: Callable[[str], object]
+    board_file: Path,
+    board: Board,
+    folder: Path,
+    announce: Callable[[str], object],
+    link: SerialLink | None,
 ) -> dict[str, int]:
     # With these in place of its own, the result doesn't depend on the last.
     settings = read_document(board_file).plain()
     assert isinstance(settings, dict)
     _write(folder / "board.yaml", settings | {"overheads": _ANY_OVERHEADS})
+    linux: Json = {"accept_risk": list(controllers_of(board))}
     announce("a few tasks")
-    few = _costs(_busy_enclaves(board), folder)
+    few = _costs(_busy_enclaves(board), folder, link, linux=linux)
     announce(f"{_CROWD} more tasks")
-    many = _costs(_busy_enclaves(board) | _crowd(board), folder, channels=_widest_channels())
+    crowded = _busy_enclaves(board) | _crowd(board)
+    many = _costs(crowded, folder, link, linux=linux, channels=_widest_channels())
     switch = max(few[_LEAVING], many[_LEAVING])
     kernel_call = max(few[_ENCLAVE_CALL], many[_ENCLAVE_CALL])
     return {
@@ -148,7 +165,7 @@ def _write(path: Path, content: Json) -> Path:
     return path
 
 
-def _costs(enclaves: Json, folder: Path, **more: Json) -> dict[int, int]:
+def _costs(enclaves: Json, folder: Path, link: SerialLink | None, **more: Json) -> dict[int, int]:
     system = {"format": 1, "name": "calibration", "board": "board.yaml"}
     # EDF's choice is the dearer.
     system |= {"scheduler": "edf", "enclaves": enclaves, **more}
@@ -156,9 +173,11 @@ def _costs(enclaves: Json, folder: Path, **more: Json) -> dict[int, int]:
     # Whatever share the board keeps for Linux, this leaves it enough.
     plan = make_plan(rules.despite_timing(rules.check(description)))
     script = write_script(plan, chosen(_SCENARIOS), _DURATION)
-    measured = measure(plan, script, folder / "out", folder / "calibration.lock")
+    measured = measure(plan, script, folder / "out", folder / "calibration.lock", link=link)
     if measured.breakdown or not any(each.enclaves["child"].jobs for each in measured.played):
         reason = measured.breakdown or "Linux never shared the memory that it asked for"
         hint = "`ringmaster run` shows the consoles of a system on this board"
-        raise RingmasterError(f"the calibration system has failed: {reason}", hint)
+        raise RingmasterError(
+            f"the calibration system has failed: {reason}", None if link else hint
+        )
     return measured.costs

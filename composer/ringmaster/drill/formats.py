@@ -10,6 +10,10 @@ from ringmaster.model.units import DURATION
 from ringmaster.verdicts import aligned
 
 
+def where(is_emulated: bool) -> str:
+    return "emulated" if is_emulated else "read from the serial port"
+
+
 def as_text(drilled: Drilled) -> str:
     failed = [outcome for outcome in drilled.outcomes if outcome.failures]
     verdict = "ok" if drilled.ok else f"failed in {counted(len(failed), 'scenario')}"
@@ -24,7 +28,10 @@ def as_text(drilled: Drilled) -> str:
     )
     header += ("worst/bound", "attacks")
     rows = [row for outcome in drilled.outcomes for row in _rows(drilled, outcome)]
-    lines = [f"{drilled.product}: {verdict} (emulated)", *aligned([header, *rows], 2)]
+    lines = [
+        f"{drilled.product}: {verdict} ({where(drilled.is_emulated)})",
+        *aligned([header, *rows], 2),
+    ]
     lines += (f"error: {each.name}: {failure}" for each in failed for failure in each.failures)
     if unplayed := [outcome.name for outcome in drilled.outcomes if not outcome.was_measured]:
         lines.append(f"not measured: {', '.join(unplayed)}")
@@ -52,7 +59,7 @@ def as_json(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
     """`faults` are why there was no drill."""
     report = {
         "ok": bool(drilled and drilled.ok),
-        "emulated": True,
+        "emulated": not drilled or drilled.is_emulated,
         "diagnostics": [each.as_json() for each in faults],
         "notes": drilled.notes if drilled else [],
         "scenarios": [_scenario(drilled, each) for each in drilled.outcomes] if drilled else [],

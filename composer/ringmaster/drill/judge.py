@@ -9,6 +9,7 @@ from ringmaster.drill.scenarios import BOOT, Scenario
 from ringmaster.drill.script import Script
 from ringmaster.model.units import DURATION
 from ringmaster.plan import Plan
+from ringmaster.rules.isolation import risks
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Drilled:
     outcomes: tuple[Outcome, ...]
     bounds: Mapping[str, int | None]
     notes: tuple[str, ...]
+    is_emulated: bool = True
 
     @property
     def ok(self) -> bool:
@@ -62,7 +64,8 @@ def judge(plan: Plan, script: Script, measured: Measurements) -> Drilled:
         outcomes.append(Outcome(scenario.name, played, tuple(failures), measured.has_figures))
     unplayed = script.scenarios[len(outcomes) :]
     outcomes += (Outcome(scenario.name, Played(), (), was_measured=False) for scenario in unplayed)
-    return Drilled(plan.product, tuple(outcomes), bounds, tuple(_notes(plan, script, measured)))
+    notes = tuple(_notes(plan, script, measured))
+    return Drilled(plan.product, tuple(outcomes), bounds, notes, measured.is_emulated)
 
 
 def _broken_promises(
@@ -80,6 +83,12 @@ def _broken_promises(
 
 def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
     """What a pass doesn't show."""
+    if plan.proxied and not measured.has_heard_linux:
+        yield "without --linux-serial, a proxy that never attached would go unnoticed"
+    if accepted := [
+        name for name in risks(plan.project) if name in plan.project.system.linux.accept_risk
+    ]:
+        yield f"no scenario uses {listed(accepted)}, whose risk the description accepts"
     vacuous = [each.name for each in script.scenarios[1:] if not _can_be_played(plan, each)]
     if vacuous:
         yield f"this system gives Linux nothing to try in {listed(vacuous)}"

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ringmaster.build.image import build_drill_image
-from ringmaster.drill.script import Script, script_files
+from ringmaster.drill.script import Script, script_files, stamp_of
+from ringmaster.drill.serial_link import SerialLink
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.units import NANOSECONDS
 from ringmaster.plan import Plan
@@ -16,6 +17,7 @@ from ringmaster.source_lines import SourceLines
 from ringmaster.timing.tasks import divide_up
 
 _HALTED = "the secure OS has halted"
+_SECONDS_TO_PRINT = 60
 _HOST_SECONDS_PER_SECOND = 30  # several times what a busy host needs
 
 
@@ -48,6 +50,8 @@ class Measurements:
     has_figures: bool = True
     costs: dict[int, int] = field(default_factory=dict)
     """Nanoseconds, by the probe's enum cost."""
+    is_emulated: bool = True
+    has_heard_linux: bool = True
 
 
 def measure(
@@ -58,13 +62,19 @@ def measure(
     show: Callable[[bytes], object] = lambda _: None,
     announce: Callable[[str], object] = lambda _: None,
     timeout: float | None = None,
+    link: SerialLink | None = None,
 ) -> Measurements:
-    """`show` gets both consoles, and `announce` each scenario's name as it begins."""
-    require_emulator(plan.board)
+    """`show` gets both consoles, and `announce` each scenario's name as it begins.
+
+    With `link`, someone boots the image on a board. Otherwise QEMU does.
+    """
+    if not link:
+        require_emulator(plan.board, "to use the board itself, give its console with --serial")
     image = build_drill_image(plan, folder, lock, script_files(plan, script))
     # With `panic=0`, Linux stays as it fell.
     image = replace(image, kernel_args=(*image.kernel_args, *QUICK_BOOT, "panic=0"))
-    result = Measurements([Played()], has_figures=False)
+    result = Measurements([Played()], has_figures=False, is_emulated=bool(plan.board.qemu))
+    result.has_heard_linux = not link or link.hears_linux
     lines, secure = SourceLines(plan, image), bytearray()
     show = lines.added_to(show)
 
@@ -85,13 +95,23 @@ def measure(
         secure.extend(text)
         return b""
 
-    if timeout is None:
-        ticks = script.patience + len(script.scenarios) * script.duration
-        timeout = _HOST_SECONDS_PER_SECOND * ticks / plan.board.timer.frequency
-    announce(script.scenarios[0].name)
+    hertz, count = plan.board.timer.frequency, len(script.scenarios)
+    if timeout is None and link:
+        timeout = _SECONDS_TO_PRINT + count * script.patience / hertz
+    elif timeout is None:
+        timeout = _HOST_SECONDS_PER_SECOND * (script.patience + count * script.duration) / hertz
+    until = f"[secure] {_HALTED}"
     try:
-        board, until = plan.board, f"[secure] {_HALTED}"
-        if boot(board, image, on_linux, until, timeout, repeatable=True, answer=on_secure):
+        if link:
+            link.await_boot(image, stamp_of(plan, script))
+        announce(script.scenarios[0].name)
+        if link:
+            has_ended = link.follow(on_secure, on_linux, until, timeout)
+        else:
+            has_ended = boot(
+                plan.board, image, on_linux, until, timeout, repeatable=True, answer=on_secure
+            )
+        if has_ended:
             _read_figures(plan, secure.decode(errors="replace"), lines, result)
         else:
             result.breakdown = (
@@ -104,6 +124,14 @@ def measure(
     return result
 
 
+def _is_intact(figures: str) -> bool:
+    said, _, rest = figures.rpartition("[secure] drill checksum ")
+    checksum = 0
+    for byte in "".join(re.findall(r"(?m)^\[secure\] drill (.*)$", said)).encode():
+        checksum = (checksum * 31 + byte) % (1 << 32)
+    return bool(re.match(rf"{checksum}\n\[secure\] drill end [01]\n", rest))
+
+
 def _read_figures(plan: Plan, console: str, lines: SourceLines, result: Measurements) -> None:
     def nanoseconds(ticks: int) -> int:
         return divide_up(ticks * NANOSECONDS, plan.board.timer.frequency)
@@ -113,6 +141,9 @@ def _read_figures(plan: Plan, console: str, lines: SourceLines, result: Measurem
     if not is_over:
         reasons = re.findall(rf"\[secure\] (.*)\n\[secure\] {_HALTED}", console)
         result.breakdown = ": ".join([_HALTED, *reasons[-1:]])
+        return
+    if not _is_intact(figures):
+        result.breakdown = "the figures were damaged on the serial line; check it, and drill again"
         return
     result.has_figures = True
     for kind, numbers in re.findall(r"^\[secure\] drill (\w+) ([-\d ]+)$", figures, re.MULTILINE):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from ringmaster.drill.scenarios import Scenario
 from ringmaster.errors import UsageError
 from ringmaster.model.units import DURATION, NANOSECONDS
-from ringmaster.output import File
+from ringmaster.output import File, fingerprint
 from ringmaster.plan import Plan, TaskPlan
-from ringmaster.render.system import component_files
+from ringmaster.render.system import component_files, render_system
 from ringmaster.render.templates import render
 from ringmaster.timing.edf import hardest_release
 from ringmaster.timing.tasks import divide_up
@@ -18,6 +18,7 @@ SHORTEST_DEFAULT = 250_000_000  # nanoseconds
 # Several times what Linux needs of a core, in seconds, to boot or to restart every proxy.
 _LINUX_WORK = 10
 _WORK_PER_PROXY = 2
+_MOST_LISTED = 64  # as in the module
 # As enum rm_power.
 _POWER_BITS = {"power-off": 1, "reset": 2, "suspend": 4, "unplug": 8}
 
@@ -65,7 +66,7 @@ def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int |
             **{name: [region.base, region.size] for name, region in memory.items()},
             "gic": [board.gic.version, *(registers.base for registers in plan.gic.values())],
             "quotas": [enclave.quota_pages for enclave in plan.enclaves],
-            "devices": [each.base for each in plan.devices] + [b.base for b in plan.features.buses],
+            "devices": _hidden_registers(plan),
             "interrupts": [
                 board.timer.interrupt,
                 *(device.interrupt for device in plan.devices if device.owner is not None),
@@ -75,6 +76,20 @@ def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int |
     )
 
 
+def _hidden_registers(plan: Plan) -> list[int]:
+    disabled = (plan.board.controllers[name] for name in plan.project.system.linux.disable)
+    return [
+        *(each.base for each in plan.devices),
+        *(each.base for each in plan.features.buses),
+        *(each.registers[0].base for each in disabled if not each.stays_readable),
+    ][:_MOST_LISTED]
+
+
+def stamp_of(plan: Plan, script: Script) -> str:
+    """Tells this drill's image from any other that a board may boot."""
+    return fingerprint({**render_system(plan), "script": File(repr(script).encode())})[:16]
+
+
 def script_files(plan: Plan, script: Script) -> dict[str, File]:
     def rendered(template: str, executable: bool = False, **values: object) -> File:
         text = render(f"drill/{template}", plan=plan, board=plan.board, script=script, **values)
@@ -82,7 +97,7 @@ def script_files(plan: Plan, script: Script) -> dict[str, File]:
 
     return {
         **{f"ringmaster/{name}": file for name, file in component_files("drill")},
-        "drill/settings.h": rendered("settings.h"),
+        "drill/settings.h": rendered("settings.h", stamp=stamp_of(plan, script)),
         # The image's init runs these in the order of their names, around the launchers.
         "drill/root/etc/init.d/0-drill": rendered("init.sh", True, early=True),
         "drill/root/etc/init.d/zz-drill": rendered("init.sh", True, early=False),

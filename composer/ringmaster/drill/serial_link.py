@@ -1,0 +1,93 @@
+"""A board that someone boots by hand, with its consoles on serial ports."""
+
+import re
+import select
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from serial import Serial
+
+from ringmaster.build.image import Image
+from ringmaster.console import Console
+from ringmaster.diagnostics import visible
+from ringmaster.errors import RingmasterError, UsageError
+from ringmaster.model.board import Board
+
+_USUAL_RATE = 115200
+_GREETING = re.compile(rb"\[secure\] drill image ([0-9a-f]{16})\r?\n")
+_LONGEST_GREETING = 64
+
+Show = Callable[[bytes], object]
+
+
+class SerialLink:
+    def __init__(self, secure: Serial, linux: Serial | None, tell: Callable[[str], object]) -> None:
+        self._secure, self._tell = secure, tell
+        self._ports = [secure, linux] if linux else [secure]
+        self._unread = b""
+        self.hears_linux = bool(linux)
+
+    def await_boot(self, image: Image, stamp: str) -> None:
+        """A person sets the pace here, so there is no timeout."""
+        for port in self._ports:
+            port.reset_input_buffer()
+        task = f"write {image.card} to an SD card" if image.card else f"load {image.flash.parent}"
+        self._tell(visible(f"{task}, and start the board; waiting on {self._secure.port}"))
+        heard = b""
+        while True:
+            for port, data in self._arrivals(None):
+                heard = heard[-_LONGEST_GREETING:] + data if port is self._secure else heard
+            while greeting := _GREETING.search(heard):
+                heard = self._unread = heard[greeting.end() :]
+                if greeting[1].decode() == stamp:
+                    return
+                self._tell("the board has started another drill's image; still waiting")
+
+    def follow(self, on_secure: Show, on_linux: Show, until: str, timeout: float) -> bool:
+        """Returns True once the secure console has shown `until`, and False at the timeout."""
+
+        def watched(lines: bytes) -> None:
+            on_secure(lines)
+            if _GREETING.search(lines):
+                raise RingmasterError("the machine has powered off or reset")
+
+        secure, linux = Console(watched, until.encode()), Console(on_linux, None)
+        secure.receive(self._unread)
+        end = time.monotonic() + timeout
+        while not secure.is_finished and (left := end - time.monotonic()) > 0:
+            for port, data in self._arrivals(left):
+                (secure if port is self._secure else linux).receive(data)
+        return secure.is_finished
+
+    def _arrivals(self, timeout: float | None) -> Iterator[tuple[Serial, bytes]]:
+        for port in select.select(self._ports, [], [], timeout)[0]:
+            try:
+                yield port, port.read(65536)
+            except OSError:
+                raise RingmasterError(f"{port.port} has been unplugged, or is in use") from None
+
+
+@contextmanager
+def opened(
+    board: Board, port: str | None, linux_port: str | None, tell: Callable[[str], object]
+) -> Iterator[SerialLink | None]:
+    """With no port, there is no link."""
+    if port is None:
+        yield None
+        return
+    with ExitStack() as stack:
+        console = board.devices.get(board.secure_console)
+        secure = stack.enter_context(_open(port, (console and console.bit_rate) or _USUAL_RATE))
+        rate = int(board.linux.console.partition(",")[2] or _USUAL_RATE)
+        linux = stack.enter_context(_open(linux_port, rate)) if linux_port else None
+        yield SerialLink(secure, linux, tell)
+
+
+def _open(port: str, rate: int) -> Serial:
+    try:
+        return Serial(port, rate, timeout=0, exclusive=True)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        hint = "name a port such as /dev/ttyUSB0 that no other program has, and join its group"
+        raise UsageError(visible(f"cannot use `{port}` as a serial port: {reason}"), hint) from None
