@@ -76,4 +76,4 @@ overheads:
   minimum_budget: 50us
 
 qemu: {machine: virt, cpu: cortex-a72, round: 20us}
-yocto: {machine: ringmaster-qemu-virt-stage2}
+yocto: {machine: ringmaster-qemu-virt-stage2, disk_needs: [pcie]}

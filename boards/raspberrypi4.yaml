@@ -181,6 +181,7 @@ overheads:
 
 yocto:
   machine: ringmaster-raspberrypi4
+  disk_needs: [sd-card, mailbox]
   repos:
     meta-raspberrypi:
       url: https://github.com/agherzan/meta-raspberrypi

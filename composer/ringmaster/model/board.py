@@ -225,6 +225,11 @@ class Yocto(Section):
     repos: dict[Word, Repository] = Field(
         default={}, description="Repositories with the layers that it needs, by name."
     )
+    disk_needs: tuple[DeviceName, ...] = Field(
+        default=(),
+        description="The controllers without which Linux loses the disk with its root file "
+        "system. If one is disabled, that is loaded into RAM.",
+    )
 
 
 class Board(Section):
