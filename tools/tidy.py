@@ -101,6 +101,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
             f"-iquote{ROOT}/tests/c/fuzz/fake",
             f"-isystem{inputs['mbedtls']}/include",
         ],
+        "tests/c/drivers_test.c": [f"-iquote{ROOT}/tests/c/fuzz/fake"],
         "sdk/posix/": posix,
         "tests/boot/enclaves/posix/": posix,
         "tests/build/tls_peer/": posix,

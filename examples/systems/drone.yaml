@@ -32,3 +32,15 @@ enclaves:
     proxy:
       listen: [tcp/5761]
       directory: /var/lib/flights
+
+variants:
+  # Built, and never flown. The autopilot is on pins 12 and 13.
+  pi4:
+    board: raspberrypi4
+    linux:
+      # The radio is on USB, and the logs are on the card. A compromised Linux can use the last three
+      # against the enclaves.
+      accept_risk: [gpu-firmware, mailbox, pcie, sd-card]
+      disable: [dma, wifi, ethernet, usb-c, camera, display, v3d, clocks, pins, watchdog, avs]
+    enclaves:
+      planner: {devices: [uart5], args: [/dev/uart5]}

@@ -15,3 +15,12 @@ enclaves:
     env:
       # The program is ordinary C, and prints as it goes. This bounds each wait for Linux.
       RINGMASTER_TIMEOUT_US: "500"
+
+variants:
+  # Built, and never run on the board. Linux keeps its console, and nothing that does harm.
+  pi4:
+    board: raspberrypi4
+    linux:
+      accept_risk: [gpu-firmware]
+      disable: [mailbox, dma, sd-card, wifi, ethernet, pcie, usb-c, camera, display, v3d,
+                clocks, pins, watchdog, avs]

@@ -13,6 +13,7 @@
 
 #include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
+#include <ringmaster/abi/i2c.h>
 #include <ringmaster/abi/memory.h>
 
 /* Time and life cycle */

@@ -3,6 +3,8 @@
  * wire, then up to 15 to send, or how many to receive. A read gives an enum rm_i2c_status, then the
  * bytes received so far. It has input once a transfer has ended.
  */
+#include <ringmaster/abi/i2c.h>
+
 #include "drivers/device.h"
 #include "drivers/mmio.h"
 
@@ -76,7 +78,7 @@ static size_t i2c_write(const struct device *device, const uint8_t *bytes, size_
         return 0;
     uint32_t reading = bytes[0] & READING;
 
-    mmio_write(device->base + CONTROL, ENABLED | EMPTY_FIFO);
+    mmio_write(device->base + CONTROL, EMPTY_FIFO);
     mmio_write(device->base + STATUS, DONE | NO_ANSWER | CLOCK_HELD);
     mmio_write(device->base + ADDRESS, bytes[0] >> 1);
     mmio_write(device->base + LENGTH, reading ? bytes[1] : (uint32_t)size - 1);

@@ -20,6 +20,7 @@ from ringmaster.source_lines import SourceLines
 from support import ROOT, write_system
 
 BOARDS = ["qemu-virt", "qemu-virt-gicv2"]
+STAGE2 = "qemu-virt-stage2"
 LINUX = Path(__file__).parent / "linux"
 TIMEOUT = 240
 
@@ -127,12 +128,17 @@ def patient_threads():
 
 @pytest.fixture(scope="session")
 def labs(tmp_path_factory):
-    return {board: Lab(tmp_path_factory.mktemp("lab"), board) for board in BOARDS}
+    return {board: Lab(tmp_path_factory.mktemp("lab"), board) for board in (*BOARDS, STAGE2)}
 
 
 @pytest.fixture(scope="session")
 def lab(labs):
     return labs["qemu-virt"]
+
+
+@pytest.fixture(scope="session")
+def stage2_lab(labs):
+    return labs[STAGE2]
 
 
 @pytest.fixture(scope="module", params=BOARDS)

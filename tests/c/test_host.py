@@ -41,6 +41,12 @@ def test_channels(tmp_path):
     build_and_run(tmp_path, "tests/c/channels_test.c", "secure-os/features/channels.c", "-pthread")
 
 
+def test_the_raspberry_pis_drivers(tmp_path):
+    names = ("pl011", "bcm2711_gpio", "bcm2835_spi", "bcm2835_i2c")
+    drivers = (f"secure-os/drivers/{name}.c" for name in names)
+    build_and_run(tmp_path, "-iquote", "tests/c/fuzz/fake", "tests/c/drivers_test.c", *drivers)
+
+
 def test_libringmaster_against_a_hostile_linux(tmp_path):
     build_and_run(tmp_path, "tests/c/ring_test.c", "tests/c/fake_linux.c", *RING)
 

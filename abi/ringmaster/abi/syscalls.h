@@ -115,12 +115,4 @@ enum rm_name {
 /* What two registers hold: a device's NUL-padded name, or one transfer. */
 #define RM_DEVICE_CHUNK 16
 
-/* The first byte of each read from an I2C master. */
-enum rm_i2c_status {
-    RM_I2C_DONE,
-    RM_I2C_BUSY,
-    RM_I2C_NO_ANSWER,
-    RM_I2C_CLOCK_HELD,
-};
-
 #endif

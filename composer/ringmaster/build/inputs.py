@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -82,8 +83,7 @@ def _obtain(cache: Path, lock_path: Path | None, names: tuple[str, ...]) -> Inpu
         lock = Lock(format=1, inputs=lock.inputs | {FOR_POSIX: musl})
     archives = {FOR_SD_CARD: archive.of_firmware()}
     if FOR_SD_CARD in names and FOR_SD_CARD not in lock.inputs:
-        with exclusive(cache / "apt"):
-            added = {FOR_SD_CARD: (archives[FOR_SD_CARD].binary(FOR_SD_CARD, "all", STABLE),)}
+        added = _current_firmware(cache, archives[FOR_SD_CARD]).inputs
         lock = Lock(format=1, inputs=lock.inputs | added)
     pins = {name: lock.inputs[name] for name in names}
     folders = {n: obtain_entry(cache, archives.get(n, archive), n, pins[n]) for n in pins}
@@ -94,15 +94,25 @@ def _obtain(cache: Path, lock_path: Path | None, names: tuple[str, ...]) -> Inpu
 
 
 def _current_versions(cache: Path, archive: Archive) -> Lock:
-    """Debian's versions as of today or, offline, as last seen."""
-    seen = cache / "current.lock"
-    with exclusive(cache / "apt"):
+    return _as_of_today(cache / "current.lock", {FOR_SIGNING, FOR_POSIX}, lambda: _resolve(archive))
+
+
+def _current_firmware(cache: Path, archive: Archive) -> Lock:
+    def resolve() -> Lock:
+        return Lock(format=1, inputs={FOR_SD_CARD: (archive.binary(FOR_SD_CARD, "all", STABLE),)})
+
+    return _as_of_today(cache / "firmware.lock", {FOR_SD_CARD}, resolve)
+
+
+def _as_of_today(seen: Path, needed: set[str], resolve: Callable[[], Lock]) -> Lock:
+    """Debian's versions or, offline, those last seen."""
+    with exclusive(seen.with_name("apt")):
         last = read_lock(seen)
-        is_whole = last and {FOR_SIGNING, FOR_POSIX} <= last.inputs.keys()
+        is_whole = last and needed <= last.inputs.keys()
         if last and is_whole and time.time() - seen.stat().st_mtime < _FRESH_SECONDS:
             return last
         try:
-            lock = _resolve(archive)
+            lock = resolve()
         except Unreachable:
             if not last:
                 raise

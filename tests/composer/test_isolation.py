@@ -1,0 +1,217 @@
+"""What Linux may reach on a `stage2` board, and what a description must decide."""
+
+import json
+import random
+
+import pytest
+import yaml
+
+from ringmaster import rules
+from ringmaster.plan import make_plan
+from ringmaster.rules.footprint import PAGE, _stage2_bytes
+from ringmaster.rules.reach import linux_reach
+from support import ROOT, enclave, ringmaster, write_system
+
+PI, VIRT = "raspberrypi4", "qemu-virt-stage2"
+TEXTS = {name: (ROOT / f"boards/{name}.yaml").read_text() for name in (PI, VIRT, "qemu-virt")}
+CONTROLLERS = {name: list(yaml.safe_load(TEXTS[name])["controllers"]) for name in (PI, VIRT)}
+ACCESS = {0x7FC: "ram", 0x4C4: "registers", 0x444: "read-only"}
+
+
+@pytest.fixture
+def judged(tmp_path):
+    def run(board=PI, *changes, disable=(), accept=None, more=None, **devices):
+        """By default, whatever is not disabled is accepted."""
+        rest = [name for name in CONTROLLERS.get(board, ()) if name not in disable]
+        linux = {"disable": list(disable), "accept_risk": rest if accept is None else accept}
+        text = TEXTS[board].replace("overheads_estimated: true", "")
+        for right, wrong in changes:
+            assert right in text
+            text = text.replace(right, wrong)
+        (tmp_path / "b.yaml").write_text(text)
+        enclaves = {name: enclave(devices=own) for name, own in devices.items()}
+        settings = {"board": "b.yaml", "linux": linux} | (more or {})
+        return rules.check(write_system(tmp_path, enclaves, **settings))
+
+    return run
+
+
+def names(verdict):
+    return [each.rule for each in verdict.diagnostics]
+
+
+def translated(tables, address):
+    """As the MMU reads them: the physical address and the access, or None."""
+    table = 0
+    for shift in (30, 21, 12):
+        entries = [(run, n) for run in tables[table] for n in range(run.length)]
+        assert len(entries) == (1024 if shift == 30 else 512)
+        run, position = entries[(address >> shift) % len(entries)]
+        entry = run.first + position * run.step
+        if run.table:
+            assert (entry, shift > 12) == (3, True)
+            table = run.table
+        elif entry:
+            assert entry & 3 == (3 if shift == 12 else 1)
+            physical = entry & ((1 << 48) - (1 << shift)) | address % (1 << shift)
+            assert bool(entry >> 54) == (ACCESS[entry & 0xFFC] != "ram")
+            return physical, ACCESS[entry & 0xFFC]
+        else:
+            break
+    return None
+
+
+def test_check_names_every_bus_master_and_control_that_is_left(tmp_path):
+    linux = {"disable": ["dma", "clocks"], "accept_risk": ["mailbox", "pins"]}
+    path = write_system(tmp_path, {"a": enclave()}, board=PI, linux=linux)
+
+    result = ringmaster("check", path, "--format", "json")
+
+    found = {each["rule"]: each for each in json.loads(result.stdout)["diagnostics"]}
+    assert result.returncode == 1
+    assert list(found["dma-unconfined"]["controllers"]) == [
+        *(
+            "gpu-firmware",
+            "sd-card",
+            "wifi",
+            "ethernet",
+            "pcie",
+            "usb-c",
+            "camera",
+            "display",
+            "v3d",
+        )
+    ]
+    assert found["control-unconfined"]["controllers"] == {
+        "watchdog": ["voltage", "reset"],
+        "avs": ["voltage"],
+    }
+    assert found["overheads-estimated"]["severity"] == "warning"
+
+
+@pytest.mark.parametrize("board", [PI, VIRT])
+def test_following_the_advice_is_enough(judged, board):
+    advice = {"disable": [], "accept_risk": []}
+    for fault in judged(board, accept=[]).diagnostics:
+        for text in (part for part in fault.help.split("`") if ": [" in part):
+            ((key, listed),) = yaml.safe_load(text).items()
+            advice[key] += listed
+
+    assert advice["disable"]
+    assert not judged(board, disable=advice["disable"], accept=advice["accept_risk"]).diagnostics
+
+
+def test_dma_that_cannot_reach_anything_secure_needs_no_decision(judged):
+    def limited(size):
+        window = f"about: the virtio-mmio slots\n    reaches: [{{base: 0x40000000, size: {size}}}]"
+        changed = ("about: the virtio-mmio slots", window)
+        return names(judged(VIRT, changed, disable=["fw-cfg", "pcie"], accept=[]))
+
+    assert (limited("768MiB"), limited("769MiB")) == ([], ["dma-unconfined"])
+
+
+def test_owning_the_gpio_block_takes_the_pins_from_linux(judged):
+    rest = [name for name in CONTROLLERS[PI] if name != "pins"]
+
+    assert names(judged(accept=rest)) == ["control-unconfined"]
+    assert names(judged(accept=rest, a=["gpio"])) == []
+
+
+def test_a_gicv3_is_a_bus_master_too(judged):
+    gic = [
+        ("version: 2", "version: 3"),
+        ("cpu_interface: 0x08010000", "redistributors: 0x080a0000"),
+    ]
+    gic.append(("QEMU_GICV2", "QEMU_GICV3"))
+
+    assert names(judged(VIRT, *gic)) == ["dma-unconfined"]
+    assert names(judged(VIRT, *gic, accept=[*CONTROLLERS[VIRT], "gic"])) == []
+
+
+def test_with_bus_security_a_risk_can_only_be_accepted(judged):
+    regulator = "controllers:\n  pmic: {about: the supply, controls: [voltage], registers: [%s]}\n"
+    change = ("firmware:\n", regulator % "{base: 0xa000000, size: 4KiB}" + "firmware:\n")
+
+    assert names(judged("qemu-virt", change)) == ["control-unconfined"]
+    assert names(judged("qemu-virt", change, disable=["pmic"])) == ["cannot-disable"]
+    assert names(judged("qemu-virt", change, accept=["pmic"])) == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "settings", "rule"),
+    [
+        ([], {"disable": ["gpu-firmware"]}, "cannot-disable"),
+        ([], {"disable": ["dma"], "accept": CONTROLLERS[PI]}, "keys-conflict"),
+        ([], {"disable": ["etherent"], "accept": []}, "unknown-controller"),
+        ([], {"a": ["uart1"]}, "device-not-secure"),
+        ([], {"a": ["uart2"], "b": ["uart5"]}, "page-owned-twice"),
+        ([], {"a": ["i2c1"], "b": ["i2c6"]}, "interrupt-owned-twice"),
+        ([], {"a": ["uart4"], "b": ["spi0"]}, "pin-owned-twice"),
+        ([], {"a": ["spi5"]}, "pin-owned-twice"),
+        ([], {"a": ["i2c3"]}, "pin-owned-twice"),
+        ([], {"more": {"signed": True}}, "cannot-sign"),
+        ([("interrupt: 125", "interrupt: 149")], {"a": ["i2c1"]}, "needed-by-linux"),
+        ([("0xfe20c000", "0xfe215000")], {"disable": ["pwm"]}, "needed-by-linux"),
+        ([("0xfe20c000", "0x100000")], {}, "ranges-overlap"),
+        ([("0xfe20c000", "0xff841000")], {}, "ranges-overlap"),
+        ([("0xfe20c000, size: 4KiB", "0xfe20c000, size: 0B")], {}, "out-of-range"),
+        ([("0x80000, size: 65024KiB", "0x100000, size: 63MiB")], {}, "out-of-range"),
+        ([("  sd_card:", "  flash_size: 1MiB\n  sd_card:")], {}, "keys-conflict"),
+        ([("4KiB, pins: [2, 3]", "4KiB, pins: [2, 3], bit_rate: 100")], {}, "out-of-range"),
+    ],
+)
+def test_one_slip_on_the_pi_is_one_fault(judged, changes, settings, rule):
+    assert names(judged(PI, *changes, **settings)) == [rule]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("  staging: {base: 0x0e100000, size: 15MiB}\n", ""),
+        ("0x70000000, size: 256MiB", "0x0e100000, size: 15MiB"),
+    ],
+)
+def test_an_emulated_stage2_board_must_be_qemus(judged, change):
+    assert names(judged(VIRT, change)) == ["board-differs"]
+
+
+def test_linux_loses_the_neighbours_of_an_owned_device(judged):
+    def kept(**devices):
+        verdict = judged(**devices)
+        assert not verdict.diagnostics
+        return " ".join(linux_reach(verdict.project).devices)
+
+    assert kept() == "uart1 gpio spi0 spi3 spi4 spi5 spi6 i2c0 i2c1 i2c3 i2c4 i2c5 i2c6"
+    assert kept(a=["spi6", "uart5"], b=["i2c1"]) == "uart1 gpio"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_tables_map_what_is_left_to_linux_and_nothing_else(judged, seed):
+    chance, name = random.Random(seed), (PI, VIRT)[seed % 2]
+    choices = ["uart5", "gpio", "spi0", "i2c1"] if name == PI else ["gpio0", "gpio1"]
+    owned = [each for each in choices if chance.random() < 0.5]
+    disabled = [
+        each for each in CONTROLLERS[name] if each != "gpu-firmware" and chance.random() < 0.5
+    ]
+    plan = make_plan(judged(name, disable=disabled, a=owned))
+    board, tables = plan.board, plan.stage2.tables
+
+    def ends(region):
+        return region.base, region.base + region.size - 1
+
+    expected = dict.fromkeys(ends(board.memory.normal), "ram")
+    expected |= dict.fromkeys((board.gic.distributor, board.gic.cpu_interface + PAGE), "registers")
+    for key, controller in board.controllers.items():
+        lost = "read-only" if controller.stays_readable else None
+        access = lost if key in disabled else "registers"
+        expected |= {address: access for each in controller.registers for address in ends(each)}
+    hidden = [board.memory.secure, board.memory.firmware, board.devices[board.secure_console]]
+    hidden += (board.devices[each] for each in owned)
+    expected |= {address: None for each in hidden for address in ends(each)}
+    if "gpio" in owned:
+        expected[0xFE200FFF] = None
+    expected |= dict.fromkeys((board.memory.normal.end, 0xFF800000, 0x47E200000))
+
+    for address, access in expected.items():
+        assert translated(tables, address) == (access and (address, access)), hex(address)
+    assert (len(tables) + 1 + 3) * PAGE <= _stage2_bytes(board)

@@ -1,0 +1,83 @@
+"""Boots an SD card in QEMU's model of the Pi 4, with a stand-in for the GPU's firmware.
+
+The stand-in does what Raspberry Pi's documentation says of config.txt, so it can't show that the
+real one agrees.
+"""
+
+import os
+import struct
+import subprocess
+from contextlib import contextmanager
+
+from ringmaster.build.host import cache_folder, supervised
+from ringmaster.build.inputs import obtain_inputs
+from support import ROOT
+
+BOARD = (ROOT / "boards/raspberrypi4.yaml").read_text()
+# Of the PL011s, the model has only this one.
+MODELLED_BOARD = BOARD.replace("secure_console: uart3", "secure_console: uart0")
+
+_STUB_HEADER, _STUB_MAGIC = 0xF0, 0x5AFE570B
+_NOT_MODELLED = ("/scb/pcie", "/scb/ethernet", "/soc/rng", "/soc/avs-monitor")
+# The model swaps two of the mini UART's interrupt bits, so its line leads nowhere here. Linux's
+# own messages need no interrupt, and /dev/kmsg is the way to print.
+_MINI_UART, _UNWIRED = "/soc/serial@7e215040", "be"
+
+
+def unpacked(card, folder):
+    """Its files, and the settings in its config.txt."""
+    folder.mkdir(exist_ok=True)
+    subprocess.run(["mcopy", "-n", "-i", f"{card}@@1M", "::*", folder], check=True)
+    lines = (folder / "config.txt").read_text().splitlines()
+    return dict(line.replace(" ", "=", 1).split("=", 1) for line in lines if line[0] != "#")
+
+
+def _loaded(card, folder, kernel_args):
+    """The files to put in RAM, by address."""
+    config = unpacked(card, folder)
+    kernel, tree = (int(config[f"{key}_address"], 16) for key in ("kernel", "device_tree"))
+    initramfs, start = config["initramfs"].split()
+    end = int(start, 16) + (folder / initramfs).stat().st_size
+
+    stub = bytearray((folder / config["armstub"]).read_bytes())
+    assert struct.unpack_from("<I", stub, _STUB_HEADER) == (_STUB_MAGIC,)
+    struct.pack_into("<4I", stub, _STUB_HEADER, 0, 0, tree, kernel)
+    (folder / config["armstub"]).write_bytes(stub)
+
+    def put(kind, node, name, *values):
+        command = ["fdtput", "-t", kind, folder / config["device_tree"], node, name, *values]
+        subprocess.run(command, check=True)
+
+    low_ram = (1024 - int(config["gpu_mem"])) << 20
+    put("x", "/memory", "reg", "0", "0", f"{low_ram:x}", "0", "40000000", "40000000")
+    arguments = [*(folder / "cmdline.txt").read_text().split(), *kernel_args]
+    put("s", "/chosen", "bootargs", " ".join(arguments))
+    put("x", "/chosen", "linux,initrd-start", start)
+    put("x", "/chosen", "linux,initrd-end", f"{end:x}")
+    put("bx", "/chosen", "rng-seed", *os.urandom(64).hex(" ").split())
+    put("x", _MINI_UART, "interrupts", "0", _UNWIRED, "4")
+    for node in _NOT_MODELLED:
+        put("s", node, "status", "disabled")
+    names = (config["armstub"], config["kernel"], config["device_tree"], initramfs)
+    return dict(zip((0, kernel, tree, int(start, 16)), names, strict=True))
+
+
+@contextmanager
+def switched_on(card, folder, pl011, mini_uart, *options, kernel_args=()):
+    """The two UARTs are values for QEMU's -serial."""
+    files = _loaded(card, folder, kernel_args)
+    qemu = obtain_inputs(cache_folder(), folder / "system.lock").folders["qemu"]
+    command = [
+        *(qemu / "usr/bin/qemu-system-aarch64", "-nodefaults", "-no-user-config", "-no-reboot"),
+        *("-display", "none", "-nic", "none", "-machine", "raspi4b"),
+        # The real GIC-400 has these, and the model leaves them out unless it is told.
+        *("-global", "arm_gic.has-security-extensions=on"),
+        *("-global", "cortex-a72-arm-cpu.cntfrq=54000000"),
+        *("-serial", pl011, "-serial", mini_uart, *options),
+    ]
+    for address, name in files.items():
+        command += ["-device", f"loader,force-raw=on,addr={address},file={name}"]
+    with supervised(
+        command, cwd=folder, env=os.environ | {"QEMU_MODULE_DIR": str(qemu)}
+    ) as machine:
+        yield machine
