@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ringmaster import (
+    board_commands,
     completion,
     developing_commands,
     measuring_commands,
@@ -242,11 +243,14 @@ def compose(file: Path, variant: str | None, output: Path) -> None:
     """Render the secure OS's configuration, the launchers, the Yocto layer and kas.yml."""
     from ringmaster.compose import compose as write_output
     from ringmaster.compose import unfit_for_bitbake
+    from ringmaster.render.system import disk_note
 
     write_output(plan := options.accepted_plan(file, variant), output)
     click.echo(f"composed {output}")
     if plan.features.declared["attestation"]:
         click.echo("note: only `build` installs a key, so under Yocto `rm_attest` fails", err=True)
+    if note := disk_note(plan):
+        click.echo(f"note: {note}", err=True)
     if symbols := unfit_for_bitbake(output):
         warning = f"warning: BitBake doesn't take {symbols!r} in a layer's path as text"
         click.echo(f"{warning}\nhelp: before `kas build`, compose into a plainer path", err=True)
@@ -261,9 +265,11 @@ main.add_command(measuring_commands.calibrate)
 main.add_command(reviewing_commands.report)
 main.add_command(reviewing_commands.print_map)
 main.add_command(reviewing_commands.verify)
+main.add_command(board_commands.board)
 main.add_command(completion.completion)
 
-completion.enable(main.commands.values())
-for _command in main.commands.values():
+_EVERY_COMMAND = [*main.commands.values(), *board_commands.board.commands.values()]
+completion.enable(_EVERY_COMMAND)
+for _command in _EVERY_COMMAND:
     # click would cut each summary to one line, in `--help` and in the shell's menus.
     _command.short_help = _command.get_short_help_str(limit=200)

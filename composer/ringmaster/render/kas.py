@@ -24,7 +24,7 @@ def render_kas(plan: Plan, prefix: str, beside: Mapping[str, File]) -> File:
     """`prefix` leads from where kas resolves paths to the folder that has the files `beside`."""
     base = yaml.safe_load((DATA / "kas/base.yml").read_bytes())
     repos = base.pop("repos")
-    for name, repository in plan.linux.repos.items():
+    for name, repository in (*plan.board.yocto.repos.items(), *plan.linux.repos.items()):
         repos[name] = _changed(name, repos.get(name), repository)
     settings = _dumped(base | {"machine": plan.board.yocto.machine, "target": plan.image_recipe})
     layers = output_layers(plan)

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from ringmaster.diagnostics import listed
 from ringmaster.output import File, fingerprint
 from ringmaster.plan import EnclavePlan, Plan
 from ringmaster.render.kas import output_layers, render_kas
 from ringmaster.render.templates import render
 from ringmaster.resources import DATA
+from ringmaster.rules.reach import linux_reach
 
 _CONFIG = ("config.c", "declared.h", "images.S", "kernel.ld", "stage2.S")
 # Copied to ringmaster/ in the output, so that it builds with no Ringmaster installed.
@@ -59,13 +61,19 @@ def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> d
         "SECURITY.md": _file(plan, "yocto/SECURITY.md"),
         "conf/layer.conf": _file(plan, "yocto/layer.conf"),
         f"recipes-core/images/{plan.image_recipe}.bb": _file(
-            plan, "yocto/image.bb", files_digest=fingerprint(plan.linux.files)
+            plan,
+            "yocto/image.bb",
+            files_digest=fingerprint(plan.linux.files),
+            lost_disk=_lost_disk(plan),
+            loads_initramfs=_loads_initramfs(plan),
         ),
         firmware: _file(plan, "yocto/trusted-firmware-a.bbappend"),
         secure_os: _file(plan, "yocto/secure-os.bbappend"),
         **_under("recipes-ringmaster/secure-os/files/config/", config),
         **_under("recipes-ringmaster/launchers/files/", launchers),
     }
+    if plan.board.firmware.sd_card:
+        layer |= _under("recipes-bsp/bootfiles/", _boot_files(plan))
     if launchers:
         recipe = "recipes-ringmaster/launchers/ringmaster-launchers.bb"
         layer[recipe] = _file(plan, "yocto/launchers.bb")
@@ -76,6 +84,34 @@ def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> d
         recipe = f"recipes-enclaves/{enclave.slug}/{enclave.recipe}.bb"
         layer[recipe] = _file(plan, "yocto/enclave.bb", enclave=enclave)
     return layer
+
+
+def _boot_files(plan: Plan) -> dict[str, File]:
+    lost_disk, has_display = _lost_disk(plan), "display" in linux_reach(plan.project).controllers
+    return {
+        "rpi-cmdline.bbappend": _file(plan, "yocto/rpi-cmdline.bbappend", lost_disk=lost_disk),
+        "rpi-config_%.bbappend": _file(
+            plan, "yocto/rpi-config.bbappend", lost_disk=lost_disk, has_display=has_display
+        ),
+    }
+
+
+def _lost_disk(plan: Plan) -> list[str]:
+    """The controllers that Yocto's disk needs, and Linux can't reach."""
+    kept = linux_reach(plan.project).controllers
+    return [name for name in plan.board.yocto.disk_needs if name not in kept]
+
+
+def _loads_initramfs(plan: Plan) -> bool:
+    """The Pi's GPU and QEMU can. On other boards, TF-A loads only the kernel."""
+    return bool(plan.board.firmware.sd_card or plan.board.qemu)
+
+
+def disk_note(plan: Plan) -> str | None:
+    if not (lost := _lost_disk(plan)):
+        return None
+    effect = "runs from RAM and keeps no file" if _loads_initramfs(plan) else "can't be built"
+    return f"without {listed(lost)} Linux has no disk, so Yocto's image {effect}"
 
 
 def image_files_of(plan: Plan) -> str:

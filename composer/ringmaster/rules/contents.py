@@ -1,14 +1,17 @@
 """What a description adds to Linux's image, besides files: kernel arguments and layers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest
+from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest, suggest
+from ringmaster.load.node import Node
 from ringmaster.load.sources import BadSource
 from ringmaster.model.faults import MISSING_KEY
 from ringmaster.model.fields import where_known
+from ringmaster.model.linux_side import Repository
 from ringmaster.model.project import Project
+from ringmaster.rules.isolation import UNKNOWN_CONTROLLER
 from ringmaster.rules.programs import NAMES_COLLIDE
 from ringmaster.rules.proxies import proxies_of
 
@@ -94,21 +97,41 @@ def layers_can_be_copied(project: Project) -> Iterator[Diagnostic]:
 
 
 def repositories_are_pinned(project: Project) -> Iterator[Diagnostic]:
-    for name, repository in project.system.linux.repos.items():
-        at = project.system_tree.key_label("linux", "repos", name)
+    pinned = (*PINNED_REPOS, *project.board.yocto.repos)
+    yield from _unpinned(project.system.linux.repos, pinned, project.system_tree, "linux")
+
+
+def boards_repositories_are_pinned(project: Project) -> Iterator[Diagnostic]:
+    yield from _unpinned(project.board.yocto.repos, PINNED_REPOS, project.board_tree, "yocto")
+
+
+def _unpinned(
+    repos: Mapping[str, Repository], pinned: tuple[str, ...], tree: Node, section: str
+) -> Iterator[Diagnostic]:
+    for name, repository in repos.items():
+        at = tree.key_label(section, "repos", name)
         with where_known:
             if name == OUTPUT_REPO:
                 yield BAD_REPOSITORY(f"`{name}` is the output's own name in kas.yml", at)
             elif re.match(r"\w+://[^/@]*:[^/@]*@", repository.url or ""):
                 remedy = "leave it out, and give kas the credentials through NETRC_FILE"
                 yield BAD_REPOSITORY("its address has a password", at, help=remedy)
-            elif name not in PINNED_REPOS and not repository.url:
-                close = "meta-openembedded" if name in _IN_META_OE else nearest(name, PINNED_REPOS)
+            elif name not in pinned and not repository.url:
+                close = "meta-openembedded" if name in _IN_META_OE else nearest(name, pinned)
                 remedy = "add `url` and `commit`" + f", or did you mean `{close}`?" * bool(close)
                 yield MISSING_KEY("`url` is missing", at, help=remedy)
-            elif (name not in PINNED_REPOS or repository.branch) and not repository.commit:
+            elif (name not in pinned or repository.branch) and not repository.commit:
                 remedy = "add the whole hash, so that every build has the same recipes"
                 yield MISSING_KEY("`commit` is missing", at, help=remedy)
+
+
+def disk_needs_controllers(project: Project) -> Iterator[Diagnostic]:
+    for index, name in enumerate(project.board.yocto.disk_needs):
+        if name not in (known := project.board.controllers):
+            at = project.board_tree.label("yocto", "disk_needs", index)
+            remedy = suggest(name, known) if known else "remove it: this board lists none"
+            message = f"{project.board_name} has no controller `{name}`"
+            yield UNKNOWN_CONTROLLER(message, at, help=remedy)
 
 
 RULES = (
@@ -116,4 +139,6 @@ RULES = (
     kernel_arguments_let_it_start,
     layers_can_be_copied,
     repositories_are_pinned,
+    boards_repositories_are_pinned,
+    disk_needs_controllers,
 )

@@ -1,17 +1,6 @@
-# TF-A with Ringmaster's dispatcher, the secure OS as BL32, and Linux as BL33.
-# A system's generated layer sets the platform and these.
+# TF-A with Ringmaster's dispatcher, and the secure OS as BL32.
+# A system's generated layer sets the platform and this.
 RINGMASTER_TFA_OPTIONS ??= ""
-RINGMASTER_FIP_OFFSET ??= ""
-RINGMASTER_FLASH_SIZE ??= ""
-RINGMASTER_MUST_SIGN ??= "0"
-
-# The whole path of an RSA key, in PEM form, for trusted board boot. Its content, and not its path,
-# decides whether firmware from sstate will do.
-RINGMASTER_SIGNING_KEY ??= ""
-RINGMASTER_SIGNING_KEY[vardepvalue] = "${TFA_MBEDTLS}"
-TFA_MBEDTLS = "${@'1' if d.getVar('RINGMASTER_SIGNING_KEY') else '0'}"
-TFA_MBEDTLS[vardepvalue] = "${TFA_MBEDTLS}"
-RINGMASTER_TBB_OPTIONS = "TRUSTED_BOARD_BOOT=1 GENERATE_COT=1 ROT_KEY=${RINGMASTER_SIGNING_KEY} KEY_SIZE=$key_size"
 
 COMPATIBLE_MACHINE = "^ringmaster$"
 
@@ -22,56 +11,19 @@ DEPENDS:append = " ringmaster-secure-os"
 FILESEXTRAPATHS:prepend := "${RINGMASTER_SOURCES}:"
 SRC_URI += "file://abi file://secure-os/tf-a"
 
+RINGMASTER_BL32 = "${RECIPE_SYSROOT}${nonarch_base_libdir}/firmware/ringmaster-bl32.bin"
+
 TFA_SPD = "ringmaster"
-TFA_BUILD_TARGET = "all fip"
-TFA_INSTALL_TARGET = "flash.bin"
+TFA_INSTALL_TARGET = "${RINGMASTER_FIRMWARE}.bin"
 
 # With an override, so that it comes after meta-arm's BL32 settings on make's command line.
 EXTRA_OEMAKE:append:ringmaster = " \
     SPD_MAKE=${UNPACKDIR}/secure-os/tf-a/ringmaster.mk \
-    BL32=${RECIPE_SYSROOT}${nonarch_base_libdir}/firmware/ringmaster-bl32.bin \
+    BL32=${RINGMASTER_BL32} \
     BL32_EXTRA1= BL32_EXTRA2= \
-    BL33=${DEPLOY_DIR_IMAGE}/${KERNEL_IMAGETYPE} \
     ${RINGMASTER_TFA_OPTIONS} \
-    ${@oe.utils.vartrue('TFA_MBEDTLS', '${RINGMASTER_TBB_OPTIONS}', '', d)} \
 "
 
-# Refused at once, and not hours into the build. TF-A would make up a key for a missing file.
-# nooelint: oelint.task.noanonpython
-python () {
-    import re
-    key = d.getVar("RINGMASTER_SIGNING_KEY")
-    if not key and d.getVar("RINGMASTER_MUST_SIGN") == "1":
-        raise bb.parse.SkipRecipe("the description says `signed: true`, so set RINGMASTER_SIGNING_KEY")
-    if key and not (re.fullmatch(r"/[\w./+@-]+", key) and os.path.isfile(key)):
-        raise bb.parse.SkipRecipe("RINGMASTER_SIGNING_KEY must be a file's whole path, without spaces or symbols")
-    if key:
-        d.appendVarFlag("do_compile", "file-checksums", " %s:True" % key)
-}
-
-do_compile[depends] += "virtual/kernel:do_deploy"
-
-do_compile:prepend() {
-    if [ "${TFA_MBEDTLS}" = 1 ]; then
-        key_size=$(openssl rsa -in ${RINGMASTER_SIGNING_KEY} -passin pass: -pubout |
-            openssl rsa -pubin -noout -text | sed -n 's/.*Key: (\([0-9]*\) bit.*/\1/p')
-        case $key_size in
-        2048 | 3072 | 4096) ;;
-        *) bbfatal "RINGMASTER_SIGNING_KEY must be an RSA key of 2048, 3072 or 4096 bits, with no passphrase" ;;
-        esac
-    fi
-}
-
-do_compile:append() {
-    cp ${BUILD_DIR}/bl1.bin ${BUILD_DIR}/flash.bin
-    [ "$(stat -c %s ${BUILD_DIR}/flash.bin)" -le ${RINGMASTER_FIP_OFFSET} ] ||
-        bbfatal "BL1 runs past the board's fip_offset"
-    truncate -s ${RINGMASTER_FIP_OFFSET} ${BUILD_DIR}/flash.bin
-    cat ${BUILD_DIR}/fip.bin >>${BUILD_DIR}/flash.bin
-    [ -z "${RINGMASTER_FLASH_SIZE}" ] || [ "$(stat -c %s ${BUILD_DIR}/flash.bin)" -le "${RINGMASTER_FLASH_SIZE}" ] ||
-        bbfatal "The firmware, with Linux in it, is larger than the board's flash_size"
-}
-
 do_deploy:append() {
-    ln -srn ${DEPLOYDIR}/${PN}/flash.bin ${DEPLOYDIR}/flash.bin
+    ln -srn ${DEPLOYDIR}/${PN}/${RINGMASTER_FIRMWARE}.bin ${DEPLOYDIR}/${RINGMASTER_FIRMWARE}.bin
 }

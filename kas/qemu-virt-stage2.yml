@@ -1,0 +1,13 @@
+# The board qemu-virt-stage2, for a kas project that adds a system's layer to Ringmaster's repository.
+header:
+  version: 14
+  includes:
+    - kas/base.yml
+
+machine: ringmaster-qemu-virt-stage2
+
+repos:
+  ringmaster:
+    layers:
+      meta-ringmaster:
+      meta-ringmaster/meta-ringmaster-distro:

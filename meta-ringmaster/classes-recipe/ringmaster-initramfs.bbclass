@@ -1,0 +1,35 @@
+# For an image whose Linux can't reach the disk: the same root file system, as an initramfs.
+
+# Where it is loaded, and the bytes of Linux's RAM from there on.
+RINGMASTER_INITRAMFS_ADDRESS ??= ""
+RINGMASTER_INITRAMFS_ROOM ??= ""
+
+RINGMASTER_INITRAMFS = "${IMAGE_LINK_NAME}.cpio.gz"
+
+IMAGE_FSTYPES:append:rpi = " cpio.gz"
+IMAGE_TYPEDEP:wic:append:rpi = " cpio.gz"
+WKS_FILE:rpi = "ringmaster-initramfs.wks"
+# It isn't deployed yet when wic runs, and wic takes few symbols in a path, so this one is relative.
+IMAGE_BOOT_FILES:append:rpi = " \
+    ${@os.path.relpath(os.path.realpath('${IMGDEPLOYDIR}'), os.path.realpath('${DEPLOY_DIR_IMAGE}'))}/${RINGMASTER_INITRAMFS};initramfs.cpio.gz \
+"
+
+IMAGE_FSTYPES:qemuall = "cpio.gz"
+QB_DEFAULT_FSTYPE = "cpio.gz"
+# With -bios, runqemu's own -initrd loads nothing.
+QB_OPT_APPEND:append = " -device loader,force-raw=on,addr=${RINGMASTER_INITRAMFS_ADDRESS},file=@DEPLOY_DIR_IMAGE@/${RINGMASTER_INITRAMFS}"
+# runqemu's root= would make it a ramfs, which has no limit, and its ip= would wait for a card.
+QB_KERNEL_CMDLINE_APPEND:append = " rootfstype=tmpfs ip=off initrd=${RINGMASTER_INITRAMFS_ADDRESS},SIZE"
+
+ringmaster_size_initramfs[doc] = "Checks that the initramfs fits, and tells runqemu its size"
+ringmaster_size_initramfs() {
+    size=$(stat -L -c %s ${IMGDEPLOYDIR}/${RINGMASTER_INITRAMFS})
+    [ "$size" -le "${RINGMASTER_INITRAMFS_ROOM}" ] ||
+        bbfatal "The initramfs has $size bytes, and Linux's RAM ends ${RINGMASTER_INITRAMFS_ROOM} after its address. Install less."
+    settings=${IMGDEPLOYDIR}/${IMAGE_LINK_NAME}.qemuboot.conf
+    if [ -e "$settings" ]; then
+        sed -i --follow-symlinks "s/\( initrd=${RINGMASTER_INITRAMFS_ADDRESS},\)[A-Z0-9]*/\1$size/" "$settings"
+    fi
+}
+
+IMAGE_POSTPROCESS_COMMAND += "ringmaster_size_initramfs"

@@ -1,0 +1,3 @@
+FILESEXTRAPATHS:prepend:ringmaster := "${THISDIR}/files:${RINGMASTER_SOURCES}/meta-ringmaster/recipes-kernel/linux/files:"
+
+SRC_URI:append:ringmaster = " file://ringmaster.cfg file://ringmaster-raspberrypi.cfg"

@@ -1,0 +1,56 @@
+# flash.bin: BL1, and a FIP with the rest of TF-A, the secure OS, and Linux as BL33.
+# A system's generated layer sets these.
+RINGMASTER_FIP_OFFSET ??= ""
+RINGMASTER_FLASH_SIZE ??= ""
+RINGMASTER_MUST_SIGN ??= "0"
+
+# The whole path of an RSA key, in PEM form, for trusted board boot. Its content, and not its path,
+# decides whether firmware from sstate will do.
+RINGMASTER_SIGNING_KEY ??= ""
+RINGMASTER_SIGNING_KEY[vardepvalue] = "${TFA_MBEDTLS}"
+TFA_MBEDTLS = "${@'1' if d.getVar('RINGMASTER_SIGNING_KEY') else '0'}"
+TFA_MBEDTLS[vardepvalue] = "${TFA_MBEDTLS}"
+RINGMASTER_TBB_OPTIONS = "TRUSTED_BOARD_BOOT=1 GENERATE_COT=1 ROT_KEY=${RINGMASTER_SIGNING_KEY} KEY_SIZE=$key_size"
+
+TFA_BUILD_TARGET = "all fip"
+
+EXTRA_OEMAKE:append:ringmaster = " \
+    BL33=${DEPLOY_DIR_IMAGE}/${KERNEL_IMAGETYPE} \
+    ${@oe.utils.vartrue('TFA_MBEDTLS', '${RINGMASTER_TBB_OPTIONS}', '', d)} \
+"
+
+# Refused at once, and not hours into the build. TF-A would make up a key for a missing file.
+# nooelint: oelint.task.noanonpython
+python () {
+    import re
+    key = d.getVar("RINGMASTER_SIGNING_KEY")
+    if not key and d.getVar("RINGMASTER_MUST_SIGN") == "1":
+        raise bb.parse.SkipRecipe("the description says `signed: true`, so set RINGMASTER_SIGNING_KEY")
+    if key and not (re.fullmatch(r"/[\w./+@-]+", key) and os.path.isfile(key)):
+        raise bb.parse.SkipRecipe("RINGMASTER_SIGNING_KEY must be a file's whole path, without spaces or symbols")
+    if key:
+        d.appendVarFlag("do_compile", "file-checksums", " %s:True" % key)
+}
+
+do_compile[depends] += "virtual/kernel:do_deploy"
+
+do_compile:prepend() {
+    if [ "${TFA_MBEDTLS}" = 1 ]; then
+        key_size=$(openssl rsa -in ${RINGMASTER_SIGNING_KEY} -passin pass: -pubout |
+            openssl rsa -pubin -noout -text | sed -n 's/.*Key: (\([0-9]*\) bit.*/\1/p')
+        case $key_size in
+        2048 | 3072 | 4096) ;;
+        *) bbfatal "RINGMASTER_SIGNING_KEY must be an RSA key of 2048, 3072 or 4096 bits, with no passphrase" ;;
+        esac
+    fi
+}
+
+do_compile:append() {
+    cp ${BUILD_DIR}/bl1.bin ${BUILD_DIR}/flash.bin
+    [ "$(stat -c %s ${BUILD_DIR}/flash.bin)" -le ${RINGMASTER_FIP_OFFSET} ] ||
+        bbfatal "BL1 runs past the board's fip_offset"
+    truncate -s ${RINGMASTER_FIP_OFFSET} ${BUILD_DIR}/flash.bin
+    cat ${BUILD_DIR}/fip.bin >>${BUILD_DIR}/flash.bin
+    [ -z "${RINGMASTER_FLASH_SIZE}" ] || [ "$(stat -c %s ${BUILD_DIR}/flash.bin)" -le "${RINGMASTER_FLASH_SIZE}" ] ||
+        bbfatal "The firmware, with Linux in it, is larger than the board's flash_size"
+}
