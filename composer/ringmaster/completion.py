@@ -110,6 +110,7 @@ _TYPES = {
     "enclave": _Name(_enclaves),
     "rule": _Name(_rules),
     "board": _Name(_boards, or_file=True),
+    "built_in": _Name(_boards),
     "key": _Name(lambda _: (), or_file=True),
 }
 

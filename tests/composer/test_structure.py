@@ -26,8 +26,8 @@ PIPELINE = [
         "scaffold",
     ),
     *("build", "wires", "console", "run", "source_lines", "debug", "native", "drill", "trace", "report"),
-    *("options", "booting_commands", "measuring_commands", "developing_commands"),
-    *("reviewing_commands", "completion", "cli", "__main__"),
+    *("drafting", "options", "booting_commands", "measuring_commands", "developing_commands"),
+    *("reviewing_commands", "board_commands", "completion", "cli", "__main__"),
 ]
 
 

@@ -2,6 +2,8 @@
 
 from ringmaster.diagnostics import Rule
 
+TODO = "TODO"  # in a board file, a value that a person has yet to decide
+
 UNKNOWN_KEY = Rule(
     "unknown-key",
     "A key has no meaning where it stands.",
@@ -107,4 +109,13 @@ UNKNOWN_BOARD = Rule(
     "A value with a `/` or a `.` is the path of a board file. Any other is a built-in board.",
     "name a built-in board, or give the path of a board file",
     "board: qemu_virt",
+)
+UNDECIDED = Rule(
+    "undecided",
+    f"A board file still has a value that is `{TODO}`.",
+    "`ringmaster board import` writes that wherever a device tree can't tell. The board file is "
+    "trusted, so nothing is assumed in its place. In a description, the word is ordinary text.",
+    "decide it; in a draft, the comment above it or above its section says how",
+    f"isolation: {TODO}",
+    "board",
 )

@@ -194,8 +194,12 @@ def is_board_path(board: str) -> bool:
     return "/" in board or "." in board
 
 
+def built_in_boards() -> dict[str, Path]:
+    return dict(sorted((path.stem, path) for path in (DATA / "boards").glob("*.yaml")))
+
+
 def _read_board(name: str, reference: Node, faults: list[Diagnostic]) -> Node:
-    built_in = {path.stem: path for path in (DATA / "boards").glob("*.yaml")}
+    built_in = built_in_boards()
     if name not in built_in and not is_board_path(name):
         remedy = f"{suggest(name, built_in)} (or give the path of a board file)"
         message = f"there is no built-in board `{name}`"

@@ -18,8 +18,9 @@ from ringmaster.errors import Rejected
 from ringmaster.load.faults import WRONG_TYPE
 from ringmaster.load.node import Node
 from ringmaster.model import slips
+from ringmaster.model.board import Board
 from ringmaster.model.buses import Step
-from ringmaster.model.faults import MISSING_KEY, UNKNOWN_CHOICE, UNKNOWN_FORMAT
+from ringmaster.model.faults import MISSING_KEY, TODO, UNDECIDED, UNKNOWN_CHOICE, UNKNOWN_FORMAT
 from ringmaster.model.fields import Section, Unknown, where_known
 from ringmaster.model.periodic import Recurring, period_fault
 from ringmaster.model.system import (
@@ -54,14 +55,16 @@ class Validator:
         """`unneeded` are required keys that may be left out all the same."""
         self.faults: list[Diagnostic] = []
         self.is_complete, self._unneeded = is_complete, unneeded
+        self._is_board = False
 
     def section(
         self, model: type[Model], node: Node, name: str = _FILE, strays: Collection[str] = ()
     ) -> Model:
         """`strays` are keys that were meant for it, and have been reported where they stand."""
         kinds = _kinds(model)
+        self._is_board |= model is Board
         if not isinstance(node.value, dict):
-            if not strays:
+            if not self._reports_undecided(node, name) and not strays:
                 self._not_a_map(node, name)
             return model.partly_known({}, kinds)
         if not node.value and name == _FILE and self.is_complete:
@@ -113,6 +116,8 @@ class Validator:
 
     def value(self, kind: Any, node: Node, name: str, siblings: Collection[str] = ()) -> Any:
         """Raises Unknown once it has reported a fault that leaves nothing of the value."""
+        if self._reports_undecided(node, name):
+            raise Unknown(name)
         shape, parts = _shape(kind)
         if shape is Section:
             return self.section(parts[0], node, name)
@@ -125,6 +130,11 @@ class Validator:
         if shape is Literal:
             return self._choice(parts, node, name)
         return self._scalar(parts[0], node, name)
+
+    def _reports_undecided(self, node: Node, name: str) -> bool:
+        if is_undecided := self._is_board and node.value == TODO:
+            self.faults.append(UNDECIDED(f"`{name}` has yet to be decided", node.label()))
+        return is_undecided
 
     def _scalar(self, parse: Callable[[object], object], node: Node, name: str) -> Any:
         try:

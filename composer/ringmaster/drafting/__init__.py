@@ -1,0 +1,1 @@
+"""A board file, drafted from a device tree."""
