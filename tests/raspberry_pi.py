@@ -5,18 +5,27 @@ real one agrees.
 """
 
 import os
+import re
 import struct
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from ringmaster.build.host import cache_folder, supervised
 from ringmaster.build.inputs import obtain_inputs
-from support import ROOT
+from ringmaster.run import QUICK_BOOT
+from support import COMMAND, ROOT
 
 BOARD = (ROOT / "boards/raspberrypi4.yaml").read_text()
 # Of the PL011s, the model has only this one.
 MODELLED_BOARD = BOARD.replace("secure_console: uart3", "secure_console: uart0")
+# As `calibrate` measures them for four cores that take turns on the instruction clock.
+for _key, _time in {"switch": 55, "interrupt": 48, "kernel_call": 42, "linux_call": 48}.items():
+    MODELLED_BOARD = re.sub(rf"(?m)^  {_key}: .*", f"  {_key}: {_time}us", MODELLED_BOARD)
 
+_INSTRUCTION_CLOCK = (
+    *("-icount", "shift=3,sleep=off", "-netdev", "hubport,id=unplugged,hubid=0"),
+    *("-object", "filter-buffer,id=pace,netdev=unplugged,interval=20"),
+)
 _STUB_HEADER, _STUB_MAGIC = 0xF0, 0x5AFE570B
 _NOT_MODELLED = ("/scb/pcie", "/scb/ethernet", "/soc/rng", "/soc/avs-monitor")
 # The model swaps two of the mini UART's interrupt bits, so its line leads nowhere here. Linux's
@@ -81,3 +90,36 @@ def switched_on(card, folder, pl011, mini_uart, *options, kernel_args=()):
         command, cwd=folder, env=os.environ | {"QEMU_MODULE_DIR": str(qemu)}
     ) as machine:
         yield machine
+
+
+@contextmanager
+def _wired(card, folder, terminals):
+    """Each UART's bytes go to a pseudo-terminal."""
+    with ExitStack() as stack:
+        for number, terminal in enumerate(terminals):
+            (pipe := folder / f"uart{number}").unlink(missing_ok=True)
+            os.mkfifo(pipe)
+            stack.enter_context(supervised(["cat", pipe], stdout=terminal))
+        ports = (f"file:{folder}/uart{number}" for number in range(2))
+        arguments = (*QUICK_BOOT, "nohlt", "nokaslr")
+        with switched_on(card, folder / "ram", *ports, *_INSTRUCTION_CLOCK, kernel_args=arguments):
+            yield
+
+
+def operated(folder, *arguments):
+    """Runs a command whose `SECURE` and `LINUX` are ports, and boots each card that it asks for."""
+    terminals = [os.openpty() for _ in range(2)]
+    ports = dict(zip(("SECURE", "LINUX"), (os.ttyname(end) for _, end in terminals), strict=True))
+    command = [*COMMAND, *(ports.get(each, each) for each in arguments)]
+    said, pipes = "", {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with supervised(command, cwd=folder, **pipes) as child, ExitStack() as board:
+        for line in child.stderr:
+            said += line
+            if asked := re.match(r"write (.*) to an SD card", line):
+                board.close()
+                board.enter_context(_wired(folder / asked[1], folder, [t for t, _ in terminals]))
+        printed = child.stdout.read()
+        result = subprocess.CompletedProcess(command, child.wait(), printed, said)
+    for end in (end for terminal in terminals for end in terminal):
+        os.close(end)
+    return result

@@ -11,7 +11,7 @@ from support import ROOT, enclave, ringmaster, write_system
 
 
 @pytest.mark.campaign
-@pytest.mark.parametrize("name", ["qemu-virt", "qemu-virt-gicv2"])
+@pytest.mark.parametrize("name", ["qemu-virt", "qemu-virt-gicv2", "qemu-virt-stage2"])
 def test_a_board_with_guessed_overheads_gets_the_built_in_ones(name, tmp_path):
     text = (ROOT / f"boards/{name}.yaml").read_text()
     guessed = re.sub(r"(?m)^(  (?:switch|interrupt|\w+_call)): .*", r"\1: 1us  # a guess", text)

@@ -29,8 +29,10 @@ UART0 = 0x09000000
 PRODUCTS = [
     (path, variant)
     for path in sorted((EXAMPLES / "systems").glob("*.yaml"))
-    for variant in rules.check(path).products
+    for variant, verdict in rules.check(path).products.items()
+    if verdict.project.board.qemu
 ]
+SLEEPERS = {"drone": ["planner", "logger"]}  # with no keys, vehicle or ground station
 PARENT = """#include <ringmaster.h>
 int main(void)
 {
@@ -59,8 +61,8 @@ def drill(lab, description, *options):
     return ringmaster("drill", description, "-o", lab.output, "--lock", lab.lock, *options)
 
 
-def drill_altered(lab, enclaves, names, **parameters):
-    plan = make_plan(rules.check(write_system(lab.folder, enclaves, board=lab.board)))
+def drill_altered(lab, enclaves, names, linux=None, **parameters):
+    plan = make_plan(rules.check(write_system(lab.folder, enclaves, board=lab.board, linux=linux)))
     script = write_script(plan, chosen(names), 50_000_000)
     script = dataclasses.replace(script, parameters=script.parameters | parameters)
     drilled = judge(plan, script, measure(plan, script, lab.output, lab.lock))
@@ -82,7 +84,7 @@ def break_kernel(monkeypatch):
     return replace
 
 
-def assert_kept_its_promise(result, names):
+def assert_kept_its_promise(result, names, sleepers=()):
     report = json.loads(result.stdout)
 
     assert (result.returncode, report["ok"]) == (0, True), result.stdout + result.stderr
@@ -90,16 +92,19 @@ def assert_kept_its_promise(result, names):
     for scenario in report["scenarios"][2:]:
         assert scenario["attacks"] > 0
         assert list(scenario["enclaves"]) == list(names)
-        for figures in scenario["enclaves"].values():
-            assert figures["jobs"] > 0 == figures["misses"]
-            assert 0 < figures["worst_response_ns"] <= figures["bound_ns"]
+        for name, figures in scenario["enclaves"].items():
+            assert figures["misses"] == 0
+            assert figures["worst_response_ns"] <= figures["bound_ns"]
+            assert name in sleepers or (figures["jobs"] and figures["worst_response_ns"])
     return report
 
 
 @pytest.mark.parametrize(
     ("path", "variant"),
     [
-        pytest.param(*each, id=each[1], marks=[pytest.mark.campaign] * (each[0] != HELLO))
+        pytest.param(
+            *each, id=f"{each[0].stem}-{each[1]}", marks=[pytest.mark.campaign] * (each[0] != HELLO)
+        )
         for each in PRODUCTS
     ],
 )
@@ -108,11 +113,13 @@ def test_every_example_passes_every_scenario(labs, path, variant):
     lab = labs[verdict.project.board.name]
     result = drill(lab, path, "--variant", variant, "--format", "json")
 
-    report = assert_kept_its_promise(result, verdict.enclaves)
+    report = assert_kept_its_promise(result, verdict.enclaves, SLEEPERS.get(path.stem, ()))
     promised = json.loads(ringmaster("check", path, "--variant", variant, "--format=json").stdout)
     for name, figures in report["scenarios"][-1]["enclaves"].items():
         assert figures["bound_ns"] == promised["enclaves"][name]["response_ns"]
-        if verdict.project.system.enclaves[name].source.endswith("spin"):
+        # Beside tasks, a bound counts budget that they leave unused.
+        has_tasks = any(each.tasks for each in verdict.project.system.enclaves.values())
+        if verdict.project.system.enclaves[name].source.endswith("spin") and not has_tasks:
             assert figures["worst_response_ns"] >= 0.75 * figures["bound_ns"]
     if path == PRODUCT_LINE:
         assert drill(lab, path, "--variant", variant, "--format", "json").stdout == result.stdout
@@ -206,6 +213,16 @@ def test_it_fails_on_what_was_granted_and_on_enclaves_that_fail(lab, break_kerne
     assert fault.endswith(f"{tmp_path}/faulty/main.c:5, in main")
     assert ending == "`quits` exited with status -3"
     assert proxy.startswith("the proxy of `deaf` never attached")
+
+
+@pytest.mark.campaign
+def test_it_fails_where_stage_2_is_off(stage2_lab, break_kernel):
+    break_kernel("secure-os/tf-a/ringmaster_stage2.c", "HCR_CONFINED 3UL", "HCR_CONFINED 0UL")
+    linux = {"disable": ["fw-cfg", "virtio", "pcie"]}
+
+    outcomes = drill_altered(stage2_lab, {"a": enclave()}, ["secure-reads"], linux=linux)
+
+    assert "first a read of secure RAM (0x70000000)" in outcomes["secure-reads"].failures[-1]
 
 
 def test_it_fails_if_linux_stops_the_machine(lab, break_kernel):

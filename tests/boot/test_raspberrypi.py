@@ -7,7 +7,9 @@ import subprocess
 
 import pytest
 
-from raspberry_pi import MODELLED_BOARD, switched_on, unpacked
+from raspberry_pi import MODELLED_BOARD, operated, switched_on, unpacked
+from ringmaster import rules
+from ringmaster.drill.scenarios import SCENARIOS
 from ringmaster.run import QUICK_BOOT
 from support import EXAMPLES, enclave, eventually, program, ringmaster, write_system
 
@@ -172,3 +174,43 @@ def test_linuxs_tree_loses_what_is_owned_disabled_or_unlisted(consoles):
 )
 def test_the_drivers_work_with_qemus_models(consoles, name, value):
     assert f"\n{name}: value={value}\n" in f"\n{consoles}"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        pytest.param(["--scenario=secure-reads", "--duration=30ms"], id="briefly"),
+        pytest.param([], id="wholly", marks=pytest.mark.campaign),
+    ],
+)
+def test_the_pendulum_is_drilled_through_serial_ports(output, consoles, options):
+    """This comes last, since it builds in the same folder."""
+    description = output.with_name("pendulum.yaml")
+    included = {"include": [str(EXAMPLES / "systems/pendulum.yaml")]}
+    changes = {"board": "board.yaml", "enclaves": {"balance": {"proxy": {"stdout": "/dev/null"}}}}
+    description.write_text(json.dumps(included | {"variants": {"pi4": changes}}))
+    options = [*options, "--serial", "SECURE", "--linux-serial", "LINUX", "--format=json"]
+
+    result = operated(output.parent, "drill", description, "--variant=pi4", "-o", output, *options)
+
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["ok"], report["emulated"]) == (0, True, False), result
+    assert len(report["scenarios"]) == (2 if "--duration=30ms" in options else len(SCENARIOS))
+    assert f"scenario {report['scenarios'][-1]['name']}" in result.stderr
+    for scenario in report["scenarios"][1:]:
+        assert scenario["attacks"] > 0
+        assert scenario["enclaves"]["balance"]["jobs"] > 0
+
+
+@pytest.mark.campaign
+def test_calibrating_through_a_serial_port_ends_the_warning(tmp_path):
+    (tmp_path / "board.yaml").write_text(MODELLED_BOARD)
+    linux = {"accept_risk": [*KEPT, *DISABLED, "clocks", "pins", "watchdog", "avs"]}
+    description = write_system(tmp_path, {"a": enclave()}, board="board.yaml", linux=linux)
+
+    result = operated(tmp_path, "calibrate", "board.yaml", "--serial", "SECURE", "--write")
+
+    print(result.stdout)
+    assert (result.returncode, result.stderr.count("to an SD card")) == (0, 2), result
+    assert not rules.check(description).diagnostics
+    assert 20_000 < rules.check(description).project.board.overheads.switch < 80_000

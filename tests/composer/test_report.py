@@ -194,3 +194,18 @@ def test_the_operations_shown_are_those_that_the_proxy_allows(tmp_path):
         may = shown.pop(launcher.enclave).permissions
         assert (set(may.operations), may.private_tmp) == (allowed, tmp), launcher.arguments
     assert not shown
+
+
+def test_it_shows_which_risks_a_system_accepts_and_which_devices_linux_loses():
+    page = render_page(judged(ROOT / "examples/systems/drone.yaml", "pi4"), None).decode()
+    text = " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+    assert re.findall(r"(\S+) Risk accepted", text) == [
+        "gpu-firmware",
+        "mailbox",
+        "sd-card",
+        "pcie",
+    ]
+    assert "clocks Disabled, but readable" in text
+    assert "uart4 no one pl011 0xfe201800 yes Linux loses it" in text
+    assert "spi0 Linux bcm2835-spi 0xfe204000 no" in text

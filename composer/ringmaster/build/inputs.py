@@ -83,8 +83,8 @@ def _obtain(cache: Path, lock_path: Path | None, names: tuple[str, ...]) -> Inpu
         lock = Lock(format=1, inputs=lock.inputs | {FOR_POSIX: musl})
     archives = {FOR_SD_CARD: archive.of_firmware()}
     if FOR_SD_CARD in names and FOR_SD_CARD not in lock.inputs:
-        added = _current_firmware(cache, archives[FOR_SD_CARD]).inputs
-        lock = Lock(format=1, inputs=lock.inputs | added)
+        firmware = _current_firmware(cache, archives[FOR_SD_CARD])
+        lock = Lock(format=1, inputs=lock.inputs | firmware.inputs)
     pins = {name: lock.inputs[name] for name in names}
     folders = {n: obtain_entry(cache, archives.get(n, archive), n, pins[n]) for n in pins}
     if lock_path and lock != existing:

@@ -13,6 +13,7 @@ from ringmaster.model.project import Project
 from ringmaster.report.ownership import LINUX, SECURE_OS, holdings
 from ringmaster.report.subject import Subject, known
 from ringmaster.rules.footprint import footprint, gic_cores, gic_distributor
+from ringmaster.rules.reach import linux_reach
 
 World = Literal["secure", "normal", "both"]
 
@@ -132,9 +133,11 @@ def _registers(subject: Subject) -> Iterator[Region]:
         name = "GIC redistributors" if board.gic.version == 3 else "GIC CPU interface"
         yield Region(name, "registers", *gic_cores(board), "both", both)
     owners = {each.name: each.owners for each in known(lambda: holdings(subject)) or ()}
+    linuxs = known(lambda: linux_reach(subject.project).devices)
     for name, device in (known(lambda: board.devices) or {}).items():
         with where_known:
-            world: World = "secure" if device.secure else "normal"
+            is_linuxs = not device.secure if linuxs is None else name in linuxs
+            world: World = "normal" if is_linuxs else "secure"
             yield Region(name, "registers", device.base, device.size, world, owners.get(name, ()))
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from ringmaster.model.fields import where_known
 from ringmaster.report.subject import Subject, known
+from ringmaster.rules.isolation import risks
+from ringmaster.rules.reach import controllers_of, linux_reach, reserved_pins
 
 LINUX = "Linux"
 SECURE_OS = "the secure OS"
@@ -41,15 +43,42 @@ class Interrupt:
     effect: str
 
 
+@dataclass(frozen=True)
+class Control:
+    name: str
+    about: str
+    powers: tuple[str, ...]
+    state: str
+    is_risk: bool
+
+
+def controls(subject: Subject) -> list[Control]:
+    """The risks come first."""
+    project, found = subject.project, []
+    linux, kept, harmful = project.system.linux, linux_reach(project).controllers, risks(project)
+    for name, each in controllers_of(project.board).items():
+        if name in harmful:
+            state = "Risk accepted" if name in linux.accept_risk else "Undecided"
+        elif name in kept:
+            state = "Linux's, and harmless"
+        elif name in linux.disable:
+            state = "Disabled" + ", but readable" * each.stays_readable
+        else:
+            state = "Lost with another's page"
+        found.append(Control(name, each.about, each.controls, state, name in harmful))
+    return sorted(found, key=lambda each: not each.is_risk)
+
+
 def holdings(subject: Subject) -> list[Holding]:
     """Raises Unknown unless every claim is known: a device may not seem free when it isn't."""
     board, enclaves, found = subject.project.board, subject.project.system.enclaves, []
+    linuxs = linux_reach(subject.project).devices
     for name, device in board.devices.items():
         claimants = tuple(owner for owner, each in enclaves.items() if name in each.devices)
         buses = subject.project.system.buses.items()
         claimants += tuple(f"the monitor of {bus}" for bus, each in buses if each.device == name)
-        keeper = None if device.secure else LINUX
-        if name == board.secure_console and device.secure and not claimants:
+        keeper = LINUX if name in linuxs else None
+        if name == board.secure_console and not keeper and not claimants:
             keeper = SECURE_OS
         found.append(
             Holding(
@@ -58,26 +87,28 @@ def holdings(subject: Subject) -> list[Holding]:
                 base=device.base,
                 size=device.size,
                 interrupt=device.interrupt,
-                is_secure=device.secure,
+                is_secure=name not in linuxs,
                 keeper=keeper,
                 claimants=claimants,
                 woken=tuple(
                     o for o in claimants if o in enclaves and name in enclaves[o].interrupts
                 ),
-                notes=tuple(_notes(subject, name)),
+                notes=tuple(_notes(subject, name, is_unowned=not keeper and not claimants)),
             )
         )
     return found
 
 
-def _notes(subject: Subject, name: str) -> Iterator[str]:
+def _notes(subject: Subject, name: str, is_unowned: bool) -> Iterator[str]:
     board = subject.project.board
     device = board.devices[name]
     if name == board.secure_console:
         yield "The secure console."
-    if pins := sorted(set(device.reserved_pins)):
+    if pins := sorted(reserved_pins(subject.project, name)):
         yield f"No enclave can drive pin{'s' * (len(pins) > 1)} {', '.join(map(str, pins))}."
-    if device.secure and device.linux_controls:
+    if is_unowned and not device.secure:
+        yield "Linux loses it with its page, or its interrupt."
+    if board.can_secure(device) and device.linux_controls:
         yield f"Linux can stop it through its {' and '.join(device.linux_controls)}."
 
 

@@ -45,6 +45,8 @@ def render_page(subject: Subject, measured: Measurements | None) -> bytes:
         bounds=bounds(subject),
         memory=known(lambda: memory_map(subject)),
         devices=known(lambda: ownership.holdings(subject)),
+        controls=known(lambda: ownership.controls(subject)),
+        isolation=known(lambda: project.board.isolation),
         interrupts=ownership.interrupts(subject),
         sandboxes=proxies,
         permissions=alike(proxies),

@@ -6,15 +6,20 @@ from typing import NamedTuple
 from ringmaster.feature_plan import FeaturePlan
 from ringmaster.report.subject import Subject
 from ringmaster.resources import DATA
+from ringmaster.rules.reach import secured_devices
 
 _ALWAYS = {
     "The kernel": (
         *(f"secure-os/{folder}/**/*" for folder in ("arch", "core", "crypto", "kernel")),
         *("secure-os/features/*.h", "secure-os/features/calls.c", "sdk/libc/**/*"),
     ),
-    "Drivers": ("secure-os/drivers/*",),
     "The dispatcher in TF-A": ("secure-os/tf-a/*",),
 }
+_STAGE2 = (
+    "secure-os/arch/aarch64/stage2.S",
+    "secure-os/tf-a/*_stage2.c",
+    "secure-os/tf-a/*_tree.c",
+)
 _FEATURES = {
     "channels": "Channels",
     "atomic": "Atomic sections",
@@ -31,8 +36,11 @@ class Code(NamedTuple):
     is_built: bool = True
 
 
-def _lines(*patterns: str) -> int:
-    files: list[Path] = [path for pattern in patterns for path in DATA.glob(pattern)]
+def _files(*patterns: str) -> set[Path]:
+    return {path for pattern in patterns for path in DATA.glob(pattern)}
+
+
+def _lines(files: set[Path]) -> int:
     sources = (path for path in files if path.suffix in (".c", ".h", ".S"))
     return sum(bool(line.strip()) for path in sources for line in path.read_bytes().splitlines())
 
@@ -41,11 +49,20 @@ def trusted_code(subject: Subject) -> list[Code]:
     """Empty for a system that is rejected, which has no image."""
     if not subject.product.ok:
         return []
-    declared = FeaturePlan(subject.project).declared
+    project, board = subject.project, subject.project.board
+    declared, stage2 = FeaturePlan(project).declared, _files(*_STAGE2)
+    kinds = (board.devices[name].driver.replace("-", "_") for name in secured_devices(project))
+    drivers = _files(
+        *(f"secure-os/drivers/{name}.c" for name in (f"gicv{board.gic.version}", *kinds)),
+        "secure-os/drivers/*.h",
+    )
     return [
-        *(Code(part, _lines(*patterns)) for part, patterns in _ALWAYS.items()),
+        *(Code(part, _lines(_files(*patterns) - stage2)) for part, patterns in _ALWAYS.items()),
+        Code("Drivers", _lines(drivers)),
+        Code("Other devices' drivers", _lines(_files("secure-os/drivers/*") - drivers), False),
+        Code("Stage 2", _lines(stage2), board.isolation == "stage2"),
         *(
-            Code(part, _lines(f"secure-os/features/{name}.c"), declared[name])
+            Code(part, _lines(_files(f"secure-os/features/{name}.c")), declared[name])
             for name, part in _FEATURES.items()
         ),
     ]
