@@ -133,7 +133,7 @@ def run(
         check_recordable(trace)
     plan = options.accepted_plan(file, variant)
     require_emulator(plan.board)
-    check_wires(plan.board, wires)
+    check_wires(plan.board, wires, plan.stage2.windows if plan.stage2 else ())
     debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
     image = _build(plan, output, lock, key, attestation_key)
     if timeout is None and until and not gdb:

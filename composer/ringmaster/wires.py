@@ -10,9 +10,11 @@ from pathlib import Path
 from ringmaster.diagnostics import suggest, visible
 from ringmaster.errors import UsageError
 from ringmaster.model.board import Board
+from ringmaster.rules.reach import Window
 
 # QEMU adds these to the board for Linux, as one PCI card.
 LINUX_PORTS = ("ttyS0", "ttyS1", "ttyS2", "ttyS3")
+_PCI_CONFIGURATION = 0x4010000000
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,18 @@ class Wire:
     socket: Path
 
 
-def check_wires(board: Board, wires: Sequence[Wire]) -> None:
+def check_wires(board: Board, wires: Sequence[Wire], windows: Sequence[Window] = ()) -> None:
+    """`windows` are all that Linux has, if stage 2 confines it."""
+    has_pci = not windows or any(each.base <= _PCI_CONFIGURATION < each.end for each in windows)
     ports = [board.secure_console, *LINUX_PORTS]
     named = [wire.port for wire in wires]
     for port in named:
         if port not in ports:
             message = f"{board.name} has no port `{port}` to wire"
             raise UsageError(visible(message), suggest(port, ports))
+        if port in LINUX_PORTS and not has_pci:
+            hint = "move `pcie` from `linux.disable` to `linux.accept_risk`"
+            raise UsageError(f"`{port}` is on a PCI card, and this Linux has no PCI", hint)
         if named.count(port) > 1:
             raise UsageError(f"`{port}` is wired twice")
     for wire in wires:

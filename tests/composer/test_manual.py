@@ -74,6 +74,7 @@ def test_the_reference_has_a_table_for_each_kind_of_map():
         if isinstance(each, type) and issubclass(each, BaseModel)
     }
     whole = [each for each in models if not models & set(each.__subclasses__())]
+    whole.append(linux_side.Repository)  # a description has them, and so has a board
 
     assert sorted(filter(None, tables)) == sorted(list(each.model_fields) for each in whole)
 
@@ -86,13 +87,20 @@ def table_rows(text):
 def documented_options():
     """A table of options is for the commands in its heading, or in its second column."""
     found = {}
-    for section in (ROOT / "docs/commands.md").read_text().split("\n## "):
+    for section in (ROOT / "docs/commands.md").read_text().replace("\n###", "\n##").split("\n## "):
         heading = section.partition("\n")[0]
         for first, second, *_ in table_rows(section):
             if option := re.match(r"`(?:-\w, )?(--[\w-]+)", first):
-                for command in re.findall(r"`(\w+)`", heading if "`" in heading else second):
+                for command in re.findall(r"`([\w ]+)`", heading if "`" in heading else second):
                     found[command, option[1]] = first
     return found
+
+
+def every_command(group, prefix=""):
+    for name, command in group.commands.items():
+        yield prefix + name, command
+        if isinstance(command, click.Group):
+            yield from every_command(command, f"{prefix}{name} ")
 
 
 def test_the_page_of_commands_has_each_one_and_no_other():
@@ -105,7 +113,7 @@ def test_it_has_each_option_with_its_choices_and_no_other():
     documented = documented_options()
     real = {
         (name, max(option.opts, key=len)): option
-        for name, command in main.commands.items()
+        for name, command in every_command(main)
         for option in command.params
         if isinstance(option, click.Option)
     }

@@ -38,3 +38,11 @@ def test_a_socket_that_a_simulator_left_behind_is_named(tmp_path):
 
     with pytest.raises(UsageError, match="Connection refused"), connected([Wire("uart1", path)]):
         pass
+
+
+def test_linuxs_ports_need_its_pci_host(tmp_path):
+    description = HELLO.with_name("stage2.yaml")
+
+    result = ringmaster("run", description, "--wire", "ttyS0=radio", cwd=tmp_path)
+
+    assert (result.returncode, "move `pcie`" in result.stderr) == (2, True)

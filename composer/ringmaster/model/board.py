@@ -148,11 +148,11 @@ class Firmware(Section):
         default_factory=dict, description="More variables for TF-A's make."
     )
     flash_size: Size = Field(
-        default=0,
+        default_factory=int,
         description="The size of the boot flash, which starts with BL1. Give this or `sd_card`.",
     )
     fip_offset: Size = Field(
-        default=0, description="Where in the flash BL1 looks for the other images."
+        default_factory=int, description="Where in the flash BL1 looks for the other images."
     )
     sd_card: SdCard | None = Field(
         default=None, description="For a Raspberry Pi, whose GPU loads BL31 and the rest from one."
