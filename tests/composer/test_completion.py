@@ -16,6 +16,7 @@ from ringmaster.completion import completion
 from support import PRODUCT_LINE, TOOLS, enclave, ringmaster, write_system
 
 PATH = {"PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}"}
+COMMANDS = main.commands | {f"board {n}": c for n, c in main.commands["board"].commands.items()}
 VARIANTS = ["base", "lite", "pro", "certified"]
 
 
@@ -42,12 +43,12 @@ def test_the_overview_has_a_whole_sentence_for_each_command():
         assert f"{name} {' '.join(command.help.split()).partition('. ')[0]}" in overview
 
 
-@pytest.mark.parametrize("name", main.commands)
+@pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_and_option_has_help_and_is_offered(name):
-    command = main.commands[name]
+    command = COMMANDS[name]
     options = [each for each in command.params if isinstance(each, click.Option)]
 
-    assert name in offered(name[:2])
+    assert command.name in offered(name.removesuffix(command.name) + command.name[:2])
     assert [option.opts for option in options if not option.help] == []
     assert {flag for option in options for flag in option.opts} <= set(offered(f"{name} -"))
     for option in options:
@@ -72,8 +73,10 @@ def test_each_command_and_option_has_help_and_is_offered(name):
         (f"native {PRODUCT_LINE} --variant lite ", ["control", "status"]),
         ("drill --scenario p", ["proxies-killed", "power", "panic"]),
         ("explain device-o", ["device-owned-twice"]),
-        ("calibrate qemu-virt-", ["qemu-virt-gicv2"]),
+        ("calibrate qemu-virt-", ["qemu-virt-gicv2", "qemu-virt-stage2"]),
         ("calibrate my", ["<file>"]),
+        ("board show r", ["raspberrypi4"]),
+        ("board import ", ["<file>"]),
         ("completion ", ["bash", "zsh", "fish"]),
         ("check missing.yaml --variant ", []),
         ("native missing.yaml ", []),
@@ -148,4 +151,5 @@ def test_check_loads_none_of_this():
     imported = ringmaster("check", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
     assert "ringmaster.rules" in imported
-    assert not [s for s in ("ringmaster.report", "jinja2", "shell_completion") if s in imported]
+    unwanted = ("ringmaster.report", "ringmaster.drafting", "jinja2", "shell_completion")
+    assert not [name for name in unwanted if name in imported]

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple, get_args
 
 from ringmaster.drafting.addresses import joined, pci_windows, registers
-from ringmaster.drafting.interrupts import gic_version
+from ringmaster.drafting.interrupts import gic_registers
 from ringmaster.drafting.memory import banks, is_ram
 from ringmaster.drafting.names import aliases, unique_names
 from ringmaster.drafting.powers import is_harmless, powers_by_holder
@@ -13,7 +13,7 @@ from ringmaster.drafting.tree import Node
 from ringmaster.model.board import Power
 from ringmaster.model.faults import TODO
 from ringmaster.model.fields import ADDRESS_LIMIT
-from ringmaster.rules.footprint import GIC_DISTRIBUTOR_SIZE, PAGE, Registers
+from ringmaster.rules.footprint import Registers
 from ringmaster.rules.reach import overlap, pages_of
 
 _MOST_APART = 4  # of one kind
@@ -56,16 +56,6 @@ def _groups(root: Node, devices: Collection[Node], gic: Node | None) -> Iterator
             yield from (_Group([node], known) for node in nodes)
 
 
-def _not_for_linux(root: Node, gic: Node | None) -> list[Registers]:
-    """Where `check` lets no controller lie."""
-    if not gic:
-        return banks(root)
-    distributor, cores, *_ = registers(gic)
-    if gic_version(gic) == 3:
-        return [*banks(root), Registers(distributor.base, GIC_DISTRIBUTOR_SIZE), cores]
-    return [*banks(root), Registers(distributor.base, PAGE), Registers(cores.base, 2 * PAGE)]
-
-
 def _about(nodes: list[Node]) -> str:
     first = nodes[0]
     kind = first.text("compatible") or "node"
@@ -83,7 +73,7 @@ def write_controllers(
     }
     # `check` has a controller of its own by that name.
     names = unique_names(wishes, reserved=["gic"])
-    taken = [pages_of(each) for each in _not_for_linux(root, gic)]
+    taken = [pages_of(each) for each in (*banks(root), *(gic_registers(gic) if gic else ()))]
 
     def can_be_listed(place: Registers) -> bool:
         is_free = not any(overlap(pages_of(place), each) for each in taken)

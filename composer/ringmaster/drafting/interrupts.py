@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ringmaster.drafting.addresses import registers, rows
 from ringmaster.drafting.tree import Node
+from ringmaster.rules.footprint import GIC_DISTRIBUTOR_SIZE, PAGE, Registers
 
 SHARED_IDS = range(32, 1020)
 _PRIVATE_IDS = range(16, 32)
@@ -32,6 +33,16 @@ def find_gic(root: Node) -> Node | None:
     """The cores' own, where a coprocessor has another."""
     gics = [each for each in root.walk() if gic_version(each) and registers(each)[1:]]
     return min(gics, key=lambda each: each is not root.target("interrupt-parent"), default=None)
+
+
+def gic_registers(gic: Node) -> tuple[Registers, Registers]:
+    """The distributor, and the CPU interface or the redistributors."""
+    distributor, cores, *_ = registers(gic)
+    if gic_version(gic) == 3:
+        return Registers(distributor.base, GIC_DISTRIBUTOR_SIZE), cores
+    # Where each of its two pages repeats over 64KiB, Linux takes the copies that touch.
+    skipped = cores.size // 2 - PAGE if cores.size == 128 << 10 else 0
+    return Registers(distributor.base, PAGE), Registers(cores.base + skipped, 2 * PAGE)
 
 
 def lines(node: Node) -> list[Line]:

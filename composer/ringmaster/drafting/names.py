@@ -36,8 +36,13 @@ def unique_names(wishes: Mapping[Node, str], reserved: Collection[str] = ()) -> 
 
 
 def _stem(wish: str) -> str:
-    return word(wish).lstrip("0123456789-_")[:_LONGEST].rstrip("-_") or "node"
+    return _shortened(word(wish).lstrip("0123456789-_") or "node", _LONGEST)
 
 
 def _ending_in(stem: str, suffix: str) -> str:
-    return f"{stem[: _LONGEST - 1 - len(suffix)].rstrip('-_')}-{suffix}"
+    return f"{_shortened(stem, _LONGEST - 1 - len(suffix))}-{suffix}"
+
+
+def _shortened(name: str, length: int) -> str:
+    """By whole words, if it has several."""
+    return name if len(name) <= length else name[: length + 1].rsplit("-", 1)[0][:length]

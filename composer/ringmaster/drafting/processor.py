@@ -1,7 +1,14 @@
 """The cores, their timer and their GIC."""
 
-from ringmaster.drafting.addresses import address_cells, registers, rows
-from ringmaster.drafting.interrupts import SHARED_IDS, gic_id, gic_version, lines, spare_id
+from ringmaster.drafting.addresses import address_cells, rows
+from ringmaster.drafting.interrupts import (
+    SHARED_IDS,
+    gic_id,
+    gic_registers,
+    gic_version,
+    lines,
+    spare_id,
+)
 from ringmaster.drafting.sheet import Sheet, address
 from ringmaster.drafting.tree import Node
 from ringmaster.model.faults import TODO
@@ -69,7 +76,7 @@ def write_gic(sheet: Sheet, gic: Node | None) -> None:
         sheet.unsupported.append("it has no GICv2 or GICv3")
         sheet.put("gic", TODO, "The tree has none, and Ringmaster can't do without one.")
         return
-    distributor, cores, *_ = registers(gic)
+    distributor, cores = gic_registers(gic)
     stride = int.from_bytes(gic.properties.get("redistributor-stride", b""))
     if stride not in (0, GIC_REDISTRIBUTOR_SIZE):
         sheet.unsupported.append(f"its GIC's redistributors are {stride:#x} bytes apart")
