@@ -7,6 +7,7 @@ RINGMASTER_INITRAMFS_ROOM ??= ""
 RINGMASTER_INITRAMFS = "${IMAGE_LINK_NAME}.cpio.gz"
 
 IMAGE_FSTYPES:append:rpi = " cpio.gz"
+# nooelint: oelint.vars.overrideappend,oelint.vars.specific - wic is an image type
 IMAGE_TYPEDEP:wic:append:rpi = " cpio.gz"
 WKS_FILE:rpi = "ringmaster-initramfs.wks"
 # It isn't deployed yet when wic runs, and wic takes few symbols in a path, so this one is relative.

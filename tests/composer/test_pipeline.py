@@ -19,7 +19,7 @@ set -e
 images=$KAS_WORK_DIR/build/tmp/deploy/images/machine
 mkdir -p "$images"
 echo "$DL_DIR $SSTATE_DIR $BB_HASHSERVE" >"$images/real.bin"
-ln -s real.bin "$images/flash.bin"
+ln -s real.bin "$images/$FIRMWARE"
 (IFS=:; cat $2) >"$images/image.rootfs.wic"
 """
 
@@ -103,19 +103,21 @@ def test_the_check_job_fails_on_a_fault_or_a_variant_without_a_job(project, prov
     assert finding["ruleId"] == "unknown-board"
 
 
+@pytest.mark.parametrize("firmware", ["flash.bin", "armstub.bin"])
 @pytest.mark.parametrize("provider", PIPELINES)
-def test_an_image_job_builds_its_variant_on_the_shared_caches(project, provider):
+def test_an_image_job_builds_its_variant_on_the_shared_caches(project, provider, firmware):
     _, (*_, build) = scripts(write(project, provider))
     (project / "bin").mkdir()
     (project / "bin/kas").write_text(FAKE_KAS)
     (project / "bin/kas").chmod(0o755)
 
     unset = run(build, project, VARIANT="lite", YOCTO_CACHE="", YOCTO_HASHSERV="")
-    result = run(build, project, VARIANT="lite", YOCTO_CACHE="/c", YOCTO_HASHSERV="unix:///h")
+    shared = {"YOCTO_CACHE": "/c", "YOCTO_HASHSERV": "unix:///h"}
+    result = run(build, project, VARIANT="lite", FIRMWARE=firmware, **shared)
 
     images = project / "ringmaster-images"
     assert (unset.returncode, b"YOCTO_CACHE" in unset.stderr, result.returncode) == (1, True, 0)
-    assert (images / "flash.bin").read_text() == "/c/downloads /c/sstate unix:///h\n"
+    assert (images / firmware).read_text() == "/c/downloads /c/sstate unix:///h\n"
     assert "target: ringmaster-product-line-lite-image" in (images / "image.rootfs.wic").read_text()
     assert "rm_work" in (images / "image.rootfs.wic").read_text()
 

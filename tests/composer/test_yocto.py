@@ -95,8 +95,10 @@ def test_each_board_has_a_fragment_and_each_repository_a_commit(tmp_path, board)
 
     config = dump(f"kas/{board.stem}.yml", tmp_path)
 
-    own = config["repos"].pop("ringmaster")
-    assert config["machine"] == yaml.safe_load(board.read_text())["yocto"]["machine"]
+    own, yocto = config["repos"].pop("ringmaster"), yaml.safe_load(board.read_text())["yocto"]
+    boards = {name: config["repos"].pop(name) for name in yocto.get("repos", ())}
+    assert (config["machine"], boards) == (yocto["machine"], yocto.get("repos", {}))
+    assert (ROOT / f"meta-ringmaster/conf/machine/{yocto['machine']}.conf").is_file()
     assert all((ROOT / layer / "conf/layer.conf").is_file() for layer in own["layers"])
     assert {name: len(repo["commit"]) for name, repo in config["repos"].items()} == dict.fromkeys(
         PINNED_REPOS, 40
@@ -164,10 +166,11 @@ def test_oelint_accepts_both_layers_and_would_refuse_a_fault(tmp_path):
     outputs = [composed(PRODUCT_LINE, tmp_path / name, name) for name in ("pro", "certified")]
     layers = [out / "meta-product-line" for out in outputs]
     delivering = composed(write_system(tmp_path, DELIVERING), tmp_path / "test") / "meta-test"
-    # oelint can't tell which file TF-A's append requires, so here that stands as an append itself.
+    # oelint can't tell which files TF-A's append requires, so here each stands as an append.
     own = shutil.copytree(ROOT / "meta-ringmaster", tmp_path / "meta-ringmaster")
-    firmware = next(own.rglob("*-a-ringmaster.inc"))
-    firmware.rename(firmware.with_name("ringmaster-sdk.bbappend"))
+    parts = sorted(own.rglob("*-a-ringmaster*.inc"))
+    for part, name in zip(parts, ("mbedtls", "proxy", "sdk"), strict=True):
+        part.rename(part.with_name(f"ringmaster-{name}.bbappend"))
 
     assert oelint(own, layers[0]) == oelint(layers[1]) == oelint(delivering) == (0, [])
 

@@ -1,7 +1,5 @@
-# A system's generated layer sets these: config.txt's lines, and the address of an initramfs.
-RINGMASTER_CARD_SETTINGS ??= ""
-RINGMASTER_INITRAMFS_ADDRESS ??= ""
-
+# A system's generated layer sets RINGMASTER_CARD_SETTINGS and, if Linux has no SD card,
+# RINGMASTER_INITRAMFS_ADDRESS.
 DEPENDS:append:ringmaster = " dtc-native"
 
 FILESEXTRAPATHS:prepend:ringmaster := "${THISDIR}/files:"
