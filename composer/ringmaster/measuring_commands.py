@@ -16,6 +16,12 @@ def _say(text: str | bytes) -> None:
     click.echo(text, err=True, nl=isinstance(text, str))
 
 
+_timeout = click.option(
+    "--timeout",
+    metavar="TIME",
+    callback=options.seconds,
+    help="Give up this long after the machine starts.  [default: by the scenarios' length]",
+)
 _serial = click.option(
     "--serial",
     "port",
@@ -44,12 +50,7 @@ _serial = click.option(
 )
 @click.option("--force", is_flag=True, help="Drill even if `check` finds too little time.")
 @click.option("--verbose", is_flag=True, help="Show both consoles on standard error.")
-@click.option(
-    "--timeout",
-    metavar="TIME",
-    callback=options.seconds,
-    help="Give up this long after the machine starts.  [default: by the scenarios' length]",
-)
+@_timeout
 @click.option(
     "-o",
     "--output",
@@ -114,7 +115,8 @@ def drill(
 @click.option("--write", is_flag=True, help="Put the proposed figures into the board file.")
 @options.output_format("text", "json")
 @_serial
-def calibrate(board: str, write: bool, form: str, port: str | None) -> None:
+@_timeout
+def calibrate(board: str, write: bool, form: str, port: str | None, timeout: float | None) -> None:
     """Measure a board's overheads, and fail if its file allows less.
 
     BOARD is a built-in board, a board file, or a description that names one.
@@ -129,7 +131,7 @@ def calibrate(board: str, write: bool, form: str, port: str | None) -> None:
         hint = f"copy it with `ringmaster board show {found.name} > board.yaml`, and calibrate that"
         raise UsageError(f"{found.name} is built in", hint)
     with opened(found, port, None, _say) as link:
-        result = calibrated(path, found, lambda what: _say(f"measuring with {what}"), link)
+        result = calibrated(path, found, lambda what: _say(f"measuring with {what}"), link, timeout)
     click.echo(result.as_json() if form == "json" else result.as_text())
     if write:
         write_overheads(path, result.proposed)

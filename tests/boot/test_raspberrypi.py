@@ -51,6 +51,7 @@ until [ -s /tmp/said ]; do sleep 0.1; done
 tell "$(head -n 1 /tmp/said)"
 tell finished
 """
+SLOWER_THAN_HARDWARE = "--timeout=1800s"
 MODELS = ("-device", "tmp105,bus=i2c-bus.1,address=0x48", "-device", "w25q64,bus=spi")
 
 
@@ -190,6 +191,7 @@ def test_the_pendulum_is_drilled_through_serial_ports(output, consoles, options)
     changes = {"board": "board.yaml", "enclaves": {"balance": {"proxy": {"stdout": "/dev/null"}}}}
     description.write_text(json.dumps(included | {"variants": {"pi4": changes}}))
     options = [*options, "--serial", "SECURE", "--linux-serial", "LINUX", "--format=json"]
+    options.append(SLOWER_THAN_HARDWARE)
 
     result = operated(output.parent, "drill", description, "--variant=pi4", "-o", output, *options)
 
@@ -208,7 +210,9 @@ def test_calibrating_through_a_serial_port_ends_the_warning(tmp_path):
     linux = {"accept_risk": [*KEPT, *DISABLED, "clocks", "pins", "watchdog", "avs"]}
     description = write_system(tmp_path, {"a": enclave()}, board="board.yaml", linux=linux)
 
-    result = operated(tmp_path, "calibrate", "board.yaml", "--serial", "SECURE", "--write")
+    options = ("--serial", "SECURE", "--write", SLOWER_THAN_HARDWARE)
+
+    result = operated(tmp_path, "calibrate", "board.yaml", *options)
 
     print(result.stdout)
     assert (result.returncode, result.stderr.count("to an SD card")) == (0, 2), result

@@ -7,16 +7,15 @@ from pathlib import Path
 from ringmaster.errors import Rejected, RingmasterError, UsageError
 from ringmaster.load.document import read_document
 from ringmaster.model.board import Board, Overheads
-from ringmaster.model.project import load_project
+from ringmaster.model.project import built_in_boards, load_project
 from ringmaster.model.units import DURATION
 from ringmaster.model.validate import validate
 from ringmaster.output import replace_file
-from ringmaster.resources import DATA
 
 
 def find_board(name: str) -> tuple[Path, Board]:
     """From a built-in board's name, a board file, or a description."""
-    built_in = {path.stem: path for path in sorted((DATA / "boards").glob("*.yaml"))}
+    built_in = built_in_boards()
     path = built_in.get(name, Path(name))
     if not path.is_file():
         hint = f"give a description, a board file, or one of: {', '.join(built_in)}"

@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ringmaster import rules
@@ -90,9 +91,11 @@ def calibrated(
     board: Board,
     announce: Callable[[str], object],
     link: SerialLink | None = None,
+    timeout: float | None = None,
 ) -> Calibration:
     with tempfile.TemporaryDirectory() as folder:
-        measured = _overheads(board_file, board, Path(folder), announce, link)
+        costs = partial(_costs, folder=Path(folder), link=link, timeout=timeout)
+        measured = _overheads(board_file, board, Path(folder), announce, costs)
     has_floor = board.qemu and board_file.resolve().parent != DATA / "boards"
     return Calibration(board, measured, least_overheads(board) if has_floor else {})
 
@@ -102,18 +105,18 @@ def _overheads(
     board: Board,
     folder: Path,
     announce: Callable[[str], object],
-    link: SerialLink | None,
+    costs: Callable[[Json], dict[int, int]],
 ) -> dict[str, int]:
     # With these in place of its own, the result doesn't depend on the last.
     settings = read_document(board_file).plain()
     assert isinstance(settings, dict)
     _write(folder / "board.yaml", settings | {"overheads": _ANY_OVERHEADS})
-    linux: Json = {"accept_risk": list(controllers_of(board))}
+    linux = {"accept_risk": list(controllers_of(board))}
     announce("a few tasks")
-    few = _costs(_busy_enclaves(board), folder, link, linux=linux)
+    few = costs({"linux": linux, "enclaves": _busy_enclaves(board)})
     announce(f"{_CROWD} more tasks")
     crowded = _busy_enclaves(board) | _crowd(board)
-    many = _costs(crowded, folder, link, linux=linux, channels=_widest_channels())
+    many = costs({"linux": linux, "enclaves": crowded, "channels": _widest_channels()})
     switch = max(few[_LEAVING], many[_LEAVING])
     kernel_call = max(few[_ENCLAVE_CALL], many[_ENCLAVE_CALL])
     return {
@@ -165,15 +168,19 @@ def _write(path: Path, content: Json) -> Path:
     return path
 
 
-def _costs(enclaves: Json, folder: Path, link: SerialLink | None, **more: Json) -> dict[int, int]:
+def _costs(
+    contents: Json, folder: Path, link: SerialLink | None, timeout: float | None
+) -> dict[int, int]:
     system = {"format": 1, "name": "calibration", "board": "board.yaml"}
     # EDF's choice is the dearer.
-    system |= {"scheduler": "edf", "enclaves": enclaves, **more}
+    system |= {"scheduler": "edf", **contents}
     description = _write(folder / "calibration.yaml", system)
     # Whatever share the board keeps for Linux, this leaves it enough.
     plan = make_plan(rules.despite_timing(rules.check(description)))
     script = write_script(plan, chosen(_SCENARIOS), _DURATION)
-    measured = measure(plan, script, folder / "out", folder / "calibration.lock", link=link)
+    measured = measure(
+        plan, script, folder / "out", folder / "calibration.lock", link=link, timeout=timeout
+    )
     if measured.breakdown or not any(each.enclaves["child"].jobs for each in measured.played):
         reason = measured.breakdown or "Linux never shared the memory that it asked for"
         hint = "`ringmaster run` shows the consoles of a system on this board"

@@ -114,9 +114,7 @@ def measure(
         if has_ended:
             _read_figures(plan, secure.decode(errors="replace"), lines, result)
         else:
-            result.breakdown = (
-                f"no figures came in {timeout:g}s; try --verbose, or a longer --timeout"
-            )
+            result.breakdown = f"no figures came in {timeout:g}s; try a longer --timeout"
     except UsageError:
         raise
     except RingmasterError as error:
