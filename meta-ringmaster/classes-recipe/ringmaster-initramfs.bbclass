@@ -29,7 +29,7 @@ ringmaster_size_initramfs() {
         bbfatal "The initramfs has $size bytes, and Linux's RAM ends ${RINGMASTER_INITRAMFS_ROOM} after its address. Install less."
     settings=${IMGDEPLOYDIR}/${IMAGE_LINK_NAME}.qemuboot.conf
     if [ -e "$settings" ]; then
-        sed -i --follow-symlinks "s/\( initrd=${RINGMASTER_INITRAMFS_ADDRESS},\)[A-Z0-9]*/\1$size/" "$settings"
+        sed -i "s/\( initrd=${RINGMASTER_INITRAMFS_ADDRESS},\)[A-Z0-9]*/\1$size/" "$(realpath "$settings")"
     fi
 }
 

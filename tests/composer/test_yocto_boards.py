@@ -165,8 +165,9 @@ def test_runqemu_learns_the_size_of_an_initramfs_that_fits(tmp_path, size):
     function = re.search(r"^ringmaster_size_initramfs\(\) {$(.*?)^}", text, re.M | re.S)[1]
     (arguments,) = re.findall(r'^QB_KERNEL_CMDLINE_APPEND:append = "(.*)"', text, re.M)
     (tmp_path / "a.cpio.gz").write_bytes(bytes(size))
+    (tmp_path / "a.qemuboot.conf").symlink_to("dated.conf")
     script = f"""
-        IMGDEPLOYDIR=. IMAGE_LINK_NAME=a RINGMASTER_INITRAMFS=a.cpio.gz
+        IMGDEPLOYDIR=$PWD IMAGE_LINK_NAME=a RINGMASTER_INITRAMFS=a.cpio.gz
         RINGMASTER_INITRAMFS_ADDRESS=0x8000 RINGMASTER_INITRAMFS_ROOM=4096
         bbfatal() {{ exit 1; }}
         echo "{arguments} quiet" >a.qemuboot.conf
@@ -174,7 +175,7 @@ def test_runqemu_learns_the_size_of_an_initramfs_that_fits(tmp_path, size):
 
     result = subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=False)
 
-    told = f" initrd=0x8000,{size} quiet" in (tmp_path / "a.qemuboot.conf").read_text()
+    told = f" initrd=0x8000,{size} quiet" in (tmp_path / "dated.conf").read_text()
     assert (result.returncode, told) == ((0, True) if size == 4096 else (1, False))
 
 
