@@ -126,6 +126,11 @@ controllers:
       - {base: 0xfe100000, size: 4KiB}
       - {base: 0xfe00a000, size: 4KiB}
       - {base: 0xfec11000, size: 4KiB}
+  # No device tree has this one, which the GPU's firmware uses. It lies in i2c0's page.
+  pmic:
+    about: the I2C master of the power supply's chips
+    controls: [voltage, reset]
+    registers: [{base: 0xfe205e00, size: 512}]
   avs:
     about: the voltage and temperature monitor
     controls: [voltage]

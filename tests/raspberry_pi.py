@@ -12,7 +12,6 @@ from contextlib import ExitStack, contextmanager
 
 from ringmaster.build.host import cache_folder, supervised
 from ringmaster.build.inputs import obtain_inputs
-from ringmaster.run import QUICK_BOOT
 from support import COMMAND, ROOT
 
 BOARD = (ROOT / "boards/raspberrypi4.yaml").read_text()
@@ -101,7 +100,7 @@ def _wired(card, folder, terminals):
             os.mkfifo(pipe)
             stack.enter_context(supervised(["cat", pipe], stdout=terminal))
         ports = (f"file:{folder}/uart{number}" for number in range(2))
-        arguments = (*QUICK_BOOT, "nohlt", "nokaslr")
+        arguments = ("nohlt", "nokaslr")  # as on any instruction clock
         with switched_on(card, folder / "ram", *ports, *_INSTRUCTION_CLOCK, kernel_args=arguments):
             yield
 

@@ -33,6 +33,7 @@ from ringmaster.rules import (
     proxies,
     references,
     sandbox,
+    sd_card,
     sizing,
     tasks,
     templates,
@@ -56,7 +57,7 @@ _MODULES = {
     "Tasks": (tasks, sizing),
     "Buses": (templates, buses),
     "Labels": (flows,),
-    "Boards": (board, emulation),
+    "Boards": (board, sd_card, emulation),
     "At build time": (linked,),
 }
 

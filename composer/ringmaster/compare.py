@@ -67,7 +67,18 @@ class Comparison:
         ]
 
 
-_KINDS = ("system", "core", "reserve", "enclave", "task", "channel", "chain", "bus", "device")
+_KINDS = (
+    "system",
+    "core",
+    "reserve",
+    "enclave",
+    "task",
+    "channel",
+    "chain",
+    "bus",
+    "device",
+    "controller",
+)
 
 
 def compare(files: Sequence[Path], variants: Sequence[str]) -> list[Comparison]:
@@ -149,6 +160,12 @@ def _memory_and_devices(project: Project) -> Iterator[tuple[Place, object]]:
         owners.setdefault(bus.device, []).append(name)
     for device, names in owners.items():
         yield ("device", device, "owner"), ", ".join(names)
+    for state, listed in (
+        ("disabled", system.linux.disable),
+        ("accepted", system.linux.accept_risk),
+    ):
+        for name in listed:
+            yield ("controller", name, "risk"), state
 
 
 def as_json(comparisons: Sequence[Comparison], faults: Sequence[Diagnostic] = ()) -> str:

@@ -41,6 +41,6 @@ variants:
       # The radio is on USB, and the logs are on the card. A compromised Linux can use the last three
       # against the enclaves.
       accept_risk: [gpu-firmware, mailbox, pcie, sd-card]
-      disable: [dma, wifi, ethernet, usb-c, camera, display, v3d, clocks, pins, watchdog, avs]
+      disable: [dma, wifi, ethernet, usb-c, camera, display, v3d, clocks, pins, watchdog, pmic, avs]
     enclaves:
       planner: {devices: [uart5], args: [/dev/uart5]}

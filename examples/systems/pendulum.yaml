@@ -23,4 +23,4 @@ variants:
     linux:
       accept_risk: [gpu-firmware]
       disable: [mailbox, dma, sd-card, wifi, ethernet, pcie, usb-c, camera, display, v3d,
-                clocks, pins, watchdog, avs]
+                clocks, pins, watchdog, pmic, avs]

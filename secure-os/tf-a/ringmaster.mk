@@ -23,7 +23,10 @@ BL31_CFLAGS += -mno-outline-atomics
 # Keeps Linux's timers, and its choice of who may use them, out of the secure world.
 NS_TIMER_SWITCH := 1
 
+# Otherwise TF-A panics if Linux leaves an SError masked when the secure timer fires.
+HANDLE_EA_EL3_FIRST_NS := 1
+
 # TF-A has no hook at these points.
-RINGMASTER_WRAPPED := bl31_plat_arch_setup cm_prepare_el3_exit_ns psci_smc_handler
+RINGMASTER_WRAPPED := bl31_plat_arch_setup cm_prepare_el3_exit_ns plat_ea_handler psci_smc_handler
 RINGMASTER_LINKER_PREFIX = $(if $(filter gnu-gcc,$($(ARCH)-ld-id)),-Xlinker)
 BL31_LDFLAGS += $(foreach name,$(RINGMASTER_WRAPPED),$(RINGMASTER_LINKER_PREFIX) --wrap=$(name))

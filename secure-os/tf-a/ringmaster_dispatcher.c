@@ -1,6 +1,8 @@
 /* Switches a core between Linux and the secure OS. It makes no decision: the kernel does. */
 #include <arch_helpers.h>
+#include <bl31/ea_handle.h>
 #include <bl31/interrupt_mgmt.h>
+#include <bl31/sync_handle.h>
 #include <common/debug.h>
 #include <common/runtime_svc.h>
 #include <lib/el3_runtime/context_mgmt.h>
@@ -29,6 +31,7 @@ void __real_bl31_plat_arch_setup(void);
 void __wrap_bl31_plat_arch_setup(void);
 void __real_cm_prepare_el3_exit_ns(void);
 void __wrap_cm_prepare_el3_exit_ns(void);
+__typeof__(plat_ea_handler) __wrap_plat_ea_handler;
 
 static struct core_state *this_core(void)
 {
@@ -151,6 +154,14 @@ static uint64_t handle_interrupt(uint32_t id, uint32_t flags, void *interrupted,
     void *secure_context = switch_world(NON_SECURE, SECURE);
 
     SMC_RET1(secure_context, RM_LINUX_INTERRUPTED);
+}
+
+/* Only Linux's bus errors come here. A late one is dropped, and a prompt one traps in Linux. */
+void __wrap_plat_ea_handler(unsigned int reason, uint64_t syndrome, void *cookie,
+                            void *linux_context, uint64_t flags)
+{
+    if (reason == ERROR_EA_SYNC)
+        inject_undef64(linux_context);
 }
 
 static int32_t set_up(void)

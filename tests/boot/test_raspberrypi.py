@@ -207,7 +207,7 @@ def test_the_pendulum_is_drilled_through_serial_ports(output, consoles, options)
 @pytest.mark.campaign
 def test_calibrating_through_a_serial_port_ends_the_warning(tmp_path):
     (tmp_path / "board.yaml").write_text(MODELLED_BOARD)
-    linux = {"accept_risk": [*KEPT, *DISABLED, "clocks", "pins", "watchdog", "avs"]}
+    linux = {"accept_risk": [*KEPT, *DISABLED, "clocks", "pins", "watchdog", "pmic", "avs"]}
     description = write_system(tmp_path, {"a": enclave()}, board="board.yaml", linux=linux)
 
     options = ("--serial", "SECURE", "--write", SLOWER_THAN_HARDWARE)

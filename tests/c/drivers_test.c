@@ -119,7 +119,7 @@ static void test_i2c(void)
     CHECK_EQUAL(send(&i2c, "\x90xy", 3), 3);
     CHECK_EQUAL(registers[0x0c / 4] << 8 | registers[0x08 / 4], 0x4802);
     fake.incoming = "y";
-    fake.status_bits = 1;
+    fake.status_bits = 0; /* not even active yet */
     CHECK_EQUAL(i2c.driver->read(&i2c, reply, sizeof reply), 1);
     CHECK_EQUAL(reply[0], RM_I2C_BUSY);
     CHECK_EQUAL(send(&i2c, "\x91\x03", 2), 0);
@@ -132,6 +132,12 @@ static void test_i2c(void)
     CHECK_EQUAL(i2c.driver->read(&i2c, reply, sizeof reply), 2);
     CHECK_EQUAL(reply[0] << 8 | reply[1], RM_I2C_DONE << 8 | 'c');
     CHECK_EQUAL(registers[0x04 / 4], 2);
+
+    fake.status_bits = 0;
+    CHECK(!i2c.driver->has_input(&i2c));
+    CHECK_EQUAL(send(&i2c, "\x91\x40", 2), 2);
+    fake.status_bits = 1 | 1 << 3;
+    CHECK(i2c.driver->has_input(&i2c));
 
     fake.status_bits = 2 | 1 << 9;
     i2c.driver->read(&i2c, reply, sizeof reply);

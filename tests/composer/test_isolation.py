@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 import yaml
@@ -84,6 +85,7 @@ def test_check_names_every_bus_master_and_control_that_is_left(tmp_path):
     ]
     assert found["control-unconfined"]["controllers"] == {
         "watchdog": ["voltage", "reset"],
+        "pmic": ["voltage", "reset"],
         "avs": ["voltage"],
     }
     assert found["overheads-estimated"]["severity"] == "warning"
@@ -156,6 +158,14 @@ def test_with_bus_security_a_risk_can_only_be_accepted(judged):
         ([("0xfe20c000", "0xff841000")], {}, "ranges-overlap"),
         ([("0xfe20c000, size: 4KiB", "0xfe20c000, size: 0B")], {}, "out-of-range"),
         ([("0x80000, size: 65024KiB", "0x100000, size: 63MiB")], {}, "out-of-range"),
+        ([("size: 512KiB", "size: 32KiB"), ("0x80000, size", "0x8000, size")], {}, "out-of-range"),
+        ([("884MiB", "1984MiB")], {}, "ranges-overlap"),
+        ([("gpu_mem: 76", "gpu_mem: 256")], {}, "ranges-overlap"),
+        ([("gpu_mem: 76", "gpu_mem: 76M")], {}, "out-of-range"),
+        ([("gpu_mem: 76", "arm_peri_high: 1")], {}, "option-reserved"),
+        ([("start4.elf", "start.elf")], {}, "missing-key"),
+        ([("platform: rpi4", "platform: rpi5")], {}, "keys-conflict"),
+        ([("[12, 13], pin_function: a4", "[12, 13], pin_function: alt4")], {}, "bad-name"),
         ([("  sd_card:", "  flash_size: 1MiB\n  sd_card:")], {}, "keys-conflict"),
         ([("4KiB, pins: [2, 3]", "4KiB, pins: [2, 3], bit_rate: 100")], {}, "out-of-range"),
     ],
@@ -168,7 +178,7 @@ def test_one_slip_on_the_pi_is_one_fault(judged, changes, settings, rule):
     "change",
     [
         ("  staging: {base: 0x0e100000, size: 15MiB}\n", ""),
-        ("0x70000000, size: 256MiB", "0x0e100000, size: 15MiB"),
+        ("0x70000000, size: 256MiB", "0x04000000, size: 15MiB"),
     ],
 )
 def test_an_emulated_stage2_board_must_be_qemus(judged, change):
@@ -208,6 +218,8 @@ def test_the_tables_map_what_is_left_to_linux_and_nothing_else(judged, seed):
     hidden = [board.memory.secure, board.memory.firmware, board.devices[board.secure_console]]
     hidden += (board.devices[each] for each in owned)
     expected |= {address: None for each in hidden for address in ends(each)}
+    if "i2c1" in owned:
+        expected |= dict.fromkeys(ends(board.controllers["pmic"].registers[0]))
     if "gpio" in owned:
         expected[0xFE200FFF] = None
     expected |= dict.fromkeys((board.memory.normal.end, 0xFF800000, 0x47E200000))
@@ -215,3 +227,22 @@ def test_the_tables_map_what_is_left_to_linux_and_nothing_else(judged, seed):
     for address, access in expected.items():
         assert translated(tables, address) == (access and (address, access)), hex(address)
     assert (len(tables) + 1 + 3) * PAGE <= _stage2_bytes(board)
+
+
+def test_the_staged_image_must_lie_outside_linuxs_ram(judged):
+    changes = ("base: 0x0e100000", "base: 0x50000000"), ("qemu: {machine", "# {machine")
+
+    assert names(judged(VIRT, *changes)) == ["ranges-overlap"]
+
+
+def test_diff_and_map_show_the_controllers():
+    pendulum, drone = (ROOT / f"examples/systems/{name}.yaml" for name in ("pendulum", "drone"))
+
+    changes = ringmaster("diff", pendulum, drone, "--variant", "pi4").stdout
+    places = ringmaster("map", drone, "--variant", "pi4").stdout
+
+    assert re.findall(r"controller (\S+) +risk +disabled +-> +accepted", changes) == [
+        *("mailbox", "sd-card", "pcie")
+    ]
+    assert re.search(r"0xfd500000 .* normal +pcie +Linux", places)
+    assert re.search(r"0xfe007000 .* secure +dma\n", places)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ringmaster.build.image import build_drill_image
-from ringmaster.drill.script import Script, script_files, stamp_of
+from ringmaster.drill.script import KERNEL_ARGS, Script, script_files, stamp_of
 from ringmaster.drill.serial_link import SerialLink
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.units import NANOSECONDS
 from ringmaster.plan import Plan
-from ringmaster.run import QUICK_BOOT, boot, require_emulator
+from ringmaster.run import boot, require_emulator
 from ringmaster.source_lines import SourceLines
 from ringmaster.timing.tasks import divide_up
 
@@ -71,8 +71,7 @@ def measure(
     if not link:
         require_emulator(plan.board, "to use the board itself, give its console with --serial")
     image = build_drill_image(plan, folder, lock, script_files(plan, script))
-    # With `panic=0`, Linux stays as it fell.
-    image = replace(image, kernel_args=(*image.kernel_args, *QUICK_BOOT, "panic=0"))
+    image = replace(image, kernel_args=(*image.kernel_args, *KERNEL_ARGS))
     result = Measurements([Played()], has_figures=False, is_emulated=bool(plan.board.qemu))
     result.has_heard_linux = not link or link.hears_linux
     lines, secure = SourceLines(plan, image), bytearray()

@@ -10,10 +10,13 @@ from ringmaster.output import File, fingerprint
 from ringmaster.plan import Plan, TaskPlan
 from ringmaster.render.system import component_files, render_system
 from ringmaster.render.templates import render
+from ringmaster.run import QUICK_BOOT
 from ringmaster.timing.edf import hardest_release
 from ringmaster.timing.tasks import divide_up
 
 SHORTEST_DEFAULT = 250_000_000  # nanoseconds
+# With `panic=0`, Linux stays as it fell.
+KERNEL_ARGS = (*QUICK_BOOT, "panic=0")
 
 # Several times what Linux needs of a core, in seconds, to boot or to restart every proxy.
 _LINUX_WORK = 10
@@ -95,7 +98,10 @@ def script_files(plan: Plan, script: Script) -> dict[str, File]:
         text = render(f"drill/{template}", plan=plan, board=plan.board, script=script, **values)
         return File(text, executable)
 
+    arguments = (*plan.linux.kernel_args, *KERNEL_ARGS)
+    command_line = File(render("sd-card/cmdline.txt", board=plan.board, kernel_args=arguments))
     return {
+        **({"sd-card/cmdline.txt": command_line} if plan.board.firmware.sd_card else {}),
         **{f"ringmaster/{name}": file for name, file in component_files("drill")},
         "drill/settings.h": rendered("settings.h", stamp=stamp_of(plan, script)),
         # The image's init runs these in the order of their names, around the launchers.

@@ -106,7 +106,7 @@ class Device(Section):
     pins: tuple[Pin, ...] = Field(
         default=(), description="The GPIO pins that carry its signals. Two in use can't share one."
     )
-    pin_function: Word | None = Field(
+    pin_function: Annotated[str, *matching(r"a[0-5]", "one of `a0` to `a5`")] | None = Field(
         default=None, description="What config.txt must set those pins to, such as `a4`."
     )
     clock: Hertz | None = Field(default=None, description="The rate of the clock that it divides.")

@@ -139,6 +139,15 @@ def _registers(subject: Subject) -> Iterator[Region]:
             is_linuxs = not device.secure if linuxs is None else name in linuxs
             world: World = "normal" if is_linuxs else "secure"
             yield Region(name, "registers", device.base, device.size, world, owners.get(name, ()))
+    with where_known:
+        kept, devices = linux_reach(subject.project).controllers, board.devices.values()
+        for name, controller in board.controllers.items():
+            world, users = "normal" if name in kept else "secure", (LINUX,) * (name in kept)
+            for part in controller.registers:
+                if not any(
+                    each.base < part.end and part.base < each.base + each.size for each in devices
+                ):
+                    yield Region(name, "registers", part.base, part.size, world, users)
 
 
 def _with_gaps(regions: list[Region]) -> Iterator[Region]:

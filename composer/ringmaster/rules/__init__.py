@@ -29,6 +29,7 @@ from ringmaster.rules import (
     programs,
     proxies,
     sandbox,
+    sd_card,
     time,
     variants,
 )
@@ -66,6 +67,7 @@ def check(path: Path, variant: str | None = None) -> Verdict:
     """Judges the base and every variant, unless one is named."""
     subjects = (
         board,
+        sd_card,
         programs,
         binaries,
         proxies,
@@ -84,7 +86,7 @@ def check(path: Path, variant: str | None = None) -> Verdict:
 
 def check_resources(path: Path, variant: str | None = None) -> Verdict:
     """Time, memory and devices alone. It reads no source, so its project is not for building."""
-    subjects = (board, variants, memory, devices, isolation, time, children)
+    subjects = (board, sd_card, variants, memory, devices, isolation, time, children)
     return _judge_all(path, variant, [each for subject in subjects for each in subject.RULES])
 
 

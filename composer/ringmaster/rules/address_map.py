@@ -78,6 +78,9 @@ def _ranges(project: Project) -> list[_Range]:
             ram = getattr(board.memory, name)
             ranges.append(_Range(ram.base, ram.size, f"{name} RAM", ("memory", name)))
     with where_known:
+        if staging := board.firmware.staging:
+            ranges.append(_Range(staging.base, staging.size, "staging", ("firmware", "staging")))
+    with where_known:
         ranges.append(_Range(*gic_distributor(board), "the GIC", ("gic", "distributor")))
     with where_known:
         place = "gic", GIC_CORES_KEY[board.gic.version]

@@ -31,7 +31,7 @@ CONSOLE_NOT_SECURE = Rule(
 )
 OPTION_RESERVED = Rule(
     "option-reserved",
-    "A board sets a TF-A option that is not its to set.",
+    "A board sets an option of TF-A, or of config.txt, that is not its to set.",
     "Ringmaster chooses what TF-A loads, and TF-A's messages would block a core without bound.",
     "remove it",
     "firmware:\n  options: {DEBUG: 1}",
@@ -54,12 +54,6 @@ OVERHEADS_ESTIMATED = Rule(
     "board",
     "warning",
 )
-CANNOT_SIGN = Rule(
-    "cannot-sign",
-    "A system with `signed: true` is for a board that boots from an SD card.",
-    "The Raspberry Pi's GPU loads the firmware, and no stage of TF-A comes first to check it.",
-    "remove `signed`",
-)
 
 # The least and the most by which each driver can divide its clock.
 _DIVISORS = {"pl011": (16, 16 * 65535), "bcm2835-spi": (2, 65534), "bcm2835-i2c": (8, 32766)}
@@ -69,6 +63,7 @@ _RESERVED_OPTIONS = {
         ("PLAT", "SPD", "BL32", "BL33", "PRELOADED_BL33_BASE", "ARM_LINUX_KERNEL_AS_BL33"),
         "is set by Ringmaster",
     ),
+    "HANDLE_EA_EL3_FIRST_NS": "can let Linux stop a core with a bus error",
     **dict.fromkeys(
         ("RINGMASTER_STAGE2", "INIT_UNUSED_NS_EL2"), "is set by Ringmaster, from `isolation`"
     ),
@@ -137,29 +132,10 @@ def flash_goes_on_past_bl1(project: Project) -> Iterator[Diagnostic]:
         )
 
 
-def boots_in_one_way(project: Project) -> Iterator[Diagnostic]:
-    board, label = project.board, project.board_tree.key_label
-    if board.firmware.staging and board.isolation == "bus":
-        message, remedy = "only a `stage2` board has `staging`", "remove it"
-        yield KEYS_CONFLICT(message, label("firmware", "staging"), help=remedy)
-    if not board.firmware.sd_card:
-        return
-    card = label("firmware", "sd_card")
-    for key in (
-        key for key in ("flash_size", "fip_offset", "staging") if getattr(board.firmware, key)
-    ):
-        message = f"`sd_card` and `{key}` are both given"
-        yield KEYS_CONFLICT(message, label("firmware", key), card, help="remove one")
-    if board.isolation == "bus" or board.qemu:
-        message = "a board with an `sd_card` is a Raspberry Pi, which has no bus security"
-        yield KEYS_CONFLICT(message, card, help="give it `isolation: stage2`, and no `qemu`")
-    elif board.memory.firmware.base or board.memory.secure.base != board.memory.firmware.end:
-        message = "the GPU loads TF-A at 0, with the secure OS behind it"
-        remedy = "start `memory.firmware` at 0, and `memory.secure` at its end"
-        yield OUT_OF_RANGE(message, label("memory"), card, help=remedy)
-    if project.system.signed:
-        message = f"{project.board_name} can't check a signature as it boots"
-        yield CANNOT_SIGN(message, project.system_tree.label("signed"))
+def staging_is_for_stage2(project: Project) -> Iterator[Diagnostic]:
+    if project.board.firmware.staging and project.board.isolation == "bus":
+        at = project.board_tree.key_label("firmware", "staging")
+        yield KEYS_CONFLICT("only a `stage2` board has `staging`", at, help="remove it")
 
 
 def rates_can_be_set(project: Project) -> Iterator[Diagnostic]:
@@ -190,7 +166,7 @@ def overheads_are_measured(project: Project) -> Iterator[Diagnostic]:
 
 
 RULES = (
-    boots_in_one_way,
+    staging_is_for_stage2,
     rates_can_be_set,
     overheads_are_measured,
     firmware_options_are_free,

@@ -61,7 +61,7 @@ def _real_machine(project: Project) -> Board | None:
 
 
 def emulated_stage2_lies_in_ram(project: Project) -> Iterator[Diagnostic]:
-    if not _real_machine(project) or project.board.isolation == "bus":
+    if not _real_machine(project) or project.board.isolation == "bus" or doubtful_places(project):
         return
     board, label = project.board, project.board_tree.label
     staging = _built_in("qemu-virt-stage2").firmware.staging

@@ -84,17 +84,13 @@ def risks(project: Project) -> dict[str, tuple[str, ...]]:
     board, known = project.board, controllers_of(project.board)
     if not known:
         return {}
-    devices = (board.devices[name] for name in secured_devices(project))
-    guarded = [
-        *map(pages_of, (board.memory.secure, board.memory.firmware)),
-        *map(pages_of, devices),
-    ]
+    ram = board.memory.normal
 
     def powers(each: Controller) -> tuple[str, ...]:
-        reaches = each.reaches is None or any(
-            overlap(pages_of(region), pages) for region in each.reaches for pages in guarded
+        is_confined = each.reaches is not None and all(
+            ram.base <= region.base and region.end <= ram.end for region in each.reaches
         )
-        return tuple(power for power in each.controls if reaches or power != "dma")
+        return tuple(power for power in each.controls if power != "dma" or not is_confined)
 
     kept = {name: powers(known[name]) for name in linux_reach(project).controllers}
     return {name: found for name, found in kept.items() if found}
@@ -133,6 +129,7 @@ def controllers_lie_apart(project: Project) -> Iterator[Diagnostic]:
     if not board.controllers or doubtful_places(project):
         return
     taken = [(f"{name} RAM", region) for name, region in board.memory]
+    taken += [("staging", board.firmware.staging)] * bool(board.firmware.staging)
     taken += [("the GIC", gic_distributor(board)), ("the GIC", gic_cores(board))]
     for name, controller in board.controllers.items():
         for position, region in enumerate(controller.registers):

@@ -80,10 +80,10 @@ def _access(device: Device, offset: int, bits: int | None, at: Node) -> Iterator
         yield REGISTER_OUT_OF_RANGE(f"there is no register at {offset:#x}", at.label(), help=remedy)
     elif bits is not None and device.reserved_pins:
         reached = bits if offset >= _PL061_CONTROL else offset >> 2
-        pins = [
-            str(p) for p in device.reserved_pins if reached >> p & 1 or device.driver != "pl061"
-        ]
-        if pins:
+        if device.driver != "pl061":
+            message = f"a {device.driver} has reserved pins, and no write is known to spare them"
+            yield PIN_RESERVED(message, at.label(), help="give the device to an enclave instead")
+        elif pins := [str(pin) for pin in device.reserved_pins if reached >> pin & 1]:
             message = f"this can drive the reserved pin{'s' * (len(pins) > 1)} {listed(pins)}"
             yield PIN_RESERVED(message, at.label())
 
