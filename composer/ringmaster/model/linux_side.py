@@ -162,7 +162,7 @@ class Repository(Section):
     """A Git repository with Yocto layers."""
 
     url: Url | None = Field(
-        default=None, description="Where kas clones it from. Ringmaster's own four need none."
+        default=None, description="Where kas clones it from. One that is already pinned needs none."
     )
     commit: Commit | None = Field(default=None, description="The commit to build.")
     branch: Branch | None = Field(default=None, description="A branch that holds the commit.")

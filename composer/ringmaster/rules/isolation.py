@@ -37,7 +37,7 @@ CONTROL_UNCONFINED = Rule(
 )
 UNKNOWN_CONTROLLER = Rule(
     "unknown-controller",
-    "`disable` or `accept_risk` names something that the board doesn't have.",
+    "`disable`, `accept_risk` or `disk_needs` names something that the board doesn't have.",
     "The names are the keys under `controllers` in the board file.",
     "use one of the board's names",
     "linux: {accept_risk: [dma]}",
