@@ -28,7 +28,7 @@ _INSTRUCTION_CLOCK = (
 _STUB_HEADER, _STUB_MAGIC = 0xF0, 0x5AFE570B
 _NOT_MODELLED = ("/scb/pcie", "/scb/ethernet", "/soc/rng", "/soc/avs-monitor")
 # The model swaps two of the mini UART's interrupt bits, so its line leads nowhere here. Linux's
-# own messages need no interrupt, and /dev/kmsg is the way to print.
+# own messages need no interrupt, so /dev/kmsg is the way to print. /dev/console is a dummy.
 _MINI_UART, _UNWIRED = "/soc/serial@7e215040", "be"
 
 
@@ -58,7 +58,7 @@ def _loaded(card, folder, kernel_args):
 
     low_ram = (1024 - int(config["gpu_mem"])) << 20
     put("x", "/memory", "reg", "0", "0", f"{low_ram:x}", "0", "40000000", "40000000")
-    arguments = [*(folder / "cmdline.txt").read_text().split(), *kernel_args]
+    arguments = [*(folder / "cmdline.txt").read_text().split(), "console=tty0", *kernel_args]
     put("s", "/chosen", "bootargs", " ".join(arguments))
     put("x", "/chosen", "linux,initrd-start", start)
     put("x", "/chosen", "linux,initrd-end", f"{end:x}")

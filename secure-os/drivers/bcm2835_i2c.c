@@ -69,7 +69,7 @@ static size_t i2c_read(const struct device *device, uint8_t *bytes, size_t size)
         bytes[count++] = (uint8_t)mmio_read(device->base + FIFO);
         status = mmio_read(device->base + STATUS);
     }
-    bytes[0] = status & unread ? RM_I2C_BUSY : status_of(control, status);
+    bytes[0] = (uint8_t)(status & unread ? RM_I2C_BUSY : status_of(control, status));
     if (bytes[0] != RM_I2C_BUSY) {
         mmio_write(device->base + CONTROL, 0);
         mmio_write(device->base + STATUS, DONE);

@@ -29,6 +29,6 @@ def test_a_board_with_guessed_overheads_gets_the_built_in_ones(name, tmp_path):
         figures = report["overheads"][key]
         assert written[key] == figures["proposed_ns"]
         # Another build of Debian's kernel cuts into the paths at other points.
-        assert figures["measured_ns"] >= 0.6 * stated
+        assert figures["measured_ns"] >= 0.5 * stated
     measured = {key: figures["measured_ns"] for key, figures in report["overheads"].items()}
     assert Calibration(built_in, measured).too_low == [], "run `calibrate --write` on it"

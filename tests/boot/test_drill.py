@@ -32,7 +32,8 @@ PRODUCTS = [
     for variant, verdict in rules.check(path).products.items()
     if verdict.project.board.qemu
 ]
-SLEEPERS = {"drone": ["planner", "logger"]}  # with no keys, vehicle or ground station
+# The drone has no keys, vehicle or ground station here, and `primes` soon ends.
+SLEEPERS = {"drone": ["planner", "logger"], "posix": ["primes"]}
 PARENT = """#include <ringmaster.h>
 int main(void)
 {

@@ -188,7 +188,7 @@ def test_the_pendulum_is_drilled_through_serial_ports(output, consoles, options)
     """This comes last, since it builds in the same folder."""
     description = output.with_name("pendulum.yaml")
     included = {"include": [str(EXAMPLES / "systems/pendulum.yaml")]}
-    changes = {"board": "board.yaml", "enclaves": {"balance": {"proxy": {"stdout": "/dev/null"}}}}
+    changes = {"board": "board.yaml"}
     description.write_text(json.dumps(included | {"variants": {"pi4": changes}}))
     options = [*options, "--serial", "SECURE", "--linux-serial", "LINUX", "--format=json"]
     options.append(SLOWER_THAN_HARDWARE)
