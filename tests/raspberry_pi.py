@@ -27,6 +27,7 @@ _INSTRUCTION_CLOCK = (
 )
 _STUB_HEADER, _STUB_MAGIC = 0xF0, 0x5AFE570B
 _NOT_MODELLED = ("/scb/pcie", "/scb/ethernet", "/soc/rng", "/soc/avs-monitor")
+_NOT_MODELLED += ("/soc/interrupt-controller@7ef00100", "/soc/i2c@7ef04500", "/soc/i2c@7ef09500")
 # The model swaps two of the mini UART's interrupt bits, so its line leads nowhere here. Linux's
 # own messages need no interrupt, so /dev/kmsg is the way to print. /dev/console is a dummy.
 _MINI_UART, _UNWIRED = "/soc/serial@7e215040", "be"

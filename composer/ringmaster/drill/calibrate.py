@@ -184,7 +184,6 @@ def _costs(
     if measured.breakdown or not any(each.enclaves["child"].jobs for each in measured.played):
         reason = measured.breakdown or "Linux never shared the memory that it asked for"
         hint = "`ringmaster run` shows the consoles of a system on this board"
-        raise RingmasterError(
-            f"the calibration system has failed: {reason}", None if link else hint
-        )
+        hint = "see what Linux's console says" if link else hint
+        raise RingmasterError(f"the calibration system has failed: {reason}", hint)
     return measured.costs
