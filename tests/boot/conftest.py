@@ -20,7 +20,6 @@ from ringmaster.source_lines import SourceLines
 from support import ROOT, write_system
 
 BOARDS = ["qemu-virt", "qemu-virt-gicv2"]
-STAGE2 = "qemu-virt-stage2"
 LINUX = Path(__file__).parent / "linux"
 TIMEOUT = 240
 
@@ -128,7 +127,7 @@ def patient_threads():
 
 @pytest.fixture(scope="session")
 def labs(tmp_path_factory):
-    return {board: Lab(tmp_path_factory.mktemp("lab"), board) for board in (*BOARDS, STAGE2)}
+    return {board: Lab(tmp_path_factory.mktemp("lab"), board) for board in BOARDS}
 
 
 @pytest.fixture(scope="session")
@@ -137,8 +136,8 @@ def lab(labs):
 
 
 @pytest.fixture(scope="session")
-def stage2_lab(labs):
-    return labs[STAGE2]
+def stage2_lab(tmp_path_factory):
+    return Lab(tmp_path_factory.mktemp("lab"), "qemu-virt-stage2")
 
 
 @pytest.fixture(scope="module", params=BOARDS)

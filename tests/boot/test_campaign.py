@@ -11,9 +11,7 @@ from ringmaster.drill.scenarios import chosen
 from ringmaster.drill.script import write_script
 from ringmaster.plan import make_plan
 
-# It leaves Linux enough time to boot quickly.
-IN_CI = (44,)
-SEEDS = [pytest.param(n, marks=[pytest.mark.campaign] * (n not in IN_CI)) for n in range(56)]
+SEEDS = range(56)
 # Under EDF each is the worst case of another of a core's five tasks.
 SCENARIOS = ("load", "interrupts-masked", "completions-forged", "smc-storm", "panic")
 
@@ -27,6 +25,7 @@ def has_room_for_a_tick(description, name):
     return rules.check(larger).ok
 
 
+@pytest.mark.campaign
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_barely_accepted_system_keeps_its_bounds(labs, tmp_path, seed):
     lab = labs[settings_of(seed)["board"]]

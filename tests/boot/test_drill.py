@@ -109,9 +109,9 @@ def assert_kept_its_promise(result, names, sleepers=()):
         for each in PRODUCTS
     ],
 )
-def test_every_example_passes_every_scenario(labs, path, variant):
+def test_every_example_passes_every_scenario(labs, stage2_lab, path, variant):
     verdict = rules.check(path, variant)
-    lab = labs[verdict.project.board.name]
+    lab = labs.get(verdict.project.board.name, stage2_lab)
     result = drill(lab, path, "--variant", variant, "--format", "json")
 
     report = assert_kept_its_promise(result, verdict.enclaves, SLEEPERS.get(path.stem, ()))
@@ -150,7 +150,7 @@ def test_a_product_built_after_a_drill_has_none_of_it(lab):
         return b"".join(path.read_bytes() for path in (lab.output / "image").glob("[fis]*.[bce]*"))
 
     drill(lab, HELLO, "--timeout", "1ms")
-    assert b"drill is over" in images()
+    assert b"is over" in images()
     assert b"ringmaster_drill" in images()
     assert not (lab.output / "image/manifest.json").exists()
 

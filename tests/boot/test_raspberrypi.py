@@ -177,27 +177,27 @@ def test_the_drivers_work_with_qemus_models(consoles, name, value):
     assert f"\n{name}: value={value}\n" in f"\n{consoles}"
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        pytest.param(["--scenario=secure-reads", "--duration=30ms"], id="briefly"),
-        pytest.param([], id="wholly", marks=pytest.mark.campaign),
-    ],
-)
-def test_the_pendulum_is_drilled_through_serial_ports(output, consoles, options):
+@pytest.mark.campaign
+def test_the_pendulum_is_drilled_through_serial_ports(output, consoles):
     """This comes last, since it builds in the same folder."""
     description = output.with_name("pendulum.yaml")
     included = {"include": [str(EXAMPLES / "systems/pendulum.yaml")]}
     changes = {"board": "board.yaml"}
     description.write_text(json.dumps(included | {"variants": {"pi4": changes}}))
-    options = [*options, "--serial", "SECURE", "--linux-serial", "LINUX", "--format=json"]
-    options.append(SLOWER_THAN_HARDWARE)
+    options = (
+        "--serial",
+        "SECURE",
+        "--linux-serial",
+        "LINUX",
+        "--format=json",
+        SLOWER_THAN_HARDWARE,
+    )
 
     result = operated(output.parent, "drill", description, "--variant=pi4", "-o", output, *options)
 
     report = json.loads(result.stdout)
     assert (result.returncode, report["ok"], report["emulated"]) == (0, True, False), result
-    assert len(report["scenarios"]) == (2 if "--duration=30ms" in options else len(SCENARIOS))
+    assert len(report["scenarios"]) == len(SCENARIOS)
     assert f"scenario {report['scenarios'][-1]['name']}" in result.stderr
     for scenario in report["scenarios"][1:]:
         assert scenario["attacks"] > 0

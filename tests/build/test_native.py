@@ -61,11 +61,14 @@ def test_a_sanitizer_names_the_users_file(native):
 
 
 def test_gdb_starts_it_in_the_same_way(native):
-    result = native("mine", "--gdb", input="break main\nrun\nnext\ncontinue\n")
+    # gdb can lose the status of a process whose threads end together, so it stops just before.
+    commands = "break main\nrun\nnext\ncatch syscall exit_group\ncontinue\nprint $rdi\n"
+
+    result = native("mine", "--gdb", input=commands)
 
     assert "it's code/main.c:" in result.stdout
     assert PRINTED in result.stdout
-    assert "exited with code 07" in result.stdout
+    assert "$1 = 7\n" in result.stdout
 
 
 @pytest.mark.parametrize(
