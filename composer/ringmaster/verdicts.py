@@ -11,7 +11,7 @@ from ringmaster.diagnostics import counted, visible
 from ringmaster.model.units import DURATION
 from ringmaster.rules import Verdict
 from ringmaster.rules.schedule import CoreSchedule, Member, Scheduled
-from ringmaster.timing.activation import Activation, activation
+from ringmaster.timing.activation import Activation, activations
 from ringmaster.timing.sensitivity import BudgetSearch, Largest, largest_donation
 from ringmaster.timing.tasks import MAX_STEPS, Effort
 
@@ -154,9 +154,9 @@ def _largest_budgets(core: CoreSchedule, asked: bool) -> Sequence[Largest | None
 
 def _lines(verdict: Verdict, every_budget: bool) -> Iterator[_Line]:
     for core in verdict.schedule:
+        starts = activations(core.timing, (entry.response for entry in core.entries))
         for index, largest in enumerate(_largest_budgets(core, every_budget)):
-            entry = core.entries[index]
-            start = activation(core.timing, index, entry.response) if entry.response else None
+            entry, start = core.entries[index], starts[index]
             yield _Line(core, entry, entry.member, largest, start)
             for position, child in enumerate(entry.member.children):
                 most = largest and largest_donation(core.timing, index, position, largest)

@@ -12,7 +12,7 @@ from ringmaster.report.subject import Subject
 from ringmaster.rules.buses import grants_in_order
 from ringmaster.rules.flow_graph import FlowGraph, Place
 from ringmaster.rules.templates import largest_data
-from ringmaster.timing.activation import activation
+from ringmaster.timing.activation import activations
 
 _up = partial(DURATION.show_rounded, up=True)
 _down = partial(DURATION.show_rounded, up=False)
@@ -43,9 +43,9 @@ def _joined(names: Iterable[object]) -> str:
 def _activation(subject: Subject) -> Iterator[Table]:
     rows = []
     for core in subject.product.schedule:
+        starts = activations(core.timing, (entry.response for entry in core.entries))
         for index in by_urgency(core):
-            if (entry := core.entries[index]).member.enclave and entry.response:
-                stages = activation(core.timing, index, entry.response)
+            if (entry := core.entries[index]).member.enclave and (stages := starts[index]):
                 own = max(each.atomic for each in (entry.member, *entry.member.children))
                 times = (_up(time) if time else "" for time in (own, *stages, stages.total))
                 rows.append(Row(entry.member.enclave, figures=tuple(times)))

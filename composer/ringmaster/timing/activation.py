@@ -1,12 +1,13 @@
 """The longest from a release to the job's first instruction, stage by stage."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from ringmaster.timing.core import Core
 from ringmaster.timing.edf import section_due_after
 from ringmaster.timing.fixed_priority import section_below
-from ringmaster.timing.tasks import Effort, NotProven, release_loads, settle
+from ringmaster.timing.tasks import Effort, NotProven, Task, release_loads, settle
 
 _MOST_TASKS_SOLVED = 32
 _STEPS = 100_000
@@ -31,15 +32,24 @@ class Activation(NamedTuple):
         return self._replace(others=self.others + total - self.total)
 
 
-def activation(core: Core, index: int, response: int) -> Activation:
+def activations(core: Core, responses: Iterable[int | None]) -> list[Activation | None]:
+    """For each of its tasks that has a response."""
+    sections = [task for task in core.tasks if task.section]
+    return [
+        _activation(core, sections, index, response) if response else None
+        for index, response in enumerate(responses)
+    ]
+
+
+def _activation(core: Core, sections: Sequence[Task], index: int, response: int) -> Activation:
     task, costs, call = core.tasks[index], core.costs, core.kernel.longest_call
     switches = costs.per_job - costs.per_release - call
     # A job that ends by its response has begun at least its budget earlier.
     total = response - task.budget
     if core.kernel.policy == "edf":
-        section = section_due_after(task.deadline, core.tasks)
+        section = section_due_after(task.deadline, sections)
     else:
-        section = section_below(task, core.tasks)
+        section = section_below(task, sections)
     own = section + costs.blocking + switches
     if core.kernel.policy == "fp" and len(core.tasks) <= _MOST_TASKS_SOLVED:
         above = [each for each in core.tasks if each.priority > task.priority]
