@@ -133,14 +133,16 @@ def _registers(subject: Subject) -> Iterator[Region]:
         name = "GIC redistributors" if board.gic.version == 3 else "GIC CPU interface"
         yield Region(name, "registers", *gic_cores(board), "both", both)
     owners = {each.name: each.owners for each in known(lambda: holdings(subject)) or ()}
-    linuxs = known(lambda: linux_reach(subject.project).devices)
+    reach = known(lambda: linux_reach(subject.project))
     for name, device in (known(lambda: board.devices) or {}).items():
         with where_known:
-            is_linuxs = not device.secure if linuxs is None else name in linuxs
+            is_linuxs = name in reach.devices if reach else not device.secure
             world: World = "normal" if is_linuxs else "secure"
             yield Region(name, "registers", device.base, device.size, world, owners.get(name, ()))
+    if not reach:
+        return
     with where_known:
-        kept, devices = linux_reach(subject.project).controllers, board.devices.values()
+        kept, devices = reach.controllers, board.devices.values()
         for name, controller in board.controllers.items():
             world, users = "normal" if name in kept else "secure", (LINUX,) * (name in kept)
             for part in controller.registers:

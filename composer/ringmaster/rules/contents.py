@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest, suggest
+from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest
 from ringmaster.load.node import Node
 from ringmaster.load.sources import BadSource
 from ringmaster.model.faults import MISSING_KEY
 from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import Repository
 from ringmaster.model.project import Project
-from ringmaster.rules.isolation import UNKNOWN_CONTROLLER
 from ringmaster.rules.programs import NAMES_COLLIDE
 from ringmaster.rules.proxies import proxies_of
 
@@ -125,20 +124,10 @@ def _unpinned(
                 yield MISSING_KEY("`commit` is missing", at, help=remedy)
 
 
-def disk_needs_controllers(project: Project) -> Iterator[Diagnostic]:
-    for index, name in enumerate(project.board.yocto.disk_needs):
-        if name not in (known := project.board.controllers):
-            at = project.board_tree.label("yocto", "disk_needs", index)
-            remedy = suggest(name, known) if known else "remove it: this board lists none"
-            message = f"{project.board_name} has no controller `{name}`"
-            yield UNKNOWN_CONTROLLER(message, at, help=remedy)
-
-
 RULES = (
     kernel_arguments_are_whole,
     kernel_arguments_let_it_start,
     layers_can_be_copied,
     repositories_are_pinned,
     boards_repositories_are_pinned,
-    disk_needs_controllers,
 )

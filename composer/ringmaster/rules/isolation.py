@@ -1,6 +1,6 @@
 """What gets round the isolation: DMA, clocks, pins and voltage."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ringmaster.diagnostics import Diagnostic, Label, Rule, listed, suggest
@@ -64,15 +64,25 @@ def names_are_controllers(project: Project) -> Iterator[Diagnostic]:
         for position, name in enumerate(getattr(linux, key)):
             at = label("linux", key, position)
             if name not in known:
-                remedy = suggest(name, known) if known else "remove it: this board lists none"
-                message = f"{project.board_name} has no controller `{name}`"
-                yield UNKNOWN_CONTROLLER(message, at, help=remedy)
+                yield _unknown(project, name, known, at)
             elif key == "disable" and not _can_be_disabled(project, known[name]):
                 yield CANNOT_DISABLE(f"{project.board_name} can't disable `{name}`", at)
             elif key == "accept_risk" and name in linux.disable:
                 also = label("linux", "disable", linux.disable.index(name))
                 message = f"`{name}` is both disabled and accepted"
                 yield KEYS_CONFLICT(message, at, also, help="keep it in one list")
+
+
+def disk_needs_controllers(project: Project) -> Iterator[Diagnostic]:
+    for index, name in enumerate(project.board.yocto.disk_needs):
+        if name not in (known := project.board.controllers):
+            at = project.board_tree.label("yocto", "disk_needs", index)
+            yield _unknown(project, name, known, at)
+
+
+def _unknown(project: Project, name: str, known: Collection[str], at: Label) -> Diagnostic:
+    remedy = suggest(name, known) if known else "remove it: this board lists none"
+    return UNKNOWN_CONTROLLER(f"{project.board_name} has no controller `{name}`", at, help=remedy)
 
 
 def _can_be_disabled(project: Project, controller: Controller) -> bool:
@@ -170,4 +180,10 @@ def _causes(project: Project, needed: str) -> Iterator[tuple[str, Label]]:
             yield name, label("linux", "disable", position)
 
 
-RULES = (names_are_controllers, risks_are_decided, controllers_lie_apart, linux_keeps_what_it_needs)
+RULES = (
+    names_are_controllers,
+    disk_needs_controllers,
+    risks_are_decided,
+    controllers_lie_apart,
+    linux_keeps_what_it_needs,
+)
