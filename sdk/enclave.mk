@@ -3,6 +3,7 @@
 # It leaves $(O)/NAME.elf, with symbols, and $(O)/stripped/NAME.elf, for the firmware.
 # Given MEMORY, the description's `memory` in bytes, `install` first checks that it fits.
 include $(dir $(lastword $(MAKEFILE_LIST)))freestanding.mk
+include $(SDK)/dialect.mk
 
 O ?= build
 READELF ?= readelf
@@ -17,7 +18,7 @@ MAIN_RETURNS_0 := -fhosted -fno-builtin
 all:
 	mkdir -p $(O)/stripped
 	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
-		'$(CC) -Wall $(CFLAGS) $(FREESTANDING) $(MAIN_RETURNS_0) -Werror=implicit-function-declaration \
+		'$(CC) -Wall $(DIALECT) $(CFLAGS) $(FREESTANDING) $(MAIN_RETURNS_0) \
 		-I$(SOURCE) -I$(SDK)/include $(FREESTANDING_LINK) -T $(SDK)/enclave.ld \
 		-o $(O)/$(NAME).elf "$$@" $(LIBRARY) -lgcc' cc
 	$(OBJCOPY) --strip-all $(O)/$(NAME).elf $(O)/stripped/$(NAME).elf

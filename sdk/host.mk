@@ -3,6 +3,7 @@
 # It needs liburing. The target `library` leaves only $(O)/host/libringmaster.a.
 SDK := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 ROOT := $(SDK)/..
+include $(SDK)/dialect.mk
 
 O ?= build
 CFLAGS ?= -Og -g
@@ -18,7 +19,7 @@ COMPILE = $(CC) $(CFLAGS) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror $(INCLU
 .PHONY: all library always
 all: $(LIBRARY)
 	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
-		'$(CC) -Wall $(CPPFLAGS) $(CFLAGS) -Werror=implicit-function-declaration -I$(SOURCE) $(INCLUDES) \
+		'$(CC) -Wall $(DIALECT) $(CPPFLAGS) $(CFLAGS) -I$(SOURCE) $(INCLUDES) \
 		$(LDFLAGS) -o $(O)/$(NAME) "$$@" $(LDLIBS) $(LIBRARY) -luring -pthread' cc
 
 library: $(LIBRARY)

@@ -1,6 +1,7 @@
 # As enclave.mk, for `runtime: posix`:
 #   make -f program.mk SOURCE=folder NAME=name O=output [CPPFLAGS=...] [LDLIBS=...]
 SYSROOT := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
+include $(SYSROOT)/dialect.mk
 
 O ?= build
 CFLAGS ?= -O2 -g
@@ -14,7 +15,7 @@ export RINGMASTER_CC := $(CC)
 all:
 	mkdir -p $(O)/stripped
 	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
-		'$(SYSROOT)/bin/ringmaster-cc -Wall $(CPPFLAGS) $(CFLAGS) -Werror=implicit-function-declaration \
+		'$(SYSROOT)/bin/ringmaster-cc -Wall $(DIALECT) $(CPPFLAGS) $(CFLAGS) \
 		-I$(SOURCE) -o $(O)/$(NAME).elf "$$@" $(LDLIBS)' cc
 	$(OBJCOPY) --strip-all $(O)/$(NAME).elf $(O)/stripped/$(NAME).elf
 

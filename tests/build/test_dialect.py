@@ -1,0 +1,64 @@
+"""Every builder compiles an enclave as the same C, whatever its compiler's default is."""
+
+import subprocess
+
+import pytest
+
+from ringmaster.build.host import CROSS
+from support import ROOT, ringmaster, write_program
+
+# The first two are errors in C23.
+PROGRAM = """
+typedef int bool;
+int twice();
+_Static_assert(__STDC_VERSION__ == 201710L, "C17");
+int main(void) { return twice(0); }
+int twice(int n) { return 2 * n; }
+"""
+
+
+@pytest.fixture(scope="module")
+def sdk(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sdk")
+    assert ringmaster("sdk", folder).returncode == 0
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("rules", "cross"),
+    [("sdk/enclave.mk", CROSS), ("posix/program.mk", CROSS), ("sdk/host.mk", "")],
+)
+def test_a_compiler_whose_default_is_c23_gives_c17(sdk, tmp_path, rules, cross):
+    source = write_program(tmp_path / "source", PROGRAM)
+    tools = [f"CC={cross}gcc -std=gnu2x", f"OBJCOPY={cross}objcopy", "CFLAGS=-O0"]
+
+    command = ["make", "-s", "-f", sdk / rules, *tools, f"SOURCE={source}", "NAME=a"]
+    subprocess.run([*command, f"O={tmp_path}"], check=True)
+
+    assert list(tmp_path.glob("a*"))
+
+
+@pytest.mark.parametrize(("options", "version"), [([], "201710L"), (["-std=c11"], "201112L")])
+def test_the_wrapper_does_too_unless_a_project_chooses(sdk, options, version):
+    command = [sdk / "posix/bin/ringmaster-cc", *options, "-E", "-P", "-xc", "-"]
+    environment = {"RINGMASTER_CC": f"{CROSS}gcc -std=gnu2x", "PATH": "/usr/bin:/bin"}
+
+    said = subprocess.check_output(command, input="__STDC_VERSION__", env=environment, text=True)
+
+    assert said.strip() == version
+
+
+@pytest.mark.parametrize(
+    ("release", "added"),
+    [
+        ("12", []),
+        ("14.2.0", ["-fpermissive"]),
+        ("15.3.0", ["-fpermissive", "-fzero-init-padding-bits=unions"]),
+    ],
+)
+def test_a_later_gcc_gets_the_options_that_undo_its_changes(release, added):
+    command = ["make", "-sf", ROOT / "sdk/dialect.mk", "--eval=show:;@echo $(DIALECT)", "show"]
+
+    flags = subprocess.check_output([*command, f"CC=echo {release}"], text=True).split()
+
+    assert flags[1:-1] == added
