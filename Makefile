@@ -1,19 +1,22 @@
-# `make demo` and `make test` install what they need: Debian 12 packages, and Python ones in .venv.
+# `make demo` and `make test` install what they need: Debian's packages, and Python ones in .venv.
+# The demo runs on Debian 12 or 13. The tests need Debian 12, for its releases of the linters.
 PYTHON ?= /usr/bin/python3
 BIN := .venv/bin
 # The tests run make themselves.
 PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=25
 
-BUILD_PACKAGES := arm-trusted-firmware-tools cpio gcc gcc-aarch64-linux-gnu libc6-dev \
-	libc6-dev-arm64-cross mtools patch python3-venv qemu-system-arm xz-utils ca-certificates
-TEST_PACKAGES := chromium clang-format clang-tidy cmake device-tree-compiler dosfstools gdb-multiarch git golang-go liburing-dev openssl shellcheck systemd
+# The compiler, QEMU and the other tools of a build come from the lock file.
+BUILD_PACKAGES := ca-certificates debian-archive-keyring python3-venv
+TEST_PACKAGES := chromium clang-format clang-tidy cmake cpio debootstrap device-tree-compiler \
+	dosfstools gcc gcc-aarch64-linux-gnu gdb-multiarch git golang-go libc6-dev \
+	libc6-dev-arm64-cross liburing-dev mtools openssl shellcheck systemd xz-utils
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml
 FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
-.PHONY: demo test test-host test-boot lint campaign fuzz bench bench-io schemas format
+.PHONY: demo test test-host test-boot test-distributions lint campaign fuzz bench bench-io schemas format
 .PHONY: pendulum drone
 .PHONY: build-tools test-tools
 
@@ -31,6 +34,10 @@ test-host: lint $(BIN)/actionlint
 
 test-boot: test-tools .venv/installed-dev
 	$(PYTEST) tests/boot
+
+# In minimal Debian 12 and 13, which it installs in chroots. So it needs root.
+test-distributions: test-tools .venv/installed-dev
+	$(PYTEST) tests/distributions
 
 lint: test-tools .venv/installed-dev
 	$(BIN)/ruff check .

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ringmaster.build.apt import STABLE, Archive
+from ringmaster.build.apt import STABLE, TARGET_LISTS, Archive
 from ringmaster.build.host import CROSS, cache_folder, plain_environment
 from ringmaster.build.inputs import obtain_entry
 from ringmaster.build.lock import Lock, Pin, read_lock, write_lock
@@ -31,12 +31,12 @@ def compiler_for_linux() -> list[str]:
 def from_debian(name: str, find: Callable[[Archive, str], Pin]) -> Path:
     """The package, unpacked. Its version stays as this cache first saw it."""
     cache = cache_folder()
-    archive, seen = Archive(cache / "apt"), cache / f"{name}.lock"
+    archive, seen = Archive(cache, TARGET_LISTS), cache / f"{name}.lock"
     with exclusive(cache / "apt"):
         if not (lock := read_lock(seen)):
             lock = Lock(format=1, inputs={name: (find(archive, name),)})
             write_lock(seen, lock)
-    return obtain_entry(cache, archive, name, lock.inputs[name])
+    return obtain_entry(cache, archive, name, lock.inputs[name], plain_environment())
 
 
 def run(command: Command, folder: Path, environment: dict[str, str] | None = None) -> str:

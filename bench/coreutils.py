@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from compilers import ENCLAVE_COMPILER, compiler_for_linux, from_debian, install_sdk, run
 from ringmaster.build.apt import Archive
-from ringmaster.build.host import cache_folder, compiler_identity, progress
+from ringmaster.build.host import CROSS, cache_folder, progress
 from ringmaster.output import exclusive
 
 PROGRAMS = (
@@ -61,7 +61,8 @@ def _folder_with_current_sdk(inputs: object) -> Path:
             if path.suffix == ".h" and "ringmaster" not in str(path.relative_to(sdk))
         )
         for_compiler = digest([sdk / ENCLAVE_COMPILER, *headers])
-        key = repr((inputs, compiler_identity(), for_compiler, _CONFIGURE))
+        compiler = run([f"{CROSS}gcc", "--version"], sdk)
+        key = repr((inputs, compiler, for_compiler, _CONFIGURE))
         folder = cache_folder() / "coreutils" / hashlib.sha256(key.encode()).hexdigest()[:24]
         stamp = folder / "linked" / digest(files)
         if not stamp.exists():

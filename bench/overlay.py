@@ -9,6 +9,7 @@ from ringmaster.build.image import Image
 
 def with_overlays(image: Image, *folders: Path) -> Image:
     """Linux unpacks one archive after the other. These keep their files' times and modes."""
+    assert image.initramfs
     initramfs = image.initramfs.with_name("with-overlays.cpio")
     initramfs.write_bytes(image.initramfs.read_bytes())
     with initramfs.open("ab") as archive:

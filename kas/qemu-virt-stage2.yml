@@ -1,6 +1,6 @@
 # The board qemu-virt-stage2, for a kas project that adds a system's layer to Ringmaster's repository.
 header:
-  version: 14
+  version: 21
   includes:
     - kas/base.yml
 

@@ -1,6 +1,6 @@
 # The board raspberrypi4, for a kas project that adds a system's layer to Ringmaster's repository.
 header:
-  version: 14
+  version: 21
   includes:
     - kas/base.yml
 
@@ -11,6 +11,7 @@ repos:
     url: https://github.com/agherzan/meta-raspberrypi
     branch: wrynose
     commit: f62c67921474370829d24a4fa01ef88543f3906b
+    path: kas-repos/meta-raspberrypi
   ringmaster:
     layers:
       meta-ringmaster:

@@ -75,9 +75,9 @@ def _loaded(card, folder, kernel_args):
 def switched_on(card, folder, pl011, mini_uart, *options, kernel_args=()):
     """The two UARTs are values for QEMU's -serial."""
     files = _loaded(card, folder, kernel_args)
-    qemu = obtain_inputs(cache_folder(), folder / "system.lock").folders["qemu"]
+    qemu = obtain_inputs(cache_folder(), folder / "system.lock").qemu
     command = [
-        *(qemu / "usr/bin/qemu-system-aarch64", "-nodefaults", "-no-user-config", "-no-reboot"),
+        *(*qemu, "-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none", "-nic", "none", "-machine", "raspi4b"),
         # The real GIC-400 has these, and the model leaves them out unless it is told.
         *("-global", "arm_gic.has-security-extensions=on"),
@@ -86,9 +86,7 @@ def switched_on(card, folder, pl011, mini_uart, *options, kernel_args=()):
     ]
     for address, name in files.items():
         command += ["-device", f"loader,force-raw=on,addr={address},file={name}"]
-    with supervised(
-        command, cwd=folder, env=os.environ | {"QEMU_MODULE_DIR": str(qemu)}
-    ) as machine:
+    with supervised(command, cwd=folder) as machine:
         yield machine
 
 

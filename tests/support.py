@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -19,6 +20,10 @@ HELLO = EXAMPLES / "systems/hello.yaml"
 PRODUCT_LINE = EXAMPLES / "systems/product-line.yaml"
 TOOLS = Path(sys.executable).parent
 COMMAND = [sys.executable, "-m", "ringmaster"]
+# What a system on the Raspberry Pi 4 must say of its controllers.
+PI_LINUX = yaml.safe_load((EXAMPLES / "systems/pendulum.yaml").read_text())["variants"]["pi4"][
+    "linux"
+]
 
 PSCI_DENIED = -3
 POWER_CALLS = ["system_off", "system_reset", "system_suspend", "cpu_off", "cpu_suspend"]
@@ -62,6 +67,19 @@ def write_key(path, bits=2048):
 def composed(description, folder, variant=None):
     compose(make_plan(rules.check(description, variant)), folder)
     return folder
+
+
+def copy_of_the_repository(copy):
+    """The working tree as one commit, so that uncommitted changes are tested too."""
+    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
+        if (ROOT / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "test"]):
+        subprocess.run(["git", *command], cwd=copy, check=True)
+    return copy
 
 
 def snapshot(folder):

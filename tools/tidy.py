@@ -14,8 +14,9 @@ from pathlib import Path
 from ringmaster import rules
 from ringmaster.build.host import cache_folder
 from ringmaster.build.image import build_drill_image
-from ringmaster.build.inputs import obtain_musl
+from ringmaster.build.inputs import obtain_inputs
 from ringmaster.build.musl import built_musl
+from ringmaster.build.packages import COMPILER, MUSL
 from ringmaster.build.workspace import workspace_path
 from ringmaster.drill.scenarios import SCENARIOS
 from ringmaster.drill.script import script_files, write_script
@@ -43,8 +44,9 @@ def logged_flags(log: Path, source: str, folder: Path) -> list[str]:
 
 
 def posix_flags(lock: Path) -> list[str]:
-    source = obtain_musl(cache_folder(), lock)
-    musl, lists = built_musl(cache_folder(), source), OUTPUT.with_name("tidy-posix")
+    inputs = obtain_inputs(cache_folder(), lock, [COMPILER, MUSL])
+    source = inputs.folders[MUSL]
+    musl, lists = built_musl(cache_folder(), inputs), OUTPUT.with_name("tidy-posix")
     folders = [f"O={lists}", f"MUSL={source}", f"MUSL_BUILD={musl}"]
     rule = lists / "lacking_calls.h"
     subprocess.run(["make", "-s", "-C", ROOT / "sdk/posix", *folders, rule], check=True)

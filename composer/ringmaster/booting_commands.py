@@ -1,8 +1,9 @@
-"""`build` and `run`. As in the other commands, each stage is imported where used."""
+"""`build`, `run` and `export`. As in the other commands, each stage is imported where used."""
 
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ringmaster import options
-from ringmaster.errors import RingmasterError
+from ringmaster.diagnostics import visible
+from ringmaster.errors import Rejected, RingmasterError
 
 if TYPE_CHECKING:
     from socket import socket
@@ -23,14 +25,13 @@ if TYPE_CHECKING:
     from ringmaster.wires import Wire
 
 _DEFAULT_TIMEOUT = 60.0
+_YOCTO_TIMEOUT = 600.0
 _GDB = "gdb-multiarch"
 
 
-def _build(plan: Plan, output: Path | None, lock: Path | None, *keys: Path | None) -> Image:
-    from ringmaster.build.image import build_image
-
-    folder = output or Path("build", plan.product)
-    return build_image(plan, folder, lock or plan.project.path.with_suffix(".lock"), *keys)
+def _places(plan: Plan, output: Path | None, lock: Path | None) -> tuple[Path, Path]:
+    """The output folder and the lock file."""
+    return output or Path("build", plan.product), lock or plan.project.path.with_suffix(".lock")
 
 
 @contextmanager
@@ -66,18 +67,30 @@ def build(
     attestation_key: Path | None,
 ) -> None:
     """Compose, then make a bootable image from Debian's packages."""
-    image = _build(options.accepted_plan(file, variant), output, lock, key, attestation_key)
+    from ringmaster.build.image import build_image
+
+    plan = options.accepted_plan(file, variant)
+    image = build_image(plan, *_places(plan, output, lock), key, attestation_key)
     click.echo(f"built {image.flash.parent}")
 
 
 @click.command()
 @options.building
+@options.with_kas
+@click.option(
+    "--image",
+    "deploy",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Build nothing, and boot what kas has left in this deploy folder.",
+)
 @click.option("--until", metavar="TEXT", help="Stop, with status 0, once a console shows this.")
 @click.option(
     "--timeout",
     metavar="TIME",
     callback=options.seconds,
-    help="Stop, with status 1, this long after QEMU starts.  [default: 60s with --until]",
+    help="Stop, with status 1, this long after QEMU starts.  "
+    "[default: with --until, 60s, or 600s for Yocto's image]",
 )
 @click.option(
     "--clock",
@@ -109,6 +122,9 @@ def run(
     lock: Path | None,
     key: Path | None,
     attestation_key: Path | None,
+    uses_kas: bool,
+    kas_configs: tuple[Path, ...],
+    deploy: Path | None,
     until: str | None,
     timeout: float | None,
     clock: Clock,
@@ -118,6 +134,8 @@ def run(
     enclave: str | None,
 ) -> None:
     """Build, then boot in QEMU with both consoles on standard output."""
+    from ringmaster.build.image import build_image
+    from ringmaster.build.yocto import deployed_image
     from ringmaster.run import boot, require_emulator
     from ringmaster.source_lines import SourceLines
     from ringmaster.trace.recording import check_recordable, recording
@@ -129,15 +147,23 @@ def run(
         raise click.UsageError("--enclave chooses what --gdb debugs, and needs it")
     if trace == Path("-"):
         raise click.BadParameter("the consoles take standard output", param_hint="--trace")
+    if (kas := options.chosen_kas(uses_kas, kas_configs)) and deploy:
+        raise click.UsageError("--image boots what is there, and --kas builds: give one")
     if trace:
         check_recordable(trace)
     plan = options.accepted_plan(file, variant)
     require_emulator(plan.board)
     check_wires(plan.board, wires, plan.stage2.windows if plan.stage2 else ())
     debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
-    image = _build(plan, output, lock, key, attestation_key)
+    output, lock = _places(plan, output, lock)
+    if deploy:
+        image = deployed_image(plan, deploy, lock)
+    elif kas:
+        image = kas.build_image(plan, output, lock, key)
+    else:
+        image = build_image(plan, output, lock, key, attestation_key)
     if timeout is None and until and not gdb:
-        timeout = _DEFAULT_TIMEOUT
+        timeout = _YOCTO_TIMEOUT if deploy or kas else _DEFAULT_TIMEOUT
     show = SourceLines(plan, image).added_to(lambda data: click.echo(data, nl=False))
     with ExitStack() as stack:
         plugin = stack.enter_context(recording(plan, image, trace)) if trace else None
@@ -149,3 +175,25 @@ def run(
         unseen = f", and no console has shown `{until}`" if until else ""
         hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
         raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}", until and hint)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.FOLDER)
+@options.file_argument
+@options.lock
+def export(folder: Path, file: Path, lock: Path | None) -> None:
+    """Copy every file that the lock pins to a folder, from which builds need no mirror.
+
+    It covers every variant. To build from it, set RINGMASTER_INPUTS to DIR.
+    """
+    from ringmaster import rules
+    from ringmaster.build.export import export_inputs
+    from ringmaster.plan import make_plan
+
+    verdict = rules.check(file)
+    if not verdict.ok:
+        raise Rejected(verdict.diagnostics)
+    plans = [make_plan(each) for each in verdict.products.values()]
+    export_inputs(plans, lock or file.with_suffix(".lock"), folder)
+    setting = f"RINGMASTER_INPUTS={shlex.quote(str(folder))}"
+    click.echo(visible(f"wrote {folder}; to build from it, set {setting}"))

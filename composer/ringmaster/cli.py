@@ -21,7 +21,7 @@ from ringmaster import (
     options,
     reviewing_commands,
 )
-from ringmaster.booting_commands import build, run
+from ringmaster.booting_commands import build, export, run
 from ringmaster.diagnostics import nearest, visible
 from ringmaster.errors import Rejected, RingmasterError, UsageError
 
@@ -198,7 +198,21 @@ def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
     "runners",
     metavar="LABEL",
     multiple=True,
-    help="A label or tag of the runners that build images.  [GitHub's default: self-hosted]",
+    help="A label or tag of the runners that run kas.  [GitHub's default: self-hosted]",
+)
+@click.option(
+    "--signing-runner",
+    "signing_runners",
+    metavar="LABEL",
+    multiple=True,
+    help="One of those that sign, and that only protected branches may use.  [default: protected]",
+)
+@click.option(
+    "--quick-runner",
+    "quick_runners",
+    metavar="LABEL",
+    multiple=True,
+    help="One of those that check, build and drill in a container.  [default: hosted ones]",
 )
 @click.option(
     "-o",
@@ -207,14 +221,26 @@ def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
     help="The file to write.  [default: standard output]",
 )
 def ci(
-    file: Path, provider: Provider | None, runners: tuple[str, ...], output: Path | None
+    file: Path,
+    provider: Provider | None,
+    runners: tuple[str, ...],
+    signing_runners: tuple[str, ...],
+    quick_runners: tuple[str, ...],
+    output: Path | None,
 ) -> None:
-    """Write a CI pipeline that checks every variant, and builds each in a job of its own."""
+    """Write a CI pipeline that checks, builds and drills every variant."""
     from ringmaster import rules
-    from ringmaster.pipeline import paths_that_runners_lack, render_pipeline, write_pipeline
+    from ringmaster.pipeline import (
+        Runners,
+        paths_that_runners_lack,
+        render_pipeline,
+        write_pipeline,
+    )
 
     verdict = rules.check(file)
-    text = render_pipeline(verdict, provider, runners, output)
+    text = render_pipeline(
+        verdict, provider, Runners(runners, signing_runners, quick_runners), output
+    )
     for place in paths_that_runners_lack(verdict):
         click.echo(visible(f"warning: {place}: a runner's checkout won't have this path"), err=True)
     if output:
@@ -258,6 +284,7 @@ def compose(file: Path, variant: str | None, output: Path) -> None:
 
 main.add_command(build)
 main.add_command(run)
+main.add_command(export)
 main.add_command(developing_commands.sdk)
 main.add_command(developing_commands.native)
 main.add_command(measuring_commands.drill)

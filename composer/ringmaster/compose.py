@@ -28,7 +28,7 @@ def unfit_for_bitbake(folder: Path) -> str:
 
 
 def composed_files(plan: Plan, folder: Path) -> dict[str, File]:
-    return render_system(plan, _kas_prefix(folder))
+    return render_system(plan, kas_prefix(folder))
 
 
 def repository_root(folder: Path, outermost: bool = False) -> Path | None:
@@ -43,7 +43,7 @@ def repository_root(folder: Path, outermost: bool = False) -> Path | None:
     return Path(os.fsdecode(min(roots))) if roots else None
 
 
-def _kas_prefix(folder: Path) -> str:
+def kas_prefix(folder: Path) -> str:
     """kas resolves a file's paths from the root of the outermost Git repository that holds it."""
     root = repository_root(folder, outermost=True)
     path = os.path.relpath(folder.resolve(), root) if root else "."

@@ -14,8 +14,9 @@ from ringmaster.rules.layout import (
     launcher_directory,
     owned_folder,
     resolved,
+    written_on_the_root,
 )
-from ringmaster.rules.proxies import user_of
+from ringmaster.rules.proxies import user_id, user_of
 
 _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": "systemd"}
 
@@ -40,7 +41,8 @@ class Launcher:
 @dataclass(frozen=True)
 class LinuxPlan:
     launchers: tuple[Launcher, ...]
-    users: tuple[str, ...]
+    users: Mapping[str, int]
+    """Each with its ID, which is its group's too."""
     folders: Mapping[str, str]
     """Those of all the launchers, but for the ones that Yocto has made."""
     files: Mapping[str, File]
@@ -50,6 +52,14 @@ class LinuxPlan:
     packages: tuple[str, ...]
     layers: Mapping[str, Mapping[str, File]]
     repos: Mapping[str, Repository]
+    is_read_only: bool
+    root_writers: tuple[str, ...]
+    """The enclaves that a read-only root would fail."""
+
+    @property
+    def accounts(self) -> str:
+        """As both builders take them."""
+        return " ".join(f"{user}:{number}" for user, number in self.users.items())
 
 
 def plan_linux(project: Project, cores: Mapping[str, int] | None = None) -> LinuxPlan:
@@ -66,9 +76,10 @@ def plan_linux(project: Project, cores: Mapping[str, int] | None = None) -> Linu
         if name in proxies
     )
     folders = sorted(entry for each in launchers for entry in each.folders.items())
+    users = sorted({user_of(*each) for each in proxies.items()} - {ROOT_USER})
     return LinuxPlan(
         launchers=launchers,
-        users=tuple(sorted({user_of(*each) for each in proxies.items()} - {ROOT_USER})),
+        users={user: user_id(user) for user in users},
         folders={path: user for path, user in folders if resolved(path) not in STANDARD_FOLDERS},
         files={
             path: file
@@ -83,6 +94,8 @@ def plan_linux(project: Project, cores: Mapping[str, int] | None = None) -> Linu
             for index in range(len(linux.layers))
         },
         repos=linux.repos,
+        is_read_only=linux.read_only,
+        root_writers=tuple(name for name in proxies if any(written_on_the_root(proxies[name]))),
     )
 
 

@@ -1,11 +1,13 @@
 """`drill` and `calibrate`. As in the other commands, each stage is imported where used."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
 
 from ringmaster import options
+from ringmaster.diagnostics import visible
 from ringmaster.drill.scenarios import SCENARIOS, chosen
 from ringmaster.errors import Rejected, UsageError
 
@@ -14,6 +16,15 @@ _LONGEST_DURATION = 3600 * 10**9
 
 def _say(text: str | bytes) -> None:
     click.echo(text, err=True, nl=isinstance(text, str))
+
+
+def _publish(texts: Mapping[str, str], form: str, files: Mapping[str, Path]) -> None:
+    from ringmaster.output import replace_file
+
+    if form in texts:
+        click.echo(texts[form])
+    for kind, path in files.items():
+        replace_file(path, f"{texts[kind]}\n".encode())
 
 
 _timeout = click.option(
@@ -48,6 +59,10 @@ _serial = click.option(
     callback=options.nanoseconds,
     help="Of each scenario, in the machine's time.  [default: 250ms, or two of the longest period]",
 )
+@click.option(
+    "--json", "json_file", type=options.ANY_FILE, help="Also write the JSON to this file."
+)
+@click.option("--junit", "junit_file", type=options.ANY_FILE, help="Also write JUnit to this file.")
 @click.option("--force", is_flag=True, help="Drill even if `check` finds too little time.")
 @click.option("--verbose", is_flag=True, help="Show both consoles on standard error.")
 @_timeout
@@ -58,6 +73,7 @@ _serial = click.option(
     help="The folder to build in.  [default: build/NAME[-VARIANT].drill]",
 )
 @options.lock
+@options.with_kas
 @_serial
 @click.option("--linux-serial", "linux_port", metavar="PORT", help="Where Linux's console is, too.")
 def drill(
@@ -66,11 +82,15 @@ def drill(
     form: str,
     names: tuple[str, ...],
     duration: int | None,
+    json_file: Path | None,
+    junit_file: Path | None,
     force: bool,
     verbose: bool,
     timeout: float | None,
     output: Path | None,
     lock: Path | None,
+    uses_kas: bool,
+    kas_configs: tuple[Path, ...],
     port: str | None,
     linux_port: str | None,
 ) -> None:
@@ -86,9 +106,13 @@ def drill(
         raise click.BadParameter("it must be from 1ms to 3600s", param_hint="--duration")
     if linux_port and not port:
         raise click.UsageError("--linux-serial needs --serial")
+    kas = options.chosen_kas(uses_kas, kas_configs)
+    files = {kind: path for kind, path in (("json", json_file), ("junit", junit_file)) if path}
+    for path in (path for path in files.values() if not path.parent.is_dir()):
+        raise UsageError(visible(f"there is no folder {path.parent} to write {path.name} in"))
     try:
         plan = options.accepted_plan(file, variant, force)
-        script = write_script(plan, chosen(names), duration)
+        script = write_script(plan, chosen(names), duration, is_yocto=bool(kas))
         with opened(plan.board, port, linux_port, _say) as link:
             measured = measure(
                 plan,
@@ -99,14 +123,18 @@ def drill(
                 announce=lambda name: _say(f"scenario {name}"),
                 timeout=timeout,
                 link=link,
+                kas=kas,
             )
     except Rejected as rejection:
-        if form in FORMATS:
-            click.echo(FORMATS[form](None, rejection.diagnostics))
+        _publish(
+            {kind: write(None, rejection.diagnostics) for kind, write in FORMATS.items()},
+            form,
+            files,
+        )
         raise
     drilled = judge(plan, script, measured)
-    text = FORMATS[form](drilled) if form in FORMATS else as_text(drilled)
-    click.echo(stamped(text, plan) if form == "json" else text)
+    texts = {kind: write(drilled) for kind, write in FORMATS.items()}
+    _publish(texts | {"json": stamped(texts["json"], plan), "text": as_text(drilled)}, form, files)
     sys.exit(0 if drilled.ok else 1)
 
 
@@ -116,7 +144,16 @@ def drill(
 @options.output_format("text", "json")
 @_serial
 @_timeout
-def calibrate(board: str, write: bool, form: str, port: str | None, timeout: float | None) -> None:
+@options.with_kas
+def calibrate(
+    board: str,
+    write: bool,
+    form: str,
+    port: str | None,
+    timeout: float | None,
+    uses_kas: bool,
+    kas_configs: tuple[Path, ...],
+) -> None:
     """Measure a board's overheads, and fail if its file allows less.
 
     BOARD is a built-in board, a board file, or a description that names one.
@@ -130,8 +167,11 @@ def calibrate(board: str, write: bool, form: str, port: str | None, timeout: flo
     if write and path.parent == DATA / "boards" and path != Path(board).resolve():
         hint = f"copy it with `ringmaster board show {found.name} > board.yaml`, and calibrate that"
         raise UsageError(f"{found.name} is built in", hint)
+    kas = options.chosen_kas(uses_kas, kas_configs)
     with opened(found, port, None, _say) as link:
-        result = calibrated(path, found, lambda what: _say(f"measuring with {what}"), link, timeout)
+        result = calibrated(
+            path, found, lambda what: _say(f"measuring with {what}"), link, timeout, kas
+        )
     click.echo(result.as_json() if form == "json" else result.as_text())
     if write:
         write_overheads(path, result.proposed)

@@ -12,9 +12,10 @@ from typing import NoReturn
 
 from ringmaster.build.headers import header_hint
 from ringmaster.build.host import cache_folder, plain_environment, require, supervised
-from ringmaster.build.inputs import obtain_mbedtls
+from ringmaster.build.inputs import obtain_inputs
 from ringmaster.build.mbedtls import mbedtls_for_this_machine
 from ringmaster.build.musl import sdk_sources
+from ringmaster.build.packages import MBEDTLS
 from ringmaster.diagnostics import visible
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, claim
@@ -71,7 +72,7 @@ def _library_variables(enclave: EnclavePlan, lock_path: Path | None) -> list[str
     if "mbedtls" not in enclave.libraries:
         return []
     cache = cache_folder()
-    built = mbedtls_for_this_machine(cache, obtain_mbedtls(cache, lock_path))
+    built = mbedtls_for_this_machine(cache, obtain_inputs(cache, lock_path, [MBEDTLS]))
     return [f"CPPFLAGS=-isystem {built}/include", f"LDLIBS=-L{built}/lib {enclave.link_options}"]
 
 

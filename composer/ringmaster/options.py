@@ -15,6 +15,7 @@ from ringmaster.errors import UsageError
 from ringmaster.model.units import DURATION, NANOSECONDS, BadValue
 
 if TYPE_CHECKING:
+    from ringmaster.build.yocto import Kas
     from ringmaster.plan import EnclavePlan, Plan
 
 DEFAULT_FILE = "system.yaml"
@@ -67,6 +68,29 @@ lock = click.option(
     type=ANY_FILE,
     help="The lock file to honour or write.  [default: FILE, ending in .lock]",
 )
+
+
+def with_kas(command: Callable[..., None]) -> Callable[..., None]:
+    switch = click.option(
+        "--kas", "uses_kas", is_flag=True, help="Build with `kas build`, and boot Yocto's image."
+    )
+    configs = click.option(
+        "--kas-config",
+        "kas_configs",
+        metavar="FILE",
+        type=FILE,
+        multiple=True,
+        help="A kas file to merge over the output's. It implies --kas.",
+    )
+    return switch(configs(command))
+
+
+def chosen_kas(uses_kas: bool, configs: tuple[Path, ...]) -> Kas | None:
+    from ringmaster.build.yocto import Kas
+
+    if unfit := [path for path in configs if ":" in str(path.absolute())]:
+        raise UsageError(visible(f"kas would split {unfit[0].absolute()} at its colon"), "move it")
+    return Kas(configs) if uses_kas or configs else None
 
 
 def building(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,7 +13,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,9 @@ class File:
     content: bytes | Path
     """The bytes, or a large file to copy."""
     executable: bool = False
+
+    def read(self) -> bytes:
+        return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
 
     def matches(self, path: Path) -> bool:
         if path.is_symlink() or not path.is_file():
@@ -188,6 +191,15 @@ def claim(path: Path) -> Iterator[OutputFolder]:
             # Marks it at once, so that it stays ours if a lock file lands here and the build fails.
             output.publish({})
         yield output
+
+
+def claim_argument(path: Path) -> AbstractContextManager[OutputFolder]:
+    """As `claim`, for a command that has no -o to suggest."""
+    try:
+        OutputFolder(path)
+    except UsageError as refusal:
+        raise UsageError(str(refusal), "name a new or empty folder") from None
+    return claim(path)
 
 
 def _manifest(names: set[str]) -> File:

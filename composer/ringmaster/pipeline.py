@@ -1,19 +1,20 @@
-"""A CI pipeline that checks a description and builds each of its variants."""
+"""A CI pipeline that checks a description, and builds and drills each of its variants."""
 
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ringmaster.compose import repository_root
 from ringmaster.errors import Rejected, UsageError
 from ringmaster.load.includes import path_named_by
-from ringmaster.model.project import slug
+from ringmaster.model.project import Project, slug
 from ringmaster.output import replace_file
 from ringmaster.render.templates import render
 from ringmaster.rules import Verdict
+from ringmaster.rules.linked import programs_have_sources
 
 Provider = Literal["github", "gitlab"]
 
@@ -27,39 +28,68 @@ class Job:
     variant: str
     slug: str
     signed: bool
+    is_quick: bool
+    """Whether the quick build has every enclave's program."""
+    is_emulated: bool
+
+    @property
+    def remarks(self) -> str:
+        """What its jobs depend on, so that the check job notices a change."""
+        facts = {
+            "signed": self.signed,
+            "kas only": not self.is_quick,
+            "no drill": not self.is_emulated,
+        }
+        return ", ".join(fact for fact in facts if facts[fact])
+
+
+class Runners(NamedTuple):
+    """The labels of each kind. With none, the provider's template has a default."""
+
+    yocto: Sequence[str] = ()
+    signing: Sequence[str] = ()
+    quick: Sequence[str] = ()
+
+
+_RUNNER_OPTIONS = ("--runner", "--signing-runner", "--quick-runner")
 
 
 def render_pipeline(
-    verdict: Verdict,
-    provider: Provider | None,
-    runners: Sequence[str] = (),
-    output: Path | None = None,
+    verdict: Verdict, provider: Provider | None, runners: Runners, output: Path | None = None
 ) -> bytes:
     provider = _provider(provider, output)
     if not verdict.ok or not verdict.project:
         raise Rejected(verdict.diagnostics)
-    if unfit := [label for label in runners if not re.fullmatch(r"\w[\w .:/+-]*", label)]:
-        raise UsageError(f"{unfit[0]!r} can't be a runner's label", "use letters, digits and `_.-`")
-    jobs = [
-        Job(name, slug(name), each.project.system.signed)
-        for name, each in verdict.products.items()
-        if each.project
-    ]
+    runners = Runners._make(list(dict.fromkeys(labels)) for labels in runners)
+    for label in (label for labels in runners for label in labels):
+        if not re.fullmatch(r"\w[\w .:/+-]*", label):
+            raise UsageError(
+                f"{label!r} can't be a runner's label", "use letters, digits and `_.-`"
+            )
+    jobs = [_job(name, each.project) for name, each in verdict.products.items() if each.project]
     root = _root_of(verdict.project.path)
     file = _quoted(_from(root, verdict.project.path))
     command = ["ringmaster ci", file, "--provider", provider]
-    command += (f"--runner {_quoted(label)}" for label in runners)
+    for option, labels in zip(_RUNNER_OPTIONS, runners, strict=True):
+        command += (f"{option} {_quoted(label)}" for label in labels)
     if output and _real(output).is_relative_to(root):
         command += ["-o", _quoted(_from(root, output))]
     return render(
         f"ci/{provider}.yml",
         heading=_FIRST_LINE.decode(),
         name=verdict.project.system.name,
+        slug=slug(verdict.project.system.name),
         file=file,
+        lock=_quoted(_from(root, verdict.project.path.with_suffix(".lock"))),
         command=" ".join(command),
         jobs=jobs,
-        runners=list(dict.fromkeys(runners)),
+        runners=runners,
     )
+
+
+def _job(variant: str, project: Project) -> Job:
+    is_quick = not any(programs_have_sources(project))
+    return Job(variant, slug(variant), project.system.signed, is_quick, bool(project.board.qemu))
 
 
 def paths_that_runners_lack(verdict: Verdict) -> list[str]:

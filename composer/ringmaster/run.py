@@ -95,7 +95,6 @@ def boot(
             supervised(
                 command,
                 cwd=image.flash.parent,
-                env=_qemu_environment(image),
                 pass_fds=descriptors,
                 stderr=subprocess.PIPE,
                 start_new_session=True,
@@ -116,24 +115,41 @@ def require_emulator(board: Board, otherwise: str = "`ringmaster build` makes it
 def qemu_command(board: Board, image: Image, clock: Clock, repeatable: bool = False) -> list[str]:
     """To be run in the image's folder, whose path QEMU's option syntax might not survive."""
     assert board.qemu
-    kernel, initramfs, linux = image.kernel.name, image.initramfs.name, board.linux
-    initrd = f"initrd={linux.initramfs_address:#x},{image.initramfs.stat().st_size}"
-    # When every core halts, QEMU's threads race to move the clock on, so Linux must never halt.
-    ours = [f"console={linux.console} quiet nokaslr", initrd, *["nohlt"] * repeatable]
+    root_arguments, root_options = _root_file_system(board, image)
+    ours = [f"console={board.linux.console} quiet nokaslr", root_arguments]
+    if repeatable:
+        # When every core halts, QEMU's threads race to move the clock on, so Linux must never halt.
+        ours.append("nohlt")
     arguments = " ".join([*ours, *image.kernel_args])
     machine = f"{board.qemu.machine},secure=on,gic-version={board.gic.version}"
     # With ACPI, the machine lacks the GPIO bank that the bus leaves open.
     machine += ",virtualization=on,acpi=off" * (board.isolation == "stage2")
     return [
-        *(str(_qemu_program(image)), "-nodefaults", "-no-user-config", "-no-reboot"),
+        *(*image.inputs.qemu, "-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none", "-nic", "none", *("-seed", "1") * repeatable),
         *("-machine", machine, "-cpu", board.qemu.cpu, "-smp", str(board.cores)),
         *("-m", f"{board.memory.span}B", *_clock_options(board.qemu, clock)),
         # With -bios, -kernel loads nothing. It only lets -append reach the device tree.
-        *("-bios", f"./{image.flash.name}", "-kernel", kernel, "-append", arguments),
-        *("-device", f"loader,force-raw=on,addr={linux.kernel_address:#x},file={kernel}"),
-        *("-device", f"loader,force-raw=on,addr={linux.initramfs_address:#x},file={initramfs}"),
+        *("-bios", f"./{image.flash.name}", "-kernel", image.kernel.name, "-append", arguments),
+        *(() if image.is_kernel_in_flash else _loader(image.kernel, board.linux.kernel_address)),
+        *root_options,
     ]
+
+
+def _root_file_system(board: Board, image: Image) -> tuple[str, list[str]]:
+    """Linux's arguments, and QEMU's options."""
+    if image.initramfs:
+        address = board.linux.initramfs_address
+        argument = f"initrd={address:#x},{image.initramfs.stat().st_size}"
+        return argument, _loader(image.initramfs, address)
+    assert image.disk
+    # What Linux writes is thrown away, so the file stays as it will be shipped.
+    drive = f"if=none,id=disk,format=raw,snapshot=on,file=./{image.disk.name}"
+    return "root=/dev/vda1 rootwait", ["-drive", drive, "-device", "virtio-blk-pci,drive=disk"]
+
+
+def _loader(file: Path, address: int) -> list[str]:
+    return ["-device", f"loader,force-raw=on,addr={address:#x},file={file.name}"]
 
 
 def _clock_options(qemu: Qemu, clock: Clock) -> list[str]:
@@ -148,14 +164,6 @@ def _clock_options(qemu: Qemu, clock: Clock) -> list[str]:
         *("-netdev", "hubport,id=unplugged,hubid=0"),
         *("-object", f"filter-buffer,id=pace,netdev=unplugged,interval={qemu.round // 1000}"),
     ]
-
-
-def _qemu_program(image: Image) -> Path:
-    return image.inputs.folders["qemu"] / "usr/bin/qemu-system-aarch64"
-
-
-def _qemu_environment(image: Image) -> dict[str, str]:
-    return {**os.environ, "QEMU_MODULE_DIR": str(image.inputs.folders["qemu"])}
 
 
 def _serial_options(descriptors: list[int]) -> list[str]:
@@ -195,9 +203,6 @@ def _watch(
 
 def _why_it_stopped(qemu: subprocess.Popen[bytes]) -> RingmasterError:
     complaint = qemu.communicate()[1].decode(errors="replace").strip()
-    if "error while loading shared libraries" in complaint:
-        # Debian 12's QEMU depends on the same libraries as the backport in the cache.
-        return UsageError(complaint, "sudo apt-get install qemu-system-arm")
     if qemu.returncode == 0:
         return RingmasterError("the machine has powered off or reset")
     return RingmasterError(f"QEMU failed with status {qemu.returncode}: {complaint}")

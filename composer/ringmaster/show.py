@@ -31,7 +31,12 @@ _NUMBER_KEYS = (
     *("format", "core", "priority", "depth", "per_job", "min", "max"),
     *("write", "read", "wait", "value", "mask", "bit"),
 )
-_TRUTHS = (("signed",), ("enclaves", "*", "attest"), ("channels", "*", "may_fill"))
+_TRUTHS = (
+    ("signed",),
+    ("linux", "read_only"),
+    ("enclaves", "*", "attest"),
+    ("channels", "*", "may_fill"),
+)
 
 _BUS = ("buses", "*")
 _SECTIONS: dict[Place, type[Section]] = {

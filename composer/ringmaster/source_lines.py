@@ -18,12 +18,13 @@ _FAULT = re.compile(
 )
 _INSTRUCTION = 4
 _MUSL_BUILD = "./musl/work/"
-_LIBRARIES = ("./ringmaster/", _MUSL_BUILD)
+_LIBRARIES = ("./ringmaster/", _MUSL_BUILD, "/usr/src/debug/ringmaster-")
 
 
 class SourceLines:
     def __init__(self, plan: Plan, image: Image) -> None:
-        self._plan, self._folder = plan, image.flash.parent / "enclaves"
+        self._plan, self._folder = plan, image.symbols / "enclaves"
+        self._environment = image.inputs.environment
         self._enclaves = {enclave.name: enclave for enclave in plan.enclaves}
         self._known: dict[tuple[str, int, int], str] = {}
 
@@ -52,8 +53,9 @@ class SourceLines:
     def _place(self, enclave: EnclavePlan, address: int) -> tuple[str, bool]:
         program = self._folder / f"{enclave.slug}.elf"
         command = [f"{CROSS}addr2line", "--functions", "--exe", str(program), f"{address:#x}"]
-        answer = os.fsdecode(subprocess.run(command, capture_output=True, check=False).stdout)
-        if not (found := re.match(r"(.*)\n(.*):([1-9]\d*)", answer, re.DOTALL)):
+        answer = subprocess.run(command, env=self._environment, capture_output=True, check=False)
+        found = re.match(r"(.*)\n(.*):([1-9]\d*)", os.fsdecode(answer.stdout), re.DOTALL)
+        if not found:
             return "", False
         function, file, line = found.groups()
         _, is_copy, copy = file.partition(sources_of(self._plan, enclave))

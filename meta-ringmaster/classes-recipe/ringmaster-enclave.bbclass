@@ -28,4 +28,5 @@ do_compile() {
 do_install() {
     oe_runmake install DESTDIR=${D} enclavedir=${RINGMASTER_ENCLAVE_DIR} \
         MEMORY=${RINGMASTER_ENCLAVE_MEMORY}
+    install -D -m 644 -t ${D}${RINGMASTER_SYMBOLS_DIR} ${B}/${RINGMASTER_ENCLAVE}.elf
 }

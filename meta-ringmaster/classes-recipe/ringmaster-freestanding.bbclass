@@ -12,6 +12,9 @@ SECURITY_CFLAGS = ""
 SECURITY_LDFLAGS = ""
 INHIBIT_SYSROOT_STRIP = "1"
 
+# The secure OS switches on neither pointer authentication nor BTI, so these would only cost time.
+TUNE_CCARGS:remove = "-mbranch-protection=standard"
+
 EXTRA_OEMAKE += "O=${B}"
 
 SYSROOT_DIRS += "${RINGMASTER_SDK_DIR}"

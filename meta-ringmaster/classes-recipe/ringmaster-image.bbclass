@@ -1,9 +1,9 @@
 # An image that can serve Ringmaster enclaves. A system's own adds launchers, packages and files.
 
-IMAGE_INSTALL = "packagegroup-core-boot ringmaster-module ringmaster-proxy ${CORE_IMAGE_EXTRA_INSTALL}"
+IMAGE_INSTALL = "packagegroup-core-boot ringmaster-firmware ringmaster-module ringmaster-proxy ${CORE_IMAGE_EXTRA_INSTALL}"
 IMAGE_LINGUAS = ""
 
-inherit core-image
+inherit core-image ringmaster-read-only
 
 COMPATIBLE_MACHINE = "^ringmaster$"
 

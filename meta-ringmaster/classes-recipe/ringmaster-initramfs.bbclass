@@ -4,6 +4,10 @@
 RINGMASTER_INITRAMFS_ADDRESS ??= ""
 RINGMASTER_INITRAMFS_ROOM ??= ""
 
+# Its files are in RAM, and there is no partition for /var/lib.
+# nooelint: oelint.vars.outofcontext - only images inherit this
+IMAGE_FEATURES:remove = "read-only-rootfs"
+
 RINGMASTER_INITRAMFS = "${IMAGE_LINK_NAME}.cpio.gz"
 
 IMAGE_FSTYPES:append:rpi = " cpio.gz"

@@ -2,6 +2,7 @@
 # system takes, and adds their users.
 
 RINGMASTER_LAUNCHERS ??= ""
+# NAME:ID for each user, and its group
 RINGMASTER_USERS ??= ""
 
 DEPENDS += "update-rc.d-native"
@@ -16,8 +17,12 @@ INHIBIT_DEFAULT_DEPS = "1"
 
 SYSTEMD_SERVICE:${PN} = "${@' '.join(name + '.service' for name in d.getVar('RINGMASTER_LAUNCHERS').split())}"
 
+def ringmaster_for_each_user(d, options):
+    return "; ".join(options.format(*user.split(":")) for user in d.getVar("RINGMASTER_USERS").split())
+
 USERADD_PACKAGES = "${PN}"
-USERADD_PARAM:${PN} = "${@'; '.join('--system --user-group --no-create-home --home-dir / --shell /bin/false ' + user for user in d.getVar('RINGMASTER_USERS').split())}"
+GROUPADD_PARAM:${PN} = "${@ringmaster_for_each_user(d, '--gid {1} {0}')}"
+USERADD_PARAM:${PN} = "${@ringmaster_for_each_user(d, '--system --uid {1} --gid {0} --no-log-init --no-create-home --home-dir / --shell /bin/false {0}')}"
 
 RINGMASTER_HAS_UNITS = "${@bb.utils.contains('DISTRO_FEATURES', 'systemd', 'true', 'false', d)}"
 

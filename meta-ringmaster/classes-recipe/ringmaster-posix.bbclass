@@ -14,3 +14,6 @@ CPP:class-target = "${CC} -E"
 EXTRA_OECONF:append = " --host=${HOST_ARCH}-linux-musl CONFIG_SITE=/dev/null"
 SECURITY_CFLAGS = ""
 SECURITY_LDFLAGS = ""
+
+# The secure OS switches on neither pointer authentication nor BTI, so these would only cost time.
+TUNE_CCARGS:remove = "-mbranch-protection=standard"

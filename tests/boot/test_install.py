@@ -1,7 +1,6 @@
 """Installed outside the checkout, and run without root."""
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tutorial
-from support import ROOT, snapshot
+from support import copy_of_the_repository, snapshot
 
 NOBODY = 65534
 # Unlike a Python in root's home, every user can run this one.
@@ -26,17 +25,7 @@ def home():
 
 @pytest.fixture(scope="module")
 def repository(home):
-    """The working tree as one commit, so that uncommitted changes are tested too."""
-    copy = home / "repository"
-    listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
-        if (ROOT / name).is_file():
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, copy / name)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "test"]):
-        subprocess.run(["git", *command], cwd=copy, check=True)
-    return copy
+    return copy_of_the_repository(home / "repository")
 
 
 def install(home, name, requirement, *options):

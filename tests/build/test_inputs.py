@@ -9,6 +9,7 @@ import pytest
 
 from ringmaster.build.host import cache_folder
 from ringmaster.build.inputs import obtain_inputs
+from ringmaster.build.packages import INPUTS
 from ringmaster.errors import RingmasterError
 
 
@@ -41,9 +42,11 @@ def edit_busybox(lock, **changes):
 
 
 def test_the_lock_has_versions_and_hashes_but_no_place(lock):
-    pins = [pin for each in json.loads(lock.read_text())["inputs"].values() for pin in each]
+    inputs = json.loads(lock.read_text())["inputs"]
+    pins = [pin for each in inputs.values() for pin in each]
 
-    assert len(pins) == 11
+    assert inputs.keys() == INPUTS.keys() - {"raspi-firmware"}
+    assert "libc6" not in {pin["package"] for pin in pins}
     assert all(pin["version"] and len(pin["sha256"]) == 64 for pin in pins)
     assert "/" not in lock.read_text()
 
@@ -56,9 +59,10 @@ def test_a_warm_cache_needs_no_mirror(lock, cache, offline):
     assert lock.read_bytes() == before
 
 
-def test_an_old_lock_gains_mbedtls_and_keeps_the_rest(lock):
+def test_an_old_lock_gains_what_it_lacks_and_keeps_the_rest(lock):
+    later = ("mbedtls", "tools", "compiler", "qemu-libraries")
     whole = json.loads(lock.read_text())
-    older = {name: pins for name, pins in whole["inputs"].items() if name != "mbedtls"}
+    older = {name: pins for name, pins in whole["inputs"].items() if name not in later}
     lock.write_text(json.dumps(whole | {"inputs": older}))
 
     inputs = obtain_inputs(cache_folder(), lock)
@@ -75,7 +79,7 @@ def test_an_old_lock_gains_musl_only_for_a_system_that_needs_it(lock):
     assert "musl" not in obtain_inputs(cache_folder(), lock).folders
     assert json.loads(lock.read_text()) == older
 
-    musl = obtain_inputs(cache_folder(), lock, posix=True).folders["musl"]
+    musl = obtain_inputs(cache_folder(), lock, ["musl"]).folders["musl"]
     assert json.loads(lock.read_text()) == whole
     # The fix of CVE-2025-26519, which upstream's 1.2.5 lacks.
     assert "if (k>4) goto ilseq;" in (musl / "src/locale/iconv.c").read_text()
@@ -98,7 +102,7 @@ def test_a_cold_cache_offline_says_what_to_set(offline, tmp_path):
 
 
 def test_an_unsigned_mirror_is_refused(tmp_path, monkeypatch):
-    for suite in ("bookworm-backports", "trixie"):
+    for suite in ("bookworm", "bookworm-backports", "trixie"):
         folder = tmp_path / "mirror/dists" / suite
         folder.mkdir(parents=True)
         empty = hashlib.sha256().hexdigest()

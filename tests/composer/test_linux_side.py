@@ -336,7 +336,7 @@ def test_layers_repositories_and_packages_reach_yocto(things):
         "url": URL,
         "commit": COMMIT,
         "path": "kas-repos/x",
-        "layers": {".": None},
+        "layers": {".": {"prio": 94}},
     }
     assert 'INIT_MANAGER ?= "mdev-busybox"' in config["local_conf_header"]["ringmaster"]
     assert 'IMAGE_INSTALL += "strace libstdc++"' in image

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import yaml
 
-from support import EXAMPLES, TOOLS, enclave, ringmaster, write_system
+from support import EXAMPLES, PI_LINUX, TOOLS, enclave, ringmaster, write_system
 
 FILE = "it's $HOME/systems/product-line.yaml"
 PIPELINES = {"github": ".github/workflows/images.yml", "gitlab": ".gitlab-ci.yml"}
@@ -16,12 +16,14 @@ SIGNED = {"base": False, "lite": False, "pro": False, "certified": True}
 
 FAKE_KAS = """#!/bin/sh
 set -e
-images=$KAS_WORK_DIR/build/tmp/deploy/images/machine
-mkdir -p "$images"
+images=${TMPDIR:-$KAS_WORK_DIR/build/tmp}/deploy/images/machine
+mkdir -p "$images/ringmaster-secure-os"
 echo "$DL_DIR $SSTATE_DIR $BB_HASHSERVE" >"$images/real.bin"
-ln -s real.bin "$images/$FIRMWARE"
+ln -sf real.bin "$images/$FIRMWARE"
+ln -sf real.bin "$images/Image"
 (IFS=:; cat $2) >"$images/image.rootfs.wic"
 """
+SHARED = {"YOCTO_CACHE": "/c", "YOCTO_HASHSERV": "unix:///h", "BB_HASHSERVE": "runners-own"}
 
 
 @pytest.fixture
@@ -40,13 +42,13 @@ def write(project, provider, *options):
     return yaml.safe_load(output.read_text())
 
 
-def scripts(pipeline):
-    """Those of the check job and of an image job, each after the one that installs the tools."""
+def scripts(pipeline, kind):
+    """A job's, after those that install the tools."""
     if "jobs" in pipeline:
-        jobs = [[s["run"] for s in job["steps"] if "run" in s] for job in pipeline["jobs"].values()]
-    else:
-        jobs = [job["script"] for job in pipeline.values() if "script" in job]
-    return [job[1:] for job in jobs][:2]
+        return [step["run"] for step in pipeline["jobs"][kind]["steps"] if "run" in step][1:]
+    return next(
+        job["script"] for name, job in pipeline.items() if name.lstrip(".").startswith(kind)
+    )
 
 
 def run(script, project, **variables):
@@ -64,15 +66,19 @@ def validate(project, kind, provider):
 def test_githubs_validators_accept_a_job_for_each_variant(project, runners):
     jobs = write(project, "github", *runners)["jobs"]
 
+    (project / ".github/actionlint.yaml").write_text("self-hosted-runner: {labels: [protected]}")
     subprocess.run([TOOLS / "actionlint"], cwd=project, check=True)
     validate(project, "vendor.github-workflows", "github")
     assert {
-        each["variant"]: "FIRMWARE_KEY" in str(job)
+        each["variant"]: "secrets.FIRMWARE_KEY" in str(job)
         for job in (jobs["image"], jobs["signed-image"])
         for each in job["strategy"]["matrix"]["include"]
     } == SIGNED
     assert "github.ref_protected" in jobs["signed-image"]["if"]
     assert jobs["image"]["runs-on"] == (runners[1::2] or ["self-hosted"])
+    assert jobs["signed-image"]["runs-on"] == ["self-hosted", "protected"]
+    assert [each["variant"] for each in jobs["quick"]["strategy"]["matrix"]["include"]] == [*SIGNED]
+    assert ("if" in jobs["quick"], jobs["quick"]["runs-on"]) == (False, ["ubuntu-latest"])
     assert any("upload-sarif" in step.get("uses", "") for step in jobs["check"]["steps"])
 
 
@@ -81,15 +87,18 @@ def test_gitlabs_schema_accepts_a_job_for_each_variant(project, runners):
     pipeline = write(project, "gitlab", *runners)
 
     validate(project, "vendor.gitlab-ci", "gitlab")
-    variables = [job["variables"] for job in pipeline.values() if "extends" in job]
-    assert {each["VARIANT"]: each["SIGNED"] == "true" for each in variables} == SIGNED
-    assert pipeline[".image product-line"].get("tags", []) == runners[1:]
+    for kind in ("quick", "image"):
+        variables = [job["variables"] for name, job in pipeline.items() if name.startswith(kind)]
+        assert {each["VARIANT"]: each["SIGNED"] == "true" for each in variables} == SIGNED
+    assert pipeline["image product-line lite"].get("tags", []) == runners[1:]
+    assert pipeline["image product-line certified"]["tags"] == ["protected"]
+    assert "tags" not in pipeline[".hosted product-line"]
     assert pipeline["check product-line"]["artifacts"]["reports"] == {"sarif": "ringmaster.sarif"}
 
 
 @pytest.mark.parametrize("provider", PIPELINES)
 def test_the_check_job_fails_on_a_fault_or_a_variant_without_a_job(project, provider):
-    (check, is_current), _ = scripts(write(project, provider))
+    check, is_current = scripts(write(project, provider), "check")
     assert (run(check, project).returncode, run(is_current, project).returncode) == (0, 0)
 
     with (project / FILE).open("a") as file:
@@ -103,28 +112,56 @@ def test_the_check_job_fails_on_a_fault_or_a_variant_without_a_job(project, prov
     assert finding["ruleId"] == "unknown-board"
 
 
-@pytest.mark.parametrize("firmware", ["flash.bin", "armstub.bin"])
-@pytest.mark.parametrize("provider", PIPELINES)
-def test_an_image_job_builds_its_variant_on_the_shared_caches(project, provider, firmware):
-    _, (*_, build) = scripts(write(project, provider))
+@pytest.fixture(params=PIPELINES)
+def build_image(project, request):
+    *_, script = scripts(write(project, request.param), "image")
     (project / "bin").mkdir()
     (project / "bin/kas").write_text(FAKE_KAS)
     (project / "bin/kas").chmod(0o755)
+    usual = {"VARIANT": "lite", "SIGNED": "false", "EMULATED": "false", "FIRMWARE": "flash.bin"}
+    usual |= {"TMPDIR": str(project), "FIRMWARE_KEY": "key.pem"}
+    return lambda **variables: run(script, project, **usual | SHARED | variables)
 
-    unset = run(build, project, VARIANT="lite", YOCTO_CACHE="", YOCTO_HASHSERV="")
-    shared = {"YOCTO_CACHE": "/c", "YOCTO_HASHSERV": "unix:///h"}
-    result = run(build, project, VARIANT="lite", FIRMWARE=firmware, **shared)
+
+def test_a_signed_image_takes_nothing_from_the_caches_that_any_branch_writes(project, build_image):
+    def caches(**variables):
+        assert build_image(SIGNED="true", **variables).returncode == 0
+        return (project / "ringmaster-images/flash.bin").read_text().split()
+
+    own = f"{project}/ringmaster-kas/cache"
+    assert caches() == [f"{own}/downloads", f"{own}/sstate"]
+    assert caches(YOCTO_SIGNED_CACHE="/cs") == ["/cs/downloads", "/cs/sstate"]
+    for inside in ("/c", "/c/signed", "/x/../c/"):
+        assert build_image(SIGNED="true", YOCTO_SIGNED_CACHE=inside).returncode == 1
+
+
+def test_a_variant_that_only_kas_can_build_or_no_emulator_run_says_so(project):
+    by_recipe = {"enclaves": {"b": enclave(recipe="my-loop") | {"source": None}}}
+    variants = {"own": by_recipe, "pi": {"board": "raspberrypi4", "linux": PI_LINUX}}
+
+    text = ringmaster("ci", write_system(project, {}, variants=variants), cwd=project).stdout
+
+    jobs = yaml.safe_load(text)["jobs"]["quick"]["strategy"]["matrix"]["include"]
+    assert "# Builds: base own (kas only) pi (no drill)\n" in text
+    assert [(job["quick"], job["emulated"]) for job in jobs] == [(1, 1), (0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize("firmware", ["flash-unsigned.bin", "armstub.bin"])
+def test_an_image_job_builds_its_variant_on_the_shared_caches(project, build_image, firmware):
+    unset = build_image(YOCTO_HASHSERV="")
+    result = build_image(FIRMWARE=firmware)
 
     images = project / "ringmaster-images"
-    assert (unset.returncode, b"YOCTO_CACHE" in unset.stderr, result.returncode) == (1, True, 0)
+    assert (unset.returncode, b"YOCTO_HASHSERV" in unset.stderr, result.returncode) == (1, True, 0)
     assert (images / firmware).read_text() == "/c/downloads /c/sstate unix:///h\n"
+    assert ((images / "Image").is_file(), (images / "ringmaster-secure-os").is_dir()) == (1, 1)
     assert "target: ringmaster-product-line-lite-image" in (images / "image.rootfs.wic").read_text()
     assert "rm_work" in (images / "image.rootfs.wic").read_text()
 
 
 @pytest.mark.parametrize("provider", PIPELINES)
 def test_the_command_at_the_top_writes_the_same_pipeline(project, provider):
-    write(project, provider, "--runner", "big one")
+    write(project, provider, "--runner", "big one", "--signing-runner=s", "--quick-runner=q")
     file = project / PIPELINES[provider]
     text = file.read_text()
     file.unlink()

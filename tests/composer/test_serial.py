@@ -8,6 +8,7 @@ import pytest
 
 from ringmaster import rules
 from ringmaster.build.image import Image
+from ringmaster.build.inputs import Inputs
 from ringmaster.drill import measure as measuring
 from ringmaster.drill.judge import judge
 from ringmaster.drill.scenarios import chosen
@@ -33,7 +34,7 @@ def ending():
 
 @pytest.fixture
 def drilled(monkeypatch, tmp_path):
-    image = Image(*[tmp_path / "armstub.bin"] * 3, None, card=Path("sdcard.img"))
+    image = Image(*[tmp_path / "armstub.bin"] * 3, Inputs({}), tmp_path, card=Path("sdcard.img"))
     monkeypatch.setattr(measuring, "build_drill_image", lambda *_: image)
     plan = make_plan(rules.check(PENDULUM, "pi4"))
     script = write_script(plan, chosen(["load"]), None)

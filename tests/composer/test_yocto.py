@@ -1,15 +1,14 @@
 """The layers and kas files, held against kas, oelint-adv and BitBake's parser, all offline."""
 
-import os
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
+from kas_support import kas, layers_that_bitbake_sees, repository
 from ringmaster import rules
 from ringmaster.rules.contents import PINNED_REPOS
 from support import (
@@ -36,39 +35,9 @@ DELIVERING = {
     "plain": enclave(runtime="posix", memory="128KiB", libraries=["mbedtls"]),
 }
 
-READ_BBLAYERS = """
-import sys, unittest.mock
-# Its package lacks the hash server, which no parser uses.
-sys.modules["hashserv"] = sys.modules["hashserv.client"] = unittest.mock.Mock()
-import bb.data, bb.parse
-data = bb.data.init()
-bb.parse.init_parser(data)
-data.setVar("TOPDIR", sys.argv[1])
-print(bb.parse.handle(sys.argv[1] + "/conf/bblayers.conf", data).getVar("BBLAYERS"))
-"""
-
-
-def kas(*arguments, cwd, **environment):
-    result = subprocess.run(
-        [TOOLS / "kas", *arguments],
-        cwd=cwd,
-        env=os.environ | {"BB_NO_NETWORK": "1"} | environment,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 0, result.stderr
-    assert "WARNING" not in result.stderr
-    return result.stdout
-
 
 def dump(files, cwd):
     return yaml.safe_load(kas("dump", *OFFLINE, files, cwd=cwd))
-
-
-def repository(folder):
-    subprocess.run(["git", "init", "-q", folder], check=True)
-    return folder
 
 
 @pytest.mark.parametrize("in_repository", [False, True])
@@ -96,6 +65,7 @@ def test_each_board_has_a_fragment_and_each_repository_a_commit(tmp_path, board)
     config = dump(f"kas/{board.stem}.yml", tmp_path)
 
     own, yocto = config["repos"].pop("ringmaster"), yaml.safe_load(board.read_text())["yocto"]
+    assert all(repo.pop("path") == f"kas-repos/{name}" for name, repo in config["repos"].items())
     boards = {name: config["repos"].pop(name) for name in yocto.get("repos", ())}
     assert (config["machine"], boards) == (yocto["machine"], yocto.get("repos", {}))
     assert (ROOT / f"meta-ringmaster/conf/machine/{yocto['machine']}.conf").is_file()
@@ -103,20 +73,6 @@ def test_each_board_has_a_fragment_and_each_repository_a_commit(tmp_path, board)
     assert {name: len(repo["commit"]) for name, repo in config["repos"].items()} == dict.fromkeys(
         PINNED_REPOS, 40
     )
-
-
-def layers_that_bitbake_sees(out, work):
-    """kas writes bblayers.conf, with a stand-in for upstream, and BitBake's library reads it."""
-    upstream = work / "upstream"
-    upstream.mkdir(parents=True, exist_ok=True)
-    (upstream / "oe-init-build-env").write_text('mkdir -p "$1"\n')
-    local = {name: {"url": None, "path": str(upstream / name)} for name in PINNED_REPOS}
-    local["openembedded-core"]["path"] = str(upstream)
-    (out / "local.yml").write_text(yaml.dump({"header": {"version": 14}, "repos": local}))
-    kas("checkout", f"{out}/kas.yml:{out}/local.yml", cwd=work)
-    command = [sys.executable, "-c", READ_BBLAYERS, work / "build"]
-    layers = map(os.path.normpath, subprocess.check_output(command, text=True).split())
-    return {Path(layer) for layer in layers if not Path(layer).is_relative_to(upstream)}
 
 
 @pytest.mark.parametrize(
@@ -139,7 +95,7 @@ def test_the_output_can_move(tmp_path, start, end):
 
     layers = layers_that_bitbake_sees(tmp_path / end, work)
 
-    assert layers == {tmp_path / end / layer for layer in (*OWN_LAYERS, "meta-hello")}
+    assert layers == [tmp_path / end / layer for layer in (*OWN_LAYERS, "meta-hello")]
 
 
 def test_the_output_has_no_path_of_this_machine(tmp_path):
@@ -172,7 +128,8 @@ def test_oelint_accepts_both_layers_and_would_refuse_a_fault(tmp_path):
     for part, name in zip(parts, ("mbedtls", "proxy", "sdk"), strict=True):
         part.rename(part.with_name(f"ringmaster-{name}.bbappend"))
 
-    assert oelint(own, layers[0]) == oelint(layers[1]) == oelint(delivering) == (0, [])
+    drill = ROOT / "drill/meta-ringmaster-drill"
+    assert oelint(own, drill, layers[0]) == oelint(layers[1]) == oelint(delivering) == (0, [])
 
     recipe = next(layers[0].rglob("ringmaster-control-enclave.bb"))
     recipe.write_text(recipe.read_text().replace("ENCLAVE_SOURCE", "ENCLAVE_SORCE"))
@@ -276,13 +233,14 @@ def test_only_an_enclave_with_libraries_depends_on_their_recipes(tmp_path):
 @pytest.mark.parametrize("component", ["secure-os", "sdk/posix/mbedtls"])
 def test_a_recipe_gives_its_makefile_each_input_and_a_pinned_mbed_tls(component):
     recipe = next((ROOT / "meta-ringmaster").rglob(f"ringmaster-{Path(component).name}.bb"))
-    source = ROOT / "meta-ringmaster/classes-recipe/ringmaster-mbedtls-source.bbclass"
+    (source,) = (ROOT / "meta-ringmaster").rglob("ringmaster-mbedtls-source_*.bb")
 
     inputs = re.findall(r"^#   ([A-Z_]+) ", (ROOT / component / "Makefile").read_text(), re.M)
     given = {word.split("=")[0] for word in words_of("EXTRA_OEMAKE", recipe) if "=" in word}
     assert given == set(inputs)
-    assert re.search(rf"^inherit .*{source.stem}", recipe.read_text(), re.M)
-    assert re.fullmatch("[0-9a-f]{40}", *words_of("SRCREV_mbedtls", source))
+    assert "ringmaster-mbedtls-source" in words_of("DEPENDS", recipe)
+    assert re.fullmatch("[0-9a-f]{40}", *words_of("SRCREV", source))
+    assert words_of("SRC_URI", source)[0].endswith(";nobranch=1")
 
 
 def test_the_layers_readme_adds_each_layer_that_an_existing_tree_needs(tmp_path):

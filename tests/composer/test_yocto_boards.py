@@ -52,7 +52,7 @@ def test_kas_gets_the_boards_repository(tmp_path):
 
     pinned = board_file(PI)["yocto"]["repos"]["meta-raspberrypi"]
     assert config["repos"]["meta-raspberrypi"].items() >= pinned.items()
-    assert config["repos"]["meta-raspberrypi"]["layers"] == {".": None}
+    assert config["repos"]["meta-raspberrypi"]["layers"] == {".": {"prio": 95}}
     assert config["machine"] == "ringmaster-raspberrypi4"
 
 
@@ -65,7 +65,7 @@ def test_a_description_changes_that_repository_as_it_does_a_pinned_one(tmp_path)
         "url": board_file(PI)["yocto"]["repos"]["meta-raspberrypi"]["url"],
         "commit": COMMIT,
         "path": "kas-repos/meta-raspberrypi",
-        "layers": {".": None, "more": None},
+        "layers": {".": {"prio": 95}, "more": {"prio": 94}},
     }
     assert faults(describe(tmp_path, QEMU, repos=change)) == [("missing-key", "`url` is missing")]
     moved = describe(tmp_path, PI, repos={"meta-raspberrypi": {"branch": "master"}})

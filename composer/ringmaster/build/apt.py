@@ -5,13 +5,17 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from email.message import Message
 from pathlib import Path
+from typing import NamedTuple
 
 from ringmaster.build.host import FETCH_TOOLS, KEYRING, progress, require, supervised
 from ringmaster.build.lock import Pin
+from ringmaster.diagnostics import counted
 from ringmaster.errors import RingmasterError, UsageError
 
+OLDSTABLE = "bookworm"
 BACKPORTS = "bookworm-backports"
 STABLE = "trixie"
 HOST = "amd64"
@@ -36,14 +40,31 @@ APT::Sandbox::User "root";
 Acquire::AllowInsecureRepositories "false";
 Acquire::Languages "none";
 """
-_SOURCES = """\
-deb [arch={host},arm64 target=Packages signed-by={keyring}] {mirror} {backports} main
-deb [arch=arm64 target=Packages signed-by={keyring}] {mirror} {stable} main
-deb-src [target=Sources signed-by={keyring}] {mirror} {stable} main
-"""
-_FIRMWARE_SOURCES = """\
-deb [arch=arm64 target=Packages signed-by={keyring}] {mirror} {stable} non-free-firmware
-"""
+
+
+class Lists(NamedTuple):
+    """Some of Debian's package lists. Each set has an apt state of its own."""
+
+    name: str
+    sources: str
+
+
+_ORIGIN = f"signed-by={KEYRING}] {{mirror}}"
+TARGET_LISTS = Lists(
+    "target",
+    f"deb [arch={HOST},arm64 target=Packages {_ORIGIN} {BACKPORTS} main\n"
+    f"deb [arch=arm64 target=Packages {_ORIGIN} {STABLE} main\n"
+    f"deb-src [target=Sources {_ORIGIN} {STABLE} main\n",
+)
+HOST_LISTS = Lists(
+    "host",
+    f"deb [arch={HOST} target=Packages {_ORIGIN} {OLDSTABLE} main\n"
+    f"deb [arch={HOST} target=Packages {_ORIGIN} {BACKPORTS} main\n",
+)
+# Only those who need the Raspberry Pi's firmware need a mirror that has it.
+FIRMWARE_LISTS = Lists(
+    "firmware", f"deb [arch=arm64 target=Packages {_ORIGIN} {STABLE} non-free-firmware\n"
+)
 
 
 class Unreachable(RingmasterError):
@@ -56,8 +77,9 @@ def find_mirror() -> str:
             raise UsageError("RINGMASTER_MIRROR is not a URL", "give it as in sources.list")
         return mirror
     # Only a host that has run `apt-get update` knows which of its sources are Debian's own.
-    for which in (["Label: Debian"], ["--no-release-info", "Release: bookworm", "Component: main"]):
-        query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", *which]
+    by_name = (["--no-release-info", f"Release: {each}"] for each in (OLDSTABLE, STABLE))
+    for which in (["Label: Debian"], *by_name):
+        query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", *which, "Component: main"]
         if found := subprocess.run(
             query, capture_output=True, text=True, check=False
         ).stdout.split():
@@ -68,25 +90,26 @@ def find_mirror() -> str:
 class Archive:
     """The caller must hold the cache's lock."""
 
-    def __init__(self, state: Path) -> None:
-        self._state = state
-        self._sources = _SOURCES
+    def __init__(self, cache: Path, lists: Lists) -> None:
+        self._state = cache / "apt" / lists.name
+        self._sources = lists.sources
         self._updated = False
 
-    def of_firmware(self) -> "Archive":
-        """Its lists are kept apart, so that only those who need it need a mirror that has it."""
-        archive = Archive(self._state / "firmware")
-        archive._sources = _FIRMWARE_SOURCES
-        return archive
-
     def binary(self, package: str, architecture: str, suite: str) -> Pin:
-        record = self._record("show", f"{package}:{architecture}/{suite}")
-        return Pin(
-            package=package,
-            architecture=record["Architecture"],
-            version=record["Version"],
-            sha256=record["SHA256"],
-        )
+        return _pin_of(self._record("show", f"{package}:{architecture}/{suite}"))
+
+    def closure(self, packages: Sequence[str], suite: str = OLDSTABLE) -> list[Pin]:
+        """Those packages and all that they depend on, as apt would install them."""
+        self._update()
+        request = ["--simulate", "--no-install-recommends", "--target-release", suite, "install"]
+        steps = self._output_of("apt-get", *request, *packages).decode(errors="replace")
+        chosen = sorted(re.findall(r"^Inst (\S+) \((\S+)", steps, re.MULTILINE))
+        if not chosen:
+            raise _incomplete_mirror(f"all that {', '.join(packages)} need")
+        records = self._output_of("apt-cache", "show", *map("=".join, chosen)).strip()
+        # A version that two suites have is shown twice.
+        pins = (_pin_of(email.message_from_bytes(each)) for each in records.split(b"\n\n"))
+        return list(dict.fromkeys(pins))
 
     def source(self, package: str, part: str = "orig") -> Pin:
         """Upstream's archive or, as the part `debian`, the one with Debian's patches."""
@@ -100,17 +123,21 @@ class Archive:
         depends = self._record("show", f"{package}:{architecture}/{suite}")["Depends"]
         return next(word for word in re.split(r"[ ,]+", depends) if word.startswith(prefix))
 
-    def download(self, pin: Pin, folder: Path) -> None:
+    def download(self, pins: Sequence[Pin], folder: Path) -> None:
+        """They are all binary packages, or all of one source package."""
         self._update()
-        if pin.architecture == "source":
-            request = ["source", "--download-only", "--only-source", f"{pin.package}={pin.version}"]
-        else:
-            request = ["download", f"{pin.package}:{pin.architecture}={pin.version}"]
+        first, others = pins[0], len(set(map(str, pins))) - 1
+        what = f"{first} and {counted(others, 'more package')}" if others else str(first)
+        progress(f"fetching {what}")
+        request = ["download", *(f"{p.package}:{p.architecture}={p.version}" for p in pins)]
+        if first.architecture == "source":
+            request = ["source", "--download-only", "--only-source"]
+            request.append(f"{first.package}={first.version}")
         if complaint := self._apt_get(request, folder):
             raise RingmasterError(
-                f"cannot download {pin}:\n{complaint}",
-                "Debian drops superseded versions: set RINGMASTER_MIRROR to a snapshot that has "
-                "this one, or delete the lock file to move to the current ones",
+                f"cannot download {what}:\n{complaint}",
+                "Debian drops superseded versions: set RINGMASTER_INPUTS to an export of this "
+                "lock or RINGMASTER_MIRROR to a snapshot, or delete the lock file to move on",
             )
 
     def _update(self) -> None:
@@ -122,11 +149,7 @@ class Archive:
             (self._state / folder).mkdir(parents=True, exist_ok=True)
         (self._state / "status").touch()
         (self._state / "apt.conf").write_text(_CONFIG.format(state=self._state, host=HOST))
-        (self._state / "sources.list").write_text(
-            self._sources.format(
-                host=HOST, keyring=KEYRING, mirror=mirror, backports=BACKPORTS, stable=STABLE
-            )
-        )
+        (self._state / "sources.list").write_text(self._sources.format(mirror=mirror))
         progress("reading Debian's package lists")
         if complaint := self._apt_get(["update", "--error-on=any"], self._state):
             raise Unreachable(
@@ -143,12 +166,27 @@ class Archive:
             complaint = child.communicate()[1].decode(errors="replace").strip()
         return (complaint or "apt-get failed") if child.returncode else ""
 
+    def _output_of(self, program: str, *arguments: str) -> bytes:
+        command = [program, "-c", str(self._state / "apt.conf"), *arguments]
+        return subprocess.run(command, capture_output=True, check=False).stdout
+
     def _record(self, *query: str) -> Message:
         self._update()
-        command = ["apt-cache", "-c", str(self._state / "apt.conf"), *query]
-        shown = subprocess.run(command, capture_output=True, check=False).stdout
-        record = email.message_from_bytes(shown)
+        record = email.message_from_bytes(self._output_of("apt-cache", *query))
         if "Version" not in record:
-            hint = "set RINGMASTER_MIRROR to a full mirror of Debian"
-            raise RingmasterError(f"the mirror has no {query[-1]}", hint)
+            raise _incomplete_mirror(query[-1])
         return record
+
+
+def _incomplete_mirror(wanted: str) -> RingmasterError:
+    hint = "set RINGMASTER_MIRROR to a full mirror of Debian"
+    return RingmasterError(f"the mirror doesn't have {wanted}", hint)
+
+
+def _pin_of(record: Message) -> Pin:
+    return Pin(
+        package=record["Package"],
+        architecture=record["Architecture"],
+        version=record["Version"],
+        sha256=record["SHA256"],
+    )

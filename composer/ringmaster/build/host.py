@@ -1,6 +1,5 @@
 """The tools and folders of the machine that builds."""
 
-import functools
 import os
 import re
 import shutil
@@ -16,48 +15,10 @@ from ringmaster.errors import RingmasterError, UsageError
 CROSS = "aarch64-linux-gnu-"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
-# Each program or file, with the Debian 12 package that has it.
-COMPILER_TOOLS = {
-    f"{CROSS}gcc": "gcc-aarch64-linux-gnu",
-    f"{CROSS}objcopy": "binutils-aarch64-linux-gnu",
-    "make": "make",
-    "setpriv": "util-linux",
-}
-BUILD_TOOLS = {
-    **COMPILER_TOOLS,
-    f"{CROSS}gcc-12": "gcc-aarch64-linux-gnu",
-    "/usr/aarch64-linux-gnu/lib/libc.a": "libc6-dev-arm64-cross",
-    "cpio": "cpio",
-    "fiptool": "arm-trusted-firmware-tools",
-}
-CARD_TOOLS = {"mformat": "mtools", "patch": "patch"}
-FETCH_TOOLS = {
-    "apt-get": "apt",
-    "dpkg-deb": "dpkg",
-    "xz": "xz-utils",
-    KEYRING: "debian-archive-keyring",
-}
-# The host's packages that leave their mark: the compiler and libgcc, the linker, the proxy's glibc.
-_HOST_PACKAGES = (
-    *("gcc-12-aarch64-linux-gnu", "binutils-aarch64-linux-gnu", "arm-trusted-firmware-tools"),
-    *("cpio", "libgcc-12-dev-arm64-cross", "libc6-dev-arm64-cross"),
-)
+# Each program or file, with the package that has it. The lock file gives every other tool.
+FETCH_TOOLS = {"apt-get": "apt", KEYRING: "debian-archive-keyring"}
 # CFLAGS, MAKEFLAGS, O and their like would reach every makefile.
 _KEPT_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL")
-
-
-@functools.cache
-def host_packages() -> dict[str, str]:
-    query = ["dpkg-query", "--show", "--showformat", "${Package} ${Version}\n", *_HOST_PACKAGES]
-    lines = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
-    return {
-        name: version for name, _, version in (line.partition(" ") for line in lines) if version
-    }
-
-
-def compiler_identity() -> tuple[object, ...]:
-    compiler = Path(shutil.which(f"{CROSS}gcc") or "").stat()
-    return compiler.st_size, compiler.st_mtime_ns, host_packages()
 
 
 def plain_environment() -> dict[str, str]:
@@ -104,11 +65,13 @@ def supervised(command: Sequence[str | Path], **options: Any) -> Iterator[subpro
                 child.wait()
 
 
-def run_make(what: str, arguments: Sequence[str], **options: Any) -> None:
+def run_make(
+    what: str, arguments: Sequence[str], environment: Mapping[str, str], **options: Any
+) -> None:
     """Its output is shown only if it fails."""
     command = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", *arguments]
     options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with supervised(command, env=plain_environment(), **options) as child:
+    with supervised(command, env=environment, **options) as child:
         said = child.communicate()[0].decode(errors="replace")
     if child.returncode:
         last = (line[:300] for line in said.splitlines()[-40:])

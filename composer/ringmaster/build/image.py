@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ringmaster.build import provenance
-from ringmaster.build.host import BUILD_TOOLS, CARD_TOOLS, cache_folder, progress, require
-from ringmaster.build.inputs import FOR_POSIX, FOR_SD_CARD, Inputs, obtain_inputs
+from ringmaster.build.host import cache_folder, progress
+from ringmaster.build.inputs import Inputs, inputs_of, obtain_inputs
 from ringmaster.build.mbedtls import mbedtls_for_enclaves
 from ringmaster.build.musl import built_musl
+from ringmaster.build.packages import GPU_FIRMWARE, MUSL
 from ringmaster.build.workspace import Workspace, open_workspace
 from ringmaster.compose import IMAGE, composed_files
 from ringmaster.diagnostics import Diagnostic, has_errors, listed
@@ -32,10 +33,15 @@ class Image:
     flash: Path
     """The firmware. For an SD card, the GPU loads it as its stub."""
     kernel: Path
-    initramfs: Path
+    initramfs: Path | None
     inputs: Inputs
+    symbols: Path
+    """The folder with secure-os.elf and enclaves/."""
     kernel_args: tuple[str, ...] = ()
     card: Path | None = None
+    disk: Path | None = None
+    """For QEMU, with Linux's root file system on its first partition."""
+    is_kernel_in_flash: bool = False
 
 
 def build_image(
@@ -66,7 +72,6 @@ def _build(
     attestation_key: Path | None = None,
 ) -> Image:
     has_card = bool(plan.board.firmware.sd_card)
-    require(BUILD_TOOLS | (CARD_TOOLS if has_card else {}))
     if attests := plan.features.declared["attestation"]:
         from ringmaster.build import attestation  # as slow to import as signing
 
@@ -76,15 +81,14 @@ def _build(
     _mention_what_needs_yocto(plan)
     with claim(folder) as output:
         files = composed_files(plan, folder) | dict(additions)
-        inputs = obtain_inputs(cache, lock_path, posix=plan.needs_musl, sd_card=has_card)
+        inputs = obtain_inputs(cache, lock_path, inputs_of(plan))
         with open_workspace(cache, output, inputs) as workspace:
-            if musl := inputs.folders.get(FOR_POSIX):
-                workspace.use_musl(musl, musl_build := built_musl(cache, musl))
+            if musl := inputs.folders.get(MUSL):
+                workspace.use_musl(musl, musl_build := built_musl(cache, inputs))
                 if plan.needs_mbedtls:
-                    source = inputs.folders["mbedtls"]
-                    workspace.use_mbedtls(mbedtls_for_enclaves(cache, source, musl_build))
+                    workspace.use_mbedtls(mbedtls_for_enclaves(cache, inputs, musl_build))
             if has_card:
-                workspace.use_gpu_firmware(inputs.folders[FOR_SD_CARD])
+                workspace.use_gpu_firmware(inputs.folders[GPU_FIRMWARE])
             workspace.prepare(plan, files, signer)
             public = attestation.install_key(workspace, private) if attests else None
             _compile(plan, workspace, inputs, signer)
@@ -98,6 +102,7 @@ def _build(
         image / "Image",
         image / "initramfs.cpio",
         inputs,
+        image,
         plan.linux.kernel_args,
         image / _CARD if has_card else None,
     )
@@ -123,7 +128,7 @@ def _signer(plan: Plan, key: Path | None) -> Signer | None:
 
 def _mention_what_needs_yocto(plan: Plan) -> None:
     linux = plan.project.system.linux
-    keys = [key for key in ("packages", "layers", "repos") if getattr(linux, key)]
+    keys = [key for key in ("read_only", "packages", "layers", "repos") if getattr(linux, key)]
     if keys := keys + ["init"] * (linux.init == "systemd"):
         progress(f"note: the quick image has busybox alone; only Yocto's follows {listed(keys)}")
 
@@ -173,7 +178,7 @@ def _parts(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, Path]:
     firmware = work / f"tf-a/{plan.board.firmware.platform}/release"
     boot = {stage: firmware / f"{stage}.bin" for stage in ("bl1", "bl2")}
     if card := plan.board.firmware.sd_card:
-        boot = {f"{FOR_SD_CARD}/{name}": work / "card" / name for name in card.files}
+        boot = {f"{GPU_FIRMWARE}/{name}": work / "card" / name for name in card.files}
         boot["linux/device-tree"] = work / "card" / Path(card.device_tree).name
     return {
         **boot,

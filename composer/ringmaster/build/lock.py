@@ -19,6 +19,13 @@ class Pin(BaseModel):
     version: Annotated[str, Field(pattern=r"^[0-9][A-Za-z0-9.+:~-]*$")]
     sha256: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 
+    @property
+    def file_name(self) -> str:
+        """In the cache and in an export. tar tells an archive's compression by its content."""
+        version = self.version.rpartition(":")[2]  # many file systems refuse a colon
+        ending = "source" if self.architecture == "source" else "deb"
+        return f"{self.package}_{version}_{self.sha256[:12]}.{ending}"
+
     def __str__(self) -> str:
         return f"{self.package} {self.version}"
 
@@ -28,6 +35,9 @@ class Lock(BaseModel):
 
     format: Literal[1]
     inputs: dict[str, Annotated[tuple[Pin, ...], Field(min_length=1)]]
+
+    def as_bytes(self) -> bytes:
+        return self.model_dump_json(indent=2).encode() + b"\n"
 
 
 def read_lock(path: Path) -> Lock | None:
@@ -48,7 +58,7 @@ def read_lock(path: Path) -> Lock | None:
 
 def write_lock(path: Path, lock: Lock) -> None:
     try:
-        replace_file(path, lock.model_dump_json(indent=2).encode() + b"\n")
+        replace_file(path, lock.as_bytes())
     except OSError as error:
         hint = "give --lock a path that can be written"
         raise RingmasterError(f"cannot write {path}: {error.strerror}", hint) from None

@@ -4,27 +4,31 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ringmaster.build.host import CROSS, compiler_identity
+from ringmaster.build.host import CROSS
+from ringmaster.build.inputs import Inputs
 from ringmaster.build.once import built_once
+from ringmaster.build.packages import COMPILER, MBEDTLS
 from ringmaster.output import fingerprint
 from ringmaster.render.system import component_files
 
 _SETTINGS = "sdk/posix/mbedtls"
 
 
-def mbedtls_for_enclaves(cache: Path, source: Path, musl_build: Path) -> Path:
+def mbedtls_for_enclaves(cache: Path, inputs: Inputs, musl_build: Path) -> Path:
     tools = [f"CC={CROSS}gcc", f"AR={CROSS}ar", f"LIBC_HEADERS={musl_build}/include"]
     flags = f"-O2 -g -ffile-prefix-map={musl_build}=musl"
-    return _built(cache, source, compiler_identity(), tools, flags)
+    return _built(cache, inputs, inputs.folders[COMPILER].name, tools, flags)
 
 
-def mbedtls_for_this_machine(cache: Path, source: Path) -> Path:
+def mbedtls_for_this_machine(cache: Path, inputs: Inputs) -> Path:
     """Unoptimised, as the rest of `native` is."""
     compiler = Path(shutil.which("cc") or "").stat()
-    return _built(cache, source, (compiler.st_size, compiler.st_mtime_ns), ["CC=cc"], "-O0 -g")
+    return _built(cache, inputs, (compiler.st_size, compiler.st_mtime_ns), ["CC=cc"], "-O0 -g")
 
 
-def _built(cache: Path, source: Path, compiler: object, tools: Sequence[str], flags: str) -> Path:
+def _built(cache: Path, inputs: Inputs, compiler: object, tools: Sequence[str], flags: str) -> Path:
+    source = inputs.folders[MBEDTLS]
+
     def arguments(folder: Path) -> list[str]:
         maps = f"-ffile-prefix-map={source}=mbedtls -ffile-prefix-map={folder}=."
         return [
@@ -34,4 +38,5 @@ def _built(cache: Path, source: Path, compiler: object, tools: Sequence[str], fl
 
     files = dict(component_files(_SETTINGS))
     key = source.name, compiler, tools, flags, fingerprint(files)
-    return built_once("Mbed TLS", cache / "mbedtls", key, files, arguments) / "posix"
+    folder = built_once("Mbed TLS", cache / "mbedtls", key, files, arguments, inputs.environment)
+    return folder / "posix"

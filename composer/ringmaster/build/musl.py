@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
-from ringmaster.build.host import CROSS, compiler_identity
+from ringmaster.build.host import CROSS
+from ringmaster.build.inputs import Inputs
 from ringmaster.build.once import built_once
+from ringmaster.build.packages import COMPILER, MUSL
 from ringmaster.output import File, fingerprint
 from ringmaster.render.system import component_files
 
@@ -16,8 +18,9 @@ def sdk_sources() -> dict[str, File]:
     return dict(each for name in ("sdk", "abi", "normal-world") for each in component_files(name))
 
 
-def built_musl(cache: Path, source: Path) -> Path:
+def built_musl(cache: Path, inputs: Inputs) -> Path:
     """The folder for MUSL_BUILD."""
+    source = inputs.folders[MUSL]
 
     def arguments(folder: Path) -> list[str]:
         return [
@@ -28,5 +31,5 @@ def built_musl(cache: Path, source: Path) -> Path:
 
     files = sdk_sources()
     settings = fingerprint({name: files[name] for name in files if name.startswith(_SETTINGS)})
-    key = source.name, compiler_identity(), settings, _CFLAGS
-    return built_once("musl", cache / "musl", key, files, arguments) / "musl"
+    key = source.name, inputs.folders[COMPILER].name, settings, _CFLAGS
+    return built_once("musl", cache / "musl", key, files, arguments, inputs.environment) / "musl"

@@ -15,6 +15,7 @@ def built_once(
     key: object,
     files: Mapping[str, File],
     make_arguments: Callable[[Path], Sequence[str]],
+    environment: Mapping[str, str],
 ) -> Path:
     """A folder in `parent`, with `files` in its src/, for which make has run.
 
@@ -29,6 +30,6 @@ def built_once(
                 shutil.rmtree(folder, ignore_errors=True)
                 OutputFolder(folder / "src").publish(files)
                 # A compiler that outlives us keeps the lock, and can't write into the next attempt.
-                run_make(what, make_arguments(folder), pass_fds=[lock])
+                run_make(what, make_arguments(folder), environment, pass_fds=[lock])
                 finished.touch()
     return folder

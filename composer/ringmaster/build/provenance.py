@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from ringmaster.build.host import host_packages
 from ringmaster.build.lock import Pin
 from ringmaster.plan import Plan
 
@@ -39,6 +38,11 @@ _SHIPPED = {
         "library", "GPL-3.0-or-later WITH GCC-exception-3.1", ""
     ),
 }
+# The tools that leave their mark: the compiler and libgcc, the linker, the proxy's glibc.
+_TOOL_PACKAGES = (
+    *("gcc-12-aarch64-linux-gnu", "binutils-aarch64-linux-gnu", "arm-trusted-firmware-tools"),
+    *("libarchive-tools", "libgcc-12-dev-arm64-cross", "libc6-dev-arm64-cross"),
+)
 # Each of our parts, with its kind and what is linked into it.
 _OWN_PARTS = {
     "bl1": ("firmware", ("tf-a", "mbedtls")),
@@ -59,6 +63,7 @@ def manifest(
     attestation_key: str | None = None,
 ) -> Json:
     """`files` are those of the output, and `parts` are inside them. Each has its SHA-256."""
+    versions = {pin.package: pin.version for each in pins.values() for pin in each}
     return {
         "format": 1,
         "name": plan.name,
@@ -79,7 +84,7 @@ def manifest(
         "parts": dict(sorted(parts.items())),
         "files": dict(sorted(files.items())),
         "inputs": {name: [pin.model_dump() for pin in pins[name]] for name in sorted(pins)},
-        "host_packages": host_packages(),
+        "host_packages": {name: versions.get(name) for name in sorted(_TOOL_PACKAGES)},
     }
 
 
@@ -150,11 +155,8 @@ def _part(name: str, digest: str, release: str) -> Json:
 
 
 def _upstream_components(record: Json) -> Iterator[Json]:
-    host = {
-        name: {"package": name, "version": version, "architecture": "all"}
-        for name, version in record["host_packages"].items()
-    }
-    packages = {name: pins[0] for name, pins in record["inputs"].items()} | host
+    packages = {pin["package"]: pin for pins in record["inputs"].values() for pin in pins}
+    packages |= {name: pins[0] for name, pins in record["inputs"].items()}
     for name in (name for name in _SHIPPED if name in packages):
         pin, (kind, licence, product) = packages[name], _SHIPPED[name]
         version, release = pin["version"], re.match(r"(?:\d+:)?([\d.]*\d)", pin["version"])
@@ -170,8 +172,7 @@ def _upstream_components(record: Json) -> Iterator[Json]:
         }
         if product and release:
             component["cpe"] = f"cpe:2.3:{product}:{release[1]}:*:*:*:*:*:*:*"
-        if "sha256" in pin:
-            component["hashes"] = _sha256(pin["sha256"])
+        component["hashes"] = _sha256(pin["sha256"])
         yield component
 
 

@@ -4,39 +4,40 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from ringmaster.build.host import COMPILER_TOOLS, CROSS, cache_folder, require, run_make
-from ringmaster.build.inputs import obtain_mbedtls, obtain_musl
+from ringmaster.build.host import CROSS, cache_folder, run_make
+from ringmaster.build.inputs import Inputs, obtain_inputs
 from ringmaster.build.mbedtls import mbedtls_for_enclaves
 from ringmaster.build.musl import built_musl, sdk_sources
-from ringmaster.errors import UsageError
-from ringmaster.output import File, OutputFolder, claim
+from ringmaster.build.packages import COMPILER, MBEDTLS, MUSL
+from ringmaster.build.unpacking import PROGRAMS
+from ringmaster.output import File, OutputFolder, claim_argument
 
 
-def write_sdk(folder: Path, lock_path: Path | None) -> None:
-    require(COMPILER_TOOLS)
+def write_sdk(folder: Path, lock_path: Path | None) -> Path:
+    """Returns the folder with the compiler that has built it."""
     cache = cache_folder()
-    try:
-        OutputFolder(folder)
-    except UsageError as refusal:
-        raise UsageError(str(refusal), "name a new or empty folder") from None  # there is no -o
-    with claim(folder) as output:
-        musl = obtain_musl(cache, lock_path)
-        musl_build = built_musl(cache, musl)
-        mbedtls = mbedtls_for_enclaves(cache, obtain_mbedtls(cache, lock_path), musl_build)
+    with claim_argument(folder) as output:
+        inputs = obtain_inputs(cache, lock_path, (COMPILER, MUSL, MBEDTLS))
+        musl_build = built_musl(cache, inputs)
+        mbedtls = mbedtls_for_enclaves(cache, inputs, musl_build)
         # In the cache, because make can't cope with every path that a user may choose.
         with tempfile.TemporaryDirectory(prefix="sdk-", dir=cache) as scratch:
-            output.publish(_installed(Path(scratch), musl, musl_build, mbedtls))
+            output.publish(_installed(Path(scratch), inputs, musl_build, mbedtls))
+    return inputs.folders[COMPILER] / PROGRAMS
 
 
-def _installed(scratch: Path, musl: Path, musl_build: Path, mbedtls: Path) -> dict[str, File]:
+def _installed(scratch: Path, inputs: Inputs, musl_build: Path, mbedtls: Path) -> dict[str, File]:
+    musl = inputs.folders[MUSL]
     OutputFolder(scratch / "ringmaster").publish(sdk_sources())
     maps = f"-ffile-prefix-map={scratch}=. -ffile-prefix-map={musl}=musl"
     maps += f" -ffile-prefix-map={musl_build}=musl"
     common = [f"CC={CROSS}gcc", f"AR={CROSS}ar", f"OBJCOPY={CROSS}objcopy", f"CFLAGS=-O2 -g {maps}"]
     common += ["install", f"DESTDIR={scratch}", "sdkdir=/installed"]
-    run_make("libringmaster", ["-C", f"{scratch}/ringmaster/sdk", f"O={scratch}/sdk", *common])
+    ring = ["-C", f"{scratch}/ringmaster/sdk", f"O={scratch}/sdk"]
+    run_make("libringmaster", [*ring, *common], inputs.environment)
     posix = ["-C", f"{scratch}/ringmaster/sdk/posix", f"O={scratch}/posix/objects"]
-    run_make("the C library", [*posix, f"MUSL={musl}", f"MUSL_BUILD={musl_build}", *common])
+    posix += [f"MUSL={musl}", f"MUSL_BUILD={musl_build}"]
+    run_make("the C library", [*posix, *common], inputs.environment)
     root = scratch / "installed"
     shutil.copytree(mbedtls, root / "posix", dirs_exist_ok=True)
     return {

@@ -19,8 +19,9 @@ from typing import TYPE_CHECKING
 import ninja
 
 from ringmaster.build.headers import header_hint
-from ringmaster.build.host import CROSS, compiler_identity, plain_environment, supervised
-from ringmaster.build.inputs import FOR_POSIX, FOR_SD_CARD, Inputs
+from ringmaster.build.host import CROSS, supervised
+from ringmaster.build.inputs import OPTIONAL, Inputs
+from ringmaster.build.packages import GPU_FIRMWARE
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, OutputFolder, exclusive, fingerprint, replace_file
 from ringmaster.plan import EnclavePlan, Plan
@@ -36,8 +37,9 @@ def workspace_path(cache: Path, output: Path) -> Path:
 
 
 class Workspace:
-    def __init__(self, path: Path, lock: int) -> None:
+    def __init__(self, path: Path, lock: int, environment: Mapping[str, str]) -> None:
         self.path = path
+        self._environment = environment
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
         self._enclaves: dict[bytes, EnclavePlan] = {}
@@ -97,7 +99,7 @@ class Workspace:
     def use_gpu_firmware(self, package: Path) -> None:
         """Likewise."""
         self._gpu_firmware = package.name
-        self._link(FOR_SD_CARD, package)
+        self._link(GPU_FIRMWARE, package)
 
     def _link(self, name: str, target: Path) -> None:
         (link := self.path / "inputs" / name).unlink(missing_ok=True)
@@ -129,7 +131,7 @@ class Workspace:
         with supervised(
             [Path(ninja.BIN_DIR, "ninja"), *targets],
             cwd=self.path,
-            env=plain_environment(),
+            env=self._environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             pass_fds=[self._lock],
@@ -169,12 +171,11 @@ class Workspace:
 
 @contextmanager
 def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterator[Workspace]:
-    """Starts afresh for a new output, other inputs, other tools, or after an interruption."""
+    """Starts afresh for a new output, other inputs, or after an interruption."""
     path = workspace_path(cache, output.path)
-    # These come and go with an enclave or a board, and the steps that use them track them.
-    optional = (FOR_POSIX, FOR_SD_CARD)
-    folders = {name: folder for name, folder in inputs.folders.items() if name not in optional}
-    identity = File(repr((folders, compiler_identity())).encode())
+    # The optional ones come and go with an enclave or a board, and their steps track them.
+    folders = {name: folder for name, folder in inputs.folders.items() if name not in OPTIONAL}
+    identity = File(repr(folders).encode())
     with exclusive(path) as lock:
         reusable = identity.matches(path / "identity") and not (path / "unfinished").exists()
         if not output.owned or not reusable:
@@ -189,7 +190,7 @@ def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterato
                 (path / "inputs" / name).symlink_to(folder)
             identity.write(path / "identity")
             _remove_orphans(path.parent)
-        yield Workspace(path, lock)
+        yield Workspace(path, lock, inputs.environment)
 
 
 def _remove_orphans(builds: Path) -> None:

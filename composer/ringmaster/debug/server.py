@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ringmaster.build.host import cache_folder
 from ringmaster.build.image import Image
-from ringmaster.build.inputs import FOR_POSIX
+from ringmaster.build.packages import MUSL
 from ringmaster.build.workspace import workspace_path
 from ringmaster.debug.landmarks import Landmarks, find_landmarks
 from ringmaster.debug.link import INTERRUPT, Link
@@ -36,13 +36,13 @@ class Debugging(NamedTuple):
 
 @contextmanager
 def debugging(plan: Plan, image: Image, enclave: EnclavePlan) -> Iterator[Debugging]:
-    built = image.flash.parent
+    built = image.symbols
     program = built / f"enclaves/{enclave.slug}.elf"
     marks = find_landmarks(plan, enclave, built / "secure-os.elf", program)
     # Its name stays the same from run to run, and has nothing that gdb would take for syntax.
     folder = cache_folder() / "gdb" / workspace_path(cache_folder(), built.parent).name
     links = {"program": program, "output": built.parent}
-    if musl := image.inputs.folders.get(FOR_POSIX):
+    if musl := image.inputs.folders.get(MUSL):
         links["musl"] = musl
     with ExitStack() as stack:
         listener = stack.enter_context(_listening(folder))

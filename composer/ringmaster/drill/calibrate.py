@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ringmaster import rules
+from ringmaster.build.yocto import Kas
 from ringmaster.diagnostics import listed
 from ringmaster.drill.formats import where
 from ringmaster.drill.measure import measure
@@ -92,9 +93,11 @@ def calibrated(
     announce: Callable[[str], object],
     link: SerialLink | None = None,
     timeout: float | None = None,
+    kas: Kas | None = None,
 ) -> Calibration:
-    with tempfile.TemporaryDirectory() as folder:
-        costs = partial(_costs, folder=Path(folder), link=link, timeout=timeout)
+    # kas merges only files of one Git repository, and the user's are likely in this one.
+    with tempfile.TemporaryDirectory(prefix="calibration-", dir="." if kas else None) as folder:
+        costs = partial(_costs, folder=Path(folder), link=link, timeout=timeout, kas=kas)
         measured = _overheads(board_file, board, Path(folder), announce, costs)
     has_floor = board.qemu and board_file.resolve().parent != DATA / "boards"
     return Calibration(board, measured, least_overheads(board) if has_floor else {})
@@ -169,7 +172,7 @@ def _write(path: Path, content: Json) -> Path:
 
 
 def _costs(
-    contents: Json, folder: Path, link: SerialLink | None, timeout: float | None
+    contents: Json, folder: Path, link: SerialLink | None, timeout: float | None, kas: Kas | None
 ) -> dict[int, int]:
     system = {"format": 1, "name": "calibration", "board": "board.yaml"}
     # EDF's choice is the dearer.
@@ -177,9 +180,15 @@ def _costs(
     description = _write(folder / "calibration.yaml", system)
     # Whatever share the board keeps for Linux, this leaves it enough.
     plan = make_plan(rules.despite_timing(rules.check(description)))
-    script = write_script(plan, chosen(_SCENARIOS), _DURATION)
+    script = write_script(plan, chosen(_SCENARIOS), _DURATION, is_yocto=bool(kas))
     measured = measure(
-        plan, script, folder / "out", folder / "calibration.lock", link=link, timeout=timeout
+        plan,
+        script,
+        folder / "out",
+        folder / "calibration.lock",
+        link=link,
+        timeout=timeout,
+        kas=kas,
     )
     if measured.breakdown or not any(each.enclaves["child"].jobs for each in measured.played):
         reason = measured.breakdown or "Linux never shared the memory that it asked for"

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ringmaster.build.image import build_drill_image
-from ringmaster.drill.script import KERNEL_ARGS, Script, script_files, stamp_of
+from ringmaster.build.yocto import Kas
+from ringmaster.drill.script import Script, script_files, stamp_of
 from ringmaster.drill.serial_link import SerialLink
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.units import NANOSECONDS
@@ -63,6 +64,7 @@ def measure(
     announce: Callable[[str], object] = lambda _: None,
     timeout: float | None = None,
     link: SerialLink | None = None,
+    kas: Kas | None = None,
 ) -> Measurements:
     """`show` gets both consoles, and `announce` each scenario's name as it begins.
 
@@ -70,8 +72,9 @@ def measure(
     """
     if not link:
         require_emulator(plan.board, "to use the board itself, give its console with --serial")
-    image = build_drill_image(plan, folder, lock, script_files(plan, script))
-    image = replace(image, kernel_args=(*image.kernel_args, *KERNEL_ARGS))
+    build = kas.build_drill_image if kas else build_drill_image
+    image = build(plan, folder, lock, script_files(plan, script))
+    image = replace(image, kernel_args=(*image.kernel_args, *script.kernel_args))
     result = Measurements([Played()], has_figures=False, is_emulated=bool(plan.board.qemu))
     result.has_heard_linux = not link or link.hears_linux
     lines, secure = SourceLines(plan, image), bytearray()

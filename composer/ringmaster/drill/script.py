@@ -15,11 +15,10 @@ from ringmaster.timing.edf import hardest_release
 from ringmaster.timing.tasks import divide_up
 
 SHORTEST_DEFAULT = 250_000_000  # nanoseconds
-# With `panic=0`, Linux stays as it fell.
-KERNEL_ARGS = (*QUICK_BOOT, "panic=0")
 
 # Several times what Linux needs of a core, in seconds, to boot or to restart every proxy.
 _LINUX_WORK = 10
+_YOCTO_WORK = 120  # with udev or systemd, and no shortcut in the kernel
 _WORK_PER_PROXY = 2
 _MOST_LISTED = 64  # as in the module
 # As enum rm_power.
@@ -39,9 +38,13 @@ class Script:
     """After this many ticks in one scenario, Linux is taken to be stuck."""
     parameters: Mapping[str, Sequence[int]]
     """For the Linux module."""
+    kernel_args: tuple[str, ...]
+    has_systemd: bool
 
 
-def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int | None) -> Script:
+def write_script(
+    plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int | None, is_yocto: bool = False
+) -> Script:
     board, hertz = plan.board, plan.board.timer.frequency
     duration = max(1, (duration_ns or SHORTEST_DEFAULT) * hertz // NANOSECONDS)
     periods = [task.ticks.period for tasks in plan.cores for task in tasks]
@@ -52,7 +55,9 @@ def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int |
         shortest = DURATION.show_rounded(divide_up(least * NANOSECONDS, hertz), up=True)
         raise UsageError("no enclave is sure of a job in so short a time", f"give it {shortest}")
     lead = max([duration // 5, *(period for period in periods if 2 * period <= duration)])
-    work = (_LINUX_WORK + _WORK_PER_PROXY * len(plan.proxied)) * hertz
+    work = (
+        (_YOCTO_WORK if is_yocto else _LINUX_WORK) + _WORK_PER_PROXY * len(plan.proxied)
+    ) * hertz
     memory = {name: getattr(board.memory, name) for name in ("normal", "secure", "firmware")}
     return Script(
         scenarios=scenarios,
@@ -76,6 +81,9 @@ def write_script(plan: Plan, scenarios: tuple[Scenario, ...], duration_ns: int |
                 *(bus.interrupt for bus in plan.features.buses),
             ],
         },
+        # Yocto's kernel boots as it is shipped.
+        kernel_args=() if is_yocto else QUICK_BOOT,
+        has_systemd=is_yocto and plan.linux.init_manager == "systemd",
     )
 
 
@@ -98,7 +106,7 @@ def script_files(plan: Plan, script: Script) -> dict[str, File]:
         text = render(f"drill/{template}", plan=plan, board=plan.board, script=script, **values)
         return File(text, executable)
 
-    arguments = (*plan.linux.kernel_args, *KERNEL_ARGS)
+    arguments = (*plan.linux.kernel_args, *script.kernel_args)
     command_line = File(render("sd-card/cmdline.txt", board=plan.board, kernel_args=arguments))
     return {
         **({"sd-card/cmdline.txt": command_line} if plan.board.firmware.sd_card else {}),

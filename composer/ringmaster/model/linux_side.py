@@ -183,6 +183,11 @@ class Contents(Section):
     init: Literal["sysvinit", "busybox", "systemd"] = Field(
         default="sysvinit", description="Under kas: what starts Linux's services."
     )
+    read_only: bool = Field(
+        default=False,
+        description="Under Yocto: whether the root file system is read-only, with /var/lib and "
+        "/var/log on a partition of their own.",
+    )
     packages: tuple[Package, ...] = Field(
         default=(), description="Under Yocto: more packages to install."
     )

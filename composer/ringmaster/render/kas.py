@@ -1,5 +1,6 @@
 """kas.yml. It includes no other file, because kas couldn't find one once the folder has moved."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,8 @@ from ringmaster.resources import DATA
 from ringmaster.rules.contents import OUTPUT_REPO
 
 _OWN_LAYERS = ("ringmaster/meta-ringmaster", "ringmaster/meta-ringmaster/meta-ringmaster-distro")
+_HIGHEST_PRIORITY = 99
+LOWEST_PRIORITY = -99
 
 
 def output_layers(plan: Plan) -> list[str]:
@@ -30,6 +33,7 @@ def render_kas(plan: Plan, prefix: str, beside: Mapping[str, File]) -> File:
     layers = output_layers(plan)
     upstream = File(f"{settings}{repos}{plan.linux.init_manager}".encode())
     repos[OUTPUT_REPO] = {"layers": {prefix + layer: None for layer in layers}}
+    _keep_order(repos)
     text = render(
         "yocto/kas.yml",
         plan=plan,
@@ -43,11 +47,18 @@ def render_kas(plan: Plan, prefix: str, beside: Mapping[str, File]) -> File:
     return File(text)
 
 
+def _keep_order(repos: dict[str, Any]) -> None:
+    """kas sorts layers of equal priority by name, and their order decides whose file is found."""
+    priorities = itertools.count(_HIGHEST_PRIORITY, -1)
+    for layers in (repo["layers"] for repo in repos.values()):
+        layers.update({name: {"prio": next(priorities)} for name in layers if not layers[name]})
+
+
 def _changed(name: str, pinned: dict[str, Any] | None, repository: Repository) -> dict[str, Any]:
     given = repository.model_dump(exclude={"layers"}, exclude_none=True)
     layers = dict.fromkeys(repository.layers)
     if not pinned:
-        # kas would take a folder of that name, such as `build`, for its clone, and run Git in it.
+        # As in base.yml, which says why.
         return given | {"path": f"kas-repos/{name}", "layers": layers or {".": None}}
     # kas refuses a commit that isn't on the branch, and another commit may be on any.
     kept = {k: value for k, value in pinned.items() if k != "branch" or "commit" not in given}

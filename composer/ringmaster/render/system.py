@@ -64,7 +64,7 @@ def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> d
             plan,
             "yocto/image.bb",
             files_digest=fingerprint(plan.linux.files),
-            lost_disk=_lost_disk(plan),
+            lost_disk=lost_disk(plan),
             loads_initramfs=_loads_initramfs(plan),
         ),
         firmware: _file(plan, "yocto/trusted-firmware-a.bbappend"),
@@ -82,21 +82,23 @@ def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> d
         layer[recipe] = _file(plan, "yocto/programs.bb")
     for enclave in (each for each in plan.enclaves if not each.recipe_is_users):
         recipe = f"recipes-enclaves/{enclave.slug}/{enclave.recipe}.bb"
-        layer[recipe] = _file(plan, "yocto/enclave.bb", enclave=enclave)
+        layer[recipe] = _file(
+            plan, "yocto/enclave.bb", enclave=enclave, copy=sources_of(plan, enclave)
+        )
     return layer
 
 
 def _boot_files(plan: Plan) -> dict[str, File]:
-    lost_disk, has_display = _lost_disk(plan), "display" in linux_reach(plan.project).controllers
+    lost, has_display = lost_disk(plan), "display" in linux_reach(plan.project).controllers
     return {
-        "rpi-cmdline.bbappend": _file(plan, "yocto/rpi-cmdline.bbappend", lost_disk=lost_disk),
+        "rpi-cmdline.bbappend": _file(plan, "yocto/rpi-cmdline.bbappend", lost_disk=lost),
         "rpi-config_%.bbappend": _file(
-            plan, "yocto/rpi-config.bbappend", lost_disk=lost_disk, has_display=has_display
+            plan, "yocto/rpi-config.bbappend", lost_disk=lost, has_display=has_display
         ),
     }
 
 
-def _lost_disk(plan: Plan) -> list[str]:
+def lost_disk(plan: Plan) -> list[str]:
     """The controllers that Yocto's disk needs, and Linux can't reach."""
     kept = linux_reach(plan.project).controllers
     return [name for name in plan.board.yocto.disk_needs if name not in kept]
@@ -108,7 +110,7 @@ def _loads_initramfs(plan: Plan) -> bool:
 
 
 def disk_note(plan: Plan) -> str | None:
-    if not (lost := _lost_disk(plan)):
+    if not (lost := lost_disk(plan)):
         return None
     effect = "runs from RAM and keeps no file" if _loads_initramfs(plan) else "can't be built"
     return f"without {listed(lost)} Linux has no disk, so Yocto's image {effect}"

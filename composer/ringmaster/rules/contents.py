@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
-from ringmaster.diagnostics import Diagnostic, Label, Rule, nearest
+from ringmaster.diagnostics import Diagnostic, Label, Rule, listed, nearest
 from ringmaster.load.node import Node
 from ringmaster.load.sources import BadSource
-from ringmaster.model.faults import MISSING_KEY
+from ringmaster.model.faults import MISSING_KEY, OUT_OF_RANGE
 from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import Repository
 from ringmaster.model.project import Project
@@ -17,6 +17,9 @@ from ringmaster.rules.proxies import proxies_of
 # As in kas/base.yml. A test holds them together.
 PINNED_REPOS = ("bitbake", "openembedded-core", "meta-openembedded", "meta-arm")
 OUTPUT_REPO = "system"
+YOCTO_RELEASE = "wrynose"
+# kas has 199 priorities to order layers by, and some are for ours and upstream's.
+MOST_LAYERS = 180
 _IN_META_OE = ("meta-oe", "meta-python", "meta-networking", "meta-filesystems", "meta-multimedia")
 
 # Linux keeps 2048 bytes, and the builders add their own arguments.
@@ -44,6 +47,13 @@ NOT_A_LAYER = Rule(
     "BitBake finds a layer's recipes through that file.",
     "name the folder that holds `conf`; `bitbake-layers create-layer` makes one",
     "linux:\n  layers: [base.yaml]",
+)
+LAYER_INCOMPATIBLE = Rule(
+    "layer-incompatible",
+    "An entry of `linux.layers` is for another release of Yocto.",
+    f"Ringmaster builds on Yocto 6.0, and BitBake refuses a layer whose LAYERSERIES_COMPAT lacks "
+    f"`{YOCTO_RELEASE}`.",
+    f"use the layer's branch for {YOCTO_RELEASE}, or port it and add that name",
 )
 BAD_REPOSITORY = Rule(
     "bad-repository",
@@ -87,12 +97,32 @@ def layers_can_be_copied(project: Project) -> Iterator[Diagnostic]:
     for index, path in enumerate(project.system.linux.layers):
         at = project.system_tree.label("linux", "layers", index)
         try:
-            if "conf/layer.conf" not in project.copy("linux", "layers", index):
+            if not (settings := project.copy("linux", "layers", index).get("conf/layer.conf")):
                 yield NOT_A_LAYER(f"`{path}` is not a layer", at)
+            elif releases := _other_releases(settings.read().decode(errors="replace")):
+                yield LAYER_INCOMPATIBLE(f"`{path}` is for {listed(releases)}", at)
             elif (first := named.setdefault(name := project.layer_name(index), at)) != at:
                 yield NAMES_COLLIDE(f"two layers would be copied as `{name}`", at, first)
         except BadSource as fault:
             yield fault.at(at)
+
+
+def _other_releases(settings: str) -> list[str]:
+    """Those that a layer.conf names, if ours is surely not among them."""
+    text = re.sub(r"\\\r?\n", " ", settings)
+    assignment = r"""^\s*LAYERSERIES_COMPAT_[^\s=]+?\s*[?:+.]*=[+.]?\s*(["'])(.*)\1"""
+    releases = " ".join(value for _, value in re.findall(assignment, text, re.MULTILINE)).split()
+    # Only BitBake can tell what a variable or another file adds.
+    is_open = "$" in "".join(releases) or re.search(r"^\s*(include|require)", text, re.MULTILINE)
+    return [] if is_open or YOCTO_RELEASE in releases else releases
+
+
+def layers_can_be_ordered(project: Project) -> Iterator[Diagnostic]:
+    linux = project.system.linux
+    repos = (*project.board.yocto.repos.values(), *linux.repos.values())
+    if (count := len(linux.layers) + sum(len(each.layers) or 1 for each in repos)) > MOST_LAYERS:
+        message = f"there are {count} layers, and kas can keep the order of {MOST_LAYERS}"
+        yield OUT_OF_RANGE(message, project.system_tree.key_label("linux"), help="merge some")
 
 
 def repositories_are_pinned(project: Project) -> Iterator[Diagnostic]:
@@ -128,6 +158,7 @@ RULES = (
     kernel_arguments_are_whole,
     kernel_arguments_let_it_start,
     layers_can_be_copied,
+    layers_can_be_ordered,
     repositories_are_pinned,
     boards_repositories_are_pinned,
 )

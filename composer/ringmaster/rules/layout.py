@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from ringmaster.load.node import Key
 from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import ROOT_USER, Proxy
 from ringmaster.model.project import Project, slug
@@ -25,6 +26,7 @@ _LINKS = dict(
 _FROM_THE_KERNEL = _paths("/dev /proc /sys")
 _OPEN_TO_ALL = _paths("/tmp /var/tmp")
 _EMPTY_AT_BOOT = (*_FROM_THE_KERNEL, *_OPEN_TO_ALL, *_paths("/run /var/log /var/volatile"))
+_OFF_THE_ROOT = (*_EMPTY_AT_BOOT, *_paths("/var/lib"))
 _FOLDERS = _paths(
     "/boot /etc/default /etc/init.d /etc/systemd/system /home/root /media /mnt /opt /root /run/lock"
     " /srv /usr/bin /usr/lib/modules /usr/libexec /usr/local /usr/sbin /usr/share /var/cache"
@@ -76,6 +78,19 @@ def is_open_to_all(path: str) -> bool:
 
 def writable_paths(proxy: Proxy) -> tuple[str, ...]:
     return proxy.write if proxy.directory == "/" else (proxy.directory, *proxy.write)
+
+
+def written_on_the_root(proxy: Proxy) -> Iterator[tuple[tuple[Key, ...], str]]:
+    """The paths that a read-only root would refuse it, each with its place in the section."""
+    named: dict[tuple[Key, ...], str] = {
+        (key,): getattr(proxy, key) for key in ("directory", "stdout", "stderr")
+    }
+    named |= {("write", index): path for index, path in enumerate(proxy.write)}
+    for place, path in named.items():
+        # `/` and `/var` grant whatever below them can be written.
+        holds_some = any(each.is_relative_to(resolved(path)) for each in _OFF_THE_ROOT)
+        if not holds_some and not _is_in(path, _OFF_THE_ROOT):
+            yield place, path
 
 
 def has_real_tmp(proxy: Proxy) -> bool:

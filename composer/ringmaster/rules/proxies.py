@@ -53,6 +53,8 @@ _GROUPS = (
 )
 
 _LONGEST_USER = 31
+# No distribution, container runtime or part of systemd gives these out.
+_USER_IDS = range(0x7000_0000, 0x7FFE_0000)
 
 
 def user_of(enclave: str, proxy: Proxy) -> str:
@@ -64,6 +66,11 @@ def user_of(enclave: str, proxy: Proxy) -> str:
     # No name that is kept whole is as long as these.
     digest = hashlib.sha256(enclave.encode()).hexdigest()[:8]
     return f"{user[: _LONGEST_USER - len(digest) - 1]}-{digest}"
+
+
+def user_id(user: str) -> int:
+    """It depends on the name alone, so files that outlast an update keep their owner."""
+    return _USER_IDS[int.from_bytes(hashlib.sha256(user.encode()).digest()) % len(_USER_IDS)]
 
 
 def proxy_label(project: Project, enclave: str, *keys: Key) -> Label:
@@ -137,10 +144,22 @@ def users_are_not_groups(project: Project) -> Iterator[Diagnostic]:
                 )
 
 
+def users_have_their_own_ids(project: Project) -> Iterator[Diagnostic]:
+    owners: dict[int, str] = {}
+    for name, proxy in proxies_of(project).items():
+        with where_known:
+            user = user_of(name, proxy)
+            if (first := owners.setdefault(user_id(user), user)) != user:
+                at = project.system_tree.key_label("enclaves", name)
+                message = f"the users `{first}` and `{user}` would have the same ID"
+                yield BAD_NAME(message, at, help="give its proxy another `user`")
+
+
 RULES = (
     sections_have_a_proxy,
     predecessors_exist,
     order_has_a_start,
     units_have_a_systemd,
     users_are_not_groups,
+    users_have_their_own_ids,
 )

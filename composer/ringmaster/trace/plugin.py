@@ -29,7 +29,7 @@ _WFI = 0xD503207F
 @contextmanager
 def plugin_for(image: Image, output: int) -> Iterator[Plugin]:
     """One that writes its records to that descriptor."""
-    places = [f"{name}={at:#x}" for name, at in _places(image.flash.with_name("secure-os.elf"))]
+    places = [f"{name}={at:#x}" for name, at in _places(image.symbols / "secure-os.elf")]
     with _compiled() as library:
         option = ",".join([f"/proc/self/fd/{library.fileno()}", f"output={output}", *places])
         yield Plugin(option, (library.fileno(), output))

@@ -4,19 +4,20 @@ RINGMASTER_FIP_OFFSET ??= ""
 RINGMASTER_FLASH_SIZE ??= ""
 RINGMASTER_MUST_SIGN ??= "0"
 
-# The whole path of an RSA key, in PEM form, for trusted board boot. Its content, and not its path,
-# decides whether firmware from sstate will do.
-RINGMASTER_SIGNING_KEY ??= ""
-RINGMASTER_SIGNING_KEY[vardepvalue] = "${TFA_MBEDTLS}"
-TFA_MBEDTLS = "${@'1' if d.getVar('RINGMASTER_SIGNING_KEY') else '0'}"
-TFA_MBEDTLS[vardepvalue] = "${TFA_MBEDTLS}"
-RINGMASTER_TBB_OPTIONS = "TRUSTED_BOARD_BOOT=1 GENERATE_COT=1 ROT_KEY=${RINGMASTER_SIGNING_KEY} KEY_SIZE=$key_size"
+inherit ringmaster-paths
+
+DEPENDS:append = " ${@oe.utils.vartrue('RINGMASTER_IS_SIGNED', 'ringmaster-mbedtls-source', '', d)}"
+
+RINGMASTER_TBB_OPTIONS = "\
+    TRUSTED_BOARD_BOOT=1 GENERATE_COT=1 ROT_KEY=${RINGMASTER_SIGNING_KEY} KEY_SIZE=$key_size \
+    MBEDTLS_DIR=${RECIPE_SYSROOT}${RINGMASTER_MBEDTLS_DIR} \
+"
 
 TFA_BUILD_TARGET = "all fip"
 
 EXTRA_OEMAKE:append:ringmaster = " \
     BL33=${DEPLOY_DIR_IMAGE}/${KERNEL_IMAGETYPE} \
-    ${@oe.utils.vartrue('TFA_MBEDTLS', '${RINGMASTER_TBB_OPTIONS}', '', d)} \
+    ${@oe.utils.vartrue('RINGMASTER_IS_SIGNED', '${RINGMASTER_TBB_OPTIONS}', '', d)} \
 "
 
 # Refused at once, and not hours into the build. TF-A would make up a key for a missing file.
@@ -25,7 +26,7 @@ python () {
     import re
     key = d.getVar("RINGMASTER_SIGNING_KEY")
     if not key and d.getVar("RINGMASTER_MUST_SIGN") == "1":
-        raise bb.parse.SkipRecipe("the description says `signed: true`, so set RINGMASTER_SIGNING_KEY")
+        raise bb.parse.SkipRecipe("the description says `signed: true`, so set RINGMASTER_SIGNING_KEY. kas-container passes it on only through --runtime-args")
     if key and not (re.fullmatch(r"/[\w./+@-]+", key) and os.path.isfile(key)):
         raise bb.parse.SkipRecipe("RINGMASTER_SIGNING_KEY must be a file's whole path, without spaces or symbols")
     if key:
@@ -35,7 +36,7 @@ python () {
 do_compile[depends] += "virtual/kernel:do_deploy"
 
 do_compile:prepend() {
-    if [ "${TFA_MBEDTLS}" = 1 ]; then
+    if [ -n "${RINGMASTER_IS_SIGNED}" ]; then
         key_size=$(openssl rsa -in ${RINGMASTER_SIGNING_KEY} -passin pass: -pubout |
             openssl rsa -pubin -noout -text | sed -n 's/.*Key: (\([0-9]*\) bit.*/\1/p')
         case $key_size in

@@ -6,7 +6,7 @@ COMPATIBLE_MACHINE = "^ringmaster$"
 
 # meta-arm puts OP-TEE on every 64-bit QEMU machine.
 DEPENDS:remove = "optee-os"
-DEPENDS:append = " ringmaster-secure-os"
+DEPENDS:append = " ringmaster-secure-os${RINGMASTER_FLAVOUR}"
 
 FILESEXTRAPATHS:prepend := "${RINGMASTER_SOURCES}:"
 SRC_URI += "file://abi file://secure-os/tf-a"
@@ -14,7 +14,8 @@ SRC_URI += "file://abi file://secure-os/tf-a"
 RINGMASTER_BL32 = "${RECIPE_SYSROOT}${nonarch_base_libdir}/firmware/ringmaster-bl32.bin"
 
 TFA_SPD = "ringmaster"
-TFA_INSTALL_TARGET = "${RINGMASTER_FIRMWARE}.bin"
+TFA_INSTALL_TARGET = "${RINGMASTER_FIRMWARE}"
+TFA_INSTALL_SUFFIX = "${RINGMASTER_FIRMWARE_SUFFIX}"
 
 # With an override, so that it comes after meta-arm's BL32 settings on make's command line.
 EXTRA_OEMAKE:append:ringmaster = " \
@@ -25,5 +26,5 @@ EXTRA_OEMAKE:append:ringmaster = " \
 "
 
 do_deploy:append() {
-    ln -srn ${DEPLOYDIR}/${PN}/${RINGMASTER_FIRMWARE}.bin ${DEPLOYDIR}/${RINGMASTER_FIRMWARE}.bin
+    ln -srn ${DEPLOYDIR}/${PN}/${RINGMASTER_FIRMWARE_FILE} ${DEPLOYDIR}/${RINGMASTER_FIRMWARE_FILE}
 }

@@ -1,7 +1,15 @@
 SUMMARY = "Shares io_uring rings and buffers with Ringmaster enclaves"
 DESCRIPTION = "It pins the pages of a proxy, and registers them with the secure OS by SMC."
 
-SRC_URI = "file://normal-world/module"
+# nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext - the fragments lie with the kernel's append
+FILESEXTRAPATHS:prepend := "${THISDIR}/../linux/files:"
+
+SRC_URI = "\
+    file://check-kernel-config \
+    file://normal-world/module \
+    file://ringmaster-boot.cfg \
+    file://ringmaster.cfg \
+"
 
 S = "${UNPACKDIR}/normal-world/module"
 
@@ -10,3 +18,12 @@ inherit module ringmaster-sources
 COMPATIBLE_HOST = "aarch64.*"
 
 KERNEL_MODULE_AUTOLOAD += "ringmaster"
+
+# Those that must have taken effect. For a root file system of another kind, leave out the second.
+RINGMASTER_KERNEL_FRAGMENTS ?= "ringmaster.cfg ringmaster-boot.cfg"
+
+# The check is here, and not in an append, so that it holds for any kernel's recipe.
+do_compile:prepend() {
+    faults=$(cd ${UNPACKDIR} && sh check-kernel-config ${STAGING_KERNEL_BUILDDIR}/.config ${RINGMASTER_KERNEL_FRAGMENTS} 2>&1) ||
+        bbfatal "$faults"
+}

@@ -1,21 +1,18 @@
 SUMMARY = "Mbed TLS for posix enclaves"
 DESCRIPTION = "It lies beside their C library, for each recipe that has it in DEPENDS."
 
-CVE_PRODUCT = "mbed_tls"
-CVE_VERSION = "3.6.6"
-
-DEPENDS = "ringmaster-posix-sdk"
+DEPENDS = "ringmaster-mbedtls-source ringmaster-posix-sdk"
 
 SRC_URI = "file://sdk"
 
 S = "${UNPACKDIR}/sdk"
 
-inherit ringmaster-sources ringmaster-mbedtls-source ringmaster-freestanding
+inherit ringmaster-sources ringmaster-freestanding
 
 EXTRA_OEMAKE += "\
     -C ${S}/posix/mbedtls \
     LIBC_HEADERS=${RECIPE_SYSROOT}${RINGMASTER_POSIX_DIR}/include \
-    MBEDTLS=${RINGMASTER_MBEDTLS} \
+    MBEDTLS=${RECIPE_SYSROOT}${RINGMASTER_MBEDTLS_DIR} \
 "
 
 do_compile() {

@@ -5,7 +5,7 @@ DESCRIPTION = "A system's generated layer adds the configuration and the enclave
 # posix program's stack and heap need beyond the loader's least stack.
 RINGMASTER_ENCLAVES ??= ""
 
-DEPENDS = "${@' '.join(enclave.split(':')[1] for enclave in d.getVar('RINGMASTER_ENCLAVES').split())}"
+DEPENDS = "${@' '.join(enclave.split(':')[1] for enclave in d.getVar('RINGMASTER_ENCLAVES').split())} ringmaster-mbedtls-source"
 
 SRC_URI = "\
     file://sdk \
@@ -14,12 +14,12 @@ SRC_URI = "\
 
 S = "${UNPACKDIR}/secure-os"
 
-inherit ringmaster-sources ringmaster-mbedtls-source ringmaster-freestanding
+inherit deploy ringmaster-sources ringmaster-freestanding
 
 PACKAGE_ARCH = "${MACHINE_ARCH}"
 COMPATIBLE_MACHINE = "^ringmaster$"
 
-EXTRA_OEMAKE += "CONFIG=${UNPACKDIR}/config IMAGES=${B}/images MBEDTLS=${RINGMASTER_MBEDTLS}"
+EXTRA_OEMAKE += "CONFIG=${UNPACKDIR}/config IMAGES=${B}/images MBEDTLS=${RECIPE_SYSROOT}${RINGMASTER_MBEDTLS_DIR}"
 
 # OE hides only the paths of S and B.
 DEBUG_PREFIX_MAP:append = " -ffile-prefix-map=${UNPACKDIR}/config=${TARGET_DBGSRC_DIR}/config"
@@ -40,3 +40,14 @@ do_compile() {
 do_install() {
     oe_runmake -C ${S} install DESTDIR=${D} firmwaredir=${nonarch_base_libdir}/firmware
 }
+
+# What `ringmaster run` needs to name a fault's line, to trace and to debug.
+do_deploy() {
+    symbols=${DEPLOYDIR}/${PN}
+    install -D -m 644 -t $symbols ${B}/secure-os.elf ${UNPACKDIR}/config/config.c
+    for enclave in ${RINGMASTER_ENCLAVES}; do
+        set -- $(echo "$enclave" | tr : ' ')
+        install -D -m 644 "${RECIPE_SYSROOT}${RINGMASTER_SYMBOLS_DIR}/$2.elf" "$symbols/enclaves/$1.elf"
+    done
+}
+addtask deploy after do_install before do_build

@@ -1,3 +1,3 @@
 FILESEXTRAPATHS:prepend:ringmaster := "${THISDIR}/files:${RINGMASTER_SOURCES}/meta-ringmaster/recipes-kernel/linux/files:"
 
-SRC_URI:append:ringmaster = " file://ringmaster.cfg file://ringmaster-raspberrypi.cfg"
+SRC_URI:append:ringmaster = " file://ringmaster.cfg file://ringmaster-boot.cfg file://ringmaster-raspberrypi.cfg"

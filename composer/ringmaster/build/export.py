@@ -1,0 +1,26 @@
+"""`ringmaster export`: every file that a lock pins, in a folder that replaces the mirror."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ringmaster.build.downloads import EXPORTED_LOCK, downloaded
+from ringmaster.build.host import cache_folder
+from ringmaster.build.inputs import Mirror, completed_lock, inputs_of, keep_lock
+from ringmaster.build.packages import INPUTS
+from ringmaster.output import File, claim_argument, exclusive
+from ringmaster.plan import Plan
+
+
+def export_inputs(plans: Iterable[Plan], lock_path: Path, folder: Path) -> None:
+    """The lock first gains what any of the products needs, so that none has to ask the mirror."""
+    cache = cache_folder()
+    mirror = Mirror(cache)
+    with claim_argument(folder) as output:
+        lock = completed_lock(mirror, lock_path, {n for plan in plans for n in inputs_of(plan)})
+        files = {EXPORTED_LOCK: File(lock.as_bytes())}
+        with exclusive(cache / "apt"):
+            for name in (name for name in INPUTS if name in lock.inputs):
+                paths = downloaded(cache, mirror.archive_of(name), lock.inputs[name])
+                files |= {path.name: File(path) for path in paths}
+        keep_lock(lock_path, lock)
+        output.publish(files)
