@@ -11,7 +11,7 @@ repos:
     url: https://github.com/agherzan/meta-raspberrypi
     branch: wrynose
     commit: f62c67921474370829d24a4fa01ef88543f3906b
-    path: kas-repos/meta-raspberrypi
+    path: build/kas-repos/meta-raspberrypi
   ringmaster:
     layers:
       meta-ringmaster:

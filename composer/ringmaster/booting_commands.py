@@ -56,6 +56,14 @@ def _wires(_context: click.Context, _option: click.Parameter, texts: tuple[str, 
     return [Wire(port, Path(os.path.expanduser(path))) for port, _, path in parts]  # noqa: PTH111
 
 
+def _refuse_given(*names: str, reason: str) -> None:
+    """A variable that is set for every command is no mistake."""
+    context = click.get_current_context()
+    for option in (each for each in context.command.params if each.name in names):
+        if context.get_parameter_source(str(option.name)) == click.core.ParameterSource.COMMANDLINE:
+            raise click.BadParameter(reason, param=option)
+
+
 @click.command()
 @options.building
 def build(
@@ -149,6 +157,10 @@ def run(
         raise click.BadParameter("the consoles take standard output", param_hint="--trace")
     if (kas := options.chosen_kas(uses_kas, kas_configs)) and deploy:
         raise click.UsageError("--image boots what is there, and --kas builds: give one")
+    if deploy:
+        _refuse_given("key", "attestation_key", reason="--image boots firmware that is built")
+    if kas:
+        _refuse_given("attestation_key", reason="Yocto's firmware holds no attestation key")
     if trace:
         check_recordable(trace)
     plan = options.accepted_plan(file, variant)

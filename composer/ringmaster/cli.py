@@ -198,7 +198,8 @@ def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
     "runners",
     metavar="LABEL",
     multiple=True,
-    help="A label or tag of the runners that run kas.  [GitHub's default: self-hosted]",
+    help="A label or tag of the runners that run kas.  "
+    "[GitHub's default: self-hosted, and yocto if a variant is signed]",
 )
 @click.option(
     "--signing-runner",
@@ -215,6 +216,11 @@ def diff(files: tuple[Path, ...], variants: tuple[str, ...], form: str) -> None:
     help="One of those that check, build and drill in a container.  [default: hosted ones]",
 )
 @click.option(
+    "--source",
+    metavar="URL",
+    help="What pip installs Ringmaster from where RINGMASTER_SOURCE isn't set, as for a fork.",
+)
+@click.option(
     "-o",
     "--output",
     type=options.ANY_FILE,
@@ -226,6 +232,7 @@ def ci(
     runners: tuple[str, ...],
     signing_runners: tuple[str, ...],
     quick_runners: tuple[str, ...],
+    source: str | None,
     output: Path | None,
 ) -> None:
     """Write a CI pipeline that checks, builds and drills every variant."""
@@ -239,7 +246,7 @@ def ci(
 
     verdict = rules.check(file)
     text = render_pipeline(
-        verdict, provider, Runners(runners, signing_runners, quick_runners), output
+        verdict, provider, Runners(runners, signing_runners, quick_runners), output, source
     )
     for place in paths_that_runners_lack(verdict):
         click.echo(visible(f"warning: {place}: a runner's checkout won't have this path"), err=True)
@@ -268,9 +275,10 @@ def explain(rule: str | None) -> None:
 def compose(file: Path, variant: str | None, output: Path) -> None:
     """Render the secure OS's configuration, the launchers, the Yocto layer and kas.yml."""
     from ringmaster.compose import compose as write_output
-    from ringmaster.compose import unfit_for_bitbake
+    from ringmaster.compose import refuse_false_clones, unfit_for_bitbake
     from ringmaster.render.system import disk_note
 
+    refuse_false_clones()
     write_output(plan := options.accepted_plan(file, variant), output)
     click.echo(f"composed {output}")
     if plan.features.declared["attestation"]:

@@ -6,8 +6,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from ringmaster.diagnostics import visible
+from ringmaster.errors import UsageError
 from ringmaster.output import File, claim
 from ringmaster.plan import Plan
+from ringmaster.render.kas import CLONES
 from ringmaster.render.system import render_system
 
 IMAGE = "image"
@@ -25,6 +28,14 @@ def compose(plan: Plan, folder: Path) -> None:
 def unfit_for_bitbake(folder: Path) -> str:
     """The characters in its path that kas would pass on to BitBake and the shell as syntax."""
     return "".join(dict.fromkeys(re.findall(r"[^\w/.,=-]", os.path.realpath(folder))))
+
+
+def refuse_false_clones() -> None:
+    """kas takes any folder there for a clone, and checks upstream out over the one around it."""
+    for folder in Path(os.environ.get("KAS_WORK_DIR", ""), CLONES).glob("*/"):
+        if not (folder / ".git").exists():
+            message = f"{folder} is no clone, so kas would overwrite the repository around it"
+            raise UsageError(visible(message), f"delete it, and keep {CLONES} out of Git")
 
 
 def composed_files(plan: Plan, folder: Path) -> dict[str, File]:

@@ -44,7 +44,7 @@ class Job:
 
 
 class Runners(NamedTuple):
-    """The labels of each kind. With none, the provider's template has a default."""
+    """The labels of each kind. With none, it has the provider's default."""
 
     yocto: Sequence[str] = ()
     signing: Sequence[str] = ()
@@ -55,7 +55,11 @@ _RUNNER_OPTIONS = ("--runner", "--signing-runner", "--quick-runner")
 
 
 def render_pipeline(
-    verdict: Verdict, provider: Provider | None, runners: Runners, output: Path | None = None
+    verdict: Verdict,
+    provider: Provider | None,
+    runners: Runners,
+    output: Path | None = None,
+    source: str | None = None,
 ) -> bytes:
     provider = _provider(provider, output)
     if not verdict.ok or not verdict.project:
@@ -72,6 +76,8 @@ def render_pipeline(
     command = ["ringmaster ci", file, "--provider", provider]
     for option, labels in zip(_RUNNER_OPTIONS, runners, strict=True):
         command += (f"{option} {_quoted(label)}" for label in labels)
+    if source is not None:
+        command += ["--source", _quoted(_fit_to_commit(source))]
     if output and _real(output).is_relative_to(root):
         command += ["-o", _quoted(_from(root, output))]
     return render(
@@ -83,8 +89,35 @@ def render_pipeline(
         lock=_quoted(_from(root, verdict.project.path.with_suffix(".lock"))),
         command=" ".join(command),
         jobs=jobs,
-        runners=runners,
+        runners=_with_defaults(runners, provider, any(job.signed for job in jobs)),
+        source=source,
     )
+
+
+def _with_defaults(given: Runners, provider: Provider, signs: bool) -> Runners:
+    if provider == "gitlab":
+        defaults = Runners(signing=["protected"])
+    else:
+        yocto = ["self-hosted", "yocto"] if signs else ["self-hosted"]
+        defaults = Runners(yocto, ["self-hosted", "protected"], ["ubuntu-latest"])
+    runners = Runners._make(mine or usual for mine, usual in zip(given, defaults, strict=True))
+    # A job may go to any runner that has all of its labels, and GitHub's own all have these.
+    signers = {label.lower() for label in runners.signing}
+    signers |= {"self-hosted", "linux", "x64"} if provider == "github" else set()
+    for option, labels in (("--runner", runners.yocto), ("--quick-runner", runners.quick)):
+        if signs and labels and {label.lower() for label in labels} <= signers:
+            message = f"the signing runners have every label of {option}, and would take its jobs"
+            raise UsageError(message, f"give {option} a label that they lack")
+    return runners
+
+
+def _fit_to_commit(source: str) -> str:
+    if re.search(r"(https?://[^/]*|://[^/]*:[^/]*)@", source):
+        hint = "keep it in the provider's variable RINGMASTER_SOURCE"
+        raise UsageError("--source has a password or a token, and the pipeline is no secret", hint)
+    if not re.fullmatch(r"[\w./][\w.+:/@#=%-]*", source):
+        raise UsageError("--source must be one URL or path", "write it as in `git+URL@COMMIT`")
+    return source
 
 
 def _job(variant: str, project: Project) -> Job:

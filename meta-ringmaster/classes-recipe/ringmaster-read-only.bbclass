@@ -22,6 +22,10 @@ ringmaster_mount_data[doc] = "Adds the partition for /var/lib and /var/log to /e
 ringmaster_mount_data() {
     fstab=${IMAGE_ROOTFS}${sysconfdir}/fstab
     echo "${RINGMASTER_DATA_DEVICE} ${localstatedir}/lib ext4 defaults,nodev,nosuid 0 0" >>$fstab
+    # Under systemd, this service would race the partition, and put /var/lib in RAM.
+    if [ -e ${IMAGE_ROOTFS}${systemd_system_unitdir}/var-volatile-lib.service ]; then
+        ln -sf /dev/null ${IMAGE_ROOTFS}${sysconfdir}/systemd/system/var-volatile-lib.service
+    fi
     # In another distro, /var/log may be a link to RAM.
     if [ ! -L ${IMAGE_ROOTFS}${localstatedir}/log ]; then
         mv -T ${IMAGE_ROOTFS}${localstatedir}/log ${IMAGE_ROOTFS}${localstatedir}/lib/.log

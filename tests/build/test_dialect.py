@@ -56,9 +56,14 @@ def test_the_wrapper_does_too_unless_a_project_chooses(sdk, options, version):
         ("15.3.0", ["-fpermissive", "-fzero-init-padding-bits=unions"]),
     ],
 )
-def test_a_later_gcc_gets_the_options_that_undo_its_changes(release, added):
+def test_a_later_gcc_gets_the_options_that_undo_its_changes(sdk, tmp_path, release, added):
     command = ["make", "-sf", ROOT / "sdk/dialect.mk", "--eval=show:;@echo $(DIALECT)", "show"]
 
     flags = subprocess.check_output([*command, f"CC=echo {release}"], text=True).split()
+    (tmp_path / "gcc").write_text(f'[ "$1" = -dumpversion ] && echo {release} || echo "$@"')
+    wrapper = [sdk / "posix/bin/ringmaster-cc", "-c"]
+    environment = {"RINGMASTER_CC": f"sh {tmp_path}/gcc", "PATH": "/usr/bin:/bin"}
+    wrapped = subprocess.check_output(wrapper, env=environment, text=True).split()
 
     assert flags[1:-1] == added
+    assert wrapped[wrapped.index("-fdata-sections") + 1 : wrapped.index("-c")] == added[::-1]

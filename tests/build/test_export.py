@@ -52,6 +52,20 @@ def test_the_cache_can_export_what_the_mirror_has_dropped(project, tmp_path):
     assert sorted(os.listdir(tmp_path / "again")) == sorted(os.listdir(project / "my inputs"))  # noqa: PTH208
 
 
+@pytest.mark.parametrize(("runtime", "status"), [("ring", 0), ("posix", 1)])
+def test_a_dropped_input_stops_it_only_if_a_variant_needs_it(project, tmp_path, runtime, status):
+    lock = json.loads((project / "system.lock").read_text())
+    lock["inputs"]["musl"][0]["sha256"] = "0" * 64
+    (tmp_path / "system.lock").write_text(json.dumps(lock))
+    write_system(tmp_path, {"a": enclave(runtime=runtime, shared_memory="64KiB", memory="1MiB")})
+    no_mirror = {"RINGMASTER_MIRROR": f"file:{tmp_path}/no-mirror"}
+
+    result = ringmaster("export", "inputs", cwd=tmp_path, env=no_mirror)
+
+    assert (result.returncode, "leaving out musl" in result.stderr) == (status, not status)
+    assert bool(list(tmp_path.glob("inputs/make_*"))) == (not status)
+
+
 def test_a_cold_cache_and_a_new_lock_come_from_it(project, exported, tmp_path):
     inputs = obtain_inputs(tmp_path / "cache", tmp_path / "new.lock", ["musl"])
 

@@ -68,9 +68,33 @@ def test_kas_leaves_alone_a_repository_with_a_folder_of_a_layers_name(tmp_path):
 
     assert git(mine, "rev-parse", "HEAD") == own
     assert git(mine, "remote", "get-url", "origin") == "/nowhere"
-    assert {git(mine / "kas-repos" / name, "rev-parse", "HEAD") for name in PINNED_REPOS} == {
+    assert {git(mine / "build/kas-repos" / name, "rev-parse", "HEAD") for name in PINNED_REPOS} == {
         commit
     }
+
+
+def test_a_committed_clone_that_git_has_left_empty_is_refused(tmp_path):
+    (tmp_path / "build/kas-repos/bitbake/.git").mkdir(parents=True)
+    (tmp_path / "build/kas-repos/meta-arm").mkdir()
+
+    result = ringmaster("compose", HELLO, "-o", "out", cwd=tmp_path)
+
+    assert (result.returncode, "kas-repos/meta-arm is no clone" in result.stderr) == (2, True)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--kas", "--attestation-key"],
+        ["--image=.", "--attestation-key"],
+        ["--image=.", "--signing-key"],
+    ],
+)
+def test_a_key_that_would_be_ignored_is_refused(tmp_path, options):
+    result = ringmaster("run", HELLO, *options, HELLO, cwd=tmp_path)
+
+    assert (result.returncode, f"value for '{options[1]}'" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("is_moved", [False, True])

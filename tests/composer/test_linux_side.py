@@ -335,7 +335,7 @@ def test_layers_repositories_and_packages_reach_yocto(things):
     assert repos["x"] == {
         "url": URL,
         "commit": COMMIT,
-        "path": "kas-repos/x",
+        "path": "build/kas-repos/x",
         "layers": {".": {"prio": 94}},
     }
     assert 'INIT_MANAGER ?= "mdev-busybox"' in config["local_conf_header"]["ringmaster"]

@@ -62,11 +62,13 @@ def validate(project, kind, provider):
     subprocess.run(command, cwd=project, check=True)
 
 
-@pytest.mark.parametrize("runners", [[], ["--runner", "self-hosted", "--runner", "linux"]])
+@pytest.mark.parametrize("runners", [[], ["--runner", "self-hosted", "--runner", "yocto"]])
 def test_githubs_validators_accept_a_job_for_each_variant(project, runners):
     jobs = write(project, "github", *runners)["jobs"]
 
-    (project / ".github/actionlint.yaml").write_text("self-hosted-runner: {labels: [protected]}")
+    (project / ".github/actionlint.yaml").write_text(
+        "self-hosted-runner: {labels: [protected, yocto]}"
+    )
     subprocess.run([TOOLS / "actionlint"], cwd=project, check=True)
     validate(project, "vendor.github-workflows", "github")
     assert {
@@ -75,7 +77,7 @@ def test_githubs_validators_accept_a_job_for_each_variant(project, runners):
         for each in job["strategy"]["matrix"]["include"]
     } == SIGNED
     assert "github.ref_protected" in jobs["signed-image"]["if"]
-    assert jobs["image"]["runs-on"] == (runners[1::2] or ["self-hosted"])
+    assert jobs["image"]["runs-on"] == ["self-hosted", "yocto"]
     assert jobs["signed-image"]["runs-on"] == ["self-hosted", "protected"]
     assert [each["variant"] for each in jobs["quick"]["strategy"]["matrix"]["include"]] == [*SIGNED]
     assert ("if" in jobs["quick"], jobs["quick"]["runs-on"]) == (False, ["ubuntu-latest"])
@@ -161,13 +163,45 @@ def test_an_image_job_builds_its_variant_on_the_shared_caches(project, build_ima
 
 @pytest.mark.parametrize("provider", PIPELINES)
 def test_the_command_at_the_top_writes_the_same_pipeline(project, provider):
-    write(project, provider, "--runner", "big one", "--signing-runner=s", "--quick-runner=q")
+    write(
+        project,
+        provider,
+        "--runner",
+        "big one",
+        "--signing-runner=s",
+        "--quick-runner=q",
+        "--source=./a#b=c",
+    )
     file = project / PIPELINES[provider]
     text = file.read_text()
     file.unlink()
 
     assert run(text.splitlines()[1].lstrip("# "), project).returncode == 0
     assert file.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--runner=self-hosted", "--runner=Linux"], "every label of --runner"),
+        (["--quick-runner=a", "--signing-runner=a", "--signing-runner=b"], "of --quick-runner"),
+        (["--provider=gitlab", "--runner=protected"], "every label of --runner"),
+        (["--source=git+https://token@example.invalid/r@1"], "a password or a token"),
+        (["--source=$(id)"], "one URL or path"),
+    ],
+)
+def test_what_would_give_a_secret_away_is_refused(project, options, said):
+    result = ringmaster("ci", FILE, *options, cwd=project)
+
+    assert (result.returncode, said in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("variable", "used"), [("", "git+ssh://git@h/r@1"), ("mine", "mine")])
+def test_a_fork_with_no_variable_installs_from_the_source_in_the_file(project, variable, used):
+    steps = write(project, "github", "--source=git+ssh://git@h/r@1")["jobs"]["check"]["steps"]
+    script = steps[1]["run"].partition("tools=")[0] + 'printf %s "$RINGMASTER_SOURCE"'
+
+    assert run(script, project, RINGMASTER_SOURCE=variable).stdout.decode() == used
 
 
 def test_the_files_place_decides_the_provider(project):

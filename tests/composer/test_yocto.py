@@ -65,7 +65,9 @@ def test_each_board_has_a_fragment_and_each_repository_a_commit(tmp_path, board)
     config = dump(f"kas/{board.stem}.yml", tmp_path)
 
     own, yocto = config["repos"].pop("ringmaster"), yaml.safe_load(board.read_text())["yocto"]
-    assert all(repo.pop("path") == f"kas-repos/{name}" for name, repo in config["repos"].items())
+    assert all(
+        repo.pop("path") == f"build/kas-repos/{name}" for name, repo in config["repos"].items()
+    )
     boards = {name: config["repos"].pop(name) for name in yocto.get("repos", ())}
     assert (config["machine"], boards) == (yocto["machine"], yocto.get("repos", {}))
     assert (ROOT / f"meta-ringmaster/conf/machine/{yocto['machine']}.conf").is_file()

@@ -64,7 +64,7 @@ def test_a_description_changes_that_repository_as_it_does_a_pinned_one(tmp_path)
     assert yaml.safe_load(kas_file.read_text())["repos"]["meta-raspberrypi"] == {
         "url": board_file(PI)["yocto"]["repos"]["meta-raspberrypi"]["url"],
         "commit": COMMIT,
-        "path": "kas-repos/meta-raspberrypi",
+        "path": "build/kas-repos/meta-raspberrypi",
         "layers": {".": {"prio": 95}, "more": {"prio": 94}},
     }
     assert faults(describe(tmp_path, QEMU, repos=change)) == [("missing-key", "`url` is missing")]

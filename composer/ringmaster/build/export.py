@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ringmaster.build.downloads import EXPORTED_LOCK, downloaded
-from ringmaster.build.host import cache_folder
+from ringmaster.build.host import cache_folder, progress
 from ringmaster.build.inputs import Mirror, completed_lock, inputs_of, keep_lock
 from ringmaster.build.packages import INPUTS
+from ringmaster.errors import RingmasterError
 from ringmaster.output import File, claim_argument, exclusive
 from ringmaster.plan import Plan
 
@@ -16,11 +17,18 @@ def export_inputs(plans: Iterable[Plan], lock_path: Path, folder: Path) -> None:
     cache = cache_folder()
     mirror = Mirror(cache)
     with claim_argument(folder) as output:
-        lock = completed_lock(mirror, lock_path, {n for plan in plans for n in inputs_of(plan)})
+        needed = {name for plan in plans for name in inputs_of(plan)}
+        lock = completed_lock(mirror, lock_path, needed)
         files = {EXPORTED_LOCK: File(lock.as_bytes())}
         with exclusive(cache / "apt"):
             for name in (name for name in INPUTS if name in lock.inputs):
-                paths = downloaded(cache, mirror.archive_of(name), lock.inputs[name])
-                files |= {path.name: File(path) for path in paths}
+                try:
+                    paths = downloaded(cache, mirror.archive_of(name), lock.inputs[name])
+                except RingmasterError:
+                    if name in needed:
+                        raise
+                    progress(f"leaving out {name}, which can't be had and no variant needs")
+                else:
+                    files |= {path.name: File(path) for path in paths}
         keep_lock(lock_path, lock)
         output.publish(files)

@@ -12,13 +12,19 @@ from ringmaster.build.host import cache_folder, supervised
 from ringmaster.build.image import Image
 from ringmaster.build.inputs import Inputs, obtain_inputs
 from ringmaster.build.packages import COMPILER, QEMU, QEMU_LIBRARIES
-from ringmaster.compose import compose, composed_files, kas_prefix, unfit_for_bitbake
+from ringmaster.compose import (
+    compose,
+    composed_files,
+    kas_prefix,
+    refuse_false_clones,
+    unfit_for_bitbake,
+)
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.output import File, claim
 from ringmaster.plan import Plan
 from ringmaster.render.kas import LOWEST_PRIORITY
-from ringmaster.render.system import lost_disk
 from ringmaster.render.templates import render
+from ringmaster.rules.reach import lost_disk
 
 # As RINGMASTER_FLAVOUR in the drill's layer.
 _DRILL = "-ringmaster-drill"
@@ -83,6 +89,7 @@ def _prepared(folder: Path, lock_path: Path) -> Inputs:
     if symbols := unfit_for_bitbake(folder):
         message = f"BitBake doesn't take {symbols!r} in a layer's path as text"
         raise UsageError(message, "build in a plainer path")
+    refuse_false_clones()
     return _emulator(lock_path)
 
 
@@ -102,7 +109,7 @@ def _deployed(plan: Plan, deploy: Path, inputs: Inputs, flavour: str = "") -> Im
     firmware = "armstub" if has_card else "flash"
     suffixes = ["-drill"] if flavour else ["", "-unsigned"]
     root = f"{plan.image_recipe}{flavour}-{plan.board.yocto.machine}.rootfs"
-    is_in_ram = bool(lost_disk(plan)) and not has_card
+    is_in_ram = bool(lost_disk(plan.project)) and not has_card
     image = found(f"{root}.cpio.gz" if is_in_ram else f"{root}.wic")
     symbols = found(f"ringmaster-secure-os{flavour}")
     if (symbols / "config.c").read_bytes() != render(

@@ -16,6 +16,7 @@ from ringmaster.rules.contents import OUTPUT_REPO
 _OWN_LAYERS = ("ringmaster/meta-ringmaster", "ringmaster/meta-ringmaster/meta-ringmaster-distro")
 _HIGHEST_PRIORITY = 99
 LOWEST_PRIORITY = -99
+CLONES = "build/kas-repos"
 
 
 def output_layers(plan: Plan) -> list[str]:
@@ -59,7 +60,7 @@ def _changed(name: str, pinned: dict[str, Any] | None, repository: Repository) -
     layers = dict.fromkeys(repository.layers)
     if not pinned:
         # As in base.yml, which says why.
-        return given | {"path": f"kas-repos/{name}", "layers": layers or {".": None}}
+        return given | {"path": f"{CLONES}/{name}", "layers": layers or {".": None}}
     # kas refuses a commit that isn't on the branch, and another commit may be on any.
     kept = {k: value for k, value in pinned.items() if k != "branch" or "commit" not in given}
     return kept | given | {"layers": pinned["layers"] | layers}

@@ -10,7 +10,7 @@ from ringmaster.plan import EnclavePlan, Plan
 from ringmaster.render.kas import output_layers, render_kas
 from ringmaster.render.templates import render
 from ringmaster.resources import DATA
-from ringmaster.rules.reach import linux_reach
+from ringmaster.rules.reach import linux_reach, lost_disk
 
 _CONFIG = ("config.c", "declared.h", "images.S", "kernel.ld", "stage2.S")
 # Copied to ringmaster/ in the output, so that it builds with no Ringmaster installed.
@@ -64,7 +64,7 @@ def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> d
             plan,
             "yocto/image.bb",
             files_digest=fingerprint(plan.linux.files),
-            lost_disk=lost_disk(plan),
+            lost_disk=lost_disk(plan.project),
             loads_initramfs=_loads_initramfs(plan),
         ),
         firmware: _file(plan, "yocto/trusted-firmware-a.bbappend"),
@@ -89,7 +89,7 @@ def _layer(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> d
 
 
 def _boot_files(plan: Plan) -> dict[str, File]:
-    lost, has_display = lost_disk(plan), "display" in linux_reach(plan.project).controllers
+    lost, has_display = lost_disk(plan.project), "display" in linux_reach(plan.project).controllers
     return {
         "rpi-cmdline.bbappend": _file(plan, "yocto/rpi-cmdline.bbappend", lost_disk=lost),
         "rpi-config_%.bbappend": _file(
@@ -98,19 +98,13 @@ def _boot_files(plan: Plan) -> dict[str, File]:
     }
 
 
-def lost_disk(plan: Plan) -> list[str]:
-    """The controllers that Yocto's disk needs, and Linux can't reach."""
-    kept = linux_reach(plan.project).controllers
-    return [name for name in plan.board.yocto.disk_needs if name not in kept]
-
-
 def _loads_initramfs(plan: Plan) -> bool:
     """The Pi's GPU and QEMU can. On other boards, TF-A loads only the kernel."""
     return bool(plan.board.firmware.sd_card or plan.board.qemu)
 
 
 def disk_note(plan: Plan) -> str | None:
-    if not (lost := lost_disk(plan)):
+    if not (lost := lost_disk(plan.project)):
         return None
     effect = "runs from RAM and keeps no file" if _loads_initramfs(plan) else "can't be built"
     return f"without {listed(lost)} Linux has no disk, so Yocto's image {effect}"

@@ -107,3 +107,9 @@ def _windows(project: Project) -> tuple[Window, ...]:
             is_joined = windows and windows[-1][1:] == (base, access)
             windows.append(Window(windows.pop().base if is_joined else base, end, access))
     return tuple(windows)
+
+
+def lost_disk(project: Project) -> list[str]:
+    """The controllers that Yocto's disk needs, and Linux can't reach."""
+    kept = linux_reach(project).controllers
+    return [name for name in project.board.yocto.disk_needs if name not in kept]

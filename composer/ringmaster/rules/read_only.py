@@ -7,6 +7,7 @@ from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.rules.layout import written_on_the_root
 from ringmaster.rules.proxies import proxies_of, proxy_label
+from ringmaster.rules.reach import lost_disk
 
 READ_ONLY_ROOT = Rule(
     "read-only-root",
@@ -17,6 +18,19 @@ READ_ONLY_ROOT = Rule(
     "linux: {read_only: true}\n"
     "enclaves:\n  a:\n    shared_memory: 16KiB\n    proxy: {directory: /srv/a}",
 )
+READ_ONLY_NEEDS_DISK = Rule(
+    "read-only-needs-disk",
+    "The root file system is to be read-only, and Linux has no disk.",
+    "Without its disk, Linux runs from an initramfs, which it can write and which keeps nothing.",
+    "remove `read_only`, or leave Linux its disk",
+    "board: qemu-virt-stage2\nlinux: {read_only: true, disable: [fw-cfg, virtio, pcie]}",
+)
+
+
+def root_is_on_a_disk(project: Project) -> Iterator[Diagnostic]:
+    if project.system.linux.read_only and (lost := lost_disk(project)):
+        message = f"the root is in RAM, because Linux can't reach `{lost[0]}`"
+        yield READ_ONLY_NEEDS_DISK(message, project.system_tree.label("linux", "read_only"))
 
 
 def proxies_write_where_they_can(project: Project) -> Iterator[Diagnostic]:
@@ -28,4 +42,4 @@ def proxies_write_where_they_can(project: Project) -> Iterator[Diagnostic]:
                 yield READ_ONLY_ROOT(f"{path} is read-only", proxy_label(project, name, *place))
 
 
-RULES = (proxies_write_where_they_can,)
+RULES = (root_is_on_a_disk, proxies_write_where_they_can)

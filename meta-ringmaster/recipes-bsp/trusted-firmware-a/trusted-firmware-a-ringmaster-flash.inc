@@ -6,7 +6,7 @@ RINGMASTER_MUST_SIGN ??= "0"
 
 inherit ringmaster-paths
 
-DEPENDS:append = " ${@oe.utils.vartrue('RINGMASTER_IS_SIGNED', 'ringmaster-mbedtls-source', '', d)}"
+DEPENDS:append = " ${@oe.utils.conditional('RINGMASTER_IS_SIGNED', '1', 'ringmaster-mbedtls-source', '', d)}"
 
 RINGMASTER_TBB_OPTIONS = "\
     TRUSTED_BOARD_BOOT=1 GENERATE_COT=1 ROT_KEY=${RINGMASTER_SIGNING_KEY} KEY_SIZE=$key_size \
@@ -17,7 +17,7 @@ TFA_BUILD_TARGET = "all fip"
 
 EXTRA_OEMAKE:append:ringmaster = " \
     BL33=${DEPLOY_DIR_IMAGE}/${KERNEL_IMAGETYPE} \
-    ${@oe.utils.vartrue('RINGMASTER_IS_SIGNED', '${RINGMASTER_TBB_OPTIONS}', '', d)} \
+    ${@oe.utils.conditional('RINGMASTER_IS_SIGNED', '1', '${RINGMASTER_TBB_OPTIONS}', '', d)} \
 "
 
 # Refused at once, and not hours into the build. TF-A would make up a key for a missing file.
