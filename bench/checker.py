@@ -125,15 +125,61 @@ def growth(folder: Path) -> Iterator[Result]:
         yield ratio(f"{name}, 10,000 enclaves, to 1,000", large, small, 10)
 
 
+def grown_systems(size: int) -> dict[str, dict[str, object]]:
+    """One for each kind of input, with an amount of it that is in proportion to `size`."""
+    source = str(ROOT / "examples/enclaves/spin")
+    usual = {"source": source, "period": "1s", "budget": "100us", "memory": "32KiB"}
+
+    def proxies(count: int, paths: int) -> dict[str, object]:
+        writes = ([f"/var/lib/e{n}/{path}" for path in range(paths)] for n in range(count))
+        sections = ({"shared_memory": "12KiB", "proxy": {"write": each}} for each in writes)
+        return {f"e{n}": usual | each for n, each in enumerate(sections)}
+
+    pair = {"a": usual, "b": usual}
+    link = {"kind": "latest", "senders": ["a"], "receivers": ["b"], "size": "1B"}
+    chain = {"path": ["a", "b"], "deadline": "5s"}
+    tags = [f"t{n}" for n in range(1000 * size)]
+    labelled: dict[str, object] = {f"/var/lib/e{n % 10}/0/{n}": {} for n in range(200 * size)}
+    return {
+        "proxies": {"enclaves": proxies(6 * size, 60)},
+        "paths of each proxy": {"enclaves": proxies(60, 6 * size)},
+        "labelled paths": {"enclaves": proxies(10, 6 * size), "labels": {"paths": labelled}},
+        "channels and chains": {
+            "enclaves": pair,
+            "channels": {f"c{n}": link for n in range(200 * size)},
+            "chains": {f"c{n}": chain for n in range(200 * size)},
+        },
+        "tags": {
+            "enclaves": dict.fromkeys(pair, usual | {"secrecy": tags, "integrity": tags}),
+            "channels": {"c": link},
+        },
+        "files": {
+            "enclaves": pair,
+            "linux": {"files": {f"/opt/{n}/a": f"{source}/main.c" for n in range(500 * size)}},
+        },
+    }
+
+
+def growth_of_check(folder: Path) -> Iterator[Result]:
+    head = {"format": 1, "name": "bench", "board": "qemu-virt"}
+    sizes = {folder / "large.yaml": grown_systems(10), folder / "small.yaml": grown_systems(1)}
+    for kind in grown_systems(0):
+        for path, systems in sizes.items():
+            path.write_text(json.dumps(head | systems[kind], indent=1))
+        large, small = side_by_side(folder, 3, *([BIN / "ringmaster", "check", p] for p in sizes))
+        yield ratio(f"check, ten times the {kind}", large, small, 10)
+
+
 def refusals(folder: Path) -> Iterator[Result]:
-    (folder / "most.yaml").write_text(f"x: [{'a, ' * 190_000}]")
+    for name in ("most.yaml", "more.yaml"):
+        (folder / name).write_text(f"x: [{'a, ' * 190_000}]")
     bombs = (f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
     excesses = {
         "size": "#\n" * 3_000_000,
         "values": "".join(f"k{number}: v\n" for number in range(150_000)),
         "nesting": "x: " + "{a: " * 500_000,
         "aliases": "a0: &a0 x\n" + "".join(bombs),
-        "includes": "include: [most.yaml, most.yaml]",
+        "includes": "include: [most.yaml, more.yaml]",
     }
     for name, text in excesses.items():
         (folder / f"{name}.yaml").write_text(text)
@@ -147,7 +193,13 @@ def main() -> int:
     compileall.compile_dir(ROOT / "composer", quiet=1)
     missed = False
     with tempfile.TemporaryDirectory() as folder:
-        for benchmark in (check_against_kas, schedule_against_pyrta, growth, refusals):
+        for benchmark in (
+            check_against_kas,
+            schedule_against_pyrta,
+            growth,
+            growth_of_check,
+            refusals,
+        ):
             for subject, figures, value, most in benchmark(Path(folder)):
                 print(f"{subject}: {figures} {value:.3g}, target at most {most:g}")
                 missed |= value > most

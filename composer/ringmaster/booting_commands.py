@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ringmaster import options
-from ringmaster.diagnostics import visible
+from ringmaster.diagnostics import listed, visible
 from ringmaster.errors import Rejected, RingmasterError
 
 if TYPE_CHECKING:
@@ -92,7 +92,12 @@ def build(
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="Build nothing, and boot what kas has left in this deploy folder.",
 )
-@click.option("--until", metavar="TEXT", help="Stop, with status 0, once a console shows this.")
+@click.option(
+    "--until",
+    metavar="TEXT",
+    multiple=True,
+    help="Stop, with status 0, once a console shows this. Repeat it to await several.",
+)
 @click.option(
     "--timeout",
     metavar="TIME",
@@ -133,7 +138,7 @@ def run(
     uses_kas: bool,
     kas_configs: tuple[Path, ...],
     deploy: Path | None,
-    until: str | None,
+    until: tuple[str, ...],
     timeout: float | None,
     clock: Clock,
     wires: list[Wire],
@@ -149,7 +154,7 @@ def run(
     from ringmaster.trace.recording import check_recordable, recording
     from ringmaster.wires import check_wires
 
-    if until == "":
+    if "" in until:
         raise click.BadParameter("it is empty", param_hint="--until")
     if enclave is not None and not gdb:
         raise click.UsageError("--enclave chooses what --gdb debugs, and needs it")
@@ -184,9 +189,12 @@ def run(
             plan.board, image, show, until, timeout, clock, stub=stub, wires=wires, plugin=plugin
         )
     if not has_shown:
-        unseen = f", and no console has shown `{until}`" if until else ""
+        what = listed(until) if len(until) == 1 else f"all of {listed(until)}"
+        unseen = f", and no console has shown {what}" if until else ""
         hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
-        raise RingmasterError(f"the timeout of {timeout:g}s has passed{unseen}", until and hint)
+        raise RingmasterError(
+            f"the timeout of {timeout:g}s has passed{unseen}", hint if until else None
+        )
 
 
 @click.command()

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from ringmaster.build.host import supervised
 from ringmaster.build.image import Image
-from ringmaster.console import LINE_PATIENCE, Console
+from ringmaster.console import LINE_PATIENCE, Console, are_finished, have_shown
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.board import Board, Qemu
 from ringmaster.wires import Wire, connected, linux_port_options
@@ -41,7 +41,7 @@ def boot(
     board: Board,
     image: Image,
     show: Callable[[bytes], object],
-    until: str | None = None,
+    until: str | Sequence[str] | None = None,
     timeout: float | None = None,
     clock: Clock = "instructions",
     *,
@@ -51,7 +51,7 @@ def boot(
     wires: Sequence[Wire] = (),
     plugin: Plugin | None = None,
 ) -> bool:
-    """Returns True once a console has shown `until`, and False at the timeout.
+    """Returns True once the consoles have shown each text of `until`, and False at the timeout.
 
     `answer` gets the secure console's lines in place of `show`, and returns what to type on it.
     With `stub`, the machine starts halted, and speaks gdb's protocol on that socket.
@@ -69,7 +69,10 @@ def boot(
             elif reply := answer(lines):
                 near_ends[1].sendall(reply)
 
-        consoles = [Console(to, os.fsencode(until) if until else None) for to in (show, converse)]
+        awaited = [
+            os.fsencode(text) for text in ([until] if isinstance(until, str) else until or ())
+        ]
+        consoles = [Console(to, awaited) for to in (show, converse)]
         for console, near in zip(consoles, near_ends, strict=True):
             selector.register(near, selectors.EVENT_READ, console)
             stack.callback(console.flush)
@@ -102,7 +105,7 @@ def boot(
         )
         for far in filter(None, (*far_ends, *wired.values(), stub)):
             far.close()
-        return _watch(selector, consoles, qemu, timeout)
+        return _watch(selector, consoles, awaited, qemu, timeout)
 
 
 def require_emulator(board: Board, otherwise: str = "`ringmaster build` makes its image") -> None:
@@ -182,11 +185,12 @@ def _serial_options(descriptors: list[int]) -> list[str]:
 def _watch(
     selector: selectors.BaseSelector,
     consoles: list[Console],
+    awaited: list[bytes],
     qemu: subprocess.Popen[bytes],
     timeout: float | None,
 ) -> bool:
     started = time.monotonic()
-    while not any(console.is_finished for console in consoles):
+    while not are_finished(consoles, awaited):
         if timeout is not None and time.monotonic() - started >= timeout:
             break
         for key, _ in selector.select(0.05):
@@ -196,9 +200,9 @@ def _watch(
                 selector.unregister(key.fileobj)
         for console in consoles:
             console.flush(LINE_PATIENCE)
-        if not selector.get_map() and not any(console.found for console in consoles):
+        if not selector.get_map() and not have_shown(consoles, awaited):
             raise _why_it_stopped(qemu)
-    return any(console.found for console in consoles)
+    return have_shown(consoles, awaited)
 
 
 def _why_it_stopped(qemu: subprocess.Popen[bytes]) -> RingmasterError:

@@ -153,10 +153,13 @@ def _largest_budgets(core: CoreSchedule, asked: bool) -> Sequence[Largest | None
 
 
 def _lines(verdict: Verdict, every_budget: bool) -> Iterator[_Line]:
+    narrowed = verdict.search.narrower(every_budget) if verdict.search else None
     for core in verdict.schedule:
         starts = activations(core.timing, (entry.response for entry in core.entries))
         for index, largest in enumerate(_largest_budgets(core, every_budget)):
             entry, start = core.entries[index], starts[index]
+            if largest and narrowed:
+                largest = narrowed(entry.member, core.core, largest)
             yield _Line(core, entry, entry.member, largest, start)
             for position, child in enumerate(entry.member.children):
                 most = largest and largest_donation(core.timing, index, position, largest)

@@ -172,8 +172,8 @@ def test_a_parent_may_be_in_a_file_that_is_missing(report):
     assert len(report({"b": child()}, include=["absent.yaml"])["diagnostics"]) == 1
 
 
-def test_restarts_rights_and_variables_named_as_keys_draw_no_warning(report):
-    enclaves = {"parent": enclave(on_fault="restart", env={"parent": "x"})}
+def test_restarts_and_rights_draw_no_warning(report):
+    enclaves = {"parent": enclave(on_fault="restart")}
 
     assert not broken(report(enclaves, linux={"may": ["power-off", "reset", "suspend", "unplug"]}))
     assert broken(report(enclaves, linux={"may": ["halt"]})) == ["unknown-choice"]

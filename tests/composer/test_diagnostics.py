@@ -2,6 +2,7 @@
 
 import pytest
 
+from ringmaster.model.system import Enclave
 from support import ROOT
 
 HEAD = "format: 1\nname: t\nboard: qemu-virt\n"
@@ -61,6 +62,7 @@ MISTAKES = [
     ("bad-number", "`104KiB`", system(memory="^0.1MiB")),
     ("repeated-key", "join them", system() + "^enclaves:\n" + entry("b")),
     ("source-missing", "the folder `p`", system(source="^pp")),
+    *(("key-in-env", "error", system(env=f"{{^{key}: x}}")) for key in Enclave.model_fields),
     ("variable-suspect", "warning", system(env="{PINS: 1,^2}")),
     ("variable-suspect", "warning", system(env="{'core': 1, EMPTY: , ^LOG:info}")),
     ("variable-suspect", "warning", system(env="{RINGMASTER_TIMEOUT_US: ^5ms}")),

@@ -123,6 +123,7 @@ def test_a_pipe_is_refused_and_not_waited_for(check, tmp_path):
     assert [each.rule for each in verdict.diagnostics] == ["file-unreadable", "source-unreadable"]
 
 
+MANY = {f"f{number}": "" for number in range(100)}
 HALF = f"x: [{'a, ' * (faults.MAX_VALUES // 2)}]"
 
 
@@ -131,12 +132,12 @@ HALF = f"x: [{'a, ' * (faults.MAX_VALUES // 2)}]"
     [
         ("4MiB", {"text": "#" * faults.MAX_BYTES + "\n"}),
         ("4MiB", {"text": "include: [/dev/zero]"}),
-        ("200,000 values", {"text": "include: [half.yaml, half.yaml]", "half": HALF}),
+        ("200,000 values", {"text": "include: [half.yaml, rest.yaml]", "half": HALF, "rest": HALF}),
         ("200,000 values", {"text": "---\n" * 100_000}),
         ("16MiB of text", {"text": f"a: &a {'x' * 10**6}\nb: [{'*a, ' * 20}]"}),
         ("32 deep", {"text": "a: " + "[" * 10**6}),
         ("32 deep", {"text": f"a: &a {'[' * 20}{']' * 20}\nb: {'[' * 20}*a{']' * 20}"}),
-        ("100 files", {"text": TOP, "base": f"include: [{'one.yaml, ' * 100}]", "one": ""}),
+        ("100 files", {"text": f"include: [{'.yaml, '.join(MANY)}.yaml]"} | MANY),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -211,16 +212,21 @@ def test_show_prints_nothing_of_a_broken_description(tmp_path):
     assert result.stderr.startswith("error[file-unreadable]")
 
 
-def test_a_base_that_is_merged_again_over_a_change_is_pointed_out(check):
+@pytest.mark.parametrize("order", ["lean.yaml, same.yaml", "same.yaml, ./lean.yaml, base.yaml"])
+def test_a_base_that_is_included_again_undoes_no_change(check, order):
     files = {"base": BASE, "lean": TOP + "enclaves: {logger: null}", "same": TOP}
 
-    (warning,) = check("include: [lean.yaml, same.yaml]", **files).diagnostics
+    verdict = check(f"include: [{order}]", **files)
 
-    assert (warning.rule, places(warning)[:3]) == (
-        "included-twice",
-        ["same.yaml:1", "lean.yaml:1", "base.yaml:12"],
-    )
-    assert check("include: [same.yaml, lean.yaml]", **files).diagnostics == ()
+    assert (verdict.diagnostics, "logger" in verdict.enclaves) == ((), False)
+    assert "logger" in check("include: [same.yaml]", **files).enclaves
+
+
+@pytest.mark.parametrize("text", ["enclaves: null", "variants: {a: {enclaves: ~}}"])
+def test_null_does_not_drop_every_enclave(check, text):
+    (fault,) = check(TOP + text, base=BASE).diagnostics
+
+    assert (fault.rule, fault.severity) == ("enclaves-null", "error")
 
 
 @pytest.mark.parametrize(

@@ -341,3 +341,14 @@ def test_layers_repositories_and_packages_reach_yocto(things):
     assert 'INIT_MANAGER ?= "mdev-busybox"' in config["local_conf_header"]["ringmaster"]
     assert 'IMAGE_INSTALL += "strace libstdc++"' in image
     assert 'RINGMASTER_KERNEL_ARGS = "a=1 b"' in image
+
+
+@pytest.mark.parametrize(("mebibytes", "faults"), [(160, []), (200, ["files-too-large"])])
+def test_files_that_linux_could_not_unpack_are_refused(tmp_path, mebibytes, faults):
+    with (tmp_path / "map").open("wb") as file:
+        file.truncate(mebibytes << 20)
+    linux = {"files": {"/opt/a": "map", "/opt/b": "map"}}
+
+    verdict = rules.check(write_system(tmp_path, {}, linux=linux))
+
+    assert [each.rule for each in verdict.diagnostics] == faults

@@ -18,7 +18,7 @@ SEEDS = range(400)
 COSTS = [Costs(), Costs(per_job=7, blocking=5), Costs(per_job=7, per_release=2, blocking=5)]
 
 
-def cores(policy, costs):
+def cores(policy, costs, sections=False):
     """From idle to overloaded. Periods that divide one another bring ties."""
     for seed in SEEDS:
         draw, requests = random.Random(seed), []
@@ -28,6 +28,8 @@ def cores(policy, costs):
             budget = max(1, min(period, int(period * load / count * draw.uniform(0.3, 1.3))))
             deadline = draw.choice([period, draw.randint(budget, period)])
             requests.append(Request(budget, period, deadline, None, False, draw.choice([1, 1, 2])))
+            if sections and draw.random() < 0.4:
+                requests[-1] = requests[-1]._replace(section=draw.randint(1, budget))
         core = arrange(Kernel(policy, lambda _: costs), requests, Effort())
         yield core, response_bounds(core, Effort())
 
@@ -59,9 +61,10 @@ def test_under_fixed_priority_each_first_job_ends_at_its_bound(costs):
 
 
 @pytest.mark.parametrize("costs", COSTS)
-def test_under_edf_each_task_has_a_timeline_that_reaches_its_bound(costs):
+@pytest.mark.parametrize("sections", [False, True])
+def test_under_edf_each_task_has_a_timeline_that_reaches_its_bound(costs, sections):
     shortfalls, offsets = [], 0
-    for core, bounds in cores("edf", costs):
+    for core, bounds in cores("edf", costs, sections):
         for index, bound in enumerate(bounds if None not in bounds else ()):
             timeline = edf_worst_case(core, index, range(len(bounds)))
             assert_is_a_schedule(timeline, core)
@@ -71,8 +74,7 @@ def test_under_edf_each_task_has_a_timeline_that_reaches_its_bound(costs):
             offsets += timeline.shown_job(index).release > 0
 
     assert offsets > 50
-    # The analysis also counts release interrupts as if the delayed task had not been delayed.
-    assert sum(map(bool, shortfalls)) <= (len(shortfalls) // 10 if costs.per_release else 0)
+    assert set(shortfalls) == {0}
 
 
 @pytest.mark.parametrize("costs", COSTS)

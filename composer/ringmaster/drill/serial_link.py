@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from serial import Serial
 
 from ringmaster.build.image import Image
-from ringmaster.console import Console
+from ringmaster.console import Console, are_finished
 from ringmaster.diagnostics import visible
 from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.model.board import Board
@@ -52,13 +52,14 @@ class SerialLink:
             if _GREETING.search(lines):
                 raise RingmasterError("the machine has powered off or reset")
 
-        secure, linux = Console(watched, until.encode()), Console(on_linux, None)
+        awaited = [until.encode()]
+        secure, linux = Console(watched, awaited), Console(on_linux)
         secure.receive(self._unread)
         end = time.monotonic() + timeout
-        while not secure.is_finished and (left := end - time.monotonic()) > 0:
+        while not are_finished([secure], awaited) and (left := end - time.monotonic()) > 0:
             for port, data in self._arrivals(left):
                 (secure if port is self._secure else linux).receive(data)
-        return secure.is_finished
+        return are_finished([secure], awaited)
 
     def _arrivals(self, timeout: float | None) -> Iterator[tuple[Serial, bytes]]:
         for port in select.select(self._ports, [], [], timeout)[0]:

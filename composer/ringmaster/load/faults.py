@@ -61,14 +61,6 @@ INCLUDE_CYCLE = Rule(
     "remove one of these entries",
     "include: [system.yaml]",
 )
-INCLUDED_TWICE = Rule(
-    "included-twice",
-    "A file is merged a second time, and undoes what came between.",
-    "If two overlays both include one base, the second brings the base's values back over the "
-    "first's changes and removals.",
-    "include the shared file once, before the files that change it",
-    severity="warning",
-)
 NOTHING_TO_REMOVE = Rule(
     "nothing-to-remove",
     "An entry is removed that nothing has defined.",

@@ -1,6 +1,5 @@
 """A description and the files that it includes, as one tree."""
 
-import functools
 import os
 from collections.abc import Collection
 from dataclasses import replace
@@ -12,12 +11,11 @@ from ringmaster.load.document import build, parse
 from ringmaster.load.events import Allowance, Source
 from ringmaster.load.faults import (
     INCLUDE_CYCLE,
-    INCLUDED_TWICE,
     INPUT_TOO_LARGE,
     MAX_FILES,
     WRONG_TYPE,
 )
-from ringmaster.load.merging import Merger, VariantMerger, differences
+from ringmaster.load.merging import Merger, VariantMerger
 from ringmaster.load.node import NULLS, Node
 from ringmaster.load.variants import Overlays
 
@@ -49,11 +47,9 @@ class Description:
         self.is_complete = True
         """If not, a key that seems absent may be in a file that couldn't be read."""
         self.included_at: dict[Path, Label] = {}
-        self._included_again: dict[Path, Label] = {}
         self._sources: list[Source] = []
         self._allowance = Allowance()
-        self._first_names: dict[tuple[str, str], Path] = {}
-        self._files_read = 0
+        self._places: set[tuple[str, str]] = set()
         # Every file is held against the limits before the slow work starts on any.
         self._read(path, None, {})
         if self._is_too_large():
@@ -69,8 +65,6 @@ class Description:
             self._overlays.forget_removed(self.tree)
         if self.is_complete:
             self.faults += merger.idle_removals()
-        if self._included_again:
-            self._warn_of_undoing()
 
     def with_variant(self, name: str, keys: Collection[str]) -> tuple[Node, list[Diagnostic]]:
         """The tree once the variant has changed those of its keys, and all faults until then."""
@@ -82,30 +76,17 @@ class Description:
         idle = merger.idle_removals() if self.is_complete else ()
         return tree, [*self.faults, *idle, *merger.warnings]
 
-    def _warn_of_undoing(self) -> None:
-        firsts: dict[Path, Node] = {}
-        for document in self.documents:
-            firsts.setdefault(document.span.file, document)
-        once = functools.reduce(merge, firsts.values(), Node({}, self.tree.span))
-        for place, node in differences(once, self.tree, ()):
-            if again := self._included_again.pop(node.span.file, None):
-                file = node.span.file
-                message = f"this merges {file} again, which brings back its `{'.'.join(place)}`"
-                first = Label(self.included_at[file].span, "first included here")
-                self.faults.append(INCLUDED_TWICE(message, again, first, node.key_label()))
-
     def _read(self, path: Path, named_at: Label | None, chain: dict[str, Label | None]) -> None:
         """`chain` has the files being read, each with the entry that included it."""
-        self._files_read += 1
         real = _real(path)
-        if named_at and self._files_read > MAX_FILES:
+        if named_at and len(self._places) >= MAX_FILES and _place(path) not in self._places:
             message = f"more than {MAX_FILES} files are included"
             self._skip(INPUT_TOO_LARGE(message, named_at, help="join some of them"))
         elif named_at and real in chain:
             circle = list(chain.values())[list(chain).index(real) + 1 :]
             steps = [Label(step.span, "by way of this") for step in circle if step]
             self.faults.append(INCLUDE_CYCLE(f"{path} ends up including itself", named_at, *steps))
-        elif source := self._source(path, named_at):
+        elif source := self._new_source(path, named_at):
             outline = build(source, [], only="include")
             for entry in (outline and _included_by(outline)) or ():
                 if not self._is_too_large():
@@ -115,12 +96,12 @@ class Description:
     def _is_too_large(self) -> bool:
         return bool(self.faults) and self.faults[-1].rule == INPUT_TOO_LARGE.name
 
-    def _source(self, path: Path, named_at: Label | None) -> Source | None:
-        # Under one name, a file that is reached twice has its faults reported once.
-        path = self._first_names.setdefault((_real(path.parent), path.name), path)
-        if named_at and path in self.included_at:
-            self._included_again[path] = named_at
-        elif named_at:
+    def _new_source(self, path: Path, named_at: Label | None) -> Source | None:
+        """None for a file that has been read: merged again, it would undo what came between."""
+        if (place := _place(path)) in self._places:
+            return None
+        self._places.add(place)
+        if named_at:
             self.included_at[path] = Label(named_at.span, "included here")
         source = parse(path, named_at, self._allowance, self.faults)
         self.is_complete &= source is not None
@@ -153,6 +134,11 @@ def _included_by(document: Node) -> list[Node] | None:
     if isinstance(entries.value, list) and all(isinstance(e.value, str) for e in entries.value):
         return entries.value
     return None
+
+
+def _place(path: Path) -> tuple[str, str]:
+    """A link to a file is a file of its own, since the paths in it start from the link's folder."""
+    return _real(path.parent), path.name
 
 
 def _real(path: Path) -> str:

@@ -74,13 +74,3 @@ class VariantMerger(Merger):
 def _holds_a_map(place: tuple[str, ...]) -> bool:
     is_named = place in _NAMED_ENTRIES or place[:-1] in (("enclaves",), ("linux", "repos"))
     return is_named or place == ("linux",) or place[2:] in (("env",), ("proxy",))
-
-
-def differences(
-    old: Node | None, new: Node, place: tuple[str, ...]
-) -> Iterator[tuple[tuple[str, ...], Node]]:
-    if old and isinstance(old.value, dict) and isinstance(new.value, dict):
-        for key, node in new.value.items():
-            yield from differences(old.child(key), node, (*place, key))
-    elif place != ("include",) and (not old or old.plain() != new.plain()):
-        yield place, new

@@ -17,6 +17,8 @@ from ringmaster.resources import MANIFEST
 _COMPILED = (".c", ".S")
 _INCLUDED = (".h", ".inc", ".inl", ".def")
 _INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*(["<])([^">\0\n]+)[">]', re.M)
+# In assembly, or in a C string. The assembler looks in the enclave's folder, not beside the file.
+_ASSEMBLER_INCLUDE = re.compile(rb'\.(?:incbin|include)(?:[ \t]|\\t)+\\?()"([^"\\\0\n]+)\\?"')
 _MAX_CLIMB = 16
 
 SOURCE_MISSING = Rule(
@@ -74,7 +76,7 @@ class SourceTree:
 
 
 def read_source_tree(folder: Path) -> SourceTree:
-    """The folder's sources, and whatever they name in `#include`, even outside it."""
+    """The folder's sources, and whatever they name in `#include` or `.incbin`, even outside it."""
     # Unlike Path.is_dir, this doesn't raise on a name that is too long.
     if not os.path.isdir(folder):  # noqa: PTH112
         raise BadSource(SOURCE_MISSING.name, f"{folder} is not a folder", _where_instead(folder))
@@ -144,7 +146,7 @@ def _sources_in(folder: Path) -> Iterator[Path]:
 
 def _included_by(name: str, path: Path, text: bytes, folder: Path) -> Iterator[tuple[str, Path]]:
     """Each file's name in the copy, and its path. The compiler reports those that don't exist."""
-    for quote, encoded in _INCLUDE.findall(text):
+    for quote, encoded in (*_INCLUDE.findall(text), *_ASSEMBLER_INCLUDE.findall(text)):
         target = os.fsdecode(encoded)
         beside = [(posixpath.dirname(name), path.parent)] if quote == b'"' else []
         for base_name, base in [*beside, ("", folder)]:

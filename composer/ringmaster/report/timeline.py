@@ -8,7 +8,7 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ringmaster.timing.core import Core
@@ -30,6 +30,8 @@ class Job:
     release: int
     deadline: int
     left: int
+    overhead: int
+    """What is left of that."""
     end: int | None = None
 
     @property
@@ -58,14 +60,18 @@ class Timeline:
         self.is_cut = False
         """Whether it took too many jobs to reach what it was to show."""
         self._core, self._focus_release = core, focus_release
+        # The analysis counts a delayed task's interrupts from time 0, and so this does too.
         self._releases = sorted(
-            (focus_release % task.period if index == focus else 0, index)
+            (focus_release % task.period if index == focus and is_job else 0, is_job, index)
             for index, task in enumerate(core.tasks)
+            for is_job in (False, True)
         )
         self._ready: list[tuple[tuple[int, ...], Job]] = []
         self._kernel_work = self._jobs = 0
         self._is_idle = True
         self._release_due_jobs()
+        if focus is not None:
+            self._play_section(focus_release + core.tasks[focus].deadline)
 
     def shown_job(self, index: int) -> Job | None:
         """The one that this timeline is about, or else the task's first."""
@@ -93,19 +99,38 @@ class Timeline:
         self.play_until(lambda: False, time)
         self.is_cut = was_cut
 
+    def _play_section(self, due: int) -> None:
+        """A job that is due later has just begun the longest part that nothing preempts."""
+        later = [(t.section, index) for index, t in enumerate(self._core.tasks) if t.deadline > due]
+        length, index = max(later, default=(0, 0))
+        while self.now < length:
+            track = self.tracks[index]
+            track.jobs[0].left -= self._spend(track.budget, length - self.now, self._releases[0][0])
+            self._release_due_jobs()
+
     def _release_due_jobs(self) -> None:
         costs = self._core.costs
         while self._releases[0][0] == self.now:
-            index = self._releases[0][1]
+            _, is_job, index = self._releases[0]
             task = self._core.tasks[index]
-            heapq.heapreplace(self._releases, (self.now + task.period, index))
-            self._kernel_work += task.release_interrupts * costs.per_release
-            self._kernel_work += costs.blocking * self._is_idle
-            job = Job(index, self.now, self.now + task.deadline, task.budget + costs.per_job)
+            heapq.heapreplace(self._releases, (self.now + task.period, is_job, index))
+            if is_job or costs.per_release:
+                self._kernel_work += costs.blocking * self._is_idle
+                self._is_idle = False
+            if not is_job:
+                self._kernel_work += task.release_interrupts * costs.per_release
+                continue
+            job = Job(
+                index,
+                self.now,
+                self.now + task.deadline,
+                task.budget + costs.per_job,
+                costs.per_job,
+            )
             urgency = -task.priority if self._core.kernel.policy == "fp" else job.deadline
             heapq.heappush(self._ready, ((urgency, index == self.focus, self.now, index), job))
             self.tracks[index].jobs.append(job)
-            self._jobs, self._is_idle = self._jobs + 1, False
+            self._jobs += 1
 
     def _step(self, limit: int) -> None:
         if self._kernel_work:
@@ -117,9 +142,10 @@ class Timeline:
         self._is_idle = not self._kernel_work and not self._ready
 
     def _run(self, job: Job, limit: int) -> None:
-        track, overhead = self.tracks[job.task], job.left - self._core.tasks[job.task].budget
-        if overhead > 0:
-            job.left -= self._spend(track.overhead, overhead, limit)
+        track = self.tracks[job.task]
+        if job.overhead:
+            spent = self._spend(track.overhead, job.overhead, limit)
+            job.overhead, job.left = job.overhead - spent, job.left - spent
         else:
             job.left -= self._spend(track.budget, job.left, limit)
         if not job.left:
@@ -161,7 +187,7 @@ def _with_shown_jobs(timeline: Timeline, tasks: Iterable[int]) -> Timeline:
 def _hardest_release(core: Core, index: int) -> int:
     """The search knows no overheads, so they enter as tasks that are due at once."""
     costs = core.costs
-    jobs = [Task(task.budget + costs.per_job, task.period, task.deadline) for task in core.tasks]
+    jobs = [replace(task, budget=task.budget + costs.per_job) for task in core.tasks]
     interrupts: Counter[int] = Counter({_FOREVER: costs.blocking})
     for cost, period in release_loads(core.tasks, costs):
         interrupts[period] += cost

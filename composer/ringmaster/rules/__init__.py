@@ -38,6 +38,7 @@ from ringmaster.rules.schedule import Schedule, analyse, child_members, is_coope
 
 if TYPE_CHECKING:
     from ringmaster.rules.cooperation import Bounds
+    from ringmaster.rules.largest_budgets import SystemSearch
 
 Check = Callable[[Project], Iterable[Diagnostic]]
 
@@ -54,6 +55,8 @@ class Verdict:
     """Each one that was judged, the base included. Empty if that was the base alone."""
     bounds: "Bounds | None" = None
     """Only for a system with channels, chains, tasks, buses or labels."""
+    search: "SystemSearch | None" = None
+    """For such a system, if its files are in good shape."""
 
     @property
     def ok(self) -> bool:
@@ -146,7 +149,7 @@ def _judge(
     names: tuple[str, ...] = ()
     if cooperates := is_cooperative(project):
         # Other systems are checked sooner without these.
-        from ringmaster.rules import cooperation, sizing
+        from ringmaster.rules import cooperation, largest_budgets, sizing
 
         project, unsized = sizing.sized(project, overheads)
         found += unsized
@@ -167,9 +170,11 @@ def _judge(
         found += cooperation.faults(project, bounds, overheads, timing_alone)
     whole = tuple(core for core in schedule if core.is_whole)
     is_known = not has_errors(draft.faults) and _has_every_budget(project)
-    return Verdict(
-        _in_order(found, draft), project if is_known else None, whole, names, bounds=bounds
-    )
+    search = None
+    if cooperates and is_known and whole:
+        search = largest_budgets.SystemSearch(draft.project, schedule, overheads)
+    faults = _in_order(found, draft)
+    return Verdict(faults, project if is_known else None, whole, names, {}, bounds, search)
 
 
 def _has_every_budget(project: Project) -> bool:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from ringmaster.diagnostics import Diagnostic, Rule
-from ringmaster.model.fields import Unknown, where_known
+from ringmaster.model.channels import Channel
+from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project
 from ringmaster.model.system import System
 from ringmaster.model.units import DURATION
@@ -32,7 +33,15 @@ CHAIN_TOO_SLOW = Rule(
     "shorten the periods along it, or lengthen its deadline",
     f"channels:\n  c: {{senders: [a], receivers: [b], size: 8B}}\n{_EXAMPLE}",
 )
-
+CHAIN_NEEDS_LINUX = Rule(
+    "chain-needs-linux",
+    "A chain leads through an enclave that only Linux can start.",
+    "Linux need never bring the program of an enclave with `start: proxy`, so the chain has no "
+    "bound. Nor has one through a child of that enclave.",
+    "start it at boot, or take it out of the chain",
+    "chains:\n  act: {path: [a], deadline: 1s}\n"
+    "enclaves:\n  a: {start: proxy, shared_memory: 16KiB}",
+)
 CHAIN_SLEEPS = Rule(
     "chain-sleeps",
     "A chain leads to an enclave with `interrupts`.",
@@ -64,24 +73,40 @@ def chain_bounds(system: System, paces: Paces) -> Iterator[ChainBound]:
 
     for name, chain in system.chains.items():
         with where_known:
-            if chain.path:
+            if chain.path and not any(_started_by_linux(system, stage) for stage in chain.path):
                 yield ChainBound(name, chain.deadline, tuple((s, pace_of(s)) for s in chain.path))
 
 
-def _links(system: System, sender: str, receiver: str) -> list[bool]:
-    """For each channel between them, whether it may fill."""
-    ends = (e for each in system.channels.values() for e in (*each.senders, *each.receivers))
-    if {sender, receiver, *ends} - system.enclaves.keys():
-        raise Unknown("enclave")
-    return [
-        channel.may_fill
-        for channel in system.channels.values()
-        if sender in channel.senders and receiver in channel.receivers
-    ]
+def _started_by_linux(system: System, stage: str) -> str | None:
+    """The stage's enclave or its parent, if that has `start: proxy`."""
+    name = stage.partition("/")[0]
+    if enclave := system.enclaves.get(name):
+        name = enclave.parent or name
+    return name if name in system.enclaves and system.enclaves[name].start == "proxy" else None
+
+
+def _channels_by_ends(system: System) -> dict[tuple[str, str], dict[str, Channel]]:
+    """By sender and receiver, and then by name."""
+    found: dict[tuple[str, str], dict[str, Channel]] = {}
+    for name, channel in system.channels.items():
+        for ends in product(channel.senders, channel.receivers):
+            found.setdefault(ends, {})[name] = channel
+    return found
+
+
+def _lossy_links(system: System) -> dict[tuple[str, str], bool] | None:
+    """For each pair that has channels, whether they all may fill. None if that is unknown."""
+    with where_known:
+        ends = (e for each in system.channels.values() for e in (*each.senders, *each.receivers))
+        if all(end in system.enclaves for end in ends):
+            links = _channels_by_ends(system).items()
+            return {pair: all(each.may_fill for each in ways.values()) for pair, ways in links}
+    return None
 
 
 def chains_follow_channels(project: Project) -> Iterator[Diagnostic]:
     system = project.system
+    lossy = _lossy_links(system)
     for name, chain in system.chains.items():
         label = partial(project.system_tree.label, "chains", name, "path")
         with where_known:
@@ -93,11 +118,26 @@ def chains_follow_channels(project: Project) -> Iterator[Diagnostic]:
                 if task and enclave in system.enclaves:
                     yield from missing("task", task, system.enclaves[enclave].tasks, label(at))
             for at, ((sender, *_), (receiver, *_)) in enumerate(pairwise(stages), 1):
-                if sender != receiver and all(links := _links(system, sender, receiver)):
-                    lossless = " without `may_fill`" * bool(links)
+                if lossy is None or not (sender in system.enclaves and receiver in system.enclaves):
+                    break
+                if sender != receiver and lossy.get((sender, receiver), True):
+                    lossless = " without `may_fill`" if (sender, receiver) in lossy else ""
                     message = f"no channel{lossless} leads from `{sender}` to `{receiver}`"
                     remedy = f"add one with `senders: [{sender}]` and `receivers: [{receiver}]`"
                     yield CHAIN_BROKEN(message, label(at), label(at - 1), help=remedy)
+
+
+def stages_start_without_linux(project: Project) -> Iterator[Diagnostic]:
+    for name, chain in project.system.chains.items():
+        with where_known:
+            for at, stage in enumerate(chain.path):
+                if enclave := _started_by_linux(project.system, stage):
+                    yield CHAIN_NEEDS_LINUX(
+                        f"`{name}` has no bound, since Linux need never start `{enclave}`",
+                        project.system_tree.label("chains", name, "path", at),
+                        project.system_tree.label("enclaves", enclave, "start"),
+                    )
+                    break
 
 
 def receivers_stay_awake(project: Project) -> Iterator[Diagnostic]:
@@ -122,13 +162,11 @@ def quotas_let_every_task_send(project: Project, paces: Paces) -> Iterator[Diagn
             if sender != receiver and sender in system.enclaves:
                 tasks = [task] if task else system.enclaves[sender].tasks
                 links.setdefault((sender, receiver), set()).update(f"{sender}/{t}" for t in tasks)
+    channels = _channels_by_ends(system) if links else {}
     for (sender, receiver), stages in links.items():
-        ways = {
-            name: each
-            for name, each in system.channels.items()
-            if sender in each.senders and receiver in each.receivers and not each.may_fill
-        }
-        if not ways or {sender, *stages} - paces.keys():
+        between = channels.get((sender, receiver), {})
+        ways = {name: each for name, each in between.items() if not each.may_fill}
+        if not ways or not all(stage in paces for stage in (sender, *stages)):
             continue
         job = paces[sender].response
         sends = sum(divide_up(job + paces[s].response, paces[s].period) for s in stages)

@@ -70,7 +70,11 @@ def slowest(system: System, paces: Paces, enclave: str) -> Pace:
 
 
 def _need(system: System, paces: Paces, channel: Channel) -> tuple[int, str, int]:
-    if not channel.senders or len(set(channel.receivers)) != 1 or {*channel.senders} - {*paces}:
+    if (
+        not channel.senders
+        or len(set(channel.receivers)) != 1
+        or not all(name in paces for name in channel.senders)
+    ):
         raise Unknown("channel")
     window = slowest(system, paces, channel.receivers[0]).window
     jobs, sender = max(

@@ -52,6 +52,18 @@ def bounds(project: Project, schedule: Schedule) -> Bounds:
     )
 
 
+def lateness(project: Project, found: Bounds, overheads: bool) -> Iterator[Diagnostic]:
+    """The faults that depend on response times."""
+    for faults in (
+        chains.quotas_let_every_task_send(project, found.paces),
+        channels.queues_have_room(project, found.queues),
+        chains.chains_meet_their_deadlines(project, found.latencies),
+        buses.transfers_meet_their_deadlines(project, found.transfers),
+        sizing.tasks_meet_their_deadlines(project, found.inner, overheads),
+    ):
+        yield from _as_far_as_known(faults)
+
+
 def faults(
     project: Project, found: Bounds, overheads: bool, timing_alone: bool
 ) -> Iterator[Diagnostic]:
@@ -59,14 +71,11 @@ def faults(
         *tasks.RULES,
         channels.channels_have_ends,
         chains.chains_follow_channels,
+        chains.stages_start_without_linux,
         chains.receivers_stay_awake,
-        partial(chains.quotas_let_every_task_send, paces=found.paces),
         buses.clients_are_sound,
         partial(tasks.tasks_are_sound, overheads=overheads),
-        partial(sizing.tasks_meet_their_deadlines, bounds=found.inner, overheads=overheads),
-        partial(channels.queues_have_room, bounds=found.queues),
-        partial(chains.chains_meet_their_deadlines, bounds=found.latencies),
-        partial(buses.transfers_meet_their_deadlines, bounds=found.transfers),
+        partial(lateness, found=found, overheads=overheads),
     ]
     if not timing_alone:
         checks += (templates.templates_stay_in_their_device, *flows.RULES)

@@ -65,6 +65,14 @@ class FlowGraph:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.marks: dict[Place, Marks] = dict(self._marks())
+        # Each labelled path's position and name: by that path, and by it and each folder above.
+        self._labels_at: dict[PurePosixPath, list[tuple[int, str]]] = {}
+        self._labels_in: dict[PurePosixPath, list[tuple[int, str]]] = {}
+        for label in enumerate(project.system.labels.paths):
+            labelled = PurePosixPath(normal_path(label[1]))
+            self._labels_at.setdefault(labelled, []).append(label)
+            for folder in (labelled, *labelled.parents):
+                self._labels_in.setdefault(folder, []).append(label)
         self.out: dict[Place, list[Edge]] = {}
         self.into: dict[Place, list[Edge]] = {}
         for source, target, path in self._links():
@@ -145,11 +153,13 @@ class FlowGraph:
             *((path, ("read", at), True, False) for at, path in enumerate(proxy.read)),
             *((path, ("write", at), True, True) for at, path in enumerate(proxy.write)),
         ]
-        for name in self._project.system.labels.paths:
-            labelled = PurePosixPath(normal_path(name))
-            for path, key, reads, writes in given:
-                if labelled.is_relative_to(path) or PurePosixPath(path).is_relative_to(labelled):
-                    yield Place("path", name), key, reads, writes
+        reached: list[tuple[int, str, int]] = []
+        for position, (path, *_) in enumerate(given):
+            own = PurePosixPath(path)
+            above = (label for each in own.parents for label in self._labels_at.get(each, ()))
+            reached += [(*label, position) for label in (*above, *self._labels_in.get(own, ()))]
+        for _, name, position in sorted(reached):
+            yield Place("path", name), *given[position][1:]
 
     def secrets(self) -> Secrets:
         found, reached = Secrets(), set()
@@ -171,7 +181,7 @@ class FlowGraph:
         onward = []
         for edge in {edge.target: edge for edge in self.out.get(place, ())}.values():
             marks = self.marks_of(edge.target)
-            if marks.secrecy is None or tag in marks.secrecy | marks.declassify:
+            if marks.secrecy is None or tag in marks.secrecy or tag in marks.declassify:
                 onward.append((edge.target, (*way, edge)))
             else:
                 found.leaks.setdefault((*way, edge), []).append(tag)
@@ -189,8 +199,9 @@ class FlowGraph:
 
     def taints(self) -> Iterator[tuple[Way, list[str]]]:
         for place in self.marks:
+            demanded = self.trust_demanded_by(place)
             for edge in {edge.source: edge for edge in self.into.get(place, ())}.values():
-                if lacking := sorted(self.trust_demanded_by(place) - self.trust_in(edge.source)):
+                if demanded and (lacking := sorted(demanded - self.trust_in(edge.source))):
                     yield self._way_back(edge, lacking[0]), lacking
 
     def _way_back(self, last: Edge, tag: str) -> Way:

@@ -1,9 +1,11 @@
 """What is in Linux's file system before a description adds to it, under either builder."""
 
+import functools
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ringmaster.load.node import Key
+from ringmaster.model.board import Board
 from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import ROOT_USER, Proxy
 from ringmaster.model.project import Project, slug
@@ -41,6 +43,7 @@ _STARTING_FILES = _paths(
 )
 
 
+@functools.cache
 def resolved(text: str) -> PurePosixPath:
     path = PurePosixPath(text)
     for link, target in _LINKS.items():
@@ -49,8 +52,14 @@ def resolved(text: str) -> PurePosixPath:
     return path
 
 
+@functools.cache
+def folders_of(path: str) -> frozenset[PurePosixPath]:
+    """The path itself, and each folder that it lies in."""
+    return frozenset((resolved(path), *resolved(path).parents))
+
+
 def _is_in(path: str, folders: tuple[PurePosixPath, ...]) -> bool:
-    return any(resolved(path).is_relative_to(folder) for folder in folders)
+    return not folders_of(path).isdisjoint(folders)
 
 
 def is_empty_at_boot(path: str) -> bool:
@@ -59,6 +68,16 @@ def is_empty_at_boot(path: str) -> bool:
 
 def is_from_the_kernel(path: str) -> bool:
     return _is_in(path, _FROM_THE_KERNEL)
+
+
+def initramfs_room(board: Board) -> int:
+    """Linux holds it twice while it unpacks it, and lets its files fill only half of the RAM."""
+    ram, start, kernel = (
+        board.memory.normal,
+        board.linux.initramfs_address,
+        board.linux.kernel_address,
+    )
+    return min(ram.size // 3, (kernel if kernel > start else ram.end) - start)
 
 
 def starting_files(project: Project) -> Iterator[PurePosixPath]:
@@ -88,8 +107,7 @@ def written_on_the_root(proxy: Proxy) -> Iterator[tuple[tuple[Key, ...], str]]:
     named |= {("write", index): path for index, path in enumerate(proxy.write)}
     for place, path in named.items():
         # `/` and `/var` grant whatever below them can be written.
-        holds_some = any(each.is_relative_to(resolved(path)) for each in _OFF_THE_ROOT)
-        if not holds_some and not _is_in(path, _OFF_THE_ROOT):
+        if str(resolved(path)) not in ("/", "/var") and not _is_in(path, _OFF_THE_ROOT):
             yield place, path
 
 

@@ -1,6 +1,7 @@
 """Where a description puts things in Linux's file system: files, working folders and streams."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ringmaster.diagnostics import Diagnostic, Label, Rule
@@ -10,7 +11,7 @@ from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import ROOT_USER, Proxy
 from ringmaster.model.project import Project
 from ringmaster.rules import layout
-from ringmaster.rules.layout import STANDARD_FOLDERS, STREAMS, resolved
+from ringmaster.rules.layout import STANDARD_FOLDERS, STREAMS, folders_of, initramfs_room, resolved
 from ringmaster.rules.proxies import proxies_of, proxy_label, user_of
 
 FILES_COLLIDE = Rule(
@@ -41,6 +42,16 @@ WRITE_DENIED = Rule(
     severity="warning",
 )
 
+FILES_TOO_LARGE = Rule(
+    "files-too-large",
+    "`linux.files` has more than Linux can hold in RAM.",
+    "The quick build, and so each pull request's drill, puts them in an initramfs. Linux holds "
+    "that twice while it unpacks it, so it may take a third of Linux's RAM.",
+    "install the large ones with a recipe, under `linux.packages`",
+)
+
+_OWN_FILES = 8 << 20  # busybox, the proxy, the modules and the launchers, with room to spare
+_ARCHIVE_ENTRY = 256  # a file's header and padding, and its folder's
 _OPENED = ("directory", *STREAMS)
 
 Places = dict[PurePosixPath, Label | None]
@@ -54,10 +65,32 @@ class _FileSystem:
         self.folders: Places = dict.fromkeys(STANDARD_FOLDERS)
 
     def add_folder(self, path: PurePosixPath, at: Label) -> None:
-        self.folders |= dict.fromkeys({path, *path.parents} - self.folders.keys(), at)
+        for folder in (path, *path.parents):
+            self.folders.setdefault(folder, at)
 
     def file_on_the_way(self, path: PurePosixPath) -> PurePosixPath | None:
         return next((each for each in (path, *path.parents) if each in self.files), None)
+
+
+class _Users:
+    """For each folder, the proxies with a path in it. So no rule compares all pairs of paths."""
+
+    def __init__(self, proxies: dict[str, Proxy]) -> None:
+        self.proxies = proxies
+        self.opening: dict[PurePosixPath, dict[str, str]] = {}
+        """Each with the first of its keys that does."""
+        self.writing: dict[PurePosixPath, list[tuple[str, int]]] = {}
+        self.written: dict[str, set[PurePosixPath]] = {name: set() for name in proxies}
+        for name, proxy in proxies.items():
+            for key in _OPENED:
+                with where_known:
+                    for folder in folders_of(getattr(proxy, key)):
+                        self.opening.setdefault(folder, {}).setdefault(name, key)
+            with where_known:
+                for index, path in enumerate(proxy.write):
+                    self.written[name].add(resolved(path))
+                    for folder in folders_of(path):
+                        self.writing.setdefault(folder, []).append((name, index))
 
 
 def paths_have_a_place(project: Project) -> Iterator[Diagnostic]:
@@ -73,15 +106,16 @@ def paths_have_a_place(project: Project) -> Iterator[Diagnostic]:
             outputs = resolved(proxy.stdout), resolved(proxy.stderr)
             for folder in (resolved(proxy.directory), *(each.parent for each in outputs)):
                 system.add_folder(folder, proxy_label(project, name, "directory"))
+    users = _Users(proxies)
     for name, proxy in proxies.items():
         with where_known:
             yield from _misplaced(project, name, proxy, system)
         with where_known:
-            yield from _shared(project, name, proxies, copied)
+            yield from _shared(project, name, users, copied)
         with where_known:
             yield from _granted(project, name, proxy, system, roots)
         with where_known:
-            yield from _written_by_others(project, name, proxies, roots)
+            yield from _written_by_others(project, name, users, roots)
 
 
 def _add_files(project: Project, destination: str, system: _FileSystem) -> Iterator[Diagnostic]:
@@ -125,10 +159,8 @@ def _misplaced(
             yield BAD_PATH(f"no folder is made in /{path.parts[1]}", at, help="use one in /run")
 
 
-def _shared(
-    project: Project, owner: str, proxies: dict[str, Proxy], copied: Places
-) -> Iterator[Diagnostic]:
-    mine, given = proxies[owner], proxy_label(project, owner, "directory")
+def _shared(project: Project, owner: str, users: _Users, copied: Places) -> Iterator[Diagnostic]:
+    mine, given = users.proxies[owner], proxy_label(project, owner, "directory")
     if not (folder := layout.owned_folder(mine)):
         return
     user = user_of(owner, mine)
@@ -137,19 +169,17 @@ def _shared(
         yield FOLDER_SHARED(
             f"`linux.files` makes {folder} root's", given, entry, help="copy the files elsewhere"
         )
-    for name, proxy in proxies.items():
-        if user_of(name, proxy) == user and layout.owned_folder(proxy) == folder:
-            continue
+    for name, key in users.opening.get(folder, {}).items():
+        proxy = users.proxies[name]
+        is_same_folder = layout.owned_folder(proxy) == folder
         # Two users of one folder are one fault.
-        is_reported = layout.owned_folder(proxy) == folder and name < owner
-        for key in _OPENED:
-            if _is_in(getattr(proxy, key), folder) and not is_reported:
-                message = f"{folder} belongs to `{user}`, for `{owner}`"
-                remedy = FOLDER_SHARED.remedy
-                if key == "directory" and layout.owned_folder(proxy) == folder:
-                    remedy = "give both the same `user`, or each a folder of its own"
-                yield FOLDER_SHARED(message, proxy_label(project, name, key), given, help=remedy)
-                break
+        if is_same_folder and (user_of(name, proxy) == user or name < owner):
+            continue
+        remedy = FOLDER_SHARED.remedy
+        if key == "directory" and is_same_folder:
+            remedy = "give both the same `user`, or each a folder of its own"
+        message = f"{folder} belongs to `{user}`, for `{owner}`"
+        yield FOLDER_SHARED(message, proxy_label(project, name, key), given, help=remedy)
 
 
 def _granted(
@@ -188,32 +218,45 @@ def _is_only_for_root(proxy: Proxy, path: str) -> bool:
 
 
 def _written_by_others(
-    project: Project, owner: str, proxies: dict[str, Proxy], roots: Places
+    project: Project, owner: str, users: _Users, roots: Places
 ) -> Iterator[Diagnostic]:
     """As `_shared`, for the folders that `write` gives."""
-    mine = proxies[owner]
+    mine = users.proxies[owner]
     user = user_of(owner, mine)
     for index, text in enumerate(mine.write):
         folder, given = resolved(text), proxy_label(project, owner, "write", index)
         if folder in roots or not _is_only_for_root(mine, text):
             continue
         message = f"{folder} belongs to `{user}`, for `{owner}`"
-        for name, proxy in proxies.items():
-            is_mine = user_of(name, proxy) == user
+        opening = {} if folder == layout.owned_folder(mine) else users.opening.get(folder, {})
+        for name, key in opening.items():
             # What lies in its own paths, a proxy makes and opens itself, with care.
-            is_careful = is_mine and any(folder.is_relative_to(resolved(p)) for p in proxy.write)
-            keys = () if is_careful or folder == layout.owned_folder(mine) else _OPENED
-            if key := next((k for k in keys if _is_in(getattr(proxy, k), folder)), None):
+            is_mine = user_of(name, users.proxies[name]) == user
+            if not is_mine or folders_of(text).isdisjoint(users.written[name]):
                 yield FOLDER_SHARED(message, proxy_label(project, name, key), given)
-            for number, other in enumerate(() if is_mine else proxy.write):
-                # Two users of one folder are one fault.
-                if _is_in(other, folder) and (resolved(other) != folder or name > owner):
-                    at = proxy_label(project, name, "write", number)
-                    yield WRITE_DENIED(message, at, given, help="give both the same `user`")
+        for name, number in users.writing[folder]:
+            proxy = users.proxies[name]
+            # Two users of one folder are one fault.
+            is_first = resolved(proxy.write[number]) != folder or name > owner
+            if is_first and user_of(name, proxy) != user:
+                at = proxy_label(project, name, "write", number)
+                yield WRITE_DENIED(message, at, given, help="give both the same `user`")
 
 
-def _is_in(path: str, folder: PurePosixPath) -> bool:
-    return resolved(path).is_relative_to(folder)
+def files_fit_the_ram(project: Project) -> Iterator[Diagnostic]:
+    """The quick image is an initramfs, as is Yocto's without a disk."""
+    size = 0
+    for destination in project.system.linux.files:
+        with suppress(BadSource):
+            for name, file in project.image_files(destination).items():
+                size += _ARCHIVE_ENTRY + len(name.encode()) + len(file.read())
+    if not size:
+        return
+    for enclave in project.system.enclaves.values():
+        size += enclave.memory if enclave.start == "proxy" else 0
+    if size > (room := initramfs_room(project.board) - _OWN_FILES):
+        message = f"with the enclaves' programs they take {size >> 20}MiB, and {room >> 20}MiB fit"
+        yield FILES_TOO_LARGE(message, project.system_tree.key_label("linux", "files"))
 
 
-RULES = (paths_have_a_place,)
+RULES = (paths_have_a_place, files_fit_the_ram)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ringmaster.diagnostics import Diagnostic, Rule, listed
+from ringmaster.load.node import NULLS
 from ringmaster.load.sources import BadSource
 from ringmaster.model.fields import where_known
 from ringmaster.model.project import Project, slug
@@ -68,17 +69,28 @@ ARGUMENTS_TOO_LONG = Rule(
 VARIABLE_SUSPECT = Rule(
     "variable-suspect",
     "A variable in `env` looks like a slip.",
-    "An enclave's key that is indented too far becomes a variable. So does what follows a comma "
-    "between braces, or a colon with no space after it. The libraries ignore a value of "
+    "What follows a comma between braces becomes a variable, and so does a colon with no space "
+    "after it. The libraries ignore a value of "
     "`RINGMASTER_TIMEOUT_US`, `RINGMASTER_POOL_SIZE` or `RINGMASTER_CALENDAR` that they can't "
     "read.",
     "correct it or, if it is meant, put its name in quotes",
-    "enclaves:\n  a:\n    env:\n      deadline: 5ms",
+    "enclaves:\n  a:\n    env: {PINS: 1, 2}",
     severity="warning",
 )
-
-# Descriptions that are older than these keys must still pass `--strict`.
-_ACCEPTED_AS_VARIABLES = ("parent", "interrupts", "on_fault", "binary", "libraries")
+KEY_IN_ENV = Rule(
+    "key-in-env",
+    "One of an enclave's keys stands under `env`.",
+    "Indented too far, it would be only a variable, and the enclave would silently go without it.",
+    "indent it less or, if a variable is meant, put its name in quotes",
+    "enclaves:\n  a:\n    env:\n      on_fault: restart",
+)
+ENCLAVES_NULL = Rule(
+    "enclaves-null",
+    "`enclaves` is `null`.",
+    "That would drop every enclave that the includes or the base have, and leave nothing to check.",
+    "remove one by its name; if none is meant, write `enclaves: !remove` or leave the key out",
+    "enclaves: null",
+)
 
 # What sdk/posix/layer/process.c and sdk/lib/pool.c can read.
 _SETTINGS = {
@@ -115,6 +127,11 @@ def names_are_not_ours(project: Project) -> Iterator[Diagnostic]:
             if name.lower() == "proxy" and enclave.shared_memory:
                 message = "its launcher would have the name of the program `ringmaster-proxy`"
                 yield NAME_RESERVED(message, project.system_tree.key_label("enclaves", name))
+
+
+def enclaves_are_not_null(project: Project) -> Iterator[Diagnostic]:
+    if (node := project.system_tree.child("enclaves")) and node.value in NULLS:
+        yield ENCLAVES_NULL("this leaves the system no enclave", node.label())
 
 
 def enclaves_fit_the_tables(project: Project) -> Iterator[Diagnostic]:
@@ -164,9 +181,8 @@ def variables_are_meant(project: Project) -> Iterator[Diagnostic]:
             typed = at.span.source[at.span.column - 1 :][: len(key) + 20]
             if not typed.startswith(key):
                 continue  # it is in quotes
-            if key in Enclave.model_fields and key not in _ACCEPTED_AS_VARIABLES:
-                remedy = "indent it less or, if a variable is meant, put its name in quotes"
-                yield VARIABLE_SUSPECT(f"here `{key}` is only a variable", at, help=remedy)
+            if key in Enclave.model_fields:
+                yield KEY_IN_ENV(f"here `{key}` is only a variable", at)
             elif node.value is None and not typed[len(key) :].lstrip().startswith(":"):
                 remedy = "write `NAME: value`, with quotes around a value that has commas"
                 yield VARIABLE_SUSPECT(f"`{key}` is read as an empty variable", at, help=remedy)
@@ -202,6 +218,7 @@ RULES = (
     statements_can_be_signed,
     names_stay_distinct,
     names_are_not_ours,
+    enclaves_are_not_null,
     enclaves_fit_the_tables,
     sources_can_be_copied,
     libraries_can_be_linked,

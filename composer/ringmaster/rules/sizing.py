@@ -60,12 +60,12 @@ def sized(project: Project, overheads: bool) -> tuple[Project, list[Diagnostic]]
                     at = project.own_label(*member.path, "budget")
                     faults.append(NOTHING_TO_SIZE(f"{member} has no tasks to size it for", at))
     wanted = [each for each in members(project.system) if each.path in budgets]
-    project = _with_budgets(project, budgets)
+    project = with_budgets(project, budgets)
     found = _least_budgets(project, wanted, overheads)
     for member in (each for each in wanted if found.get(each.path, AUTO) is None):
         message = f"no budget is enough for the tasks of {member}"
         faults.append(TASK_DEADLINE_MISSED(message, project.own_label(*member.path, "budget")))
-    return _with_budgets(project, found), faults
+    return with_budgets(project, found), faults
 
 
 def _least_budgets(project: Project, wanted: Sequence[Member], overheads: bool) -> Budgets:
@@ -83,7 +83,7 @@ def _least_budgets(project: Project, wanted: Sequence[Member], overheads: bool) 
             break
         delays = {}
         with where_known:
-            for core in analyse(_with_budgets(project, budgets), overheads):
+            for core in analyse(with_budgets(project, budgets), overheads):
                 for entry in (each for each in core.entries if not each.is_late):
                     delays[entry.member.path] = lateness_of(core, entry)
     return budgets
@@ -105,7 +105,7 @@ def _least(kernel: Kernel, member: Member, late: Lateness, at_worst: bool) -> in
     return nest_of(kernel, member).least_budget(low, high, supply)
 
 
-def _with_budgets(project: Project, budgets: Budgets) -> Project:
+def with_budgets(project: Project, budgets: Budgets) -> Project:
     def given(section: Section, *path: Key) -> Section:
         if path not in budgets:
             return section
@@ -118,6 +118,9 @@ def _with_budgets(project: Project, budgets: Budgets) -> Project:
     with where_known:
         reserves = (given(r, "linux", "reserve", at) for at, r in enumerate(system.linux.reserve))
         system = system.changed(linux=system.linux.changed(reserve=tuple(reserves)))
+    with where_known:
+        buses = {name: given(each, "buses", name) for name, each in system.buses.items()}
+        system = system.changed(buses=buses) if buses else system
     return replace(project, system=system)
 
 
