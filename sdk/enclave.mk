@@ -1,6 +1,7 @@
 # Builds one enclave from every .c and .S file in and below a folder:
 #   make -f enclave.mk SOURCE=folder NAME=name O=output
 # It leaves $(O)/NAME.elf, with symbols, and $(O)/stripped/NAME.elf, for the firmware.
+# $(O)/NAME.elf-*.ci has each file's call graph, with the sizes of its frames.
 # Given MEMORY, the description's `memory` in bytes, `install` first checks that it fits.
 include $(dir $(lastword $(MAKEFILE_LIST)))freestanding.mk
 include $(SDK)/dialect.mk
@@ -17,10 +18,11 @@ MAIN_RETURNS_0 := -fhosted -fno-builtin
 .PHONY: all install
 all:
 	mkdir -p $(O)/stripped
+	rm -f $(O)/$(NAME).elf-*.ci
 	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
 		'$(CC) -Wall $(DIALECT) $(CFLAGS) $(FREESTANDING) $(MAIN_RETURNS_0) \
 		-I$(SOURCE) -I$(SDK)/include $(FREESTANDING_LINK) -T $(SDK)/enclave.ld \
-		-o $(O)/$(NAME).elf "$$@" $(LIBRARY) -lgcc' cc
+		-fcallgraph-info=su -dumpdir $(O)/$(NAME).elf- -o $(O)/$(NAME).elf "$$@" $(LIBRARY) -lgcc' cc
 	$(OBJCOPY) --strip-all $(O)/$(NAME).elf $(O)/stripped/$(NAME).elf
 
 install:

@@ -4,6 +4,7 @@ A manifest lists the files that are ours. New contents are written beside them f
 renames alone, with signals held back, and is undone if one fails.
 """
 
+import errno
 import fcntl
 import filecmp
 import hashlib
@@ -21,6 +22,7 @@ from ringmaster.errors import RingmasterError, UsageError
 from ringmaster.resources import MANIFEST
 
 _STAGING = ".ringmaster-staging"
+_OTHERS = 0o077
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class File:
     content: bytes | Path
     """The bytes, or a large file to copy."""
     executable: bool = False
+    private: bool = False
+    """Whether it holds a key, so that only its owner may read it."""
 
     def read(self) -> bytes:
         return self.content if isinstance(self.content, bytes) else self.content.read_bytes()
@@ -37,30 +41,50 @@ class File:
             return False
         if bool(path.stat().st_mode & 0o100) != self.executable:
             return False
+        if self.private and path.stat().st_mode & _OTHERS:
+            return False
         if isinstance(self.content, Path):
             return filecmp.cmp(self.content, path)
         return path.read_bytes() == self.content
 
     def write(self, path: Path) -> None:
-        path.touch(0o777 if self.executable else 0o666)
-        if isinstance(self.content, bytes):
-            path.write_bytes(self.content)
-            return
-        shutil.copyfile(self.content, path)
+        mode = 0o777 if self.executable else 0o666
+        path.touch(mode & ~_OTHERS if self.private else mode)
+        try:
+            if isinstance(self.content, bytes):
+                path.write_bytes(self.content)
+                return
+            shutil.copyfile(self.content, path)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                error.filename = str(path)  # a write names no file, and a copy names its source
+            raise
         # With equal times, the next comparison needn't read either file.
         source = self.content.stat()
         os.utime(path, ns=(source.st_atime_ns, source.st_mtime_ns))
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes, private: bool = False) -> None:
     """Leaves the old content or the new, whole."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        partial.write_bytes(data)
+        File(data, private=private).write(partial)
         partial.replace(path)
     finally:
         if partial.exists():
             partial.unlink()
+
+
+@contextmanager
+def made_anew(folder: Path) -> Iterator[None]:
+    """An empty folder, which is removed again if the block fails."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 def fingerprint(files: Mapping[str, File]) -> str:

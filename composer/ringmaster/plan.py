@@ -94,8 +94,9 @@ class EnclavePlan:
     is_binary: bool = False
     """Whether `sources` has only the linked program, with its symbols and without."""
     least_heap: int = 0
-    """What its runtime needs beyond the loader's least stack."""
+    """What its `stack` and its runtime need beyond the loader's least stack."""
     libraries: tuple[str, ...] = ()
+    stack: int | None = None
 
     @property
     def link_options(self) -> str:
@@ -313,6 +314,7 @@ def _plan_enclave(
         runtime=enclave.runtime,
         is_binary=bool(enclave.binary),
         least_heap=least_stack(enclave) - MINIMUM_STACK,
+        stack=enclave.stack,
         libraries=tuple(dict.fromkeys(enclave.libraries)),
     )
 

@@ -37,7 +37,13 @@ int64_t rm_host_memory_map(uint64_t *x)
             first = page + 1;
     }
     memset(is_taken + first, true, count);
-    x[1] = (uintptr_t)map_zeros(window + first * RM_PAGE_SIZE, x[0], PROT_READ | PROT_WRITE);
+    void *memory = map_zeros(window + first * RM_PAGE_SIZE, x[0], PROT_READ | PROT_WRITE);
+
+    if (x[2]) {
+        memcpy(memory, (void *)x[1], RM_WHOLE_PAGES(x[2]));
+        rm_host_memory_unmap(x + 1);
+    }
+    x[1] = (uintptr_t)memory;
     return 0;
 }
 

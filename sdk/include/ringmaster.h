@@ -73,8 +73,8 @@ uint32_t rm_mask_signals(uint32_t set);
 /* Private memory, and randomness */
 
 /*
- * Takes zeroed whole pages from the far end of the stack, and so out of `memory`. It fails with
- * RM_ENOMEM unless that leaves the stack 8KiB in all, and 4KiB more than it uses now.
+ * Takes zeroed whole pages out of `memory`. It fails with RM_ENOMEM unless that leaves the stack
+ * its reservation and, where the description gives no `stack`, 4KiB more than it uses now.
  */
 int rm_memory_map(size_t size, void **memory);
 

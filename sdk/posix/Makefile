@@ -15,7 +15,7 @@ OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard layer/*.c board/*.c)))
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
 	-nostdinc -isystem $(MUSL_BUILD)/include -isystem $(shell $(CC) -print-file-name=include) \
 	-Iinclude -I../include -I../../abi -I$(O) -fno-pie -fno-stack-protector -mno-outline-atomics \
-	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections
+	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections $(STACK_PROBES)
 
 # One object, whose inner names can't clash with a program's. The linker drops what isn't reached.
 $(O)/crt1.o: $(OBJECTS)

@@ -46,7 +46,11 @@ int64_t life_signal_child(struct enclave *parent);
 int64_t life_spawn(void *subject);
 int64_t life_reap(void *subject);
 
-/* memory.c: all work. */
+/* memory.c */
+/* Of a fault at that address. */
+bool memory_is_stack_overflow(const struct enclave *enclave, uint64_t address);
+/* The rest is work. The first maps the stack, and makes a heap of what that leaves. */
+void memory_init(struct enclave *enclave, uint8_t *start, uint64_t size, uint64_t program_end);
 int64_t memory_map(void *subject);
 int64_t memory_unmap(void *subject);
 int64_t memory_protect(void *subject);

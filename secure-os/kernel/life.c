@@ -28,6 +28,8 @@ static void record_stop(struct enclave *enclave, bool faulted)
     }
     stop->kind = enclave->restarts ? RM_STOP_RESTARTED : RM_STOP_FAULTED;
     stop->fault = cpu_trap_describe(&stop->value);
+    if (memory_is_stack_overflow(enclave, stop->value))
+        stop->fault = "stack overflow at";
     stop->pc = enclave->context.pc;
     stop->caller = enclave->context.x[LINK_REGISTER];
 }

@@ -67,17 +67,18 @@ const char *enclave_load(struct enclave *enclave)
     struct program program;
     const char *refusal = elf_read(enclave->image, file_size(enclave), enclave->memory, &program);
     uint8_t *next = enclave->ram;
+    uint64_t end = RM_IMAGE_BASE;
 
     if (refusal)
         return refusal;
     clear(enclave);
-    for (size_t i = 0; i < program.segment_count; i++)
-        next = load_segment(enclave, &program.segments[i], next);
-    enclave->heap = next;
-    enclave->heap_pages = 0;
-    enclave->heap_and_stack_pages = program.stack_size / RM_PAGE_SIZE;
-    mmu_map(&enclave->space, RM_STACK_TOP - program.stack_size, (uintptr_t)next, program.stack_size,
-            MAP_USER_WRITE);
+    for (size_t i = 0; i < program.segment_count; i++) {
+        const struct segment *segment = &program.segments[i];
+
+        next = load_segment(enclave, segment, next);
+        end = segment->address + segment->size > end ? segment->address + segment->size : end;
+    }
+    memory_init(enclave, next, program.stack_size, end);
     pass_arguments(enclave, next + program.stack_size);
     enclave->context.pc = program.entry;
     return NULL;

@@ -1,7 +1,10 @@
 /*
- * Private memory. The heap is taken from the far end of the stack, so both come out of the one
- * quota, and each page keeps its address. The heap's last page is never mapped, and so guards it
- * against the stack. The page tables are the only record of which pages are in use.
+ * Private memory. What the program leaves of `memory` is the stack's reservation, and the heap. A
+ * heap page always has the same address, and its entry in the page tables is its only record.
+ *
+ * Unless the description gives `stack`, each free page of the heap is lent to the stack's far end.
+ * Its entry then holds its address there. The heap takes it back while it lies below the stack
+ * pointer, so either can have all that the other isn't using.
  */
 #include <string.h>
 
@@ -9,102 +12,187 @@
 
 #include "kernel/kernel.h"
 
+/* Of the default reservation, which is an eighth of what there is. */
+#define MOST_RESERVED_PAGES 8
+
+/* The compiler's stack probes touch memory no further than this from the stack pointer. */
+#define PROBE_REACH 1024
+
+struct pages {
+    uint64_t first, count;
+};
+
 static uint64_t address_of(const struct enclave *enclave, uint64_t page)
 {
-    return RM_STACK_TOP - (enclave->heap_and_stack_pages - page) * RM_PAGE_SIZE;
+    return RM_IMAGE_BASE + enclave->memory - (enclave->heap_pages - page) * RM_PAGE_SIZE;
 }
 
-static bool page_is(struct enclave *enclave, uint64_t page, enum mapping kind)
+static uint8_t *contents_of(const struct enclave *enclave, uint64_t page)
+{
+    return enclave->heap + page * RM_PAGE_SIZE;
+}
+
+static bool page_is(const struct enclave *enclave, uint64_t page, enum mapping kind)
 {
     return mmu_is(&enclave->space, address_of(enclave, page), kind);
 }
 
-static void set_pages(struct enclave *enclave, uint64_t first, uint64_t count, enum mapping kind)
+static void set_pages(struct enclave *enclave, struct pages run, enum mapping kind)
 {
-    mmu_map(&enclave->space, address_of(enclave, first),
-            (uintptr_t)enclave->heap + first * RM_PAGE_SIZE, count * RM_PAGE_SIZE, kind);
+    mmu_map(&enclave->space, address_of(enclave, run.first),
+            (uintptr_t)contents_of(enclave, run.first), run.count * RM_PAGE_SIZE, kind);
 }
 
-static bool stack_can_spare(const struct enclave *enclave, uint64_t heap_pages)
+static void lend(struct enclave *enclave, uint64_t page, uint64_t address)
 {
-    uint64_t bottom = address_of(enclave, heap_pages);
+    struct address_space *space = &enclave->space;
 
-    return bottom + RM_MINIMUM_STACK <= RM_STACK_TOP &&
-           bottom + RM_PAGE_SIZE <= enclave->context.sp;
+    mmu_map(space, address_of(enclave, page), address, RM_PAGE_SIZE, MAP_LENT);
+    mmu_map(space, address, (uintptr_t)contents_of(enclave, page), RM_PAGE_SIZE, MAP_USER_WRITE);
 }
 
-/* The first gap that is large enough, or else more of the stack. Returns its first page. */
-static int64_t take_pages(struct enclave *enclave, uint64_t size, enum mapping kind)
+/* The stack's last page takes its place there. */
+static void recall(struct enclave *enclave, uint64_t page)
 {
-    uint64_t count = RM_WHOLE_PAGES(size) / RM_PAGE_SIZE;
-    uint64_t page = 0, gap = 0;
+    struct address_space *space = &enclave->space;
+    uint64_t address = mmu_target(space, address_of(enclave, page));
+    uint64_t last =
+        (mmu_target(space, enclave->stack_end) - (uintptr_t)enclave->heap) / RM_PAGE_SIZE;
 
-    if (size > enclave->memory)
-        return -RM_ENOMEM;
-    for (; page < enclave->heap_pages && gap < count; page++)
-        gap = page_is(enclave, page, MAP_NOTHING) ? gap + 1 : 0;
-
-    uint64_t first = page - gap;
-    uint64_t guard = first + count;
-
-    if (guard >= enclave->heap_pages) {
-        if (!stack_can_spare(enclave, guard + 1))
-            return -RM_ENOMEM;
-        set_pages(enclave, guard, 1, MAP_NOTHING);
-        enclave->heap_pages = guard + 1;
+    mmu_map(space, enclave->stack_end, 0, RM_PAGE_SIZE, MAP_NOTHING);
+    enclave->stack_end += RM_PAGE_SIZE;
+    if (last != page) {
+        /* A valid entry can't be changed into another. */
+        mmu_map(space, address, 0, RM_PAGE_SIZE, MAP_NOTHING);
+        mmu_flush(space);
+        lend(enclave, last, address);
     }
-    set_pages(enclave, first, count, kind);
-    mmu_flush(&enclave->space);
-    return (int64_t)first;
 }
 
-static void free_pages(struct enclave *enclave, uint64_t first, uint64_t count)
+/* The lowest go last, as they will be wanted first. The caller flushes. */
+static void release(struct enclave *enclave, struct pages run)
 {
-    set_pages(enclave, first, count, MAP_NOTHING);
-    while (enclave->heap_pages == 1 ||
-           (enclave->heap_pages && page_is(enclave, enclave->heap_pages - 2, MAP_NOTHING)))
-        set_pages(enclave, --enclave->heap_pages, 1, MAP_USER_WRITE);
-    mmu_flush(&enclave->space);
+    set_pages(enclave, run, MAP_NOTHING);
+    while (!enclave->fixed_stack && run.count--) {
+        enclave->stack_end -= RM_PAGE_SIZE;
+        lend(enclave, run.first + run.count, enclave->stack_end);
+    }
 }
 
-/* Returns the first page of the range in x0 and x1, if memory_map has given out all of it. */
-static int64_t given_range(struct enclave *enclave, uint64_t *count)
+void memory_init(struct enclave *enclave, uint8_t *start, uint64_t size, uint64_t program_end)
 {
-    uint64_t offset = enclave->context.x[0] - address_of(enclave, 0);
-    uint64_t size = enclave->context.x[1];
+    uint64_t pages = size / RM_PAGE_SIZE, reserved = enclave->fixed_stack / RM_PAGE_SIZE;
+    /* A page stays empty behind the program's variables. */
+    uint64_t room = (RM_IMAGE_BASE + enclave->memory - program_end) / RM_PAGE_SIZE;
+
+    /* A parent's heap is promised to its children. */
+    if (!reserved && !enclave->first_child)
+        reserved = earlier(pages / 8, MOST_RESERVED_PAGES);
+    if (reserved < RM_MINIMUM_STACK / RM_PAGE_SIZE)
+        reserved = RM_MINIMUM_STACK / RM_PAGE_SIZE;
+    enclave->heap = start;
+    enclave->heap_pages = earlier(pages - earlier(reserved, pages), room ? room - 1 : 0);
+    enclave->reserved_stack = size - enclave->heap_pages * RM_PAGE_SIZE;
+    enclave->stack_end = RM_STACK_TOP - enclave->reserved_stack;
+    mmu_map(&enclave->space, enclave->stack_end,
+            (uintptr_t)contents_of(enclave, enclave->heap_pages), enclave->reserved_stack,
+            MAP_USER_WRITE);
+    release(enclave, (struct pages){0, enclave->heap_pages});
+}
+
+/* While the stack pointer lies elsewhere, as a coroutine's does, any lent page may be in use. */
+static bool is_free(const struct enclave *enclave, uint64_t page)
+{
+    if (!page_is(enclave, page, MAP_LENT))
+        return page_is(enclave, page, MAP_NOTHING);
+    uint64_t address = mmu_target(&enclave->space, address_of(enclave, page));
+
+    return address + 2 * RM_PAGE_SIZE <= enclave->context.sp;
+}
+
+static bool is_in(struct pages run, uint64_t page)
+{
+    return page - run.first < run.count;
+}
+
+/* The first run from `page` on whose pages are free or `own`. Its count is 0 if there is none. */
+static struct pages find_run(const struct enclave *enclave, uint64_t page, uint64_t count,
+                             struct pages own)
+{
+    uint64_t found = 0;
+
+    for (; page < enclave->heap_pages && found < count; page++)
+        found = is_in(own, page) || is_free(enclave, page) ? found + 1 : 0;
+    return (struct pages){page - found, found == count ? count : 0};
+}
+
+/* They may overlap `own`, which is left for the caller to move and release. */
+static struct pages take_pages(struct enclave *enclave, uint64_t size, struct pages own,
+                               enum mapping kind)
+{
+    uint64_t count = RM_WHOLE_PAGES(earlier(size, enclave->memory)) / RM_PAGE_SIZE;
+    struct pages run = find_run(enclave, own.first, count, own);
+
+    if (own.count && (!run.count || run.first != own.first))
+        run = find_run(enclave, 0, count, own);
+    for (uint64_t page = run.first; is_in(run, page); page++)
+        if (page_is(enclave, page, MAP_LENT))
+            recall(enclave, page);
+    set_pages(enclave, run, kind);
+    mmu_flush(&enclave->space);
+    return run;
+}
+
+/* Its count is 0 unless memory_map has given out all of that range. */
+static struct pages given_pages(const struct enclave *enclave, uint64_t address, uint64_t size)
+{
+    uint64_t offset = address - address_of(enclave, 0);
     uint64_t limit = enclave->heap_pages * RM_PAGE_SIZE;
-    uint64_t first = offset / RM_PAGE_SIZE;
+    struct pages run = {offset / RM_PAGE_SIZE, RM_WHOLE_PAGES(size) / RM_PAGE_SIZE};
 
-    if (offset % RM_PAGE_SIZE || offset >= limit || size == 0 || size > limit - offset)
-        return -RM_EINVAL;
-    *count = RM_WHOLE_PAGES(size) / RM_PAGE_SIZE;
-    for (uint64_t page = first; page < first + *count; page++)
-        if (page_is(enclave, page, MAP_NOTHING) || page_is(enclave, page, MAP_DONATED))
-            return -RM_EINVAL;
-    return (int64_t)first;
+    if (offset % RM_PAGE_SIZE || offset >= limit || size > limit - offset)
+        return (struct pages){0};
+    for (uint64_t page = run.first; is_in(run, page); page++)
+        if (page_is(enclave, page, MAP_NOTHING) || page_is(enclave, page, MAP_LENT) ||
+            page_is(enclave, page, MAP_DONATED))
+            return (struct pages){0};
+    return run;
 }
 
 int64_t memory_map(void *subject)
 {
     struct enclave *enclave = subject;
-    uint64_t size = enclave->context.x[0];
-    int64_t first = size ? take_pages(enclave, size, MAP_USER_WRITE) : -RM_EINVAL;
+    uint64_t *x = enclave->context.x;
+    struct pages old = given_pages(enclave, x[1], x[2]);
+    uint64_t kept = old.count * RM_PAGE_SIZE;
 
-    if (first < 0)
-        return first;
-    memset(enclave->heap + (uint64_t)first * RM_PAGE_SIZE, 0, RM_WHOLE_PAGES(size));
-    enclave->context.x[1] = address_of(enclave, (uint64_t)first);
+    if (x[0] <= kept || (x[2] && !kept))
+        return -RM_EINVAL;
+    struct pages new = take_pages(enclave, x[0], old, MAP_USER_WRITE);
+
+    if (!new.count)
+        return -RM_ENOMEM;
+    if (new.first != old.first)
+        memmove(contents_of(enclave, new.first), contents_of(enclave, old.first), kept);
+    memset(contents_of(enclave, new.first) + kept, 0, new.count *RM_PAGE_SIZE - kept);
+    for (uint64_t page = old.first + old.count; page-- > old.first;)
+        if (!is_in(new, page))
+            release(enclave, (struct pages){page, 1});
+    if (kept)
+        mmu_flush(&enclave->space);
+    x[1] = address_of(enclave, new.first);
     return 0;
 }
 
 int64_t memory_unmap(void *subject)
 {
-    uint64_t count;
-    int64_t first = given_range(subject, &count);
+    struct enclave *enclave = subject;
+    struct pages run = given_pages(enclave, enclave->context.x[0], enclave->context.x[1]);
 
-    if (first < 0)
-        return first;
-    free_pages(subject, (uint64_t)first, count);
+    if (!run.count)
+        return -RM_EINVAL;
+    release(enclave, run);
+    mmu_flush(&enclave->space);
     return 0;
 }
 
@@ -117,25 +205,41 @@ int64_t memory_protect(void *subject)
     };
     struct enclave *enclave = subject;
     uint64_t access = enclave->context.x[2];
-    uint64_t count;
-    int64_t first = access <= RM_ACCESS_WRITE ? given_range(enclave, &count) : -RM_EINVAL;
+    struct pages run = given_pages(enclave, enclave->context.x[0], enclave->context.x[1]);
 
-    if (first < 0)
-        return first;
-    set_pages(enclave, (uint64_t)first, count, kinds[access]);
+    if (!run.count || access > RM_ACCESS_WRITE)
+        return -RM_EINVAL;
+    set_pages(enclave, run, kinds[access]);
     mmu_flush(&enclave->space);
     return 0;
 }
 
 uint8_t *memory_donate(struct enclave *enclave, uint64_t size)
 {
-    int64_t first = take_pages(enclave, size, MAP_DONATED);
+    struct pages run = take_pages(enclave, size, (struct pages){0}, MAP_DONATED);
 
-    return first < 0 ? NULL : enclave->heap + (uint64_t)first * RM_PAGE_SIZE;
+    return run.count ? contents_of(enclave, run.first) : NULL;
 }
 
 void memory_take_back(struct enclave *enclave, uint8_t *pages, uint64_t size)
 {
+    uint64_t first = (uint64_t)(pages - enclave->heap) / RM_PAGE_SIZE;
+
     memset(pages, 0, size);
-    free_pages(enclave, (uint64_t)(pages - enclave->heap) / RM_PAGE_SIZE, size / RM_PAGE_SIZE);
+    release(enclave, (struct pages){first, size / RM_PAGE_SIZE});
+    mmu_flush(&enclave->space);
+}
+
+bool memory_is_stack_overflow(const struct enclave *enclave, uint64_t address)
+{
+    uint64_t sp = enclave->context.sp;
+    uint64_t page = (address - address_of(enclave, 0)) / RM_PAGE_SIZE;
+
+    if (address + PROBE_REACH < sp)
+        return false;
+    if (address >= RM_STACK_FLOOR)
+        return address < enclave->stack_end && sp >= RM_STACK_FLOOR;
+    /* A task's stack is in the heap, above a guard page. */
+    return page < enclave->heap_pages && page_is(enclave, page, MAP_NO_ACCESS) &&
+           (address <= sp + PROBE_REACH || address / RM_PAGE_SIZE == sp / RM_PAGE_SIZE);
 }

@@ -19,7 +19,8 @@ static int64_t get_limits(const struct enclave *enclave, uint64_t *x)
     x[1] = enclave->task->budget;
     x[2] = enclave->task->period;
     x[3] = enclave->shared.quota * RM_PAGE_SIZE;
-    x[4] = enclave->heap_and_stack_pages * RM_PAGE_SIZE;
+    x[4] = enclave->heap_pages * RM_PAGE_SIZE + enclave->reserved_stack;
+    x[5] = enclave->reserved_stack;
     return 0;
 }
 

@@ -62,6 +62,7 @@ struct enclave {
     const uint8_t *image, *image_end;
     const struct digest *digest; /* for `start: proxy`, in place of those */
     uint64_t memory;             /* from boot on, without its children's files */
+    uint64_t fixed_stack;        /* the description's `stack`, or 0 */
     const char *strings;         /* argc arguments, then envc variables, each ending in NUL */
     uint32_t strings_size, argc, envc;
     bool restarts;
@@ -81,9 +82,10 @@ struct enclave {
 
     /* All but its file: variables, then the heap, then the stack. NULL until a child is spawned. */
     uint8_t *ram, *heap;
-    uint64_t heap_pages, heap_and_stack_pages;
-    uint64_t draws; /* of random bytes */
-    int end_signal; /* for its parent */
+    uint64_t heap_pages, reserved_stack;
+    uint64_t stack_end; /* its lowest address, with the pages that the heap has lent it */
+    uint64_t draws;     /* of random bytes */
+    int end_signal;     /* for its parent */
     struct address_space space;
     struct user_context context;
     struct fp_state fp;

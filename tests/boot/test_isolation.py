@@ -22,7 +22,7 @@ STOPPED = {
     "read-kernel": "it cannot read 0xe100000",
     "read-device": "it cannot read 0x9040000",
     "read-linux": "it cannot read 0x60000000",
-    "overflow-stack": "it cannot write to 0x103ffef",
+    "overflow-stack": "stack overflow at 0x103ffef",
     "mask-interrupts": "an instruction trapped",
     "stop-timer": "an instruction trapped",
     "call-monitor": "an instruction trapped",

@@ -5,10 +5,11 @@
 #define RM_PAGE_SIZE 4096UL
 
 #define RM_IMAGE_BASE  0x1000000000UL
+#define RM_STACK_FLOOR 0x1020000000UL /* only the stack lies between this and its top */
 #define RM_STACK_TOP   0x1040000000UL
 #define RM_SHARED_BASE 0x1080000000UL
 
-/* The stack gets all of `memory` that nothing else has, and at least this, arguments included. */
+/* The least that is reserved for the stack, arguments included. */
 #define RM_MINIMUM_STACK 8192UL
 
 /* The most blocks that Linux can share with one enclave, its rings included. */

@@ -44,7 +44,8 @@ enum rm_syscall {
     /* Resumes what the signal interrupted. */
     RM_SYS_SIGNAL_RETURN,
 
-    /* (size) -> address of zeroed pages. */
+    /* (size, old address, old size) -> address of zeroed pages. Any old ones move to their start.
+     */
     RM_SYS_MEMORY_MAP,
     /* (address, size) */
     RM_SYS_MEMORY_UNMAP,
@@ -60,7 +61,10 @@ enum rm_syscall {
     /* (handle) -> the signal that stopped it or 0, its exit status. Takes back its memory. */
     RM_SYS_REAP,
 
-    /* -> its budget and period; in bytes, its `shared_memory`, and its heap and stack together. */
+    /*
+     * -> its budget and period; in bytes, its `shared_memory`, its heap and stack together, and
+     * what is reserved for the stack.
+     */
     RM_SYS_LIMITS,
     /* Forgets what the signal interrupted, for a handler that has been left by a jump. */
     RM_SYS_SIGNAL_LEAVE,

@@ -137,12 +137,13 @@ def _compile(plan: Plan, workspace: Workspace, inputs: Inputs, signer: Signer | 
     project, work, parts = plan.project, workspace.path, _parts(plan, workspace, inputs)
     # First, so that a user's mistake shows before the long steps.
     workspace.make("all-enclaves")
+    compiled = [(e, parts[f"enclaves/{e.name}"]) for e in plan.enclaves if not e.is_binary]
+    _refuse(f for e, file in compiled for f in linked.program_can_be_loaded(project, e.name, file))
     _refuse(
         fault
-        for each in plan.enclaves
-        if not each.is_binary
-        for fault in linked.program_can_be_loaded(
-            project, each.name, parts[f"enclaves/{each.name}"]
+        for each, file in compiled
+        for fault in linked.stack_holds_the_calls(
+            project, each.name, file, sorted((work / "enclaves").glob(f"{each.slug}.elf-*.ci"))
         )
     )
     if not parts["bl31"].exists():
@@ -202,7 +203,9 @@ def _image_files(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, 
         "secure-os.elf": work / f"{workspace.flavour}secure-os/secure-os.elf",
         **{f"enclaves/{e.slug}.elf": work / f"enclaves/{e.slug}.elf" for e in plan.enclaves},
     }
-    return {f"{IMAGE}/{name}": File(path) for name, path in built.items()}
+    has_key = plan.features.declared["attestation"]
+    private = (_firmware(plan), _CARD, "secure-os.elf") if has_key else ()
+    return {f"{IMAGE}/{name}": File(path, private=name in private) for name, path in built.items()}
 
 
 def _records(

@@ -1,7 +1,7 @@
 """What a build takes from Debian, kept unpacked in the user's cache.
 
 An entry is named after the hashes of its files and appears by a rename, so it is whole or absent,
-and any number of builds can read it.
+and any number of builds can read it. One that has changed since is unpacked again.
 """
 
 import hashlib
@@ -26,9 +26,10 @@ from ringmaster.build.packages import (
     QEMU_LIBRARIES,
     TOOLS,
 )
+from ringmaster.build.seal import is_intact, seal
 from ringmaster.build.unpacking import LIBRARY_FOLDERS, PROGRAMS, unpack
 from ringmaster.errors import RingmasterError, UsageError
-from ringmaster.output import exclusive
+from ringmaster.output import exclusive, made_anew
 from ringmaster.plan import Plan
 
 # A lock gains any other entry when a build first needs it. Without one of these, it is damaged.
@@ -47,10 +48,7 @@ class Inputs:
 
     @property
     def kernel(self) -> Path:
-        for path in self.folders["linux"].glob("boot/vmlinuz-*"):
-            return path
-        hint = "delete that folder, and it will be fetched again"
-        raise RingmasterError(f"{self.folders['linux']} has no kernel", hint)
+        return next(self.folders["linux"].glob("boot/vmlinuz-*"))
 
     @property
     def environment(self) -> dict[str, str]:
@@ -158,15 +156,19 @@ def obtain_entry(
 ) -> Path:
     digest = hashlib.sha256(repr(pins).encode()).hexdigest()
     folder = cache / "inputs" / f"{name}-{digest[:24]}"
-    if folder.exists():
+    if is_intact(folder):
         return folder
     with exclusive(cache / "apt"):
-        if not folder.exists():  # or another build has fetched it while this one waited
-            files = downloaded(cache, archive, pins)
-            shutil.rmtree(tree := folder.with_name("partial"), ignore_errors=True)
-            tree.mkdir(parents=True)
+        if is_intact(folder):  # another build has fetched it while this one waited
+            return folder
+        files = downloaded(cache, archive, pins)
+        with made_anew(tree := folder.with_name("partial")):
             unpack(name, list(zip(pins, files, strict=True)), tree, environment)
-            tree.rename(folder)
+            seal(tree)
+        if folder.exists():
+            progress(f"repairing {folder}, which has changed since it was unpacked")
+            shutil.rmtree(folder)
+        tree.rename(folder)
     return folder
 
 

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from ringmaster.build.host import CROSS
 from ringmaster.build.inputs import Inputs
+from ringmaster.build.musl import sdk_sources
 from ringmaster.build.once import built_once
 from ringmaster.build.packages import COMPILER, MBEDTLS
 from ringmaster.output import fingerprint
 from ringmaster.render.system import component_files
 
 _SETTINGS = "sdk/posix/mbedtls"
+_PROBES = "sdk/probes.mk"
 
 
 def mbedtls_for_enclaves(cache: Path, inputs: Inputs, musl_build: Path) -> Path:
@@ -36,7 +38,7 @@ def _built(cache: Path, inputs: Inputs, compiler: object, tools: Sequence[str], 
             *(f"MBEDTLS={source}", f"O={folder}/objects", f"DESTDIR={folder}", "sdkdir="),
         ]
 
-    files = dict(component_files(_SETTINGS))
+    files = dict(component_files(_SETTINGS)) | {_PROBES: sdk_sources()[_PROBES]}
     key = source.name, compiler, tools, flags, fingerprint(files)
     folder = built_once("Mbed TLS", cache / "mbedtls", key, files, arguments, inputs.environment)
     return folder / "posix"

@@ -9,7 +9,7 @@ from ringmaster.build.packages import COMPILER, MUSL
 from ringmaster.output import File, fingerprint
 from ringmaster.render.system import component_files
 
-_SETTINGS = "sdk/posix/musl/"
+_SETTINGS = ("sdk/posix/musl/", "sdk/probes.mk")
 # Debugging data names musl's files `musl/...`, wherever the cache is.
 _CFLAGS = "-O2 -g -ffile-prefix-map={source}=musl -ffile-prefix-map={folder}=."
 

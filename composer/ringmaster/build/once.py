@@ -1,12 +1,12 @@
 """Libraries that are compiled once for all of a user's outputs, and kept in the cache."""
 
 import hashlib
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ringmaster.build.host import progress, run_make
-from ringmaster.output import File, OutputFolder, exclusive
+from ringmaster.build.seal import is_intact, seal
+from ringmaster.output import File, OutputFolder, exclusive, made_anew
 
 
 def built_once(
@@ -19,17 +19,16 @@ def built_once(
 ) -> Path:
     """A folder in `parent`, with `files` in its src/, for which make has run.
 
-    It is built in its place, and counts only once it is marked.
+    It is built in its place, and counts only while its seal holds.
     """
     folder = parent / hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-    finished = folder / "finished"
-    if not finished.exists():
+    if not is_intact(folder):
         with exclusive(parent) as lock:
-            if not finished.exists():
+            if not is_intact(folder):
                 progress(f"building {what}, which is done once")
-                shutil.rmtree(folder, ignore_errors=True)
-                OutputFolder(folder / "src").publish(files)
-                # A compiler that outlives us keeps the lock, and can't write into the next attempt.
-                run_make(what, make_arguments(folder), environment, pass_fds=[lock])
-                finished.touch()
+                with made_anew(folder):
+                    OutputFolder(folder / "src").publish(files)
+                    # A compiler that outlives us keeps the lock, so it can't reach the next attempt.
+                    run_make(what, make_arguments(folder), environment, pass_fds=[lock])
+                    seal(folder)
     return folder

@@ -29,7 +29,9 @@ def unpack(
             command = ["tar", "-xf", file, "-C", tree, "--no-same-owner"]
             command.append(f"--strip-components={0 if position else 1}")
         if subprocess.run(command, env=environment, check=False).returncode:
-            raise RingmasterError(f"cannot unpack {pin}", f"check that there is room in {tree}")
+            raise RingmasterError(
+                f"cannot unpack {pin} into {tree}", "check that there is room there"
+            )
     if name == "linux-headers":
         _make_headers_movable(tree)
     elif name == MUSL:

@@ -22,6 +22,7 @@ from ringmaster.build.headers import header_hint
 from ringmaster.build.host import CROSS, supervised
 from ringmaster.build.inputs import OPTIONAL, Inputs
 from ringmaster.build.packages import GPU_FIRMWARE
+from ringmaster.build.seal import is_intact, seal, unseal
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, OutputFolder, exclusive, fingerprint, replace_file
 from ringmaster.plan import EnclavePlan, Plan
@@ -44,6 +45,8 @@ class Workspace:
         self._user_paths: dict[bytes, bytes] = {}
         self._enclaves: dict[bytes, EnclavePlan] = {}
         self._musl = self._mbedtls = self._gpu_firmware = ""
+        self.is_consistent = True
+        """A tool that is stopped halfway may leave a file that make takes for finished."""
         self.flavour = ""
         """The folder of the parts that differ in a drill, so that none can reach a product."""
 
@@ -109,7 +112,7 @@ class Workspace:
         """A file that is unchanged keeps its time, and so starts no step."""
         if not File(data).matches(path := self.path / name):
             path.parent.mkdir(exist_ok=True)
-            replace_file(path, data)
+            replace_file(path, data, private=True)
 
     def sha256(self, path: Path) -> str:
         """Remembered, so that a build that changes nothing needn't read all of Linux."""
@@ -126,8 +129,7 @@ class Workspace:
 
     def make(self, *targets: str) -> None:
         """Shows the tools' output as it is, but with the user's files in place of their copies."""
-        # A tool that is stopped halfway may leave a file that make takes for finished.
-        (self.path / "unfinished").touch()
+        self.is_consistent = False
         with supervised(
             [Path(ninja.BIN_DIR, "ninja"), *targets],
             cwd=self.path,
@@ -135,6 +137,7 @@ class Workspace:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             pass_fds=[self._lock],
+            umask=0o077,  # the firmware may hold a key
         ) as child:
             assert child.stdout
             line, hint = b"", None
@@ -144,7 +147,7 @@ class Workspace:
             status = child.wait()
         # The status can't tell a failed step from an interruption: ninja passes the step's own on.
         if not status or line.startswith(b"ninja: build stopped: subcommand failed"):
-            (self.path / "unfinished").unlink()
+            self.is_consistent = True
         if status:
             message = "the build failed, as shown above; the last output is unchanged"
             raise RingmasterError(message, hint)
@@ -171,13 +174,14 @@ class Workspace:
 
 @contextmanager
 def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterator[Workspace]:
-    """Starts afresh for a new output, other inputs, or after an interruption."""
+    """Starts afresh for a new output, other inputs, after an interruption, or after any damage."""
     path = workspace_path(cache, output.path)
     # The optional ones come and go with an enclave or a board, and their steps track them.
     folders = {name: folder for name, folder in inputs.folders.items() if name not in OPTIONAL}
     identity = File(repr(folders).encode())
     with exclusive(path) as lock:
-        reusable = identity.matches(path / "identity") and not (path / "unfinished").exists()
+        reusable = identity.matches(path / "identity") and is_intact(path)
+        unseal(path)
         if not output.owned or not reusable:
             for entry in path.iterdir():
                 if entry.is_dir() and not entry.is_symlink():
@@ -190,7 +194,13 @@ def open_workspace(cache: Path, output: OutputFolder, inputs: Inputs) -> Iterato
                 (path / "inputs" / name).symlink_to(folder)
             identity.write(path / "identity")
             _remove_orphans(path.parent)
-        yield Workspace(path, lock, inputs.environment)
+        workspace = Workspace(path, lock, inputs.environment)
+        try:
+            yield workspace
+        finally:
+            if workspace.is_consistent:
+                with suppress(OSError):  # with no seal, the next build starts afresh
+                    seal(path, with_contents=False)
 
 
 def _remove_orphans(builds: Path) -> None:

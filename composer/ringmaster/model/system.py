@@ -112,7 +112,12 @@ class Enclave(Periodic):
         description="What to link a `posix` program's `source` with, besides the C library. "
         "`mbedtls` is Mbed TLS 3.6, for TLS and cryptography.",
     )
-    memory: Size = Field(description="Private memory: code, data and stack together.")
+    memory: Size = Field(description="Private memory: code, data, heap and stack together.")
+    stack: Size | None = Field(
+        default=None,
+        description="The part of `memory` that is the stack of `main`, and never the heap's. By "
+        "default the stack has up to 32KiB of its own, and whatever the heap isn't using.",
+    )
     shared_memory: Size | None = Field(
         default=None,
         description="The most that Linux may map into it, rings included. "

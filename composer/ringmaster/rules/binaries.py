@@ -77,7 +77,7 @@ def program_fits(
         yield PROGRAM_TOO_LARGE(
             f"`{name}` needs {SIZE.show(needed)}: {SIZE.show(image)} for its file, "
             f"{SIZE.show(data)} of variables, {for_children}"
-            f"and {SIZE.show(stack)} for the least {rest}",
+            f"and {SIZE.show(stack)} for the {'' if enclave.stack else 'least '}{rest}",
             project.system_tree.label("enclaves", name, "memory"),
             help=f"give it {SIZE.show(needed)} or more; all that is over goes to the {rest}",
         )

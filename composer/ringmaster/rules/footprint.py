@@ -32,7 +32,7 @@ LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigab
 MAX_ENCLAVES = 255  # address-space IDs have 8 bits
 MAX_CHILDREN = 8
 MAX_ARGUMENT_BYTES = PAGE
-POSIX_STACK_AND_HEAP = 32 << 10
+POSIX_HEAP = 24 << 10
 
 # Allowances, which the kernel's linker script enforces.
 _KERNEL = 256 << 10
@@ -79,7 +79,8 @@ def whole_pages(size: int) -> int:
 
 
 def least_stack(enclave: Enclave) -> int:
-    return POSIX_STACK_AND_HEAP if enclave.runtime == "posix" else MINIMUM_STACK
+    """With the least heap of its runtime."""
+    return (enclave.stack or MINIMUM_STACK) + (POSIX_HEAP if enclave.runtime == "posix" else 0)
 
 
 def quota_pages(enclave: Enclave) -> int:
@@ -98,7 +99,7 @@ def argument_bytes(name: str, enclave: Enclave) -> int:
 
 
 def donated_memory(children: Iterable[Enclave]) -> int:
-    """Each child's comes with a guard page."""
+    """Each child's comes with a page to spare, since the heap takes none near the stack pointer."""
     return sum(child.memory + PAGE for child in children)
 
 

@@ -1,7 +1,7 @@
 """What matters only to the quick build, or can be known only once the programs are linked."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
@@ -9,6 +9,7 @@ from elftools.elf.elffile import ELFFile
 
 from ringmaster.diagnostics import Diagnostic, Rule
 from ringmaster.load.binaries import PROGRAM_NOT_LOADABLE, parse_program
+from ringmaster.load.call_graphs import deepest_calls
 from ringmaster.load.sources import BadSource
 from ringmaster.model.project import Project
 from ringmaster.model.units import SIZE
@@ -16,6 +17,7 @@ from ringmaster.rules.address_map import IMAGES_OVERLAP, OUTSIDE_RAM
 from ringmaster.rules.binaries import PROGRAM_TOO_LARGE as PROGRAM_TOO_LARGE
 from ringmaster.rules.binaries import calls_are_supported, program_fits, program_label
 from ringmaster.rules.board import FIRMWARE_TOO_LARGE
+from ringmaster.rules.footprint import argument_bytes, whole_pages
 
 SOURCE_NEEDED = Rule(
     "source-needed",
@@ -23,7 +25,15 @@ SOURCE_NEEDED = Rule(
     "Only BitBake can run a recipe. Given both, `build` uses the folder and Yocto the recipe.",
     "add `source` or `binary`, or use `compose` and kas",
 )
+STACK_TOO_SMALL = Rule(
+    "stack-too-small",
+    "A chain of calls from `main` needs more stack than the enclave can have. `build` finds this.",
+    "The compiler gives each function's frame and calls. Recursion, calls through pointers and the "
+    "libraries come on top, so an overflow at run time is still possible, and is a fault.",
+    "give it more `stack` or `memory`, or make the largest variables static",
+)
 
+_FRAMES_SHOWN = 3
 _WRITABLE_CODE = SH_FLAGS.SHF_WRITE | SH_FLAGS.SHF_EXECINSTR
 _KERNEL_SIZE_FIELD = slice(16, 24)  # of an arm64 Image's header; it includes the kernel's bss
 
@@ -51,6 +61,24 @@ def program_can_be_loaded(project: Project, name: str, program: Path) -> Iterato
         return
     yield from calls_are_supported(project, name, parsed)
     yield from program_fits(project, name, parsed, len(data))
+
+
+def stack_holds_the_calls(
+    project: Project, name: str, program: Path, graphs: Iterable[Path]
+) -> Iterator[Diagnostic]:
+    enclave, calls = project.system.enclaves[name], deepest_calls(graphs)
+    data = program.read_bytes()
+    variables = (each.size for each in parse_program(data, name).segments if each.is_writable)
+    room = enclave.stack or enclave.memory - sum(map(whole_pages, (len(data), *variables)))
+    if (needed := calls.size + argument_bytes(name, enclave)) > room:
+        key = "stack" if enclave.stack else "memory"
+        largest = sorted(calls.frames, key=lambda frame: -frame[1])[:_FRAMES_SHOWN]
+        yield STACK_TOO_SMALL(
+            f"`{name}` can need {SIZE.show(whole_pages(needed))} of stack, and has {SIZE.show(room)}",
+            project.system_tree.label("enclaves", name, key),
+            help=f"give it more `{key}`, or make the largest variables static",
+            notes=[f"`{function}` has a frame of {size} bytes" for function, size in largest],
+        )
 
 
 def firmware_fits_the_flash(project: Project, bl1: Path, flash: Path) -> Iterator[Diagnostic]:

@@ -12,6 +12,7 @@ from ringmaster.rules.address_map import NOT_ALIGNED
 from ringmaster.rules.footprint import (
     LARGEST_MEMORY,
     MAX_ARGUMENT_BYTES,
+    MINIMUM_STACK,
     PAGE,
     RING_BYTES,
     argument_bytes,
@@ -90,6 +91,29 @@ def sizes_are_usable(project: Project) -> Iterator[Diagnostic]:
                 else:
                     message = f"{SIZE.show(size)} is not a whole number of {SIZE.show(PAGE)} pages"
                     yield NOT_ALIGNED(message, at, help=f"write `{SIZE.show(whole_pages(size))}`")
+
+
+def stacks_fit(project: Project) -> Iterator[Diagnostic]:
+    for name, enclave in project.system.enclaves.items():
+        with where_known:
+            if (stack := enclave.stack) is None:
+                continue
+            at, usable = project.system_tree.label("enclaves", name, "stack"), whole_pages(stack)
+            rest = SMALLEST_POSIX_MEMORY if enclave.runtime == "posix" else SMALLEST_MEMORY
+            least = (SMALLEST_MEMORY if enclave.binary else rest) - MINIMUM_STACK + stack
+            if stack < MINIMUM_STACK:
+                remedy = f"give it at least {SIZE.show(MINIMUM_STACK)}"
+                yield MEMORY_TOO_SMALL(f"{SIZE.show(stack)} is too small a stack", at, help=remedy)
+            elif stack != usable:
+                message = f"{SIZE.show(stack)} is not a whole number of {SIZE.show(PAGE)} pages"
+                yield NOT_ALIGNED(message, at, help=f"write `{SIZE.show(usable)}`")
+            elif enclave.memory < least and stack > MINIMUM_STACK:
+                yield MEMORY_TOO_SMALL(
+                    "this stack leaves too little of `memory` for the program",
+                    at,
+                    project.system_tree.label("enclaves", name, "memory"),
+                    help=f"`stack` is a part of `memory`, so give that at least {SIZE.show(least)}",
+                )
 
 
 def secure_ram_suffices(project: Project) -> Iterator[Diagnostic]:
@@ -190,4 +214,4 @@ def _least_system(project: Project) -> System:
     return System.partly_known({"enclaves": enclaves}, ())
 
 
-RULES = (sizes_are_usable, secure_ram_suffices, quotas_leave_linux_its_ram)
+RULES = (sizes_are_usable, stacks_fit, secure_ram_suffices, quotas_leave_linux_its_ram)

@@ -37,7 +37,7 @@ const struct limits *limits(void)
         uint64_t x[RM_SYSCALL_REGISTERS] = {0};
 
         rm_syscall(RM_SYS_LIMITS, x);
-        known = (struct limits){in_nanoseconds(x[1]), in_nanoseconds(x[2]), x[3], x[4]};
+        known = (struct limits){in_nanoseconds(x[1]), in_nanoseconds(x[2]), x[3], x[4], x[5]};
     }
     return &known;
 }

@@ -63,7 +63,7 @@ int call_sleep(uint64_t until);
 
 /* As the kernel gives them, but with times in nanoseconds. */
 struct limits {
-    uint64_t budget, period, shared_memory, heap_and_stack;
+    uint64_t budget, period, shared_memory, heap_and_stack, stack;
 };
 
 const struct limits *limits(void);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "../../lib/kernel.h"
 #include "call.h"
 
 long rm_sys_mprotect(void *address, size_t size, int protection)
@@ -37,7 +38,6 @@ long rm_sys_munmap(void *address, size_t size)
 long rm_sys_mremap(void *address, size_t size, size_t new_size, int flags)
 {
     size_t had = RM_WHOLE_PAGES(size), kept = RM_WHOLE_PAGES(new_size);
-    void *moved;
 
     if (!kept || flags & ~MREMAP_MAYMOVE)
         return -EINVAL;
@@ -46,11 +46,15 @@ long rm_sys_mremap(void *address, size_t size, size_t new_size, int flags)
 
         return status < 0 ? status : (long)address;
     }
-    if (!flags || rm_memory_map(new_size, &moved) < 0)
+    /* pthread_getattr_np finds the stack's end by the first page that doesn't say ENOMEM. */
+    if ((uintptr_t)address - RM_STACK_FLOOR < RM_STACK_TOP - limits()->stack - RM_STACK_FLOOR)
+        return -EFAULT;
+    if (!flags)
         return -ENOMEM;
-    memcpy(moved, address, had);
-    rm_memory_unmap(address, had);
-    return (long)moved;
+    uint64_t x[RM_SYSCALL_REGISTERS] = {new_size, (uintptr_t)address, size};
+    long status = rm_syscall(RM_SYS_MEMORY_MAP, x);
+
+    return status < 0 ? status : (long)x[1];
 }
 
 long rm_sys_madvise(void *address, size_t size, int advice)

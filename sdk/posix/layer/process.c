@@ -120,8 +120,10 @@ long rm_sys_getrlimit(int resource, struct rlimit *limit)
 
     if (resource == RLIMIT_NOFILE)
         most = DESCRIPTORS;
-    else if (resource == RLIMIT_AS || resource == RLIMIT_DATA || resource == RLIMIT_STACK)
+    else if (resource == RLIMIT_AS || resource == RLIMIT_DATA)
         most = limits()->heap_and_stack;
+    else if (resource == RLIMIT_STACK)
+        most = limits()->stack;
     *limit = (struct rlimit){most, most};
     return 0;
 }

@@ -7,6 +7,8 @@ CFLAGS ?= -O2 -g
 MBEDTLS ?= $(error Set MBEDTLS to a folder with the source of Mbed TLS 3.6)
 sdkdir ?= /usr/lib/ringmaster
 
+include ../../probes.mk
+
 SYSROOT := $(DESTDIR)$(sdkdir)/posix
 CONFIG := $(O)/include/mbedtls/mbedtls_config.h
 ARCHIVES := $(addprefix $(O)/,libmbedtls.a libmbedx509.a libmbedcrypto.a)
@@ -19,7 +21,8 @@ X509 := $(filter $(addprefix $(O)/,pkcs7.o x509%),$(OBJECTS))
 FLAGS := -std=gnu11 -Wall -Wextra -Werror -I$(O)/include -ffunction-sections -fdata-sections
 ifdef LIBC_HEADERS
 FLAGS += -nostdinc -isystem $(LIBC_HEADERS) -isystem $(shell $(CC) -print-file-name=include) \
-	-fno-pie -fno-stack-protector -mno-outline-atomics -fno-asynchronous-unwind-tables
+	-fno-pie -fno-stack-protector -mno-outline-atomics -fno-asynchronous-unwind-tables \
+	$(STACK_PROBES)
 endif
 
 .PHONY: all install

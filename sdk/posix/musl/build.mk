@@ -1,6 +1,7 @@
 # Builds musl, unpatched, from the source in MUSL. The result is $(MUSL_BUILD)/{include,lib}.
 MUSL_BUILD ?= $(O)/musl
 MUSL_SETTINGS := $(abspath $(dir $(lastword $(MAKEFILE_LIST))))
+include $(MUSL_SETTINGS)/../../probes.mk
 
 # Without these, which hold `svc`, musl uses its portable C.
 MUSL_TRAPS := vfork.s restore.s clone.s syscall_cp.s __unmapself.s
@@ -21,7 +22,7 @@ $(MUSL_BUILD)/lib/libc.a: | $(MUSL)/configure
 	cd $(MUSL_BUILD)/work && $(abspath $(MUSL))/configure --target=aarch64-linux-musl --prefix= \
 		--disable-shared --disable-wrapper CC="$(CC)" AR="$(AR)" RANLIB="$(AR) s" LDFLAGS= \
 		CPPFLAGS="-iquote $(MUSL_SETTINGS) -iquote .." \
-		CFLAGS="$(CFLAGS) -O2 -fno-pie -fno-stack-protector -mno-outline-atomics" >/dev/null
+		CFLAGS="$(CFLAGS) -O2 -fno-pie -fno-stack-protector -mno-outline-atomics $(STACK_PROBES)" >/dev/null
 	printf '%s\n' 'override ARCH_SRCS = $$(filter-out $(addprefix %/,$(MUSL_TRAPS)),$$(wildcard $$(ARCH_GLOBS)))' \
 		>$(MUSL_BUILD)/work/ours.mk
 	printf '%s\n' 'override BASE_SRCS = $$(filter-out $(addprefix %/,$(MUSL_REPLACED:=.c)),$$(wildcard $$(BASE_GLOBS)))' \

@@ -14,9 +14,10 @@ export RINGMASTER_CC := $(CC)
 .PHONY: all install
 all:
 	mkdir -p $(O)/stripped
+	rm -f $(O)/$(NAME).elf-*.ci
 	find $(SOURCE) -name '*.[cS]' -print0 | LC_ALL=C sort -z | xargs -0 sh -c \
 		'$(SYSROOT)/bin/ringmaster-cc -Wall $(DIALECT) $(CPPFLAGS) $(CFLAGS) \
-		-I$(SOURCE) -o $(O)/$(NAME).elf "$$@" $(LDLIBS)' cc
+		-I$(SOURCE) -fcallgraph-info=su -dumpdir $(O)/$(NAME).elf- -o $(O)/$(NAME).elf "$$@" $(LDLIBS)' cc
 	$(OBJCOPY) --strip-all $(O)/$(NAME).elf $(O)/stripped/$(NAME).elf
 
 install:

@@ -30,6 +30,7 @@ static const uint64_t attributes[] = {
     [MAP_NOTHING] = 0,
     [MAP_NO_ACCESS] = FOR_SOFTWARE(1),
     [MAP_DONATED] = FOR_SOFTWARE(2),
+    [MAP_LENT] = FOR_SOFTWARE(3),
     [MAP_KERNEL_CODE] = KERNEL_PAGE | READ_ONLY,
     [MAP_KERNEL_READ] = KERNEL_PAGE | READ_ONLY | NO_KERNEL_EXECUTE,
     [MAP_KERNEL_WRITE] = KERNEL_PAGE | NO_KERNEL_EXECUTE,
@@ -87,6 +88,11 @@ void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, u
 bool mmu_is(const struct address_space *space, uint64_t address, enum mapping kind)
 {
     return (*leaf_entry(space, address) & ~OUTPUT_MASK) == attributes[kind];
+}
+
+uint64_t mmu_target(const struct address_space *space, uint64_t address)
+{
+    return *leaf_entry(space, address) & OUTPUT_MASK;
 }
 
 void mmu_flush(const struct address_space *space)

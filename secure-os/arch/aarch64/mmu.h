@@ -9,10 +9,11 @@
 #include <stdint.h>
 
 enum mapping {
-    /* The MMU takes these three for no mapping. */
+    /* The MMU takes these four for no mapping. */
     MAP_NOTHING,
     MAP_NO_ACCESS,
     MAP_DONATED,
+    MAP_LENT,
 
     MAP_KERNEL_CODE,
     MAP_KERNEL_READ,
@@ -43,6 +44,9 @@ void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, u
              enum mapping kind);
 
 bool mmu_is(const struct address_space *space, uint64_t address, enum mapping kind);
+
+/* What mmu_map was given as `physical`, for the page at that address. */
+uint64_t mmu_target(const struct address_space *space, uint64_t address);
 
 void mmu_flush(const struct address_space *space);
 

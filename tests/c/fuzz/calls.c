@@ -57,6 +57,8 @@ static void choose_arguments(struct enclave *enclave, uint64_t *x)
         break;
     case RM_SYS_MEMORY_MAP:
         x[0] = some_size();
+        x[1] = heap_some_address(enclave);
+        x[2] = one_in(3) ? some_size() : 0;
         break;
     case RM_SYS_MEMORY_UNMAP:
     case RM_SYS_MEMORY_PROTECT:

@@ -85,7 +85,7 @@ void contents_check_new_life(const struct enclave *enclave, const struct view *v
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)enclave->image;
     const struct page *entry = view_find(view, enclave->context.pc);
-    uint64_t stack = heap_check(enclave, view);
+    uint64_t stack = heap_check(enclave, view, enclave->context.sp);
     uint64_t pages = (RM_STACK_TOP - stack) / RM_PAGE_SIZE;
 
     for (size_t i = 0; i < header->e_phnum; i++) {

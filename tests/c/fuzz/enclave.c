@@ -47,7 +47,9 @@ static void check_answer(struct enclave *enclave, struct player *player, const u
         return;
     heap_note_call(enclave, call, answer);
     if (call[8] == RM_SYS_MEMORY_MAP) {
-        contents_check_zero(view, answer[1], RM_WHOLE_PAGES(call[0]));
+        uint64_t kept = RM_WHOLE_PAGES(call[2]);
+
+        contents_check_zero(view, answer[1] + kept, RM_WHOLE_PAGES(call[0]) - kept);
         count_event(EVENT_MEMORY_MAPPED);
     } else if (call[8] == RM_SYS_MAP_REGION && answer[0] == 0) {
         for (uint64_t offset = 0; offset < call[1]; offset += RM_PAGE_SIZE)
@@ -131,12 +133,6 @@ int enclave_run(struct enclave *enclave)
         resume(enclave, player, &view);
     REQUIRE(cpu->fp.status == player->fp, "an enclave sees its own FP registers");
     contents_swap_secrets(&view, player->life);
-
-    uint64_t stack_bottom = heap_check(enclave, &view);
-
-    REQUIRE(stack_bottom <= player->left.sp || player->left.sp < player->stack_bottom ||
-                !player->stack_bottom,
-            "the heap takes no stack that is in use");
-    player->stack_bottom = stack_bottom;
+    player->stack_bottom = heap_check(enclave, &view, player->left.sp);
     return trap(enclave, player);
 }

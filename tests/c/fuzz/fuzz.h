@@ -173,7 +173,7 @@ void contents_swap_secrets(const struct view *view, uint64_t life);
 void heap_forget(const struct enclave *enclave);
 void heap_note_call(const struct enclave *enclave, const uint64_t *call, const uint64_t *answer);
 /* Returns the lowest address of the stack. */
-uint64_t heap_check(const struct enclave *enclave, const struct view *view);
+uint64_t heap_check(const struct enclave *enclave, const struct view *view, uint64_t sp);
 uint64_t heap_some_address(const struct enclave *enclave);
 
 /* budget.c */

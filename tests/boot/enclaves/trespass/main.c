@@ -38,7 +38,6 @@ static void *mapped(enum rm_access access)
     return page;
 }
 
-/* One below a page that is still in use, or it would go back to the stack. */
 static void *unmapped(void)
 {
     void *page = mapped(RM_ACCESS_WRITE);

@@ -1,0 +1,58 @@
+/* The heap and the stack take turns at most of the enclave's memory. */
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KIB 1024UL
+
+// NOLINTNEXTLINE(misc-no-recursion): so that the compiler can't bound it
+__attribute__((noinline)) static int descend(size_t kibibytes)
+{
+    volatile char frame[KIB - 64];
+
+    frame[0] = 1;
+    return (kibibytes ? descend(kibibytes - 1) : 0) + frame[0];
+}
+
+static size_t largest_malloc(void)
+{
+    size_t size = 4096 * KIB;
+    void *volatile block;
+
+    while (size && !(block = malloc(size)))
+        size -= 4 * KIB;
+    free(block);
+    return size;
+}
+
+/* Returns 0 if a byte has been lost on the way. */
+static size_t largest_realloc(void)
+{
+    size_t size = 0, lost = 0;
+    unsigned char *block = NULL;
+
+    for (unsigned char *grown; (grown = realloc(block, size + 8 * KIB)); size += 8 * KIB) {
+        block = grown;
+        memset(block + size, (int)(size / (8 * KIB)), 8 * KIB);
+    }
+    for (size_t at = 0; at < size; at += KIB)
+        lost += block[at] != (unsigned char)(at / (8 * KIB));
+    free(block);
+    return lost ? 0 : size;
+}
+
+int main(int argc, char **argv)
+{
+    size_t depth = argc > 1 ? strtoul(argv[1], NULL, 10) : 0, stack = 0;
+    size_t first = largest_malloc(), grown = largest_realloc();
+    pthread_attr_t attributes;
+    void *low;
+
+    descend(depth);
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &low, &stack);
+    printf("%s: malloc=%zu realloc=%zu again=%zu stack=%zu\n", argv[0], first / KIB, grown / KIB,
+           largest_malloc() / KIB, stack / KIB);
+}

@@ -1,0 +1,51 @@
+"""The stack and the heap of one enclave: neither takes the other's, and an overflow is named."""
+
+import re
+
+import pytest
+
+from support import enclave, program
+
+MEBIBYTE = {"runtime": "posix", "memory": "1MiB", "shared_memory": "32KiB", "budget": "3ms"}
+TASK = {"period": "100ms", "budget": "500us"}
+
+
+@pytest.fixture(scope="module")
+def run(lab):
+    enclaves = {
+        "elastic": enclave(program("posix/reuse"), args=[800], **MEBIBYTE),
+        "fixed": enclave(program("posix/reuse"), args=[200], stack="256KiB", core=1, **MEBIBYTE),
+        "outgrown": enclave(program("posix/reuse"), args=[80], stack="64KiB", core=1, **MEBIBYTE),
+        "leap": enclave(program("posix/leap"), args=[100_000], runtime="posix", memory="256KiB"),
+        "task": enclave(program("leap_task"), budget="2ms", tasks={"below": TASK, "leaper": TASK}),
+    }
+    after = (
+        "until [ \"$(dmesg | grep -c 'exited with')\" -ge 2 ]; do sleep 0.1; done; echo finished"
+    )
+    return lab.boot(enclaves, after=after, until="finished")
+
+
+def test_what_the_heap_has_freed_serves_the_stack_and_then_the_heap_again(run):
+    figures = run.figures("elastic")
+
+    assert figures["malloc"] > 850
+    assert figures["again"] > figures["malloc"] - 32
+
+
+@pytest.mark.parametrize("name", ["elastic", "fixed"])
+def test_realloc_reaches_about_what_malloc_does(run, name):
+    figures = run.figures(name)
+
+    assert figures["realloc"] > 0.95 * figures["malloc"]
+
+
+def test_the_heap_never_gets_the_stacks_reservation(run):
+    elastic, fixed = run.figures("elastic"), run.figures("fixed")
+
+    assert (elastic["stack"], fixed["stack"]) == (32, 256)
+    assert elastic["malloc"] - fixed["malloc"] == 256 - 32
+
+
+@pytest.mark.parametrize("name", ["outgrown", "leap", "task"])
+def test_an_overflow_faults_and_is_called_one(run, name):
+    assert re.search(rf"\b{name} was stopped: stack overflow at 0x", run.console)
