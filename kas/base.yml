@@ -37,6 +37,7 @@ repos:
       meta-arm:
       meta-arm-toolchain:
 
-# The path of the key that signs the firmware, if it is set.
+# The paths of the folder with the secrets and of the key that signs the firmware, if they are set.
 env:
+  RINGMASTER_SECRETS: null
   RINGMASTER_SIGNING_KEY: null

@@ -2,6 +2,7 @@
 #   CONFIG  the secure-os/ folder that `ringmaster compose` rendered
 #   IMAGES  a folder with each enclave's stripped ELF file
 #   MBEDTLS the source of Mbed TLS 3.6
+# For `secrets`, SECRETS names their folder, or /dev/null to leave each one empty.
 # For `attest: true`, ATTESTATION_KEY may name a file with the 32 bytes of a P-256 private key.
 include ../sdk/freestanding.mk
 
@@ -47,8 +48,17 @@ $(O)/mbedtls/%.o: $(MBEDTLS)/library/%
 $(O)/mbedtls/p256-m.c.o: $(P256)/p256-m.c
 	$(COMPILE) -DMBEDTLS_PSA_P256M_DRIVER_ENABLED
 
-$(O)/config.o: $(CONFIG)/config.c
-	$(COMPILE)
+SECRET_FILES := $(shell sed -n 's|^.include "secrets/\(.*\)\.inc"$$|\1|p' $(CONFIG)/config.c)
+
+$(O)/config.o: $(CONFIG)/config.c $(SECRET_FILES:%=$(O)/secrets/%.inc)
+	$(COMPILE) -I$(O)
+
+# A string for the compiler, without the line ends that an editor has left.
+secret = $(if $(filter /dev/null,$(SECRETS)),/dev/null,"$(SECRETS)/$*")
+$(O)/secrets/%.inc: always
+	mkdir -p $(@D)
+	tr -d '\0' <$(secret) | cmp -s - $(secret) || { echo 'the secret $* is missing, or is not text'; exit 1; }
+	umask 077 && printf %s "$$(tr -d '\r' <$(secret))" | od -An -v -tx1 | sed 's/ /\\x/g; s/.*/"&"/' >$@
 
 $(O)/stage2.o: $(CONFIG)/stage2.S
 	$(COMPILE)
@@ -64,7 +74,7 @@ $(O)/images.o: $(CONFIG)/images.S $(PROGRAMS) $(DIGESTS) $(ATTESTATION_KEY)
 
 $(OBJECTS): Makefile $(SDK)/freestanding.mk
 
-.PHONY: install
+.PHONY: always install
 install: $(O)/bl32.bin
 	install -D -m 644 $< $(DESTDIR)$(firmwaredir)/ringmaster-bl32.bin
 

@@ -77,7 +77,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "secure-os/tf-a/": logged_flags(work / "tf-a/build.log", "_psci.c", inputs["tf-a"]),
         "normal-world/module/": module,
         "drill/linux/": module,
-        "drill/secure/": [*SECURE, f"-I{OUTPUT}/drill"],
+        "drill/secure/": [*SECURE, f"-I{OUTPUT}/drill", f"-I{OUTPUT}/secure-os"],
         "secure-os/": [
             *SECURE,
             f"-I{every_feature(plan)}",

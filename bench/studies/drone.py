@@ -137,7 +137,8 @@ class Study:
 
         ports: dict[str, Receiver] = {"uart1": Lines(tick), "ttyS2": vehicle.hear}
         with self._running("unprotected", enclaves, self._planner, ports, flight.ground) as rig:
-            settings = shlex.join(f"{name}={key}" for name, key in self.keys.for_planner().items())
+            variables = self.keys.for_planner() | {"KEY": self.keys.secret_files()["planner.key"]}
+            settings = shlex.join(f"{name}={value}" for name, value in variables.items())
             rig.succeed_as_root("exec 4<>/dev/ttyS2; stty raw -echo 115200 <&4")
             rig.succeed_as_root(f"env {settings} realtime planner /dev/ttyS2 &")
             rigs.append(rig)
@@ -154,7 +155,10 @@ class Study:
     ) -> Iterator[Rig]:
         path, board = self._folder / f"{name}.yaml", quicker_board(self._folder)
         description = describe(path, "drone", enclaves, files | self._radio, board)
-        with running(description, self._output, {"ttyS1": ground.hear, **ports}) as rig:
+        (secrets := self._folder / "secrets").mkdir(mode=0o700, exist_ok=True)
+        for file, value in self.keys.secret_files().items():
+            (secrets / file).write_text(value)
+        with running(description, self._output, {"ttyS1": ground.hear, **ports}, secrets) as rig:
             rig.succeed_as_root("exec 3<>/dev/ttyS1; stty raw -echo 115200 <&3; radio <&3 >&3 &")
             yield rig
 

@@ -35,17 +35,22 @@ class Keys:
     log: bytes = field(default_factory=lambda: secrets.token_bytes(32))
 
     def for_planner(self) -> dict[str, str]:
-        return _environment(
-            self.planner,
+        return _in_base64(
+            CERTIFICATE=self.planner.certificate(),
             GROUND_CERTIFICATE=self.ground.certificate(),
             LOGGER_CERTIFICATE=self.logger.certificate(),
         )
 
     def for_logger(self) -> dict[str, str]:
-        planner = self.planner.certificate()
-        return _environment(self.logger, PLANNER_CERTIFICATE=planner, LOG_KEY=self.log)
+        return _in_base64(
+            CERTIFICATE=self.logger.certificate(), PLANNER_CERTIFICATE=self.planner.certificate()
+        )
+
+    def secret_files(self) -> dict[str, str]:
+        """By the names that drone.yaml gives them."""
+        keys = _in_base64(planner=self.planner.key(), logger=self.logger.key(), log=self.log)
+        return {f"{name}.key": keys[name] for name in keys}
 
 
-def _environment(own: Identity, **others: bytes) -> dict[str, str]:
-    settings = {"CERTIFICATE": own.certificate(), "KEY": own.key(), **others}
-    return {name: base64.b64encode(value).decode() for name, value in settings.items()}
+def _in_base64(**values: bytes) -> dict[str, str]:
+    return {name: base64.b64encode(value).decode() for name, value in values.items()}

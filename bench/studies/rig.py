@@ -139,7 +139,9 @@ def describe(
 
 
 @contextmanager
-def running(description: Path, output: Path, ports: Mapping[str, Receiver]) -> Iterator[Rig]:
+def running(
+    description: Path, output: Path, ports: Mapping[str, Receiver], secrets: Path = Path(os.devnull)
+) -> Iterator[Rig]:
     """Yields once Linux is up. The console is kept beside the description."""
     with ExitStack() as stack:
         rig = Rig(stack.enter_context(selectors.DefaultSelector()))
@@ -151,7 +153,12 @@ def running(description: Path, output: Path, ports: Mapping[str, Receiver]) -> I
             rig.listen(stack, port, sockets / port, receive)
             command.append(f"--wire={port}={sockets / port}")
         ringmaster = stack.enter_context(
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            subprocess.Popen(
+                command,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env=os.environ | {"RINGMASTER_SECRETS": str(secrets)},
+            )
         )
         stack.callback(ringmaster.terminate)
         stack.callback(lambda: description.with_suffix(".console").write_text(rig.console))

@@ -27,6 +27,7 @@ from ringmaster.rules import (
     flows,
     isolation,
     linked,
+    linux_memory,
     memory,
     paths,
     programs,
@@ -35,19 +36,21 @@ from ringmaster.rules import (
     references,
     sandbox,
     sd_card,
+    secrets,
     sizing,
     tasks,
     templates,
     time,
     variants,
+    zones,
 )
 
 _WIDTH = 100
 _MODULES = {
     "Files": (files,),
     "Shape": (shape,),
-    "Programs": (programs, sources, binary_files, binaries),
-    "Linux's side": (proxies, sandbox, paths, read_only, contents, copies),
+    "Programs": (programs, secrets, zones, sources, binary_files, binaries),
+    "Linux's side": (proxies, sandbox, linux_memory, paths, read_only, contents, copies),
     "Variants": (variants, merging),
     "Memory": (memory, address_map),
     "Devices": (devices,),

@@ -77,6 +77,8 @@ class BusPlan(NamedTuple):
     templates: tuple[TemplatePlan, ...]
     requests: tuple[tuple[int, int], ...]
     """A template and a chip select, in the order that they are served."""
+    clients: tuple[str | None, ...]
+    """Whose each of those is. Linux has no name."""
 
 
 class GrantPlan(NamedTuple):
@@ -189,6 +191,7 @@ class FeaturePlan:
         kernel, bus = self._kernel, self._project.system.buses[name]
         device = self._project.board.devices[bus.device]
         requests: list[tuple[int, int]] = []
+        clients: list[str | None] = []
         for client, allowed in grants_in_order(bus):
             own = self.enclaves[client] if client else self.linux
             for key, grant in allowed.items():
@@ -197,6 +200,7 @@ class FeaturePlan:
                 own.names.append(Handle(f"{name}/{key}", "TRANSFER", len(own.grants)))
                 own.grants.append(GrantPlan(index, len(requests), len(selects), *data))
                 requests += ((list(bus.templates).index(key), select) for select in selects)
+                clients += [client] * len(selects)
         templates = tuple(
             TemplatePlan(
                 tuple(self._step(device, step) for step in each.steps),
@@ -208,7 +212,16 @@ class FeaturePlan:
         )
         setup = _constants(device, bus.setup)
         size = min(device.size, REACH)
-        return BusPlan(name, device.base, size, device.interrupt, setup, templates, tuple(requests))
+        return BusPlan(
+            name,
+            device.base,
+            size,
+            device.interrupt,
+            setup,
+            templates,
+            tuple(requests),
+            tuple(clients),
+        )
 
     def _step(self, device: Device, step: Step) -> StepPlan:
         fields = step.value or 0, step.field, step.bit or 0

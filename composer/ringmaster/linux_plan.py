@@ -16,6 +16,7 @@ from ringmaster.rules.layout import (
     resolved,
     written_on_the_root,
 )
+from ringmaster.rules.linux_memory import Share, memory_shares
 from ringmaster.rules.proxies import user_id, user_of
 
 _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": "systemd"}
@@ -34,6 +35,8 @@ class Launcher:
     """Launchers' names."""
     folders: Mapping[str, str]
     """To be made where they are missing, parents first, each with its owner."""
+    memory: int
+    """The most that it may take of Linux's."""
     directory: str = "/"
     """Where it is started. The arguments name the one that it works in."""
 
@@ -65,13 +68,14 @@ class LinuxPlan:
 def plan_linux(project: Project, cores: Mapping[str, int] | None = None) -> LinuxPlan:
     """`cores` has each enclave's, by name."""
     linux, enclaves = project.system.linux, project.system.enclaves
+    shares = memory_shares(project)
     proxies = {
-        name: _decided(project, name, (cores or {}).get(name))
+        name: decided_proxy(project, name, (cores or {}).get(name), shares[name])
         for name, enclave in enclaves.items()
         if enclave.shared_memory
     }
     launchers = tuple(
-        _launcher(name, index, proxies[name])
+        _launcher(name, index, proxies[name], shares[name], enclaves[name].runtime)
         for index, name in enumerate(enclaves)
         if name in proxies
     )
@@ -99,13 +103,16 @@ def plan_linux(project: Project, cores: Mapping[str, int] | None = None) -> Linu
     )
 
 
-def _decided(project: Project, name: str, core: int | None) -> Proxy:
+def decided_proxy(project: Project, name: str, core: int | None, share: Share | None) -> Proxy:
     enclave = project.system.enclaves[name]
     cores = enclave.proxy.cores
     # It spins while it waits, and so would keep a proxy on its core from answering.
     if cores is None and enclave.runtime == "posix":
         cores = tuple(other for other in range(project.board.cores) if other != core) or None
-    return enclave.proxy.model_copy(update={"user": user_of(name, enclave.proxy), "cores": cores})
+    changes: dict[str, object] = {"user": user_of(name, enclave.proxy), "cores": cores}
+    if share and 0 < share.tmp < enclave.proxy.tmp:
+        changes["tmp"] = share.tmp
+    return enclave.proxy.model_copy(update=changes)
 
 
 def _sandbox_options(proxy: Proxy) -> Iterator[str]:
@@ -122,7 +129,7 @@ def _sandbox_options(proxy: Proxy) -> Iterator[str]:
         yield from ("--cores", ",".join(map(str, proxy.cores)))
 
 
-def _launcher(enclave: str, index: int, proxy: Proxy) -> Launcher:
+def _launcher(enclave: str, index: int, proxy: Proxy, share: Share, runtime: str) -> Launcher:
     streams = {key: getattr(proxy, key) for key in STREAMS}
     own = {key: path for key, path in streams.items() if is_opened_by_user(proxy, path)}
     user = user_of(enclave, proxy)
@@ -134,6 +141,7 @@ def _launcher(enclave: str, index: int, proxy: Proxy) -> Launcher:
             *(("--user", user) if user != ROOT_USER else ()),
             *(word for key in own for word in (f"--{key}", own[key])),
             *_sandbox_options(proxy),
+            *(("--libc-files",) if runtime == "posix" else ()),
             str(index),
             enclave,
         ),
@@ -143,6 +151,7 @@ def _launcher(enclave: str, index: int, proxy: Proxy) -> Launcher:
             folder: user if resolved(folder) == owned_folder(proxy) else ROOT_USER
             for folder in folders_needed(proxy)
         },
+        memory=share.memory,
         directory=launcher_directory(proxy),
     )
 

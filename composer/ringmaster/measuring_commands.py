@@ -63,6 +63,11 @@ _serial = click.option(
     "--json", "json_file", type=options.ANY_FILE, help="Also write the JSON to this file."
 )
 @click.option("--junit", "junit_file", type=options.ANY_FILE, help="Also write JUnit to this file.")
+@click.option(
+    "--strict",
+    is_flag=True,
+    help="Also fail on an overrun, or an enclave or a task with no job, unless `expect` has it.",
+)
 @click.option("--force", is_flag=True, help="Drill even if `check` finds too little time.")
 @click.option("--verbose", is_flag=True, help="Show both consoles on standard error.")
 @_timeout
@@ -84,6 +89,7 @@ def drill(
     duration: int | None,
     json_file: Path | None,
     junit_file: Path | None,
+    strict: bool,
     force: bool,
     verbose: bool,
     timeout: float | None,
@@ -132,7 +138,7 @@ def drill(
             files,
         )
         raise
-    drilled = judge(plan, script, measured)
+    drilled = judge(plan, script, measured, strict)
     texts = {kind: write(drilled) for kind, write in FORMATS.items()}
     _publish(texts | {"json": stamped(texts["json"], plan), "text": as_text(drilled)}, form, files)
     sys.exit(0 if drilled.ok else 1)

@@ -16,6 +16,7 @@ from ringmaster.build.inputs import obtain_inputs
 from ringmaster.build.mbedtls import mbedtls_for_this_machine
 from ringmaster.build.musl import sdk_sources
 from ringmaster.build.packages import MBEDTLS
+from ringmaster.build.secrets import read_secret
 from ringmaster.diagnostics import visible
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File, claim
@@ -82,6 +83,7 @@ def become(plan: Plan, enclave: EnclavePlan, program: Path, under_gdb: bool) -> 
     released = plan.project.system.enclaves[settings.parent or enclave.name]
     arguments = [enclave.name, *settings.args]
     environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    environment |= {name: os.fsdecode(read_secret(file)) for name, file in enclave.secrets}
     environment |= settings.env | {
         "RINGMASTER_PERIOD_NS": str(released.period_ns),
         "RINGMASTER_BUDGET_NS": str(settings.budget),

@@ -4,7 +4,9 @@ import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ringmaster.errors import Rejected
 from ringmaster.feature_plan import FeaturePlan
@@ -13,6 +15,7 @@ from ringmaster.load.sources import SourceTree
 from ringmaster.model.board import Board
 from ringmaster.model.project import Project, slug
 from ringmaster.model.system import BASE, children_by_parent
+from ringmaster.model.units import NANOSECONDS
 from ringmaster.rules import Verdict
 from ringmaster.rules.footprint import (
     MINIMUM_STACK,
@@ -26,12 +29,17 @@ from ringmaster.rules.footprint import (
     own_memory,
     page_bitmap_bytes,
     quota_pages,
+    room_for_strings,
     start_strings,
 )
 from ringmaster.rules.reach import linux_reach, reserved_pins, secured_devices
 from ringmaster.rules.schedule import Scheduled
+from ringmaster.rules.zones import named_zone
 from ringmaster.stage2_plan import Stage2Plan
 from ringmaster.timing.tasks import Task
+
+if TYPE_CHECKING:
+    from ringmaster.rules.cooperation import Bounds
 
 _POLICIES = {"fp": "SCHED_FIXED_PRIORITY", "edf": "SCHED_EARLIEST_DEADLINE"}
 _LINK_OPTIONS = {"mbedtls": "-lmbedtls -lmbedx509 -lmbedcrypto"}
@@ -97,6 +105,11 @@ class EnclavePlan:
     """What its `stack` and its runtime need beyond the loader's least stack."""
     libraries: tuple[str, ...] = ()
     stack: int | None = None
+    secrets: tuple[tuple[str, str], ...] = ()
+    """Each variable, with its file."""
+    room_for_strings: int = 0
+    """With the secrets."""
+    zone: str | None = None
 
     @property
     def link_options(self) -> str:
@@ -135,6 +148,8 @@ class Plan:
     normal_pages: int
     page_bitmap_bytes: int
     firmware_options: tuple[str, ...]
+    bounds: "Bounds | None" = None
+    """Of its tasks, chains and transfers."""
 
     @functools.cached_property
     def linux(self) -> LinuxPlan:
@@ -193,6 +208,16 @@ class Plan:
         return any("mbedtls" in each.libraries for each in self.enclaves)
 
     @property
+    def secret_files(self) -> list[str]:
+        return sorted({file for each in self.enclaves for _, file in each.secrets})
+
+    @property
+    def calendar_floor(self) -> int:
+        """In nanoseconds since 1970."""
+        day = datetime.fromisoformat(self.project.system.calendar_floor).replace(tzinfo=UTC)
+        return int(day.timestamp()) * NANOSECONDS
+
+    @property
     def seed_is_fresh(self) -> bool:
         return self.board.has_fresh_seed
 
@@ -228,6 +253,7 @@ def make_plan(verdict: Verdict) -> Plan:
         normal_pages=board.memory.normal.size // PAGE,
         page_bitmap_bytes=page_bitmap_bytes(board),
         firmware_options=tuple(_firmware_options(board)),
+        bounds=verdict.bounds,
     )
 
 
@@ -300,7 +326,7 @@ def _plan_enclave(
         quota_pages=quota_pages(enclave),
         strings=tuple(start_strings(name, enclave)),
         argc=1 + len(enclave.args),
-        envc=len(enclave.env),
+        envc=len(enclave.env) + len(enclave.secrets),
         folder=project.source_folder(name) if enclave.source else project.path.parent,
         sources=_program_files(project, name),
         recipe_is_users=bool(enclave.recipe),
@@ -315,6 +341,9 @@ def _plan_enclave(
         is_binary=bool(enclave.binary),
         least_heap=least_stack(enclave) - MINIMUM_STACK,
         stack=enclave.stack,
+        secrets=tuple(enclave.secrets.items()),
+        room_for_strings=room_for_strings(enclave),
+        zone=named_zone(enclave),
         libraries=tuple(dict.fromkeys(enclave.libraries)),
     )
 

@@ -67,7 +67,7 @@ _PATHS = (
 )
 # Maps whose keys are the user's own.
 _NAMED = {
-    *(("enclaves", "*", "env"), ("linux", "files")),
+    *(("enclaves", "*", "env"), ("enclaves", "*", "secrets"), ("linux", "files")),
     *((*place, "locks") for place, model in _SECTIONS.items() if model is InnerTask),
     *(place[:-1] for place in _SECTIONS if place[-1:] == ("*",)),
 }

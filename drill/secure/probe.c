@@ -27,6 +27,7 @@ static struct {
 static struct watch {
     uint64_t scenario;
     size_t next_task;
+    const struct enclave *running;
 } watches[DRILL_CORES];
 
 /* Of what has been said, so that a serial line's slip is not taken for a figure. */
@@ -36,6 +37,7 @@ WRAP(linux_call_handle);
 WRAP(pages_seal);
 WRAP(report_stop);
 WRAP(sched_charge);
+WRAP(sched_charge_thread);
 WRAP(sched_decide);
 WRAP(sched_expiry);
 
@@ -81,6 +83,26 @@ int64_t __wrap_linux_call_handle(const uint64_t call[5])
     return 0;
 }
 
+/* The bounds of tasks, chains and transfers hold only while these keep their periods. */
+static bool is_pinned(const struct task *task)
+{
+    static const bool pinned[DRILL_ENCLAVES] = DRILL_PINNED;
+
+    return task->bus || (task->enclave && pinned[enclave_index(task->enclave)]);
+}
+
+/* The last release of the first pinned task before `latest`, if that is still to come. */
+static uint64_t moment_to_meet(const struct run_queue *queue, uint64_t latest)
+{
+    for (size_t i = 0; i < queue->count; i++) {
+        const struct task *task = &queue->tasks[i];
+
+        if (is_pinned(task) && task->next_release < latest)
+            return latest - (latest - task->next_release) % task->period;
+    }
+    return latest;
+}
+
 /* Puts off each task's next release, by less than a period, to give the scenario a worst case. */
 static void line_up(struct run_queue *queue, uint64_t number)
 {
@@ -88,14 +110,14 @@ static void line_up(struct run_queue *queue, uint64_t number)
         uint64_t position, delay;
     } stragglers[DRILL_SCENARIOS][DRILL_CORES] = DRILL_STRAGGLERS;
     struct straggler straggler = stragglers[number][this_core()];
-    uint64_t moment = begun + DRILL_LEAD;
+    uint64_t moment = moment_to_meet(queue, begun + DRILL_LEAD);
 
     for (size_t i = 0; i < queue->count; i++) {
         struct task *task = &queue->tasks[i];
         uint64_t release = moment + (i == straggler.position ? straggler.delay : 0);
 
-        if (!task->parent && task->state != TASK_BLOCKED && task->period <= DRILL_LEAD &&
-            task->next_release < release)
+        if (!task->parent && !is_pinned(task) && task->state != TASK_BLOCKED &&
+            task->period <= DRILL_LEAD && task->next_release < release)
             task->next_release += (release - task->next_release) % task->period;
     }
 }
@@ -124,9 +146,11 @@ static _Noreturn void say_everything(void)
         figures_collect(scenario, system_config.enclaves[i].task);
         figures_count_overdue(scenario, system_config.enclaves[i].task, end);
     }
+    parts_finish(scenario, end);
     for (uint64_t number = 0; number <= scenario; number++) {
         probe_say("scenario %lu %lu %lu", number, counts[number].tried, counts[number].granted);
         figures_say(number);
+        parts_say(number);
     }
     figures_say_stops();
     costs_say();
@@ -168,6 +192,8 @@ uint64_t __wrap_sched_expiry(struct sched_decision decision, uint64_t start)
 {
     uint64_t expiry = __real_sched_expiry(decision, start);
 
+    if (WITH_THREADS && decision.task)
+        watches[this_core()].running = decision.task->enclave;
     costs_at_start(start, expiry, decision.task && decision.task->enclave);
     return expiry;
 }
@@ -178,8 +204,40 @@ bool __wrap_sched_charge(struct task *task, uint64_t start, uint64_t finish, boo
 
     costs_at_charge(finish);
     collect(task, finish);
+    if (DRILL_CHAINS && (yielded || overran))
+        parts_at_job_end(scenario, task, finish);
     return overran;
 }
+
+bool __wrap_sched_charge_thread(struct task *task, uint64_t time, uint64_t now, bool yielded)
+{
+    bool has_ended = __real_sched_charge_thread(task, time, now, yielded);
+
+    if (has_ended) {
+        parts_collect_task(scenario, watches[this_core()].running, task);
+        parts_at_job_end(scenario, task, now);
+    }
+    return has_ended;
+}
+
+#if WITH_BUS
+WRAP(bus_submit);
+
+int64_t __wrap_bus_submit(const struct grant *grant, uint64_t select, uint64_t data, uint64_t job)
+{
+    const struct request *request = grant->requests, *last = request + grant->count - 1;
+
+    while (request < last && request->select != select)
+        request++;
+    /* A monitor on another core may serve it at once. */
+    uint64_t now = cpu_counter(), finished = request->finished;
+    int64_t status = __real_bus_submit(grant, select, data, job);
+
+    if (status == 0)
+        parts_at_request(scenario, request, finished, now);
+    return status;
+}
+#endif
 
 void __wrap_report_stop(struct enclave *enclave)
 {

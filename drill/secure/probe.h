@@ -1,6 +1,7 @@
 #ifndef PROBE_H
 #define PROBE_H
 
+#include "declared.h"
 #include "kernel/kernel.h"
 #include "settings.h"
 
@@ -22,6 +23,13 @@ void figures_count_overdue(uint64_t scenario, const struct task *task, uint64_t 
 void figures_count_stop(uint64_t scenario, const struct enclave *enclave);
 void figures_say(uint64_t scenario);
 void figures_say_stops(void);
+
+void parts_at_job_end(uint64_t scenario, const struct task *task, uint64_t end);
+void parts_collect_task(uint64_t scenario, const struct enclave *enclave, const struct task *task);
+void parts_at_request(uint64_t scenario, const struct request *request, uint64_t finished,
+                      uint64_t now);
+void parts_finish(uint64_t scenario, uint64_t end);
+void parts_say(uint64_t scenario);
 
 /* The kernel's costs are timed from these four moments. */
 void costs_at_start(uint64_t start, uint64_t expiry, bool is_enclave);

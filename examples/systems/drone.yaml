@@ -17,6 +17,7 @@ enclaves:
     shared_memory: 128KiB
     devices: [uart1]    # MAVLink, to the autopilot
     args: [/dev/uart1]
+    secrets: {KEY: planner.key}
     proxy:
       connect: [tcp/5760, tcp/5761]    # the radio, and the logger
 
@@ -29,6 +30,7 @@ enclaves:
     budget: 2ms
     memory: 640KiB
     shared_memory: 128KiB
+    secrets: {KEY: logger.key, LOG_KEY: log.key}
     proxy:
       listen: [tcp/5761]
       directory: /var/lib/flights

@@ -7,6 +7,7 @@
 #include <linux/module.h>
 #include <linux/sched/stat.h>
 #include <linux/slab.h>
+#include <linux/suspend.h>
 #include <linux/uaccess.h>
 #include <uapi/linux/sched/types.h>
 
@@ -229,6 +230,17 @@ static struct miscdevice device = {
     .mode = 0600,
 };
 
+/* A restored image would have other pages where the secure OS has the shared ones. */
+static int refuse_hibernation(struct notifier_block *block, unsigned long event, void *unused)
+{
+    if (event != PM_HIBERNATION_PREPARE && event != PM_RESTORE_PREPARE)
+        return NOTIFY_DONE;
+    pr_err(KBUILD_MODNAME ": Linux can't hibernate while it may share memory with enclaves\n");
+    return notifier_from_errno(-EBUSY);
+}
+
+static struct notifier_block power_events = {.notifier_call = refuse_hibernation};
+
 static void stop_listening(void)
 {
     rm_doorbell_exit();
@@ -252,6 +264,7 @@ static int __init ringmaster_init(void)
         stop_listening();
         return status;
     }
+    register_pm_notifier(&power_events);
     rm_bus_init();
     rm_news_check();
     return 0;
@@ -260,6 +273,7 @@ static int __init ringmaster_init(void)
 static void __exit ringmaster_exit(void)
 {
     rm_bus_exit();
+    unregister_pm_notifier(&power_events);
     misc_deregister(&device);
     stop_listening();
 }

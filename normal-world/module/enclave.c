@@ -143,9 +143,12 @@ int rm_enclave_attach(const struct rm_attach *request)
         return status;
     if (get_user_pages_fast(request->pages[0], 1, FOLL_WRITE, &page) != 1)
         return -EFAULT;
+    rm_calendar_tell(page);
     status = share_rings(state, request);
-    if (!status)
+    if (!status) {
+        rm_calendar_follow(request->enclave, page);
         swap(state->rings, page);
+    }
     if (page)
         put_page(page);
     return status;

@@ -54,6 +54,10 @@ int rm_enclave_map_memory(u64 enclave);
 int rm_enclave_share(u64 enclave, u64 tag, u32 size);
 int rm_enclave_attach(const struct rm_attach *request);
 
+/* The first page of an enclave's rings gets the calendar: once, or every second until replaced. */
+void rm_calendar_tell(struct page *rings);
+void rm_calendar_follow(u64 enclave, struct page *rings);
+
 /* RM_COMMAND_STATUS. Returns whether it could answer without waiting. */
 bool rm_quick_status(int fd, unsigned int flags, struct statx __user *status);
 

@@ -17,7 +17,7 @@
 #include "require.h"
 #include "settings.h"
 
-static const char step[] = "make the control group that limits its ports";
+static const char step[] = "make the control group that limits it";
 
 static int open_hierarchy(void)
 {
@@ -58,7 +58,29 @@ static int open_own(int hierarchy)
     give_up(ENOENT, "cannot %s", step);
 }
 
-int cgroup_make(const char *name)
+static void set(int cgroup, const char *name, const char *value)
+{
+    int file = openat(cgroup, name, O_WRONLY);
+
+    if (file < 0 || write(file, value, strlen(value)) < 0)
+        give_up(errno,
+                "cannot set %s, for which Linux needs CONFIG_MEMCG and "
+                "CONFIG_FAIR_GROUP_SCHED, and the proxy must start in the root group",
+                name);
+    close(file);
+}
+
+/* However many threads it has, it then gets the processor time of one. */
+static void limit(int parent, int cgroup, unsigned long memory)
+{
+    char bytes[sizeof "18446744073709551615"];
+
+    (void)snprintf(bytes, sizeof bytes, "%lu", memory);
+    set(parent, "cgroup.subtree_control", "+cpu +memory");
+    set(cgroup, "memory.max", bytes);
+}
+
+int cgroup_make(const char *name, unsigned long memory)
 {
     int hierarchy = open_hierarchy();
     int parent = open_own(hierarchy);
@@ -75,6 +97,8 @@ int cgroup_make(const char *name)
 
     int cgroup = require(openat(parent, folder, O_RDONLY), step);
 
+    if (memory)
+        limit(parent, cgroup, memory);
     close(parent);
     close(hierarchy);
     return cgroup;

@@ -4,8 +4,11 @@
 
 #include <sys/types.h>
 
-/* As root. Returns an empty one, inside the caller's own so that systemd still finds them. */
-int cgroup_make(const char *name);
+/*
+ * As root. Returns an empty one, inside the caller's own so that systemd still finds them. With a
+ * `memory` other than 0, it has that many bytes, and a share of the processor.
+ */
+int cgroup_make(const char *name, unsigned long memory);
 
 /* As fork, but the child starts in `cgroup`, unless that is -1. Moving it later would be slow. */
 pid_t cgroup_fork(int cgroup);

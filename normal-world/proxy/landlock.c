@@ -54,6 +54,26 @@ static void allow_path(int rules, int file, uint64_t access)
             "allow a path");
 }
 
+/* What a C library reads to look up a name. Anyone on Linux may read these. */
+static void allow_libc_files(int rules)
+{
+    static const char *const paths[] = {
+        "/etc/group", "/etc/hosts", "/etc/passwd", "/etc/resolv.conf", "/etc/services",
+    };
+
+    for (size_t i = 0; i < COUNT(paths); i++) {
+        int file = open(paths[i], O_PATH);
+        struct stat status;
+
+        if (file < 0)
+            continue;
+        /* A proxy that may write in /etc could have put a link to something else there. */
+        if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_mode & S_IROTH)
+            allow_path(rules, file, LANDLOCK_ACCESS_FS_READ_FILE);
+        close(file);
+    }
+}
+
 static void allow_port(int rules, uint16_t port, uint64_t access)
 {
     struct port_rule rule = {access, port};
@@ -81,6 +101,8 @@ int landlock_prepare(const struct grants *grants, const struct settings *setting
 
     allow_path(rules, nothing, OF_A_FILE);
     close(nothing);
+    if (settings->has_libc_files)
+        allow_libc_files(rules);
     for (size_t i = 0; i < grants->count; i++) {
         const struct grant *grant = &grants->list[i];
         uint64_t access = grant->is_writable ? WRITING : READING;

@@ -8,12 +8,13 @@
 #include "attributes.h"
 #include "call_server.h"
 #include "calls.h"
+#include "kexec.h"
 #include "module.h"
 #include "require.h"
 #include "rings.h"
 #include "syscall_filter.h"
 
-/* For the last words of an enclave that has faulted. */
+/* For the requests that an enclave had submitted when it faulted. */
 #define GRACE_US 100000
 
 /* The enclave's descriptors are below this one, and the proxy's own start here. */
@@ -87,6 +88,7 @@ void life_serve(const struct sandbox *sandbox, int news, int clerk)
 
     int device = keep(module_open(settings->operations & MAY_INSPECT));
 
+    kexec_forbid();
     news_for_keeper = keep(news);
     clerk_channel = keep(clerk);
     module_map_program(settings->enclave);

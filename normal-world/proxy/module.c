@@ -10,7 +10,9 @@
 
 #include <ringmaster/abi/device.h>
 
+#include "last_writes.h"
 #include "require.h"
+#include "rings.h"
 #include "settings.h"
 
 #define PROGRAMS "/usr/lib/ringmaster/programs"
@@ -90,17 +92,13 @@ void module_attach(int device, const struct io_uring *ring, unsigned long enclav
 
 void module_wake_on_demand(int device, const struct io_uring *ring)
 {
-    const volatile struct rm_ring_notes *notes =
-        (void *)((char *)ring->sq.ring_ptr + RM_RING_NOTES);
-
-    while (!notes->orphaned) {
+    for (bool is_orphaned = false; !is_orphaned;) {
         int status = or_errno(ioctl(device, RM_IOCTL_WAIT));
 
         if (status != -EINTR)
             require_status(status, "wait for the doorbell");
-        /* All enclaves share the bell. */
-        if (io_uring_smp_load_acquire(ring->sq.ktail) != io_uring_smp_load_acquire(ring->sq.khead))
-            require_status(io_uring_enter(ring->ring_fd, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL),
-                           "wake the poller");
+        is_orphaned = __atomic_load_n(&rings_notes(ring)->orphaned, __ATOMIC_ACQUIRE);
+        rings_wake_poller(ring);
+        last_writes_finish(ring);
     }
 }

@@ -117,6 +117,19 @@ void rings_enable(const struct io_uring *ring)
     require(configure(ring, IORING_REGISTER_ENABLE_RINGS, NULL, 0), "enable the rings");
 }
 
+void rings_wake_poller(const struct io_uring *ring)
+{
+    /* All enclaves share the bell. */
+    if (io_uring_smp_load_acquire(ring->sq.ktail) != io_uring_smp_load_acquire(ring->sq.khead))
+        require_status(io_uring_enter(ring->ring_fd, 0, 0, IORING_ENTER_SQ_WAKEUP, NULL),
+                       "wake the poller");
+}
+
+const volatile struct rm_ring_notes *rings_notes(const struct io_uring *ring)
+{
+    return (void *)((char *)ring->sq.ring_ptr + RM_RING_NOTES);
+}
+
 void rings_cancel_input(const struct io_uring *ring)
 {
     static const uint8_t waiting[] = {

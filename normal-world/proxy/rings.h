@@ -4,6 +4,8 @@
 
 #include <liburing.h>
 
+#include <ringmaster/abi/ring.h>
+
 #include "settings.h"
 
 /* The poller and its workers get the rights that the caller has now. They take no request yet. */
@@ -13,5 +15,10 @@ void rings_enable(const struct io_uring *ring);
 
 /* Ends the requests that wait for input, since each would keep its file open. */
 void rings_cancel_input(const struct io_uring *ring);
+
+/* If the enclave has submitted anything. */
+void rings_wake_poller(const struct io_uring *ring);
+
+const volatile struct rm_ring_notes *rings_notes(const struct io_uring *ring);
 
 #endif

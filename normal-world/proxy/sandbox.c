@@ -25,11 +25,13 @@ void sandbox_prepare(struct sandbox *sandbox, const struct settings *settings)
         grants_add(&sandbox->grants, private_tmp_cover(), true);
 
     sandbox->rules = landlock_prepare(&sandbox->grants, settings);
-    sandbox->cgroup = -1;
-    if (may_use(settings, TCP) || may_use(settings, UDP)) {
-        sandbox->cgroup = cgroup_make(settings->name);
+
+    bool uses_ports = may_use(settings, TCP) || may_use(settings, UDP);
+
+    sandbox->cgroup =
+        uses_ports || settings->memory ? cgroup_make(settings->name, settings->memory) : -1;
+    if (uses_ports)
         port_filter_attach(sandbox->cgroup, settings);
-    }
 }
 
 void sandbox_become_user(const struct sandbox *sandbox)

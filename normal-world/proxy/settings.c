@@ -15,7 +15,7 @@ static const char usage[] =
     "usage: ringmaster-proxy [--user USER] [--stdin|--stdout|--stderr FILE]...\n"
     "    [--directory FOLDER] [--read|--write PATH]... [--tmp BYTES]\n"
     "    [--connect|--listen {tcp|udp}/{PORT|any}]... [--operations NAME,...]\n"
-    "    [--cores NUMBER,...] INDEX NAME";
+    "    [--memory BYTES] [--libc-files] [--cores NUMBER,...] INDEX NAME";
 
 /* The streams are first, in the order of their descriptors. */
 enum {
@@ -27,6 +27,8 @@ enum {
     CONNECT,
     LISTEN,
     OPERATIONS,
+    MEMORY,
+    LIBC_FILES,
     CORES,
 };
 
@@ -42,6 +44,8 @@ static const struct option options[] = {
     {"connect", required_argument, NULL, CONNECT},
     {"listen", required_argument, NULL, LISTEN},
     {"operations", required_argument, NULL, OPERATIONS},
+    {"memory", required_argument, NULL, MEMORY},
+    {"libc-files", no_argument, NULL, LIBC_FILES},
     {"cores", required_argument, NULL, CORES},
     {NULL, 0, NULL, 0},
 };
@@ -136,6 +140,11 @@ static bool apply(struct settings *settings, int option, const char *text)
         return add_path(settings, text, option == WRITE);
     case TMP:
         return take_number(&text, '\0', LONG_MAX, &settings->tmp_size);
+    case MEMORY:
+        return take_number(&text, '\0', LONG_MAX, &settings->memory);
+    case LIBC_FILES:
+        settings->has_libc_files = true;
+        return true;
     case CONNECT:
         return add_port(settings->connect, text);
     case LISTEN:

@@ -53,6 +53,8 @@ struct settings {
     struct path paths[MOST_PATHS]; /* the shortest first, and so each before those in it */
     size_t path_count;
     unsigned long tmp_size; /* of the private /tmp, or 0 for none */
+    unsigned long memory;   /* the most that it may take of Linux's, or 0 for no limit */
+    bool has_libc_files;
     struct ports connect[PROTOCOLS], listen[PROTOCOLS];
     unsigned operations;
     cpu_set_t cores; /* empty for any */

@@ -63,6 +63,8 @@ static const struct rule rules[] = {
     IF(io_uring_register, 0, IS(1, IORING_REGISTER_ENABLE_RINGS)),
     IF(io_uring_register, 0, IS(1, IORING_REGISTER_SYNC_CANCEL)),
     ANY(write, 0),
+    ANY(pwrite64, 0),
+    ANY(ppoll, 0),
     ANY(close, 0),
     ANY(close_range, 0),
     ANY(clock_nanosleep, 0),

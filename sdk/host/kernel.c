@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sysexits.h>
 #include <unistd.h>
 
+#include "../lib/last_words.h"
 #include "host.h"
 
 #define DEFAULT_PERIOD_NS     1000000
@@ -43,11 +45,11 @@ static uint64_t setting(const char *name, uint64_t least, uint64_t otherwise)
     return (uint64_t)value;
 }
 
-static uint64_t monotonic_ns(void)
+static uint64_t time_on(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * RM_HOST_HZ + (uint64_t)now.tv_nsec;
 }
 
@@ -57,7 +59,7 @@ static void start(void)
 
     if (power_on)
         return;
-    power_on = monotonic_ns();
+    power_on = time_on(CLOCK_MONOTONIC);
     limits->period = setting("RINGMASTER_PERIOD_NS", 1, DEFAULT_PERIOD_NS);
     limits->budget = setting("RINGMASTER_BUDGET_NS", 1, limits->period);
     limits->shared_memory =
@@ -68,7 +70,7 @@ static void start(void)
 uint64_t rm_counter(void)
 {
     start();
-    return monotonic_ns() - power_on;
+    return time_on(CLOCK_MONOTONIC) - power_on;
 }
 
 uint64_t rm_counter_hz(void)
@@ -135,6 +137,13 @@ int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
     case RM_SYS_NAME:
         warnx("there are no channels, tasks or buses in a Linux process");
         return -RM_ENOENT;
+    case RM_SYS_RUN_TIME:
+        x[1] = time_on(CLOCK_PROCESS_CPUTIME_ID);
+        return 0;
+    case RM_SYS_PLATFORM:
+        x[1] = time_on(CLOCK_REALTIME) - rm_counter();
+        return 0;
+    case RM_SYS_LAST_WORDS:
     case RM_SYS_ATOMIC_BEGIN:
     case RM_SYS_ATOMIC_END:
         return 0;
@@ -167,4 +176,6 @@ __attribute__((destructor(101))) static void deliver_last_words(void)
 {
     while (rm_print_flush())
         rm_wait_period();
+    if (rm_print_has_failed)
+        _exit(EX_IOERR);
 }

@@ -33,6 +33,12 @@ int rm_wait_event(uint64_t until_ns);
 /* Nanoseconds since power-on, on a clock that Linux can't change. */
 uint64_t rm_now_ns(void);
 
+/*
+ * Nanoseconds since 1970. It starts at the description's `calendar_floor`, and follows Linux's
+ * calendar once the proxy has attached. Linux can move it on, but never back.
+ */
+uint64_t rm_calendar_ns(void);
+
 struct rm_stats {
     uint64_t jobs;     /* that have ended */
     uint64_t overruns; /* of those, ended by the budget instead of rm_wait_period */
@@ -46,7 +52,10 @@ struct rm_stats rm_get_stats(void);
 /* A variable from the description's `env`, or NULL. */
 const char *rm_getenv(const char *name);
 
-/* Ends the program, as returning from main does. Text that it has printed is still delivered. */
+/*
+ * Ends the program, as returning from main does. Text that it has printed is still delivered, and
+ * status 0 becomes 74 if Linux has refused some.
+ */
 _Noreturn void rm_exit(int status);
 
 /* How often this enclave has faulted or exited before, in this boot. */
@@ -113,10 +122,10 @@ int rm_reap(int child, struct rm_ending *ending);
  * Queues text for standard output, whole or not at all, even before Linux has booted. Returns its
  * length, or: RM_EAGAIN while the queue is too full; RM_EMSGSIZE past RM_PRINT_CAPACITY; RM_ENODEV
  * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list; RM_EPERM in a
- * task.
+ * task; or, once, the error with which Linux has refused earlier text.
  *
  * Text goes to Linux at once if the proxy has attached and earlier text is out. Otherwise it waits
- * for a later print or wait, and is lost if the enclave faults first.
+ * for a later print or wait, or for the program's end or fault.
  */
 int rm_print(const char *text, size_t length);
 __attribute__((format(printf, 1, 2))) int rm_printf(const char *format, ...);

@@ -119,25 +119,27 @@ static void ignore(void *context, int result)
     (void)result;
 }
 
+uint64_t rm_dispatch_ticket(const void *context)
+{
+    for (const struct slot *slot = table.slots; slot < table.slots + SLOTS; slot++)
+        if (slot->ticket && slot->context == context && slot->handler != ignore)
+            return slot->ticket;
+    return 0;
+}
+
 int rm_dispatch_cancel(const void *context)
 {
     int status = reserve(1, SLOTS);
+    struct rm_dispatch cancel = {
+        .sqe = {.opcode = RM_OP_ASYNC_CANCEL, .addr = rm_dispatch_ticket(context)},
+        .handler = ignore,
+    };
 
-    if (status < 0)
-        return status;
-    for (const struct slot *slot = table.slots; slot < table.slots + SLOTS; slot++) {
-        if (slot->ticket && slot->context == context && slot->handler != ignore) {
-            struct rm_dispatch cancel = {
-                .sqe = {.opcode = RM_OP_ASYNC_CANCEL, .addr = slot->ticket},
-                .handler = ignore,
-            };
-
-            append(&cancel, 0);
-            rm_ring_publish();
-            return 0;
-        }
-    }
-    return -RM_ENOENT;
+    if (status < 0 || !cancel.sqe.addr)
+        return status < 0 ? status : -RM_ENOENT;
+    append(&cancel, 0);
+    rm_ring_publish();
+    return 0;
 }
 
 static inline void answer(unsigned index, int32_t result)

@@ -37,6 +37,9 @@ int rm_dispatch(const struct rm_dispatch *requests, size_t count);
  */
 int rm_dispatch_cancel(const void *context);
 
+/* Of the request with this context, or 0 if Linux has answered it. */
+uint64_t rm_dispatch_ticket(const void *context);
+
 /* Runs the handlers of requests that have completed, a bounded number. Returns how many. */
 unsigned rm_dispatch_collect(void);
 

@@ -11,6 +11,7 @@
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/smc.h>
 
+#include "last_words.h"
 #include "requests.h"
 #include "ring.h"
 #include "shared.h"
@@ -26,6 +27,8 @@ static size_t queued;
 static void *page;
 static size_t page_start, page_end; /* what Linux has yet to write */
 static bool in_flight;
+static int unreported_error;
+bool rm_print_has_failed;
 
 static bool is_worth_repeating(int error)
 {
@@ -41,10 +44,13 @@ static void collect(void)
     if (!in_flight || rm_request_take_printed(&result) < 0)
         return;
     in_flight = false;
-    if (result >= 0)
+    if (result >= 0) {
         page_start += (size_t)result;
-    else if (!is_worth_repeating(result))
+    } else if (!is_worth_repeating(result)) {
         page_start = page_end; /* Linux refuses this text; later text may fare better */
+        unreported_error = result;
+        rm_print_has_failed = true;
+    }
 }
 
 static int submit(void)
@@ -82,6 +88,19 @@ bool rm_print_flush(void)
     return true;
 }
 
+/* The newest text tells most about a fault, so that is what the rest of the page gets. */
+void rm_leave_text(void)
+{
+    size_t room = RM_PAGE_SIZE - page_end, kept = queued < room ? queued : room;
+    uint64_t address;
+
+    if (!rm_ring_is_mapped() || rm_buffers_translate(page, RM_PAGE_SIZE, &address) < 0)
+        return;
+    memcpy((char *)page + page_end, queue + queued - kept, kept);
+    rm_leave_write(STANDARD_OUTPUT, address + page_start, (uint32_t)(page_end + kept - page_start),
+                   RM_CURRENT_OFFSET, rm_request_print_ticket());
+}
+
 __attribute__((weak)) bool rm_is_in_task(void)
 {
     return false;
@@ -95,8 +114,12 @@ static int prepare(void)
         return -RM_EPERM;
     if (rm_ring_connect() == -RM_ENODEV)
         return -RM_ENODEV;
+    rm_expect_last_words();
     rm_print_flush();
-    return 0;
+    int error = unreported_error;
+
+    unreported_error = 0;
+    return error;
 }
 
 static int check_room(size_t length)

@@ -226,6 +226,11 @@ int rm_request_take_printed(int *result)
     return status;
 }
 
+uint64_t rm_request_print_ticket(void)
+{
+    return requests[PRINT_SLOT].ticket;
+}
+
 int rm_next_completion(struct rm_completion *completion)
 {
     struct request request;

@@ -24,6 +24,9 @@ int rm_request_memory(struct rm_sqe sqe);
 /* As rm_next_completion, for RM_CLIENT_PRINT. */
 int rm_request_take_printed(int *result);
 
+/* Of RM_CLIENT_PRINT's request, or 0 if it has none. */
+uint64_t rm_request_print_ticket(void);
+
 /* As rm_ring_connect, but first moves to a new proxy's rings if there are any. */
 int rm_request_connect(void);
 

@@ -42,11 +42,15 @@ static int adopt(const struct rm_region *region)
         rm_ring_doorbell();
         return -RM_EAGAIN;
     }
-    rm_ring.pages = region->memory;
     rm_ring.generation = region->replacements;
     rm_ring.sq_tail = rm_ring.cq_head = 0;
+    atomic_signal_fence(memory_order_release);
+    rm_ring.pages = region->memory;
     return 0;
 }
+
+/* A signal handler or a task may read the calendar meanwhile, and would find the rings mapped. */
+static atomic_flag is_mapping;
 
 int rm_ring_connect(void)
 {
@@ -54,19 +58,26 @@ int rm_ring_connect(void)
 
     if (rm_ring.pages)
         return 0;
-    int status = map_rings(&region);
+    if (atomic_flag_test_and_set(&is_mapping))
+        return -RM_EAGAIN;
+    int status = rm_ring.pages ? 0 : map_rings(&region);
 
-    if (status < 0)
-        return status == -RM_ENOENT ? -RM_EAGAIN : status;
-    return adopt(&region);
+    if (status == 0 && !rm_ring.pages)
+        status = adopt(&region);
+    atomic_flag_clear(&is_mapping);
+    return status == -RM_ENOENT ? -RM_EAGAIN : status;
 }
 
 bool rm_ring_renew(void)
 {
     struct rm_region region;
 
-    if (map_rings(&region) < 0 || region.was_mapped)
+    if (atomic_flag_test_and_set(&is_mapping))
         return false;
-    adopt(&region);
-    return true;
+    bool is_new = map_rings(&region) == 0 && !region.was_mapped;
+
+    if (is_new)
+        adopt(&region);
+    atomic_flag_clear(&is_mapping);
+    return is_new;
 }

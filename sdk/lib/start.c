@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "kernel.h"
+#include "last_words.h"
+
+#define OUTPUT_LOST 74 /* EX_IOERR */
 
 typedef void (*hook)(void);
 
@@ -48,6 +51,8 @@ void rm_exit(int status)
     /* The program is over, so nothing is delayed if Linux never takes its last words. */
     while (rm_print_flush())
         rm_wait_period();
+    if (status == 0 && rm_print_has_failed)
+        status = OUTPUT_LOST;
     rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status});
     __builtin_trap();
 }

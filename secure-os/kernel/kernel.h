@@ -41,6 +41,9 @@ int64_t delivery_handle(struct enclave *enclave, const uint64_t call[5]);
 
 /* life.c */
 void life_end(struct enclave *enclave, bool faulted);
+enum outcome life_exit(struct enclave *enclave);
+/* After each turn of an enclave that has faulted and still runs. */
+void life_follow_last_words(struct enclave *enclave, enum outcome outcome, bool overran);
 int64_t life_signal_child(struct enclave *parent);
 /* Work. */
 int64_t life_spawn(void *subject);

@@ -9,6 +9,9 @@
 
 _Static_assert(RM_LONGEST_NAME <= RM_SYSCALL_REGISTERS * sizeof(uint64_t), "a name is an argument");
 
+/* Enough for the library's longest list of writes, on the smallest budget. */
+#define JOBS_FOR_LAST_WORDS 4
+
 /* An image that has loaded once loads again. */
 static int64_t reload(void *enclave)
 {
@@ -41,18 +44,11 @@ static void end_child(struct enclave *child, int signal)
     signals_raise(child->parent, RM_SIGCHLD);
 }
 
-void life_end(struct enclave *enclave, bool faulted)
+static void finish(struct enclave *enclave, bool faulted)
 {
     static const struct fp_state clear;
 
-    record_stop(enclave, faulted);
-    /* A child's status is its parent's to report. */
-    if (faulted || !enclave->parent)
-        report_stop(enclave);
-    for (struct enclave *child = enclave->first_child; child; child = child->next_sibling) {
-        sched_stop(child->task);
-        child->ram = NULL;
-    }
+    enclave->signals.jobs_to_live = 0;
     if (enclave->parent) {
         end_child(enclave, faulted ? RM_SIGSEGV : 0);
     } else if (enclave->stop.kind == RM_STOP_RESTARTED) {
@@ -61,6 +57,59 @@ void life_end(struct enclave *enclave, bool faulted)
     } else {
         sched_stop(enclave->task);
     }
+}
+
+/* Linux must not be able to put off a restart, or a parent's news. */
+static bool may_linger(const struct enclave *enclave)
+{
+    return !enclave->restarts && !enclave->parent;
+}
+
+static void start_last_words(struct enclave *enclave)
+{
+    enclave->work.active = false; /* a task has faulted amid a long call of main's */
+    enclave->context = (struct user_context){
+        .x = {may_linger(enclave)},
+        .sp = RM_STACK_TOP,
+        .pc = enclave->signals.last_words,
+        .pstate = preemptible_pstate(),
+    };
+    enclave->signals = (struct signals){.alarm = SCHED_NEVER, .jobs_to_live = JOBS_FOR_LAST_WORDS};
+}
+
+void life_end(struct enclave *enclave, bool faulted)
+{
+    record_stop(enclave, faulted);
+    /* A child's status is its parent's to report. */
+    if (faulted || !enclave->parent)
+        report_stop(enclave);
+    for (struct enclave *child = enclave->first_child; child; child = child->next_sibling) {
+        sched_stop(child->task);
+        child->ram = NULL;
+    }
+    if (faulted && enclave->signals.last_words)
+        start_last_words(enclave);
+    else
+        finish(enclave, faulted);
+}
+
+enum outcome life_exit(struct enclave *enclave)
+{
+    if (!enclave->signals.jobs_to_live || !enclave->restarts || enclave->parent)
+        return OUTCOME_EXITED;
+    /* In the same job, so that last words cost a restart no period. */
+    finish(enclave, true);
+    return OUTCOME_CONTINUE;
+}
+
+void life_follow_last_words(struct enclave *enclave, enum outcome outcome, bool overran)
+{
+    bool is_over = outcome == OUTCOME_EXITED || outcome == OUTCOME_FAULTED;
+
+    if (!may_linger(enclave))
+        is_over = outcome != OUTCOME_PREEMPTED || (overran && --enclave->signals.jobs_to_live == 0);
+    if (is_over)
+        finish(enclave, true);
 }
 
 int64_t life_spawn(void *subject)

@@ -57,8 +57,9 @@ static void clear(struct enclave *enclave)
     mmu_map(&enclave->space, RM_STACK_TOP - enclave->memory, 0, enclave->memory, MAP_NOTHING);
     mmu_flush(&enclave->space);
     memset(enclave->ram, 0, enclave_ram_size(enclave));
-    enclave->context = (struct user_context){.pstate = preemptible_pstate()};
+    enclave->context = (struct user_context){.sp = RM_STACK_TOP, .pstate = preemptible_pstate()};
     enclave->fp = (struct fp_state){0};
+    enclave->run_time = 0;
     enclave->signals = (struct signals){.alarm = SCHED_NEVER};
 }
 

@@ -72,8 +72,11 @@ static void recall(struct enclave *enclave, uint64_t page)
 /* The lowest go last, as they will be wanted first. The caller flushes. */
 static void release(struct enclave *enclave, struct pages run)
 {
+    /* A coroutine could not have them back. */
+    bool is_lent = !enclave->fixed_stack && enclave->context.sp >= RM_STACK_FLOOR;
+
     set_pages(enclave, run, MAP_NOTHING);
-    while (!enclave->fixed_stack && run.count--) {
+    while (is_lent && run.count--) {
         enclave->stack_end -= RM_PAGE_SIZE;
         lend(enclave, run.first + run.count, enclave->stack_end);
     }

@@ -103,13 +103,17 @@ static void run_linux(struct core *core, uint64_t expiry)
 static void finish_turn(struct task *task, uint64_t start, enum outcome outcome)
 {
     struct enclave *enclave = task->enclave;
-    bool overran = sched_charge(task, start, cpu_counter(), outcome != OUTCOME_PREEMPTED);
+    uint64_t end = cpu_counter();
+    bool overran = sched_charge(task, start, end, outcome != OUTCOME_PREEMPTED);
 
     if (!enclave)
         return;
+    enclave->run_time += end - start;
     if (overran)
         report_overrun(enclave);
-    if (outcome == OUTCOME_BLOCKED)
+    if (enclave->signals.jobs_to_live)
+        life_follow_last_words(enclave, outcome, overran);
+    else if (outcome == OUTCOME_BLOCKED)
         sched_block(task, signals_wake_time(enclave, enclave->context.x[1]));
     else if (outcome == OUTCOME_EXITED || outcome == OUTCOME_FAULTED)
         life_end(enclave, outcome == OUTCOME_FAULTED);
@@ -127,6 +131,7 @@ static void take_turn(struct core *core, struct sched_decision decision)
     uint64_t start = cpu_counter();
     uint64_t expiry = sched_expiry(decision, start);
 
+    core->turn_start = start;
     if ((WITH_ATOMIC || WITH_THREADS || WITH_BUS) && decision.task)
         core->turn =
             (struct turn){expiry, start + decision.task->allowed - decision.task->used, start};

@@ -59,6 +59,16 @@ static int64_t short_call(struct enclave *enclave, const struct task *inner, uin
         return get_stats(inner ? inner : enclave->task, x);
     case RM_SYS_LIMITS:
         return get_limits(enclave, x);
+    case RM_SYS_RUN_TIME:
+        x[1] = enclave->run_time + cpu_counter() - enclave->core->turn_start;
+        return 0;
+    case RM_SYS_PLATFORM:
+        x[1] = system_config.calendar_floor;
+        x[2] = cpu_instruction_set();
+        return 0;
+    case RM_SYS_LAST_WORDS:
+        enclave->signals.last_words = x[0];
+        return 0;
     case RM_SYS_MAP_REGION:
         return regions_map(enclave);
     case RM_SYS_DESCRIBE_REGION:
@@ -99,11 +109,14 @@ enum outcome syscall_handle(struct enclave *enclave)
     work_function work = long_call(x[8]);
 
     if (x[8] == RM_SYS_EXIT)
-        return OUTCOME_EXITED;
+        return life_exit(enclave);
     if (x[8] == RM_SYS_YIELD || x[8] == RM_SYS_WAIT) {
         x[0] = 0;
         return x[8] == RM_SYS_WAIT ? OUTCOME_BLOCKED : OUTCOME_YIELDED;
     }
+    /* Last words have no more need of memory, children, tasks or devices. */
+    if (enclave->signals.jobs_to_live && x[8] != RM_SYS_MAP_REGION && x[8] != RM_SYS_WAKE_LINUX)
+        return OUTCOME_EXITED;
     if (work && !inner) {
         work_begin(&enclave->work, work, enclave, &x[0]);
         return OUTCOME_CONTINUE;

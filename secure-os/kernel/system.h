@@ -42,6 +42,8 @@ struct signals {
     uint32_t pending, masked;
     bool raised; /* since the enclave last asked */
     bool in_handler;
+    uint64_t last_words;
+    unsigned jobs_to_live; /* above 0 from a fault until its last words are over */
     struct user_context interrupted;
 };
 
@@ -66,12 +68,12 @@ struct enclave {
     const char *strings;         /* argc arguments, then envc variables, each ending in NUL */
     uint32_t strings_size, argc, envc;
     bool restarts;
+    bool holds_secrets; /* by its labels, so nothing that it chose is reported */
     struct core *core;
     struct task *task;
     struct enclave *parent, *first_child, *next_sibling;
     const struct device *first_device;
     struct shared_memory shared;
-    bool holds_secrets; /* by its labels, so nothing that it chose is reported */
     struct names names;
     struct port *ports;
     const struct grant *grants;
@@ -84,6 +86,7 @@ struct enclave {
     uint8_t *ram, *heap;
     uint64_t heap_pages, reserved_stack;
     uint64_t stack_end; /* its lowest address, with the pages that the heap has lent it */
+    uint64_t run_time;  /* before this turn */
     uint64_t draws;     /* of random bytes */
     int end_signal;     /* for its parent */
     struct address_space space;
@@ -108,6 +111,7 @@ struct core {
     struct run_queue queue;
 
     atomic_bool is_ready;
+    uint64_t turn_start;
     struct turn turn;
     struct fp_state *fp_owner; /* whose values the registers hold */
     struct fp_state linux_fp;
@@ -121,6 +125,7 @@ struct system {
     uint64_t timer_hz;
     uint32_t timer_interrupt, doorbell_interrupt;
     bool seed_is_fresh;
+    uint64_t calendar_floor;
     unsigned linux_may; /* a set of enum rm_power */
     struct gic gic;
     const struct device *console;

@@ -49,6 +49,20 @@ int main(void)
     }
 }
 """
+SLEEPER = "#include <ringmaster.h>\nint main(void) { return rm_wait_event(RM_NEVER); }\n"
+HUNG = """#include <ringmaster.h>
+#include <ringmaster/tasks.h>
+static void hang(void *unused) { for (;;) {} }
+static void rest(void *unused) {}
+int main(void)
+{
+    rm_task_create("hung", hang, 0, 4096);
+    rm_task_create("sound", rest, 0, 4096);
+    rm_tasks_start();
+    for (;;)
+        rm_wait_period();
+}
+"""
 FAULTY = """#include <ringmaster.h>
 int main(void)
 {
@@ -59,7 +73,16 @@ int main(void)
 
 
 def drill(lab, description, *options):
-    return ringmaster("drill", description, "-o", lab.output, "--lock", lab.lock, *options)
+    return ringmaster(
+        "drill",
+        description,
+        "-o",
+        lab.output,
+        "--lock",
+        lab.lock,
+        *options,
+        env={"RINGMASTER_SECRETS": "/dev/null"},
+    )
 
 
 def drill_altered(lab, enclaves, names, linux=None, **parameters):
@@ -122,8 +145,44 @@ def test_every_example_passes_every_scenario(labs, stage2_lab, path, variant):
         has_tasks = any(each.tasks for each in verdict.project.system.enclaves.values())
         if verdict.project.system.enclaves[name].source.endswith("spin") and not has_tasks:
             assert figures["worst_response_ns"] >= 0.75 * figures["bound_ns"]
+    for kind in ("tasks", "chains", "transfers"):
+        for figures in report["scenarios"][-2][kind].values():
+            assert 0 < figures["worst_response_ns"] <= figures["bound_ns"]
     if path == PRODUCT_LINE:
         assert drill(lab, path, "--variant", variant, "--format", "json").stdout == result.stdout
+
+
+def test_a_hung_task_and_an_idle_enclave_are_named_and_fail_a_strict_drill(lab, tmp_path):
+    tasks = {name: {"period": "10ms", "budget": "300us"} for name in ("hung", "sound")}
+    sleeper = write_program(tmp_path / "sleeper", SLEEPER)
+    enclaves = {
+        "a": enclave(
+            write_program(tmp_path / "a", HUNG),
+            period="2ms",
+            budget="auto",
+            memory="64KiB",
+            tasks=tasks,
+        ),
+        "idle": enclave(sleeper),
+        "meant": enclave(sleeper, expect=["no-jobs"]),
+    }
+    chains = {"round": {"path": ["a/sound", "a/sound"], "deadline": "1s"}}
+    description = write_system(tmp_path, enclaves, chains=chains)
+
+    result = drill(lab, description, "--scenario=panic", "--strict", "--format=json")
+
+    report = json.loads(result.stdout)
+    assert (result.returncode, [each.split(":")[0] for each in report["failures"]]) == (
+        1,
+        ["`idle` had no job after the boot", "`a/hung` never finished a job"],
+    )
+    last = report["scenarios"][-1]
+    sound, chain = last["tasks"]["a/sound"], last["chains"]["round"]
+    assert last["ok"]
+    assert (sound["jobs"] in range(24, 27), sound["overruns"]) == (True, 0)
+    assert 0 < sound["worst_response_ns"] <= sound["bound_ns"]
+    # It waits a period at each of its two stages.
+    assert 20_000_000 < chain["worst_response_ns"] <= chain["bound_ns"]
 
 
 @pytest.mark.parametrize("runs", [1, pytest.param(2, marks=pytest.mark.campaign)])

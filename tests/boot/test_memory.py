@@ -19,9 +19,12 @@ def run(lab):
         "leap": enclave(program("posix/leap"), args=[100_000], runtime="posix", memory="256KiB"),
         "task": enclave(program("leap_task"), budget="2ms", tasks={"below": TASK, "leaper": TASK}),
     }
-    after = (
-        "until [ \"$(dmesg | grep -c 'exited with')\" -ge 2 ]; do sleep 0.1; done; echo finished"
-    )
+    for name in ("elastic", "fixed"):
+        enclaves[name]["proxy"] = {"stdout": f"/tmp/{name}.out"}
+    after = """
+        until [ -s /tmp/elastic.out ] && [ -s /tmp/fixed.out ]; do sleep 0.1; done
+        sleep 2; cat /tmp/*.out; echo finished
+    """
     return lab.boot(enclaves, after=after, until="finished")
 
 

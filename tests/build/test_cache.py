@@ -101,7 +101,8 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_made(tmp_path, command, si
     (tmp_path / "small").mkdir()
     shutil.copy(cache_folder() / "current.lock", tmp_path)
     script = (
-        f"mount -t tmpfs -o size={size} none small; mkdir small/cache; cp current.lock small/cache; "
+        f"mount -t tmpfs -o size={size} none small; mkdir small/cache; "
+        "cp current.lock small/cache; "
         f'ln -s {cache_folder()}/downloads small/cache; "$@"; echo $?; find small -type f -size +1'
     )
     result = subprocess.run(

@@ -66,4 +66,4 @@ def test_a_later_gcc_gets_the_options_that_undo_its_changes(sdk, tmp_path, relea
     wrapped = subprocess.check_output(wrapper, env=environment, text=True).split()
 
     assert flags[1:-1] == added
-    assert wrapped[wrapped.index("-fdata-sections") + 1 : wrapped.index("-c")] == added[::-1]
+    assert [each for each in wrapped if each.startswith(("-fperm", "-fzero"))] == added[::-1]

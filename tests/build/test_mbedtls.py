@@ -43,10 +43,10 @@ def peer(folder):
     return folder / "build/test.native/peer.elf"
 
 
-def identity(path, kind="ecdsa", last_year=2999):
+def identity(path, kind="ecdsa", years=(2000, 2999)):
     """A certificate that signs itself, and its key. The file has both."""
     key, name = KEYS[kind](), x509.Name.from_rfc4514_string(f"CN={HOST}")
-    dates = (datetime.datetime(year, 1, 1) for year in (2000, last_year))
+    dates = (datetime.datetime(year, 1, 1) for year in years)
     certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *dates)
     pem, form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
     texts = (
@@ -91,9 +91,7 @@ def echo(session):
         ("TLSv1.2", "rsa", None, "ECDHE-RSA-AES256-GCM-SHA384"),
     ],
 )
-def test_it_talks_to_openssl(peer, tmp_path, monkeypatch, role, version, kind, curve, cipher):
-    if (role, version, kind) == ("client", "TLSv1.2", "rsa"):
-        monkeypatch.setenv("ONLY_TLS_1_2", "1")  # as docs/posix.md advises
+def test_it_talks_to_openssl(peer, tmp_path, role, version, kind, curve, cipher):
     certificate, key = identity(tmp_path / "pem", kind)
     if role == "client":
         context, last, options = server_context(tmp_path / "pem"), HOST, {"server_side": True}
@@ -112,18 +110,11 @@ def test_it_talks_to_openssl(peer, tmp_path, monkeypatch, role, version, kind, c
     assert cipher in (None, suite)
 
 
-def test_a_certificates_dates_are_not_checked(peer, tmp_path):
-    expired, _ = identity(tmp_path / "pem", last_year=2001)
-
-    with connected(peer, "client", expired, HOST) as (_, connection):
-        session = server_context(tmp_path / "pem").wrap_socket(connection, server_side=True)
-        assert echo(session)[2] == b"climb"
-
-
-@pytest.mark.parametrize("wrong", ["signer", "name"])
-def test_its_signer_and_its_name_are(peer, tmp_path, wrong):
-    (right, _), (other, _) = identity(tmp_path / "pem"), identity(tmp_path / "other")
-    expected = (other, HOST) if wrong == "signer" else (right, "other.test")
+@pytest.mark.parametrize("wrong", ["signer", "name", "expired", "early"])
+def test_a_certificates_signer_name_and_dates_are_checked(peer, tmp_path, wrong):
+    years = {"expired": (2000, 2001), "early": (2998, 2999)}.get(wrong, (2000, 2999))
+    (right, _), (other, _) = identity(tmp_path / "pem", years=years), identity(tmp_path / "other")
+    expected = other if wrong == "signer" else right, "other.test" if wrong == "name" else HOST
 
     with connected(peer, "client", *expected) as (process, connection):
         with pytest.raises((ssl.SSLError, ConnectionError)):
@@ -141,7 +132,7 @@ def test_the_sdk_links_it_with_getrandom_as_its_only_entropy(folder):
     listing = [f"{CROSS}nm", "--undefined-only", "-j", "sdk/posix/lib/libmbedcrypto.a"]
     needed = set(subprocess.check_output(listing, cwd=folder, text=True).split())
     assert (result.returncode, result.stderr) == (0, "")  # so it links no call that enclaves lack
-    assert needed & {"getrandom", "fopen", "open", "syscall", "time"} == {"getrandom"}
+    assert needed & {"getrandom", "fopen", "open", "syscall"} == {"getrandom"}
 
 
 def test_a_build_hides_it_from_an_enclave_that_lacks_the_key(folder):

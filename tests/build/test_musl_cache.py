@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ringmaster.build import musl
+from ringmaster.build.inputs import Inputs
 from ringmaster.errors import RingmasterError
 from ringmaster.output import File
 
@@ -22,23 +23,28 @@ def files(monkeypatch):
     return sources
 
 
-def test_builds_share_it_until_its_own_settings_change(files, tmp_path):
+@pytest.fixture
+def inputs(tmp_path):
+    return Inputs({"musl": tmp_path, "compiler": tmp_path})
+
+
+def test_builds_share_it_until_its_own_settings_change(files, inputs, tmp_path):
     (tmp_path / "compiles").touch()
 
     with ThreadPoolExecutor() as pool:
-        (first,) = set(pool.map(musl.built_musl, [tmp_path] * 3, [tmp_path] * 3))
+        (first,) = set(pool.map(musl.built_musl, [tmp_path] * 3, [inputs] * 3))
     files["sdk/posix/layer.c"] = File(b"")
-    assert musl.built_musl(tmp_path, tmp_path) == first
+    assert musl.built_musl(tmp_path, inputs) == first
     assert (tmp_path / "log").read_text() == "run\n"
 
     files["sdk/posix/musl/a.h"] = File(b"changed")
-    assert musl.built_musl(tmp_path, tmp_path) != first
+    assert musl.built_musl(tmp_path, inputs) != first
 
 
-def test_one_that_stopped_halfway_is_started_afresh(files, tmp_path):
+def test_one_that_stopped_halfway_is_started_afresh(files, inputs, tmp_path):
     with pytest.raises(RingmasterError, match=r"cannot build musl:\ncat: .*compiles"):
-        musl.built_musl(tmp_path, tmp_path)
+        musl.built_musl(tmp_path, inputs)
     (tmp_path / "compiles").touch()
 
-    assert musl.built_musl(tmp_path, tmp_path).is_dir()
+    assert musl.built_musl(tmp_path, inputs).is_dir()
     assert (tmp_path / "log").read_text() == "run\nrun\n"

@@ -18,7 +18,7 @@ int main(int argc, char **argv) { return outer(argc); }
 @pytest.mark.parametrize(
     ("settings", "has"),
     [
-        ({"memory": "48KiB"}, "40KiB"),
+        ({"memory": "48KiB"}, "32KiB"),
         ({"memory": "256KiB", "stack": "48KiB", "runtime": "posix"}, "48KiB"),
     ],
 )

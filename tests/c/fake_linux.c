@@ -121,6 +121,8 @@ int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
         return doorbells++, 0;
     if (number == RM_SYS_MAP_REGION)
         return map_region(x);
+    if (number == RM_SYS_LAST_WORDS)
+        return 0;
     if (number == RM_SYS_LIMITS)
         return x[3] = shared_quota, 0;
     CHECK_EQUAL(number, RM_SYS_DESCRIBE_REGION);

@@ -34,7 +34,7 @@ def program(tmp_path_factory):
     ]
     assert [job.wait() for job in [subprocess.Popen(x, cwd=folder) for x in jobs]] == [0, 0, 0]
     wrapped = [f"-Wl,--wrap={name}" for name in found(r"^WRAP\(\w+, (\w+)")]
-    libraries = [folder / "host/libringmaster.a", "-luring", "-pthread"]
+    libraries = [folder / "host/libringmaster.a", "-luring", "-lm", "-pthread"]
     link = [*compiler, *folder.glob("*.o"), *wrapped, *libraries, "-o", folder / "cases"]
     subprocess.run(link, check=True)
     return folder / "cases"

@@ -67,7 +67,7 @@ def test_init_scripts_pass_shellcheck_and_keep_text_as_text(launchers):
 
     words = shlex.split(scripts[2].read_text(), comments=True)
     assert len(scripts) == len(PROXIES)
-    assert "ringmaster-proxy --user rm-1-30 1 1:30 <" in scripts[0].read_text()
+    assert " --user rm-1-30 1 1:30 <" in scripts[0].read_text()
     assert {AWKWARD, f"{AWKWARD}/in", f"{AWKWARD}/logs/out", f"2>>/var/log/{LOGS}/errors"} <= set(
         words
     )

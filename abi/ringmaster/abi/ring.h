@@ -23,8 +23,22 @@ struct rm_ring_layout {
     uint16_t unused[2];
 };
 
-/* The end of the first page, which io_uring leaves alone. Either word is only a hint. */
+/* A write that an enclave had accepted when it faulted. The proxy finishes it. */
+struct rm_last_write {
+    uint64_t address : 48, fd : 16;
+    uint64_t offset;
+    uint32_t size;
+    uint32_t ticket; /* RM_SHORT_TICKET of the request that is writing it, or 0 */
+};
+
+#define RM_SHORT_TICKET(ticket) ((uint32_t)((ticket) ^ (ticket) >> 32))
+#define RM_MOST_LAST_WRITES     64
+
+/* The end of the first page, which io_uring leaves alone. Each word is only a hint. */
 struct rm_ring_notes {
+    struct rm_last_write last_writes[RM_MOST_LAST_WRITES];
+    uint64_t last_write_count;
+    uint64_t calendar; /* by the module: nanoseconds from 1970 to when the counter was 0 */
     uint32_t replaced; /* by the module: the secure OS has newer rings */
     uint32_t
         orphaned; /* by a restarted enclave: these served its last life, and it needs new ones */

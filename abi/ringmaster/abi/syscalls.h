@@ -102,6 +102,16 @@ enum rm_syscall {
     RM_SYS_BUS_SUBMIT,
     /* (handle, select) -> when the transfer ended. The status is what it read. */
     RM_SYS_BUS_RESULT,
+
+    /* -> how long it has run since it was loaded. */
+    RM_SYS_RUN_TIME,
+    /* -> the calendar's floor in nanoseconds since 1970, and ID_AA64ISAR0_EL1. */
+    RM_SYS_PLATFORM,
+    /*
+     * (address): where it enters once, after a fault, on an empty stack. x0 says whether it may
+     * wait. If not, it has a few jobs at most, and its first wait ends it.
+     */
+    RM_SYS_LAST_WORDS,
 };
 
 enum rm_name {

@@ -14,6 +14,7 @@ from ringmaster.build.inputs import Inputs, inputs_of, obtain_inputs
 from ringmaster.build.mbedtls import mbedtls_for_enclaves
 from ringmaster.build.musl import built_musl
 from ringmaster.build.packages import GPU_FIRMWARE, MUSL
+from ringmaster.build.secrets import read_secrets
 from ringmaster.build.workspace import Workspace, open_workspace
 from ringmaster.compose import IMAGE, composed_files
 from ringmaster.diagnostics import Diagnostic, has_errors, listed
@@ -77,7 +78,7 @@ def _build(
 
         private = attestation.read_key(attestation_key) if attestation_key else None
     _refuse(linked.programs_have_sources(plan.project))
-    cache = cache_folder()
+    secrets, cache = read_secrets(plan), cache_folder()
     _mention_what_needs_yocto(plan)
     with claim(folder) as output:
         files = composed_files(plan, folder) | dict(additions)
@@ -90,6 +91,8 @@ def _build(
             if has_card:
                 workspace.use_gpu_firmware(inputs.folders[GPU_FIRMWARE])
             workspace.prepare(plan, files, signer)
+            for name, value in secrets.items():
+                workspace.put(f"secrets/{name}", value)
             public = attestation.install_key(workspace, private) if attests else None
             _compile(plan, workspace, inputs, signer)
             files |= _image_files(plan, workspace, inputs)
@@ -203,7 +206,7 @@ def _image_files(plan: Plan, workspace: Workspace, inputs: Inputs) -> dict[str, 
         "secure-os.elf": work / f"{workspace.flavour}secure-os/secure-os.elf",
         **{f"enclaves/{e.slug}.elf": work / f"enclaves/{e.slug}.elf" for e in plan.enclaves},
     }
-    has_key = plan.features.declared["attestation"]
+    has_key = plan.features.declared["attestation"] or plan.secret_files
     private = (_firmware(plan), _CARD, "secure-os.elf") if has_key else ()
     return {f"{IMAGE}/{name}": File(path, private=name in private) for name, path in built.items()}
 

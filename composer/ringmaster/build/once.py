@@ -28,7 +28,7 @@ def built_once(
                 progress(f"building {what}, which is done once")
                 with made_anew(folder):
                     OutputFolder(folder / "src").publish(files)
-                    # A compiler that outlives us keeps the lock, so it can't reach the next attempt.
+                    # A compiler that outlives us keeps the lock, so it can't spoil the next try.
                     run_make(what, make_arguments(folder), environment, pass_fds=[lock])
                     seal(folder)
     return folder

@@ -40,7 +40,7 @@ def is_intact(folder: Path) -> bool:
 
 def _entries(folder: Path, fields: str) -> list[bytes]:
     """find is several times as quick as Python, for the 30,000 files that a build takes."""
-    command = ["find", "-H", folder, "-mindepth", "1", "!", "-name", f"*{_SEAL}*"]
+    command: list[str | Path] = ["find", "-H", folder, "-mindepth", "1", "!", "-name", f"*{_SEAL}*"]
     listing = subprocess.run(
         [*command, "-printf", fields + "\\0"], capture_output=True, check=False
     )

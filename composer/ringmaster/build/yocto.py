@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ringmaster.build import secrets
 from ringmaster.build.host import cache_folder, supervised
 from ringmaster.build.image import Image
 from ringmaster.build.inputs import Inputs, obtain_inputs
@@ -39,7 +40,7 @@ class Kas:
     """More kas files, to merge over the output's."""
 
     def build_image(self, plan: Plan, folder: Path, lock_path: Path, key: Path | None) -> Image:
-        inputs = _prepared(folder, lock_path)
+        inputs = _prepared(plan, folder, lock_path)
         compose(plan, folder)
         signing = {"RINGMASTER_SIGNING_KEY": str(key.absolute())} if key else {}
         return _deployed(plan, self._build([folder / "kas.yml"], signing), inputs)
@@ -48,7 +49,7 @@ class Kas:
         self, plan: Plan, folder: Path, lock_path: Path, additions: Mapping[str, File]
     ) -> Image:
         """The product's kernel and packages, with twins of its firmware and its image."""
-        inputs = _prepared(folder, lock_path)
+        inputs = _prepared(plan, folder, lock_path)
         with claim(folder) as output:
             config = render(
                 _DRILL_CONFIG, plan=plan, prefix=kas_prefix(folder), priority=LOWEST_PRIORITY
@@ -65,6 +66,8 @@ class Kas:
             str(path.absolute()) for path in (configs[0], *self.configs, *configs[1:])
         )
         environment = os.environ | dict(variables)
+        if folder := environment.get(secrets.VARIABLE):
+            environment[secrets.VARIABLE] = str(Path(folder).absolute())
         with supervised(["kas", "build", joined], env=environment, stdout=sys.stderr) as kas:
             if kas.wait():
                 raise RingmasterError("`kas build` has failed, as shown above")
@@ -82,7 +85,7 @@ def deployed_image(plan: Plan, deploy: Path, lock_path: Path) -> Image:
     return _deployed(plan, deploy.resolve(), _emulator(lock_path))
 
 
-def _prepared(folder: Path, lock_path: Path) -> Inputs:
+def _prepared(plan: Plan, folder: Path, lock_path: Path) -> Inputs:
     """Whatever can fail here does so before the long build."""
     if not shutil.which("kas"):
         raise UsageError("cannot find kas", "pip install 'kas>=5.2'")
@@ -90,6 +93,7 @@ def _prepared(folder: Path, lock_path: Path) -> Inputs:
         message = f"BitBake doesn't take {symbols!r} in a layer's path as text"
         raise UsageError(message, "build in a plainer path")
     refuse_false_clones()
+    secrets.read_secrets(plan)
     return _emulator(lock_path)
 
 

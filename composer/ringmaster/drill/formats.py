@@ -2,10 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import get_args
 from xml.etree import ElementTree
 
 from ringmaster.diagnostics import Diagnostic, counted, visible
 from ringmaster.drill.judge import Drilled, Outcome
+from ringmaster.drill.measure import Figures
+from ringmaster.drill.parts import Kind
 from ringmaster.model.units import DURATION
 from ringmaster.verdicts import aligned
 
@@ -17,6 +20,7 @@ def where(is_emulated: bool) -> str:
 def as_text(drilled: Drilled) -> str:
     failed = [outcome for outcome in drilled.outcomes if outcome.failures]
     verdict = "ok" if drilled.ok else f"failed in {counted(len(failed), 'scenario')}"
+    verdict = "failed under --strict" if drilled.failures and not failed else verdict
     header: tuple[str, ...] = (
         "scenario",
         "enclave",
@@ -33,6 +37,7 @@ def as_text(drilled: Drilled) -> str:
         *aligned([header, *rows], 2),
     ]
     lines += (f"error: {each.name}: {failure}" for each in failed for failure in each.failures)
+    lines += (f"error: {failure}" for failure in drilled.failures)
     if unplayed := [outcome.name for outcome in drilled.outcomes if not outcome.was_measured]:
         lines.append(f"not measured: {', '.join(unplayed)}")
     lines += (f"note: {note}" for note in drilled.notes)
@@ -41,8 +46,10 @@ def as_text(drilled: Drilled) -> str:
 
 def _rows(drilled: Drilled, outcome: Outcome) -> Iterator[Sequence[str]]:
     title, tries = outcome.name, str(outcome.played.tried or "-")
-    for name, figures in outcome.played.enclaves.items():
-        bound, worst = drilled.bounds[name], figures.worst_response
+    rows = [(name, each, drilled.bounds[name]) for name, each in outcome.played.enclaves.items()]
+    rows += [(part.title, each, part.bound) for part, each in outcome.played.parts.items()]
+    for name, figures, bound in rows:
+        worst = figures.worst_response
         yield (
             *(title, name, str(figures.jobs), str(figures.misses), str(figures.overruns)),
             DURATION.show_rounded(worst, up=True) if figures.jobs else "-",
@@ -61,6 +68,7 @@ def as_json(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
         "ok": bool(drilled and drilled.ok),
         "emulated": not drilled or drilled.is_emulated,
         "diagnostics": [each.as_json() for each in faults],
+        "failures": drilled.failures if drilled else [],
         "notes": drilled.notes if drilled else [],
         "scenarios": [_scenario(drilled, each) for each in drilled.outcomes] if drilled else [],
     }
@@ -76,21 +84,33 @@ def _scenario(drilled: Drilled, outcome: Outcome) -> dict[str, object]:
         "attacks": outcome.played.tried,
         "granted": outcome.played.granted,
         "enclaves": {
-            name: {
-                "jobs": figures.jobs,
-                "misses": figures.misses,
-                "overruns": figures.overruns,
-                "faults": figures.faults,
-                "worst_response_ns": figures.worst_response,
-                "bound_ns": drilled.bounds[name],
-            }
+            name: _figures(figures, drilled.bounds[name])
             for name, figures in outcome.played.enclaves.items()
+        },
+        **{
+            kind: {
+                part.name: _figures(figures, part.bound)
+                for part, figures in outcome.played.parts.items()
+                if part.kind == kind
+            }
+            for kind in get_args(Kind)
         },
     }
 
 
+def _figures(figures: Figures, bound: int | None) -> dict[str, int | None]:
+    return {
+        "jobs": figures.jobs,
+        "misses": figures.misses,
+        "overruns": figures.overruns,
+        "faults": figures.faults,
+        "worst_response_ns": figures.worst_response,
+        "bound_ns": bound,
+    }
+
+
 def as_junit(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
-    """One case for each scenario or, with no drill, one for `check`."""
+    """One case for each scenario and each doubt or, with no drill, one for `check`."""
     name = f"drill.{drilled.product}" if drilled else "drill"
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name=name)
@@ -112,7 +132,14 @@ def as_junit(drilled: Drilled | None, faults: Sequence[Diagnostic] = ()) -> str:
             ElementTree.SubElement(
                 case, "skipped", message="the drill broke down, and has no figures for this"
             )
-    for key, path in (("tests", "*"), ("failures", "*/failure"), ("skipped", "*/skipped")):
+    for doubt in drilled.doubts if drilled else ():
+        is_failure = bool(drilled and drilled.is_strict)
+        case = add_case(f"jobs of {doubt.name}", [doubt.text] * is_failure)
+        if not is_failure:
+            ElementTree.SubElement(case, "skipped", message=visible(doubt.text))
+    if drilled and drilled.notes:
+        ElementTree.SubElement(suite, "system-out").text = "\n".join(map(visible, drilled.notes))
+    for key, path in (("tests", "testcase"), ("failures", "*/failure"), ("skipped", "*/skipped")):
         suite.set(key, str(len(suite.findall(path))))
     ElementTree.indent(root)
     return str(ElementTree.tostring(root, "us-ascii", xml_declaration=True), "ascii")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ringmaster.diagnostics import counted, listed
 from ringmaster.drill.measure import Figures, Measurements, Played
@@ -24,6 +25,13 @@ class Outcome:
         return self.was_measured and not self.failures
 
 
+class Doubt(NamedTuple):
+    """What a pass doesn't show of an enclave or a task, and the description doesn't expect."""
+
+    name: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Drilled:
     product: str
@@ -31,13 +39,20 @@ class Drilled:
     bounds: Mapping[str, int | None]
     notes: tuple[str, ...]
     is_emulated: bool = True
+    doubts: tuple[Doubt, ...] = ()
+    is_strict: bool = False
+
+    @property
+    def failures(self) -> list[str]:
+        """Those of no one scenario."""
+        return [each.text for each in self.doubts if self.is_strict]
 
     @property
     def ok(self) -> bool:
-        return all(outcome.ok for outcome in self.outcomes)
+        return all(outcome.ok for outcome in self.outcomes) and not self.failures
 
 
-def judge(plan: Plan, script: Script, measured: Measurements) -> Drilled:
+def judge(plan: Plan, script: Script, measured: Measurements, is_strict: bool = False) -> Drilled:
     bounds = {e.name: plan.cores[e.core][e.task].bound for e in plan.enclaves}
     outcomes = []
     for scenario, played in zip(script.scenarios, measured.played, strict=False):
@@ -46,6 +61,11 @@ def judge(plan: Plan, script: Script, measured: Measurements) -> Drilled:
             for name, figures in played.enclaves.items()
             for failure in _broken_promises(name, figures, bounds[name], measured)
         ]
+        failures += (
+            failure
+            for part, figures in played.parts.items()
+            for failure in _broken_promises(part.title, figures, part.bound, measured)
+        )
         failures += (f"`{n}` exited with status {s}" for n, s in played.exits.items() if s)
         failures += (
             f"the proxy of `{launcher.enclave}` never attached; --verbose shows why"
@@ -64,8 +84,11 @@ def judge(plan: Plan, script: Script, measured: Measurements) -> Drilled:
         outcomes.append(Outcome(scenario.name, played, tuple(failures), measured.has_figures))
     unplayed = script.scenarios[len(outcomes) :]
     outcomes += (Outcome(scenario.name, Played(), (), was_measured=False) for scenario in unplayed)
-    notes = tuple(_notes(plan, script, measured))
-    return Drilled(plan.product, tuple(outcomes), bounds, notes, measured.is_emulated)
+    doubts = tuple(_doubts(plan, script, measured))
+    notes = (*_notes(plan, script, measured), *(each.text for each in doubts if not is_strict))
+    return Drilled(
+        plan.product, tuple(outcomes), bounds, notes, measured.is_emulated, doubts, is_strict
+    )
 
 
 def _broken_promises(
@@ -92,22 +115,47 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
     vacuous = [each.name for each in script.scenarios[1:] if not _can_be_played(plan, each)]
     if vacuous:
         yield f"this system gives Linux nothing to try in {listed(vacuous)}"
-    attacked = [played.enclaves for played in measured.played[1:] if played.enclaves]
+    if script.unread_registers and any(each.name == "secure-reads" for each in script.scenarios):
+        yield f"`secure-reads` left out {counted(script.unread_registers, 'device')}"
+    if not (attacked := _attacked(measured)):
+        return
     exits = {name for played in measured.played for name in played.exits}
-    for enclave in plan.enclaves if attacked else ():
-        name, period = enclave.name, plan.cores[enclave.core][enclave.task].ticks.period
-        jobs = sum(enclaves[name].jobs for enclaves in attacked)
-        overruns = sum(enclaves[name].overruns for enclaves in attacked)
-        if name in exits:
-            yield f"`{name}` exited, and was not measured from then on"
-        elif 2 * period > script.duration:
-            yield f"`{name}` met no worst case: --duration is under two of its periods"
-        elif not jobs:
-            yield f"`{name}` had no job after the boot: it sleeps, or was never started"
-        if plan.features.enclaves[name].threads:
-            yield f"`{name}` was measured as a whole; each task can ask `rm_get_stats` for its own"
-        elif 0 < overruns < jobs:
-            yield f"`{name}` was stopped by its budget in {overruns} of {jobs} jobs"
+    for enclave in plan.enclaves:
+        if enclave.name in exits:
+            yield f"`{enclave.name}` exited, and was not measured from then on"
+        elif 2 * plan.cores[enclave.core][enclave.task].ticks.period > script.duration:
+            yield f"`{enclave.name}` met no worst case: --duration is under two of its periods"
+    for part in (part for part in script.parts.rows if part.kind != "tasks"):
+        if not any(played.parts[part].jobs for played in attacked):
+            yield f"nothing went through `{part.title}` after the boot"
+
+
+def _attacked(measured: Measurements) -> list[Played]:
+    return [played for played in measured.played[1:] if played.enclaves]
+
+
+def _doubts(plan: Plan, script: Script, measured: Measurements) -> Iterator[Doubt]:
+    if not (attacked := _attacked(measured)):
+        return
+    rows = {
+        each.name: [played.enclaves[each.name] for played in attacked] for each in plan.enclaves
+    }
+    for part in (part for part in script.parts.rows if part.kind == "tasks"):
+        rows[part.name] = [played.parts[part] for played in attacked]
+    for name, figures in rows.items():
+        enclave = plan.project.system.enclaves[name.partition("/")[0]]
+        jobs, overruns = sum(each.jobs for each in figures), sum(each.overruns for each in figures)
+        # An enclave with tasks waits for them, on its budget.
+        may_overrun = "overruns" in enclave.expect or (enclave.tasks and "/" not in name)
+        if not jobs and "no-jobs" not in enclave.expect:
+            yield Doubt(
+                name,
+                f"`{name}` had no job after the boot: it sleeps, has ended, or was never started",
+            )
+        elif overruns == jobs > 0 and not may_overrun:
+            yield Doubt(name, f"`{name}` never finished a job: its budget stopped all {jobs}")
+        elif overruns and not may_overrun:
+            yield Doubt(name, f"`{name}` was stopped by its budget in {overruns} of {jobs} jobs")
 
 
 def _can_be_played(plan: Plan, scenario: Scenario) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ringmaster.build.image import build_drill_image
 from ringmaster.build.yocto import Kas
+from ringmaster.drill.parts import Part
 from ringmaster.drill.script import Script, script_files, stamp_of
 from ringmaster.drill.serial_link import SerialLink
 from ringmaster.errors import RingmasterError, UsageError
@@ -39,6 +40,7 @@ class Played:
     enclaves: dict[str, Figures] = field(default_factory=dict)
     exits: dict[str, int] = field(default_factory=dict)
     missing_launchers: list[str] = field(default_factory=list)
+    parts: dict[Part, Figures] = field(default_factory=dict)
 
 
 @dataclass
@@ -114,7 +116,7 @@ def measure(
                 plan.board, image, on_linux, until, timeout, repeatable=True, answer=on_secure
             )
         if has_ended:
-            _read_figures(plan, secure.decode(errors="replace"), lines, result)
+            _read_figures(plan, script, secure.decode(errors="replace"), lines, result)
         else:
             result.breakdown = f"no figures came in {timeout:g}s; try a longer --timeout"
     except UsageError:
@@ -132,7 +134,9 @@ def _is_intact(figures: str) -> bool:
     return bool(re.match(rf"{checksum}\n\[secure\] drill end [01]\n", rest))
 
 
-def _read_figures(plan: Plan, console: str, lines: SourceLines, result: Measurements) -> None:
+def _read_figures(
+    plan: Plan, script: Script, console: str, lines: SourceLines, result: Measurements
+) -> None:
     def nanoseconds(ticks: int) -> int:
         return divide_up(ticks * NANOSECONDS, plan.board.timer.frequency)
 
@@ -155,6 +159,10 @@ def _read_figures(plan: Plan, console: str, lines: SourceLines, result: Measurem
                 row = Figures._make(counts)
                 row = row._replace(worst_response=nanoseconds(row.worst_response))
                 result.played[number].enclaves[plan.enclaves[index].name] = row
+            case "part", int(number), int(index), *counts:
+                row = Figures._make(counts)
+                row = row._replace(worst_response=nanoseconds(row.worst_response))
+                result.played[number].parts[script.parts.rows[index]] = row
             case "fault", int(index), int(pc), int(lr):
                 name = plan.enclaves[index].name
                 result.fault_lines[name] = lines.of_fault(name, pc, lr)

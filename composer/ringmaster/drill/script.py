@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from ringmaster.drill.parts import Parts, parts_of
 from ringmaster.drill.scenarios import Scenario
 from ringmaster.errors import UsageError
 from ringmaster.model.units import DURATION, NANOSECONDS
@@ -40,6 +41,9 @@ class Script:
     """For the Linux module."""
     kernel_args: tuple[str, ...]
     has_systemd: bool
+    parts: Parts
+    unread_registers: int
+    """How many hidden devices are too many for `secure-reads`."""
 
 
 def write_script(
@@ -50,7 +54,9 @@ def write_script(
     periods = [task.ticks.period for tasks in plan.cores for task in tasks]
     # It takes one period to line the releases up, and one for the jobs to end.
     if duration_ns is None:
-        duration = max(duration, 2 * max(periods, default=0))
+        threads = (each.threads for each in plan.features.enclaves.values() if each.threads)
+        inner = (task.period for each in threads for task in each.tasks)
+        duration = max(duration, 2 * max((*periods, *inner), default=0))
     elif duration < (least := 2 * min(periods, default=0)):
         shortest = DURATION.show_rounded(divide_up(least * NANOSECONDS, hertz), up=True)
         raise UsageError("no enclave is sure of a job in so short a time", f"give it {shortest}")
@@ -59,6 +65,7 @@ def write_script(
         (_YOCTO_WORK if is_yocto else _LINUX_WORK) + _WORK_PER_PROXY * len(plan.proxied)
     ) * hertz
     memory = {name: getattr(board.memory, name) for name in ("normal", "secure", "firmware")}
+    hidden = _hidden_registers(plan)
     return Script(
         scenarios=scenarios,
         duration=duration,
@@ -74,7 +81,7 @@ def write_script(
             **{name: [region.base, region.size] for name, region in memory.items()},
             "gic": [board.gic.version, *(registers.base for registers in plan.gic.values())],
             "quotas": [enclave.quota_pages for enclave in plan.enclaves],
-            "devices": _hidden_registers(plan),
+            "devices": hidden[:_MOST_LISTED],
             "interrupts": [
                 board.timer.interrupt,
                 *(device.interrupt for device in plan.devices if device.owner is not None),
@@ -84,6 +91,8 @@ def write_script(
         # Yocto's kernel boots as it is shipped.
         kernel_args=() if is_yocto else QUICK_BOOT,
         has_systemd=is_yocto and plan.linux.init_manager == "systemd",
+        parts=parts_of(plan),
+        unread_registers=len(hidden[_MOST_LISTED:]),
     )
 
 
@@ -93,7 +102,7 @@ def _hidden_registers(plan: Plan) -> list[int]:
         *(each.base for each in plan.devices),
         *(each.base for each in plan.features.buses),
         *(each.registers[0].base for each in disabled if not each.stays_readable),
-    ][:_MOST_LISTED]
+    ]
 
 
 def stamp_of(plan: Plan, script: Script) -> str:

@@ -73,4 +73,4 @@ class VariantMerger(Merger):
 
 def _holds_a_map(place: tuple[str, ...]) -> bool:
     is_named = place in _NAMED_ENTRIES or place[:-1] in (("enclaves",), ("linux", "repos"))
-    return is_named or place == ("linux",) or place[2:] in (("env",), ("proxy",))
+    return is_named or place == ("linux",) or place[2:] in (("env",), ("secrets",), ("proxy",))

@@ -1,13 +1,16 @@
 """A system description. Each field's text is what an editor shows."""
 
+import re
 from collections.abc import Collection
+from contextlib import suppress
+from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from ringmaster.model.buses import Bus
 from ringmaster.model.channels import Chain, Channel
-from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY
+from ringmaster.model.faults import KEYS_CONFLICT, MISSING_KEY, OUT_OF_RANGE
 from ringmaster.model.fields import (
     Duration,
     Format,
@@ -17,6 +20,7 @@ from ringmaster.model.fields import (
     Text,
     integer,
     matching,
+    scalar,
     where_known,
 )
 from ringmaster.model.labels import Labelling, Tags
@@ -85,6 +89,12 @@ class Linux(Contents):
     )
 
 
+SecretFile = Annotated[
+    str,
+    *matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}", "a file's name, of letters, digits and `_.-`"),
+]
+
+
 class Enclave(Periodic):
     """A program in the secure world."""
 
@@ -151,6 +161,11 @@ class Enclave(Periodic):
         "at most 4080 bytes, counting 9 more for each.",
     )
     env: dict[Variable, Text] = Field(default={}, description="Its environment variables.")
+    secrets: dict[Variable, SecretFile] = Field(
+        default={},
+        description="More variables, each with the name of the file that has its value. A build "
+        "reads those from the folder RINGMASTER_SECRETS, and only the firmware holds them.",
+    )
     proxy: Proxy = Field(
         default=Proxy.model_construct(), description="How Linux runs the process that does its I/O."
     )
@@ -158,6 +173,9 @@ class Enclave(Periodic):
         default=None,
         description="The longest that it may keep its core after `rm_atomic_begin`. More urgent "
         "tasks wait that long.",
+    )
+    expect: tuple[Literal["overruns", "no-jobs"], ...] = Field(
+        default=(), description="What `drill --strict` lets pass, in it and in its tasks."
     )
     attest: bool = Field(default=False, description="Whether it may call `rm_attest`.")
     tasks: dict[Name, InnerTask] = Field(
@@ -195,6 +213,17 @@ class Enclave(Periodic):
             raise BadValue(MISSING_KEY.name, "`source` is missing", MISSING_KEY.remedy)
         return self
 
+
+def _date(text: str) -> str:
+    with suppress(ValueError):
+        if re.fullmatch(_DATE, text) and 1970 <= date.fromisoformat(text).year <= 2100:
+            return text
+    message = f"`{text}` is not a day from 1970 to 2100"
+    raise BadValue(OUT_OF_RANGE.name, message, "write it as in `2027-03-31`")
+
+
+_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+Date = Annotated[str, *scalar(_date, {"type": "string", "pattern": f"^{_DATE}$"})]
 
 # Judged once it has been merged over the base.
 Change = Annotated[object, BeforeValidator(lambda value: value)]
@@ -235,6 +264,11 @@ class System(Section):
     )
     signed: bool = Field(
         default=False, description="Whether a build must be given a key to sign the firmware with."
+    )
+    calendar_floor: Date = Field(
+        default="2026-12-01",
+        description="The day at which the enclaves' calendar starts. Linux can move it on from "
+        "there, but not back.",
     )
     linux: Linux = Field(
         default=Linux.model_construct(), description="What Linux is promised, and its image holds."

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ringmaster.diagnostics import listed
+from ringmaster.load.zones import zone_data
 from ringmaster.output import File, fingerprint
 from ringmaster.plan import EnclavePlan, Plan
 from ringmaster.render.kas import output_layers, render_kas
@@ -35,6 +36,11 @@ def render_system(plan: Plan, kas_prefix: str = "") -> dict[str, File]:
         files |= _under(f"layers/{name}/", layer)
     for enclave in plan.enclaves:
         sources = {name: File(data) for name, data in enclave.sources.files.items()}
+        if enclave.zone:
+            zone = render(
+                "enclave/zone.c", name=enclave.zone.encode(), data=zone_data(enclave.zone)
+            )
+            sources[f"{enclave.sources.root}/ringmaster-time-zone.c"] = File(zone)
         files |= _under(sources_of(plan, enclave), sources)
     return {"kas.yml": render_kas(plan, kas_prefix, files), **files}
 

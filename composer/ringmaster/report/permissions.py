@@ -1,16 +1,16 @@
 """What each proxy may do, with every default filled in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import get_args
 
-from ringmaster.linux_plan import plan_linux
+from ringmaster.linux_plan import decided_proxy
 from ringmaster.model.fields import where_known
 from ringmaster.model.linux_side import ROOT_USER, Operation, Proxy
-from ringmaster.model.system import Linux, System
 from ringmaster.report.subject import Subject
 from ringmaster.rules.layout import STREAMS, has_real_tmp, writable_paths
+from ringmaster.rules.linux_memory import memory_shares
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,14 @@ class Sandbox:
 
 def sandboxes(subject: Subject) -> dict[str, Sandbox]:
     """By enclave, for those whose `proxy` section is known."""
-    found = {}
+    found, shares = {}, {}
+    with where_known:
+        shares = memory_shares(subject.project)
     for name, enclave in subject.enclaves.items():
         with where_known:
             if enclave.shared_memory:
-                proxy = _as_launched(subject, name)
+                core = subject.cores.get(name)
+                proxy = decided_proxy(subject.project, name, core, shares.get(name))
                 found[name] = Sandbox(proxy.user or "", _permissions(proxy, enclave.proxy.user))
     return found
 
@@ -70,13 +73,6 @@ def alike(by_enclave: dict[str, Sandbox]) -> dict[Permissions, list[str]]:
     for name, sandbox in by_enclave.items():
         groups.setdefault(sandbox.permissions, []).append(name)
     return groups
-
-
-def _as_launched(subject: Subject, name: str) -> Proxy:
-    """Planned alone, so that a fault elsewhere in the description doesn't hide it."""
-    values = {"enclaves": {name: subject.enclaves[name]}, "linux": Linux.model_construct()}
-    alone = replace(subject.project, system=System.partly_known(values, ()))
-    return plan_linux(alone, subject.cores).launchers[0].settings
 
 
 def _permissions(proxy: Proxy, user: str | None) -> Permissions:

@@ -24,6 +24,7 @@ from ringmaster.rules import (
     devices,
     emulation,
     isolation,
+    linux_memory,
     memory,
     paths,
     programs,
@@ -31,8 +32,10 @@ from ringmaster.rules import (
     read_only,
     sandbox,
     sd_card,
+    secrets,
     time,
     variants,
+    zones,
 )
 from ringmaster.rules.schedule import Schedule, analyse, child_members, is_cooperative, members
 
@@ -73,9 +76,12 @@ def check(path: Path, variant: str | None = None) -> Verdict:
         board,
         sd_card,
         programs,
+        secrets,
+        zones,
         binaries,
         proxies,
         sandbox,
+        linux_memory,
         paths,
         read_only,
         contents,

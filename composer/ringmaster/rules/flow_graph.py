@@ -157,7 +157,9 @@ class FlowGraph:
         for position, (path, *_) in enumerate(given):
             own = PurePosixPath(path)
             above = (label for each in own.parents for label in self._labels_at.get(each, ()))
-            reached += [(*label, position) for label in (*above, *self._labels_in.get(own, ()))]
+            reached += [
+                (at, path, position) for at, path in (*above, *self._labels_in.get(own, ()))
+            ]
         for _, name, position in sorted(reached):
             yield Place("path", name), *given[position][1:]
 

@@ -93,9 +93,19 @@ def start_strings(name: str, enclave: Enclave) -> list[bytes]:
     return [text.encode() for text in (name, *enclave.args, *variables)]
 
 
+def _vector_bytes(enclave: Enclave) -> int:
+    """A pointer for each string, and the two NULLs that end the vectors."""
+    return 8 * (1 + len(enclave.args) + len(enclave.env) + len(enclave.secrets) + 2)
+
+
 def argument_bytes(name: str, enclave: Enclave) -> int:
-    """The strings, their NULs and pointers, and the two NULLs that end the vectors."""
-    return sum(len(text) + 1 + 8 for text in start_strings(name, enclave)) + 16
+    """The strings with their NULs, and the vectors. The values of secrets come on top."""
+    texts = (*start_strings(name, enclave), *(f"{each}=".encode() for each in enclave.secrets))
+    return sum(len(text) + 1 for text in texts) + _vector_bytes(enclave)
+
+
+def room_for_strings(enclave: Enclave) -> int:
+    return MAX_ARGUMENT_BYTES - _vector_bytes(enclave)
 
 
 def donated_memory(children: Iterable[Enclave]) -> int:
@@ -127,7 +137,8 @@ def footprint(system: System, board: Board, whole: System | None = None) -> Foot
             kernel += feature_bytes(whole, board)
             tables += 2 * len(whole.buses)  # its registers may run into the next of each span
     for name, enclave in system.enclaves.items():
-        kernel += _PER_ENCLAVE + argument_bytes(name, enclave) + 4 * quota_pages(enclave)
+        strings = MAX_ARGUMENT_BYTES if enclave.secrets else argument_bytes(name, enclave)
+        kernel += _PER_ENCLAVE + strings + 4 * quota_pages(enclave)
         tables += _enclave_tables(enclave)
     private = sum(enclave.memory for enclave in system.enclaves.values() if not enclave.parent)
     return Footprint(whole_pages(kernel), tables * PAGE, private)

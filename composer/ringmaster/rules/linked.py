@@ -74,7 +74,8 @@ def stack_holds_the_calls(
         key = "stack" if enclave.stack else "memory"
         largest = sorted(calls.frames, key=lambda frame: -frame[1])[:_FRAMES_SHOWN]
         yield STACK_TOO_SMALL(
-            f"`{name}` can need {SIZE.show(whole_pages(needed))} of stack, and has {SIZE.show(room)}",
+            f"`{name}` can need {SIZE.show(whole_pages(needed))} of stack, "
+            f"and has {SIZE.show(room)}",
             project.system_tree.label("enclaves", name, key),
             help=f"give it more `{key}`, or make the largest variables static",
             notes=[f"`{function}` has a frame of {size} bytes" for function, size in largest],

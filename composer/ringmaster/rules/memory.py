@@ -200,13 +200,13 @@ def _least_system(project: Project) -> System:
         quotas = {}
     enclaves, undonated = {}, _undonated_memories(project)
     for name, enclave in project.system.enclaves.items():
-        values: dict[str, object] = {"memory": undonated.get(name, 0), "env": {}}
+        values: dict[str, object] = {"memory": undonated.get(name, 0), "env": {}, "secrets": {}}
         with where_known:
             if enclave.parent and memories.get(name, 0) < undonated.get(enclave.parent, 0):
                 values |= {"memory": memories.get(name, 0), "parent": enclave.parent}
         with where_known:
             if argument_bytes(name, enclave) <= MAX_ARGUMENT_BYTES:
-                values |= {"args": enclave.args, "env": enclave.env}
+                values |= {"args": enclave.args, "env": enclave.env, "secrets": enclave.secrets}
         enclaves[name] = Enclave.partly_known(values | {"shared_memory": quotas.get(name)}, ())
     with where_known:
         if project.system.linux.reserve:

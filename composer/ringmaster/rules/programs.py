@@ -97,6 +97,7 @@ _SETTINGS = {
     "RINGMASTER_TIMEOUT_US": ("[0-9]+", "a whole number of microseconds with no unit, as `5000`"),
     "RINGMASTER_POOL_SIZE": ("[0-9]+(B|KiB|MiB)?", "a whole number of B, KiB or MiB, as `64KiB`"),
     "RINGMASTER_CALENDAR": ("linux", "`linux`"),
+    "RINGMASTER_AES": ("tables", "`tables`"),
 }
 
 
@@ -197,7 +198,7 @@ def variables_are_meant(project: Project) -> Iterator[Diagnostic]:
 def arguments_fit(project: Project) -> Iterator[Diagnostic]:
     for name, enclave in project.system.enclaves.items():
         with where_known:
-            keys = [key for key in ("args", "env") if getattr(enclave, key)]
+            keys = [key for key in ("args", "env", "secrets") if getattr(enclave, key)]
             if keys and (size := argument_bytes(name, enclave)) > MAX_ARGUMENT_BYTES:
                 yield ARGUMENTS_TOO_LONG(
                     f"`args` and `env` take {size} bytes, and the limit is {MAX_ARGUMENT_BYTES}",

@@ -2,6 +2,8 @@
 # A system's generated layer sets the platform and this.
 RINGMASTER_TFA_OPTIONS ??= ""
 
+inherit ringmaster-secrets
+
 COMPATIBLE_MACHINE = "^ringmaster$"
 
 # meta-arm puts OP-TEE on every 64-bit QEMU machine.

@@ -14,7 +14,7 @@ SRC_URI = "\
 
 S = "${UNPACKDIR}/secure-os"
 
-inherit deploy ringmaster-sources ringmaster-freestanding
+inherit deploy ringmaster-sources ringmaster-freestanding ringmaster-secrets
 
 PACKAGE_ARCH = "${MACHINE_ARCH}"
 COMPATIBLE_MACHINE = "^ringmaster$"
@@ -34,11 +34,11 @@ do_compile() {
         sh ${UNPACKDIR}/sdk/check-enclave "${B}/images/$1.elf" "$3" ||
             bbfatal "$1 can't be loaded. What it has excludes its children's memory, and 24KiB of a posix program's heap."
     done
-    oe_runmake -C ${S}
+    oe_runmake -C ${S} SECRETS="${RINGMASTER_SECRETS}"
 }
 
 do_install() {
-    oe_runmake -C ${S} install DESTDIR=${D} firmwaredir=${nonarch_base_libdir}/firmware
+    oe_runmake -C ${S} SECRETS="${RINGMASTER_SECRETS}" install DESTDIR=${D} firmwaredir=${nonarch_base_libdir}/firmware
 }
 
 # What `ringmaster run` needs to name a fault's line, to trace and to debug.

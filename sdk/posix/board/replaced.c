@@ -7,7 +7,6 @@
 typedef long any_call(long, long, long, long, long, long);
 
 long rm_any_call(long number, long a, long b, long c, long d, long e, long f);
-const void *__map_file(const char *path, size_t *size);
 
 long rm_any_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -30,12 +29,4 @@ __attribute__((weak)) int faccessat(int folder, const char *path, int mode, int 
     if (result < 0)
         errno = (int)-result;
     return result < 0 ? -1 : 0;
-}
-
-/* musl trusts the time zones and locales that it maps, and Linux is not to supply them. */
-const void *__map_file(const char *path, size_t *size) // NOLINT(readability-non-const-parameter)
-{
-    (void)path;
-    (void)size;
-    return NULL;
 }

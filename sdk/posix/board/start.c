@@ -2,7 +2,9 @@
 #include <elf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
+#include "../../lib/kernel.h"
 #include "../layer/call.h"
 #include "../layer/process.h"
 
@@ -14,6 +16,15 @@ _Noreturn void rm_start(int argc, char **argv, uint64_t earlier_lives);
 
 static uint64_t restarts;
 
+/* Those that Mbed TLS asks for. ID_AA64ISAR0_EL1 has 2 in its second field for AES with PMULL. */
+static uint64_t capabilities(void)
+{
+    uint64_t x[RM_SYSCALL_REGISTERS] = {0};
+
+    rm_syscall(RM_SYS_PLATFORM, x);
+    return HWCAP_FP | HWCAP_ASIMD | ((x[2] >> 4 & 0xf) >= 2 ? HWCAP_AES | HWCAP_PMULL : 0);
+}
+
 void rm_start(int argc, char **argv, uint64_t earlier_lives)
 {
     const Elf64_Ehdr *header = (const void *)RM_IMAGE_BASE;
@@ -24,6 +35,7 @@ void rm_start(int argc, char **argv, uint64_t earlier_lives)
         {AT_PHDR, {RM_IMAGE_BASE + header->e_phoff}},
         {AT_PHNUM, {header->e_phnum}},
         {AT_PHENT, {header->e_phentsize}},
+        {AT_HWCAP, {capabilities()}},
         {AT_PAGESZ, {RM_PAGE_SIZE}},
         {has_seed ? AT_RANDOM : AT_IGNORE, {(uintptr_t)seed}},
         {AT_NULL, {0}},

@@ -28,7 +28,7 @@ void __wrap_rm_wait_period(void)
 {
     ENTER;
     if (!call.outer)
-        call_make_progress();
+        call_prepare_to_sleep();
     __real_rm_wait_period();
 }
 
@@ -36,6 +36,6 @@ int __wrap_rm_wait_event(uint64_t until_ns)
 {
     ENTER;
     if (!call.outer)
-        call_make_progress();
+        call_prepare_to_sleep();
     return __real_rm_wait_event(until_ns);
 }

@@ -5,6 +5,7 @@
 #include "../../lib/dispatch.h"
 #include "../../lib/kernel.h"
 #include "file.h"
+#include "reading.h"
 #include "request.h"
 #include "signals.h"
 #include "writing.h"
@@ -135,10 +136,18 @@ int call_wait(void)
     return status < 0 ? status : look_at_the_clock(call);
 }
 
+void call_prepare_to_sleep(void)
+{
+    call_make_progress();
+    reading_expect_changes();
+    reading_watch();
+}
+
 int call_sleep(uint64_t until)
 {
     bool spins = until <= rm_now_ns() + patience();
 
+    call_prepare_to_sleep();
     for (uint64_t now; (now = rm_now_ns()) < until;) {
         call_make_progress();
         if (signals_due())

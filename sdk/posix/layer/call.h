@@ -58,6 +58,9 @@ int call_wait(void);
         waited;                                                                                    \
     })
 
+/* For a program that lets time pass, and then expects to see the world as it is. */
+void call_prepare_to_sleep(void);
+
 /* Returns 0 when rm_now_ns reaches `until`, or fails with EINTR. */
 int call_sleep(uint64_t until);
 

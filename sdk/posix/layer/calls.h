@@ -15,6 +15,7 @@
 #include <sys/statfs.h>
 #include <sys/sysinfo.h>
 #include <sys/time.h>
+#include <sys/times.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -116,6 +117,8 @@ long rm_sys_uname(struct utsname *names);
 long rm_sys_clock_gettime(int clock, struct timespec *time);
 long rm_sys_clock_settime(int clock, const struct timespec *time);
 long rm_sys_clock_getres(int clock, struct timespec *step);
+long rm_sys_getrusage(int who, struct rusage *usage);
+long rm_sys_times(struct tms *times);
 long rm_sys_gettimeofday(struct timeval *time);
 long rm_sys_nanosleep(const struct timespec *time, struct timespec *left);
 long rm_sys_clock_nanosleep(int clock, int flags, const struct timespec *time,

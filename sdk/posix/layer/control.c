@@ -5,6 +5,7 @@
 #include "exchange.h"
 #include "local.h"
 #include "reading.h"
+#include "writing.h"
 
 #define CHANGEABLE (O_APPEND | O_NONBLOCK)
 
@@ -64,7 +65,6 @@ long rm_sys_openat(int folder, const char *path, int flags, unsigned mode)
 
 long rm_sys_pipe2(int ends[2], int flags)
 {
-    static uint64_t pipes;
     ENTER;
     int handles[2];
 
@@ -75,10 +75,6 @@ long rm_sys_pipe2(int ends[2], int flags)
 
     if (status == 0)
         status = file_install_pair(handles, KIND_PIPE, (int[]){flags, flags | O_WRONLY}, ends);
-    if (status == 0) {
-        /* On no device of Linux's. */
-        file_find(ends[0])->inode = file_find(ends[1])->inode = ++pipes;
-    }
     return status;
 }
 
@@ -203,10 +199,19 @@ static long count_input(struct file *file, int *count)
         return status;
     if (file->kind == KIND_REGULAR || file->kind == KIND_LISTENER)
         return -ENOTTY;
-    this_call->never_waits = true;
-    const struct request *landed = reading_await(file) == 0 ? file->inbound : NULL;
+    if (file_reads_own_pipe(file) && file_other_end(file)) {
+        *count = (int)smaller(writing_bytes_in_pipe(file), INT32_MAX);
+        return 0;
+    }
+    file_set_patience(file, false, 0);
+    long counted = reading_count(file);
 
-    *count = landed && landed->result > 0 ? landed->result - (int)landed->start : 0;
+    if (counted < 0)
+        return counted;
+    /* Others may read a pipe or a device first. */
+    if (file->kind == KIND_STREAM_SOCKET)
+        file->counted = (uint32_t)counted;
+    *count = (int)counted;
     return 0;
 }
 

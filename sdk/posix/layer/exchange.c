@@ -1,6 +1,7 @@
 #include "exchange.h"
 
 #include "file.h"
+#include "reading.h"
 #include "writing.h"
 
 static size_t padded(const struct argument *argument)
@@ -82,12 +83,14 @@ long exchange(const struct exchange *what)
 {
     struct call *call = this_call;
     size_t size = block_size(what);
-    int status = AWAIT(writing_has_settled());
+    int status = AWAIT(what->overtakes_writes || writing_has_settled());
 
     if (status < 0 || (status = request_take(size, size, call->file, &call->request)) < 0)
         return status;
     struct request *request = call->request;
 
+    /* The answer may be news that a file has changed. */
+    reading_expect_changes();
     status = send_exchange(what, request);
     request->is_a_guess = what->needs_no_answer;
     if (status == 0 && !what->needs_no_answer && (status = AWAIT(!request->is_flying)) == 0) {

@@ -39,6 +39,7 @@ struct exchange {
     int32_t most;             /* the largest result that can be true */
     enum new_files new_files;
     bool needs_no_answer;
+    bool overtakes_writes; /* which can't change its answer, and may be waiting for the caller */
     const struct argument *arguments;
     size_t count;
 };

@@ -48,6 +48,16 @@ int file_handle(int fd)
     return file && !file_is_local(file) && !file_is_lost(file) ? file->handle : -1;
 }
 
+struct file *file_other_end(const struct file *file)
+{
+    FOR_EACH_FILE(other)
+    {
+        if (other != file && other->is_open && !file->device && file_is_same(other, file))
+            return other;
+    }
+    return NULL;
+}
+
 static int send_close(int handle)
 {
     struct rm_dispatch request = {
@@ -174,6 +184,10 @@ static void remove_descriptor(int fd)
 
     descriptors[fd] = NULL;
     if (--file->descriptors == 0) {
+        struct file *other = file_other_end(file);
+
+        if (other)
+            other->has_lost_peer = true;
         reading_forget(file);
         writing_stop(file);
     }
@@ -182,6 +196,8 @@ static void remove_descriptor(int fd)
 
 int file_install_pair(const int handles[2], enum kind kind, const int flags[2], int ends[2])
 {
+    static uint64_t pairs;
+
     if (handles[0] < 0 || handles[1] < 0)
         return -EPROTO;
     int first = file_install(handles[0], kind, flags[0]);
@@ -192,6 +208,8 @@ int file_install_pair(const int handles[2], enum kind kind, const int flags[2], 
             remove_descriptor(first);
         return second;
     }
+    /* On no device of Linux's. */
+    descriptors[first]->inode = descriptors[second]->inode = ++pairs;
     ends[0] = first;
     ends[1] = second;
     return 0;

@@ -50,9 +50,14 @@ struct file {
 
     unsigned unwritten; /* requests in `lane` */
     struct lane *lane, own_lane;
-    int error; /* of one of those requests, and not yet reported */
+    uint32_t counted; /* what FIONREAD has promised the next read */
+    int error;        /* of one of those requests, and not yet reported */
 
     bool is_open, has_been_read, has_been_written, has_been_locked, is_connecting;
+    /* What the program's own calls tell about a socket or a pipe, without asking Linux. */
+    bool is_unconnected, is_connect_unreported, has_shut_writing, has_lost_peer;
+    bool owes_discard;      /* the program has taken the datagram that is first in Linux */
+    bool has_no_room;       /* for that datagram, in `shared_memory` */
     bool is_failing;        /* its last write did */
     bool has_lost_position; /* by appending */
     bool has_lookahead;
@@ -139,6 +144,15 @@ static inline bool file_allows(const struct file *file, int access)
 
     return mode == O_RDWR || mode == access;
 }
+
+/* Nobody else has either end of a pipe that the program has made. */
+static inline bool file_reads_own_pipe(const struct file *file)
+{
+    return file->kind == KIND_PIPE && !file->device && file_allows(file, O_RDONLY);
+}
+
+/* The other end of a pipe or a pair of sockets that the program has made, while that is open. */
+struct file *file_other_end(const struct file *file);
 
 /* Reports it once. */
 static inline int file_take_error(struct file *file)

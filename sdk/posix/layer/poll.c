@@ -18,11 +18,25 @@ static int input_events(struct file *file)
         return status == -EAGAIN ? 0 : POLLERR;
     int result = file->inbound->result;
 
-    if (result < 0)
-        return INPUT | POLLERR;
     if (result == 0 && file->kind == KIND_PIPE)
         return POLLHUP;
-    return INPUT | (result == 0 && file->kind == KIND_STREAM_SOCKET ? POLLRDHUP : 0);
+    if (file->kind != KIND_STREAM_SOCKET || result > 0)
+        return INPUT | (result < 0 ? POLLERR : 0);
+    if (result < 0)
+        return INPUT | POLLRDHUP | POLLHUP | POLLERR;
+    return INPUT | POLLRDHUP | (file->has_shut_writing ? POLLHUP : 0);
+}
+
+/* These come whatever is asked for. */
+static int ending_events(const struct file *file)
+{
+    if (file->kind == KIND_STREAM_SOCKET && file->is_unconnected && !file->is_connecting)
+        return POLLHUP;
+    if (!file->has_lost_peer)
+        return 0;
+    if (file_is_socket(file))
+        return POLLHUP | POLLRDHUP;
+    return file_allows(file, O_WRONLY) ? POLLERR : POLLHUP;
 }
 
 static short events_of(const struct pollfd *watched)
@@ -38,8 +52,12 @@ static short events_of(const struct pollfd *watched)
         return (short)(watched->events & (OUTPUT | (reads && local_has_input(file) ? INPUT : 0)));
     if (file->error)
         events = POLLERR | INPUT;
-    else if (reads)
+    else if (reads ? file->kind != KIND_STREAM_SOCKET || !file->is_unconnected
+                   : file->kind == KIND_STREAM_SOCKET && file->inbound)
         events = input_events(file);
+    /* A hang-up alone would say that nothing is left to read. */
+    if (!reads || events || file->is_unconnected)
+        events |= ending_events(file);
     if (file_allows(file, O_WRONLY) && writing_has_room(file))
         events |= OUTPUT;
     return (short)(events & (watched->events | POLLERR | POLLHUP));

@@ -6,6 +6,7 @@
 #include <ringmaster/posix.h>
 
 #include "../../lib/kernel.h"
+#include "../../lib/last_words.h"
 #include "exchange.h"
 #include "reading.h"
 #include "signals.h"
@@ -13,16 +14,13 @@
 
 #define THE_THREAD      1
 #define KILLED_BY       128 /* plus the signal, as shells report it */
-#define LAST_WORDS_TIME (NANOSECONDS / 10)
+#define PARTING_TIME    (NANOSECONDS / 10)
 #define PARTING_PERIODS 8
 
-static void adopt_linux_calendar(void)
+/* The calendar comes with the proxy, and any call waits for that. */
+static void await_linux_calendar(void)
 {
-    ENTER;
-    struct timespec time;
-
-    if (SERVE(RM_CALL_TIME, OUT(&time)) == 0)
-        rm_sys_clock_settime(CLOCK_REALTIME, &time);
+    rm_sys_getpid();
 }
 
 /* Anything but a whole number sets none. */
@@ -46,7 +44,7 @@ void process_start(void)
     if (timeout)
         adopt_timeout(timeout);
     if (calendar && strcmp(calendar, "linux") == 0)
-        adopt_linux_calendar();
+        await_linux_calendar();
 }
 
 /* Returns whether all that the program wrote has reached Linux's files. */
@@ -57,14 +55,15 @@ static bool finish_writing(void)
         reading_forget(file);
         writing_stop(file);
     }
-    return AWAIT(writing_is_idle() && !rm_print_flush()) == 0 && !files_hide_an_error();
+    return AWAIT(writing_is_idle() && !rm_print_flush()) == 0 && !files_hide_an_error() &&
+           !rm_print_has_failed;
 }
 
 /* It needs shared memory, which Linux may never give. */
 static void have_files_closed(void)
 {
     ENTER;
-    call.timeout = LAST_WORDS_TIME + PARTING_PERIODS * limits()->period;
+    call.timeout = PARTING_TIME + PARTING_PERIODS * limits()->period;
     EXCHANGE(.call = RM_CALL_END, .needs_no_answer = true);
 }
 
@@ -87,11 +86,7 @@ void process_die_of(int signal)
 {
     if (signal != SIGABRT && signal != SIGSEGV && signal != SIGILL && signal != SIGFPE)
         rm_sys_exit_group(KILLED_BY + signal);
-    /* A fault, so that `on_fault` applies. Linux gets a moment to take an assertion's message. */
-    ENTER;
-    signals_blocked = UINT64_MAX;
-    call.timeout = LAST_WORDS_TIME;
-    finish_writing();
+    /* A fault, so that `on_fault` applies. */
     __builtin_trap();
 }
 

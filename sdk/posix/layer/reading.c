@@ -1,6 +1,10 @@
 #include "reading.h"
 
+#include <sys/ioctl.h>
+
+#include "../../lib/kernel.h"
 #include "address.h"
+#include "exchange.h"
 #include "local.h"
 #include "writing.h"
 
@@ -36,6 +40,27 @@ bool reading_forget_guesses(const struct file *changed)
     return had_any;
 }
 
+void reading_expect_changes(void)
+{
+    FOR_EACH_FILE(file)
+    {
+        /* With O_NONBLOCK, what was read ahead is all that the program can get. */
+        if (file->inbound && file->kind == KIND_REGULAR && !(file->flags & O_NONBLOCK)) {
+            reading_forget(file);
+            file->window = 0;
+        }
+    }
+}
+
+static bool is_stale(const struct request *request)
+{
+    static uint64_t shelf_life;
+
+    if (!shelf_life)
+        shelf_life = rm_counter_hz() * larger(100, 4 * limits()->period / 1000000) / 1000;
+    return (request->is_a_guess || request->start) && rm_counter() - request->sent_at > shelf_life;
+}
+
 static bool has_envelope(const struct file *file)
 {
     return file->kind == KIND_DATAGRAM_SOCKET || file->kind == KIND_LISTENER;
@@ -65,9 +90,39 @@ static void address_envelope(struct request *request, struct rm_dispatch *what)
         what->sqe.off = 0;
         what->sqe.addr = at + offsetof(struct envelope, message);
         what->sqe.len = 1;
-        /* The result is then the datagram's whole length, even if that is more than the room. */
-        what->sqe.op_flags = MSG_TRUNC;
+        /* The result is its whole length, and Linux keeps it in case that is more than the room. */
+        what->sqe.op_flags = MSG_TRUNC | MSG_PEEK;
     }
+}
+
+/* The read behind it holds the file. */
+static void note_discard(void *context, int result)
+{
+    struct file *file = context;
+
+    /* Linux reports a pending error first, and then the datagram is still there. */
+    file->owes_discard = result < 0 && result != -EAGAIN;
+    if (file->owes_discard && result != -ECANCELED && result != -EINTR && !file->error)
+        file->error = result;
+}
+
+static int send_read(struct request *request, struct rm_dispatch *what)
+{
+    struct file *file = request->file;
+    const struct rm_dispatch discard = {
+        .sqe = {RM_OP_RECV, .fd = file->handle, .op_flags = MSG_DONTWAIT},
+        .handler = note_discard,
+        .context = file,
+    };
+
+    if (file_is_lost(file))
+        return -EIO;
+    if (!file->owes_discard)
+        return request_send(request, what);
+    int status = request_send_after(&discard, request, what);
+
+    file->owes_discard = status < 0;
+    return status;
 }
 
 /* Sends it and adds it to the file's, or frees it. */
@@ -86,7 +141,9 @@ static int launch(struct request *request, size_t size, uint64_t offset)
     request->result = -EINPROGRESS;
     if (has_envelope(file))
         address_envelope(request, &what);
-    int status = file_is_lost(file) ? -EIO : request_send(request, &what);
+    if (file->kind == KIND_REGULAR)
+        request->sent_at = rm_counter();
+    int status = send_read(request, &what);
 
     if (status < 0) {
         request_release(request);
@@ -148,7 +205,7 @@ static size_t size_to_ask(const struct file *file, size_t size)
     if (file->kind == KIND_LISTENER)
         return sizeof(struct envelope);
     if (file->kind == KIND_DATAGRAM_SOCKET)
-        return larger(file->window, larger(modest, 2UL * SMALL_BLOCK));
+        return larger(file->window, 2UL * SMALL_BLOCK);
     if (!size)
         return smaller(modest, PIPE_BUF);
     if (this_call->never_waits && file->kind != KIND_REGULAR)
@@ -182,19 +239,36 @@ static uint64_t next_offset(const struct request *request)
     return request->offset == AT_POSITION ? AT_POSITION : request->offset + request->start;
 }
 
+static bool needs_more_room(const struct request *request)
+{
+    return request->file->kind == KIND_DATAGRAM_SOCKET && !request->file->has_no_room &&
+           request->result <= UINT16_MAX &&
+           request->result > (int)(request->room - sizeof(struct envelope));
+}
+
 static int await_at(struct file *file, size_t size, uint64_t offset)
 {
     int status = 0;
+    bool has_grown = false;
 
     while (status == 0) {
         const struct request *first = file->inbound;
 
         if (!first) {
             status = start_one(file, size_to_ask(file, size), offset);
+            if (status == -ENOBUFS && file->kind == KIND_DATAGRAM_SOCKET && file->window) {
+                /* The size may be an earlier datagram's, so a small read has the last word. */
+                file->has_no_room = has_grown;
+                status = (int)(file->window = 0);
+            }
         } else if (next_offset(first) != offset) {
             reading_forget(file);
         } else if (first->is_flying) {
             status = call_wait();
+        } else if (needs_more_room(first)) {
+            has_grown = true;
+            file->window = (uint32_t)first->result + (uint32_t)sizeof(struct envelope);
+            reading_forget(file);
         } else if (is_worth_repeating(first)) {
             reading_forget(file);
             file->window = 0;
@@ -220,12 +294,85 @@ void reading_take_next(struct file *file)
     int result = file->inbound->result;
 
     drop_first(file);
-    if (result <= 0 || !(file->flags & O_NONBLOCK) || file->kind == KIND_REGULAR || file->inbound)
+    if (file->kind == KIND_REGULAR)
+        return;
+    /* This may have been the news that a file has changed. */
+    reading_expect_changes();
+    file->has_no_room = false;
+    file->owes_discard |= file->kind == KIND_DATAGRAM_SOCKET && result >= 0;
+    if ((result <= 0 && !file->owes_discard) || !(file->flags & O_NONBLOCK) || file->inbound)
         return;
     /* A stream's reads follow how much it has been giving. */
     size_t size = smaller(larger(2UL * (size_t)result, SMALL_BLOCK), request_largest());
 
     launch_guess(file, has_envelope(file) ? size_to_ask(file, 0) : size, AT_POSITION);
+}
+
+/* Nobody else reads these, so nobody can miss what is read early. */
+static bool can_be_watched(const struct file *file)
+{
+    return file->descriptors && !file->inbound && !file_is_lost(file) && !file->is_connecting &&
+           ((file_is_socket(file) && file->family && !file->is_unconnected) ||
+            (file->kind == KIND_DATAGRAM_SOCKET && file->family) || file_reads_own_pipe(file));
+}
+
+void reading_watch(void)
+{
+    FOR_EACH_FILE(file)
+    {
+        if (can_be_watched(file) && requests_are_plentiful())
+            launch_guess(file, has_envelope(file) ? size_to_ask(file, 0) : SMALL_BLOCK,
+                         AT_POSITION);
+    }
+}
+
+int reading_take_error(struct file *file)
+{
+    const struct request *first = file->inbound;
+
+    if (file->error || !file_is_socket(file) || !first || first->is_flying || first->result >= 0 ||
+        is_worth_repeating(first))
+        return file_take_error(file);
+    int error = first->result;
+
+    reading_forget(file);
+    return error;
+}
+
+static uint32_t count_landed(const struct file *file)
+{
+    uint32_t count = 0;
+
+    for (const struct request *each = file->inbound; each; each = each->next)
+        count += !each->is_flying && each->result > 0 ? (uint32_t)each->result - each->start : 0;
+    return count;
+}
+
+long reading_count(struct file *file)
+{
+    if (this_call->never_waits)
+        (void)reading_await(file);
+    else
+        call_make_progress();
+    /* Or Linux would count the one that the program has taken. */
+    if (file->owes_discard && !file->inbound &&
+        !launch_guess(file, size_to_ask(file, 0), AT_POSITION))
+        return 0;
+    uint32_t before = count_landed(file);
+    int more = 0;
+
+    /* A datagram's is its own length, and Linux still has it. */
+    if (file->kind == KIND_DATAGRAM_SOCKET && before)
+        return before;
+    long status = this_call->never_waits
+                      ? 0
+                      : EXCHANGE(.call = RM_CALL_IOCTL, .overtakes_writes = file_is_socket(file),
+                                 ARGUMENTS(VALUE(file->handle), VALUE(FIONREAD), OUT(&more)));
+
+    if (status < 0 || more < 0)
+        return status < 0 ? status : -EPROTO;
+    /* A read may have taken some of those meanwhile. */
+    return (long)smaller(larger(before + (uint64_t)more, count_landed(file)), INT32_MAX);
 }
 
 /* Gives the program what has landed. Returns 1 if the file may have more at once. */
@@ -254,6 +401,8 @@ static int read_regular(struct file *file, struct cursor *to, uint64_t offset)
     bool is_in_sequence = offset == file->read_end && file->has_been_read;
     int status = 1;
 
+    if (file->inbound && is_stale(file->inbound))
+        reading_forget(file);
     if (!is_in_sequence && !this_call->never_waits && to->left <= request_largest())
         file->window = 0;
     else if (!file->window)
@@ -269,6 +418,22 @@ static int read_regular(struct file *file, struct cursor *to, uint64_t offset)
         rm_dispatch_hurry();
     file->read_end = offset + to->done;
     return status;
+}
+
+/* Moves what has landed to a block of this size, if there is one. */
+static void enlarge_first(struct file *file, size_t size)
+{
+    struct request *first = file->inbound, *roomy;
+
+    if (first->room >= size || request_try(size, file, &roomy) < 0)
+        return;
+    roomy->result = first->result - (int)first->start;
+    roomy->offset = AT_POSITION;
+    roomy->end = roomy->room;
+    roomy->next = first->next;
+    memcpy(roomy->memory, first->memory + first->start, (size_t)roomy->result);
+    file->inbound = roomy;
+    request_release(first);
 }
 
 /* Adds to the first block what has come since. Returns whether more may be added. */
@@ -290,36 +455,62 @@ static bool top_up(struct file *file)
     return first->next && first->next->is_flying;
 }
 
+static uint32_t held_by(const struct request *request)
+{
+    return request->result > 0 ? (uint32_t)request->result - request->start : 0;
+}
+
 static int peek(struct file *file, struct cursor *to, int flags)
 {
-    int status;
-
     call_make_progress();
-    while ((status = await_at(file, to->left, AT_POSITION)) == 0) {
-        const struct request *first = file->inbound;
+    int status = await_at(file, to->left, AT_POSITION);
+    size_t goal = flags & MSG_WAITALL && !this_call->never_waits ? to->left : 0;
 
-        if (first->result <= 0 || (uint32_t)first->result - first->start >= to->left)
-            break;
-        bool may_grow = top_up(file) && (uint32_t)first->result - first->start < to->left;
+    if (status == 0 && !goal && !this_call->never_waits && held_by(file->inbound) < to->left) {
+        long count = reading_count(file);
 
-        if (!may_grow || !(flags & MSG_WAITALL) || this_call->never_waits)
+        goal = smaller(to->left, count > 0 ? (size_t)count : 0);
+    }
+    while (status == 0 && (status = await_at(file, to->left, AT_POSITION)) == 0 &&
+           held_by(file->inbound) && held_by(file->inbound) < to->left) {
+        enlarge_first(file, larger(goal, smaller(2UL * held_by(file->inbound), to->left)));
+        if (!top_up(file) || held_by(file->inbound) >= goal)
             break;
-        if ((status = call_wait()) < 0)
-            return status;
+        status = call_wait();
     }
     return status < 0 ? status : take_landed(file, to, flags);
 }
 
+/* A read that was started early is small, and Linux would have given the program all there is. */
+static size_t count_behind_a_full_block(struct file *file, size_t room)
+{
+    const struct request *first = file->inbound;
+    bool is_full = first && !first->is_flying && first->result == (int)first->end;
+
+    if (!is_full || this_call->never_waits || file->kind != KIND_STREAM_SOCKET ||
+        held_by(first) >= room)
+        return 0;
+    long count = reading_count(file);
+
+    return count > 0 ? (size_t)count : 0;
+}
+
 static int read_stream(struct file *file, struct cursor *to, uint64_t offset, int flags)
 {
-    size_t expected = flags & MSG_WAITALL ? to->left : larger(writing_bytes_in_pipe(file), 1);
-    int status = 1;
-
     if (flags & MSG_PEEK && to->left)
         return peek(file, to, flags);
-    while (status > 0 && to->left && to->done < expected &&
-           (status = await_at(file, to->left, offset)) == 0)
+    int status = file->inbound && to->left ? await_at(file, to->left, offset) : 0;
+
+    if (status < 0)
+        return status;
+    size_t expected = larger(larger(writing_bytes_in_pipe(file), file->counted), 1);
+
+    expected = flags & MSG_WAITALL ? to->left
+                                   : larger(expected, count_behind_a_full_block(file, to->left));
+    for (status = 1; status > 0 && to->left && to->done < expected &&
+                     (status = await_at(file, to->left, offset)) == 0;)
         status = take_landed(file, to, flags);
+    file->counted -= (uint32_t)smaller(file->counted, to->done);
     return status;
 }
 
@@ -367,12 +558,10 @@ int reading_give_address(const struct request *request, void *address, socklen_t
 
 long reading_receive(struct file *file, struct cursor *to, struct msghdr *message, int flags)
 {
-    size_t wanted = smaller(to->left, UINT16_MAX) + sizeof(struct envelope);
-
-    file->window = (uint32_t)larger(file->window, smaller(wanted, request_largest()));
     int status = file->error ? file_take_error(file) : reading_await(file);
 
-    if (status < 0)
+    /* Discarding the last one may have met an error. */
+    if (status < 0 || (status = file_take_error(file)) < 0)
         return status;
     struct request *first = file->inbound;
     long length = first->result;
@@ -384,7 +573,7 @@ long reading_receive(struct file *file, struct cursor *to, struct msghdr *messag
 
         cursor_copy(to, TO_PROGRAM, first->memory + sizeof(struct envelope), landed);
         message->msg_flags = to->done < (size_t)length ? MSG_TRUNC : 0;
-        /* The program had room for more, so it would take this for all. */
+        /* `shared_memory` had no room for it, and the program would take this for all. */
         if (message->msg_flags && to->left)
             length = -EMSGSIZE;
     }

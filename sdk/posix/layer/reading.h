@@ -30,6 +30,18 @@ int reading_give_address(const struct request *request, void *address, socklen_t
 /* Takes a datagram. */
 long reading_receive(struct file *file, struct cursor *to, struct msghdr *message, int flags);
 
+/* Starts small reads of idle sockets, so that a call that never waits finds what has come. */
+void reading_watch(void);
+
+/* As FIONREAD. A call that never waits counts only what has landed. */
+long reading_count(struct file *file);
+
+/* As file_take_error. Linux may have given a socket's to a read that was started early. */
+int reading_take_error(struct file *file);
+
+/* Drops what blocking files have read ahead, since time has passed or news has come. */
+void reading_expect_changes(void);
+
 void reading_forget(struct file *file);
 
 /* Drops what was read ahead of this file, or of all. Returns whether there was any. */

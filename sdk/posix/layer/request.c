@@ -105,6 +105,17 @@ int request_try(size_t size, struct file *file, struct request **request)
     return 0;
 }
 
+bool requests_are_plentiful(void)
+{
+    uint64_t count = 0, bytes = 0;
+
+    for (unsigned i = 0; i < ever_used; i++) {
+        count += requests[i].file != NULL;
+        bytes += requests[i].file ? requests[i].room : 0;
+    }
+    return count < REQUESTS / 2 && bytes < pool_size() / 2;
+}
+
 static bool make_room(void)
 {
     bool has_made_room = reading_forget_guesses(NULL) || kept;
@@ -176,6 +187,7 @@ static void recycle(struct request *request)
 
     if (request->new_files && request->result >= 0)
         close_new_files(request);
+    request->file = NULL;
     request->is_abandoned = request->needs_cancel = false;
     if (request->room == SMALL_BLOCK && kept_count < MOST_KEPT) {
         push(&kept, request);
@@ -197,15 +209,29 @@ static void land(void *context, int result)
         recycle(request);
 }
 
+static int note_sending(struct request *request, int status)
+{
+    request->is_flying = status == 0;
+    request->result = status < 0 ? status : -EINPROGRESS;
+    return status;
+}
+
 int request_send(struct request *request, struct rm_dispatch *what)
 {
     what->handler = land;
     what->context = request;
-    int status = rm_dispatch(what, 1);
+    return note_sending(request, rm_dispatch(what, 1));
+}
 
-    request->is_flying = status == 0;
-    request->result = status < 0 ? status : -EINPROGRESS;
-    return status;
+int request_send_after(const struct rm_dispatch *first, struct request *request,
+                       struct rm_dispatch *what)
+{
+    what->handler = land;
+    what->context = request;
+    struct rm_dispatch chain[] = {*first, *what};
+
+    chain[0].sqe.flags |= RM_SQE_LINK;
+    return note_sending(request, rm_dispatch(chain, 2));
 }
 
 static void cancel(struct request *request)

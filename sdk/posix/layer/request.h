@@ -23,6 +23,7 @@ struct request {
     uint64_t address; /* of `memory`, in the proxy */
     uint64_t offset;  /* in the file, of the block's first byte */
     uint64_t proxy;   /* whose descriptors its new files are */
+    uint64_t sent_at; /* of a read of a regular file, in ticks */
     uint32_t room;
     uint32_t start, end; /* the bytes that are yet to be written, or given to the program */
     int result;
@@ -46,8 +47,15 @@ int request_try(size_t size, struct file *file, struct request **request);
 /* Waits for a block, which has `wish` bytes if it can, and at least `least`. */
 int request_take(size_t least, size_t wish, struct file *file, struct request **request);
 
+/* Whether half of them, and of the shared memory, are unused. */
+bool requests_are_plentiful(void);
+
 /* Sends it, or fails as rm_dispatch does. */
 int request_send(struct request *request, struct rm_dispatch *what);
+
+/* The same, but Linux starts it only once `first` has succeeded. */
+int request_send_after(const struct rm_dispatch *first, struct request *request,
+                       struct rm_dispatch *what);
 
 /* Makes its new files the caller's. Returns false if they have gone with their proxy. */
 bool request_claim_files(struct request *request);

@@ -1,5 +1,6 @@
 #include "signals.h"
 
+#include <fenv.h>
 #include <stddef.h>
 
 #include "../../lib/kernel.h"
@@ -37,6 +38,7 @@ static void handle(int signal)
 {
     struct signal_action action = actions[signal];
     uint64_t before = signals_blocked;
+    fenv_t floating_point;
 
     if (is_ignored(signal))
         return;
@@ -46,6 +48,7 @@ static void handle(int signal)
         actions[signal].handler = SIG_DFL;
     signals_blocked |= (action.mask | (action.flags & SA_NODEFER ? 0 : BIT(signal))) & ~UNSTOPPABLE;
     handled++;
+    fegetenv(&floating_point);
     if (action.flags & SA_SIGINFO) {
         siginfo_t information = {.si_signo = signal, .si_code = SI_USER};
 
@@ -53,6 +56,7 @@ static void handle(int signal)
     } else {
         action.handler(signal);
     }
+    fesetenv(&floating_point);
     signals_blocked = before;
 }
 

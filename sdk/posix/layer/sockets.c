@@ -47,7 +47,11 @@ long rm_sys_socket(int family, int type, int protocol)
 
     if (handle < 0)
         return handle;
-    return with_family(file_install((int)handle, kind_of(type), flags_of(type)), family);
+    int fd = file_install((int)handle, kind_of(type), flags_of(type));
+
+    if (fd >= 0)
+        file_find(fd)->is_unconnected = true;
+    return with_family(fd, family);
 }
 
 long rm_sys_socketpair(int family, int type, int protocol, int ends[2])
@@ -67,13 +71,36 @@ long rm_sys_socketpair(int family, int type, int protocol, int ends[2])
     return 0;
 }
 
+/* A closed socket keeps its port until Linux has cancelled its read. */
+static bool is_a_port_being_freed(void)
+{
+    FOR_EACH_FILE(file)
+    {
+        if (file->is_open && !file->descriptors && file_is_socket(file) && !file->unwritten &&
+            file->holds && file != this_call->file && !this_call->outer)
+            return true;
+    }
+    return false;
+}
+
+static long bind_in_linux(const struct file *file, const void *address, socklen_t size)
+{
+    return EXCHANGE(.sqe = {RM_OP_BIND, .fd = file->handle},
+                    ARGUMENTS(BYTES_IN(address, size), VALUE(size)));
+}
+
 long rm_sys_bind(int fd, const void *address, socklen_t size)
 {
     USE_SOCKET(file, fd);
     if (size > ADDRESS_ROOM)
         return -EINVAL;
-    return EXCHANGE(.sqe = {RM_OP_BIND, .fd = file->handle},
-                    ARGUMENTS(BYTES_IN(address, size), VALUE(size)));
+    long status = AWAIT(!is_a_port_being_freed());
+
+    if (status < 0)
+        return status;
+    status = bind_in_linux(file, address, size);
+    /* io_uring frees a closed socket only after the requests that came with the close. */
+    return status == -EADDRINUSE ? bind_in_linux(file, address, size) : status;
 }
 
 long rm_sys_listen(int fd, int backlog)
@@ -84,6 +111,7 @@ long rm_sys_listen(int fd, int backlog)
     if (status == 0 && file->kind != KIND_LISTENER) {
         reading_forget(file);
         file->kind = KIND_LISTENER;
+        file->is_unconnected = false;
     }
     return status;
 }
@@ -91,10 +119,17 @@ long rm_sys_listen(int fd, int backlog)
 long rm_sys_connect(int fd, const void *address, socklen_t size)
 {
     USE_SOCKET(file, fd);
+    bool is_undoing = size >= sizeof(sa_family_t) && *(const sa_family_t *)address == AF_UNSPEC;
+
+    call_make_progress();
     if (file->is_connecting)
         return -EALREADY;
-    if (file->kind == KIND_LISTENER)
-        return -EISCONN;
+    if (file->kind != KIND_DATAGRAM_SOCKET && !file->is_unconnected && !is_undoing) {
+        bool is_news = file->is_connect_unreported;
+
+        file->is_connect_unreported = false;
+        return is_news ? 0 : -EISCONN;
+    }
     /* A datagram socket's connect takes no time, so programs don't expect it to go on behind. */
     if (file->kind == KIND_STREAM_SOCKET) {
         file_set_patience(file, false, file->send_timeout);
@@ -102,6 +137,8 @@ long rm_sys_connect(int fd, const void *address, socklen_t size)
     }
     long status = writing_send_whole(file, RM_OP_CONNECT, &(struct cursor){0}, address, size);
 
+    file->is_connect_unreported = file->is_connecting;
+    file->is_unconnected |= is_undoing && status == 0;
     return file->is_connecting && (status == 0 || status == -EAGAIN) ? -EINPROGRESS : status;
 }
 
@@ -140,7 +177,9 @@ long rm_sys_shutdown(int fd, int how)
 
     if (status < 0)
         return status;
-    return EXCHANGE(.sqe = {RM_OP_SHUTDOWN, .fd = file->handle, .len = (uint32_t)how});
+    status = (int)EXCHANGE(.sqe = {RM_OP_SHUTDOWN, .fd = file->handle, .len = (uint32_t)how});
+    file->has_shut_writing |= status == 0 && how != SHUT_RD;
+    return status;
 }
 
 static long ask_address(int fd, enum rm_call_number which, void *address, socklen_t *size)
@@ -190,7 +229,7 @@ long rm_sys_getsockopt(int fd, int level, int name, void *value, socklen_t *size
     }
     if (level == SOL_SOCKET && name == SO_ERROR) {
         call_make_progress();
-        return give_option(value, size, &(int){-file_take_error(file)}, sizeof(int));
+        return give_option(value, size, &(int){-reading_take_error(file)}, sizeof(int));
     }
     char setting[LARGEST_OPTION];
     socklen_t room = (socklen_t)smaller(*size, sizeof setting), length = room;

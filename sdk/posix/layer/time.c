@@ -1,11 +1,17 @@
-/* Every clock runs on the secure timer. The calendar is that clock, plus what the program sets. */
+/* Every clock runs on the secure timer. The calendar is the library's, until the program sets it.
+ */
+#include <stddef.h>
+#include <string.h>
+
 #include "../../lib/kernel.h"
+#include "../../lib/ticks.h"
 #include "signals.h"
 #include "time_units.h"
 
 #define FUTEX_WAIT      0
 #define FUTEX_OPERATION 0x7f
 
+static bool is_calendar_set;
 static uint64_t calendar_at_power_on;
 static uint64_t alarm_time = RM_NEVER, alarm_interval;
 
@@ -21,15 +27,48 @@ static bool is_clock(int clock)
 
 static uint64_t start_of(int clock)
 {
-    return is_calendar(clock) ? calendar_at_power_on : 0;
+    if (!is_calendar(clock))
+        return 0;
+    /* It may map the rings, which a signal handler must find done or not begun. */
+    ENTER;
+    return is_calendar_set ? calendar_at_power_on : rm_calendar_at_power_on();
+}
+
+static uint64_t run_time(void)
+{
+    uint64_t x[RM_SYSCALL_REGISTERS] = {0};
+
+    rm_syscall(RM_SYS_RUN_TIME, x);
+    return rm_ticks_to_ns(x[1]);
 }
 
 long rm_sys_clock_gettime(int clock, struct timespec *time)
 {
+    bool is_run_time = clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+
     if (!is_clock(clock))
         return -EINVAL;
-    *time = as_timespec(start_of(clock) + rm_now_ns());
+    *time = as_timespec(is_run_time ? run_time() : start_of(clock) + rm_now_ns());
     return 0;
+}
+
+long rm_sys_getrusage(int who, struct rusage *usage)
+{
+    if (who != RUSAGE_SELF && who != RUSAGE_THREAD && who != RUSAGE_CHILDREN)
+        return -EINVAL;
+    /* The C library passes the kernel's part of it, which ends there. */
+    memset(usage, 0, offsetof(struct rusage, ru_nivcsw) + sizeof usage->ru_nivcsw);
+    usage->ru_utime = as_timeval(who == RUSAGE_CHILDREN ? 0 : run_time());
+    return 0;
+}
+
+long rm_sys_times(struct tms *times)
+{
+    const uint64_t tick = NANOSECONDS / 100;
+
+    if (times)
+        *times = (struct tms){.tms_utime = (clock_t)(run_time() / tick)};
+    return (long)(rm_now_ns() / tick);
 }
 
 long rm_sys_gettimeofday(struct timeval *time)
@@ -46,6 +85,7 @@ long rm_sys_clock_settime(int clock, const struct timespec *time)
         calendar > INT64_MAX)
         return -EINVAL;
     calendar_at_power_on = calendar - now;
+    is_calendar_set = true;
     return 0;
 }
 
@@ -84,7 +124,7 @@ long rm_sys_nanosleep(const struct timespec *time, struct timespec *left)
 long rm_sys_sched_yield(void)
 {
     ENTER;
-    call_make_progress();
+    call_prepare_to_sleep();
     rm_wait_period();
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "writing.h"
 
+#include "../../lib/last_words.h"
 #include "local.h"
 #include "reading.h"
 
@@ -34,22 +35,9 @@ bool writing_holds_up(const struct file *reader)
     return false;
 }
 
-/* Nobody else has either end of a pipe that the program has made. */
-static bool reads_own_pipe(const struct file *file)
-{
-    return file->kind == KIND_PIPE && !file->device && file_allows(file, O_RDONLY);
-}
-
 static struct file *own_writer(const struct file *reader)
 {
-    if (!reads_own_pipe(reader))
-        return NULL;
-    FOR_EACH_FILE(file)
-    {
-        if (file != reader && file->kind == KIND_PIPE && file_is_same(file, reader))
-            return file;
-    }
-    return NULL;
+    return file_reads_own_pipe(reader) ? file_other_end(reader) : NULL;
 }
 
 size_t writing_bytes_in_pipe(const struct file *reader)
@@ -57,7 +45,7 @@ size_t writing_bytes_in_pipe(const struct file *reader)
     const struct file *writer = own_writer(reader);
 
     if (!writer)
-        return reads_own_pipe(reader) ? SIZE_MAX : 0;
+        return file_reads_own_pipe(reader) ? SIZE_MAX : 0;
     return writer->position - smaller(writer->position, reader->position);
 }
 
@@ -86,8 +74,10 @@ static void finish(struct request *request, int error)
 {
     struct file *file = request->file;
 
-    if (request->opcode == RM_OP_CONNECT)
+    if (request->opcode == RM_OP_CONNECT) {
         file->is_connecting = false;
+        file->is_unconnected &= error != 0;
+    }
     request->opcode = RM_OP_NOP;
     file->is_failing = error != 0;
     if (error == 0)
@@ -203,8 +193,30 @@ void writing_stop(struct file *closed)
     closed->is_connecting = false;
     if (writer && writer->unwritten)
         give_up(writer);
-    if (writer)
-        writer->is_failing = true;
+}
+
+static void leave_lane(const struct lane *lane)
+{
+    for (const struct request *each = lane->first; each; each = each->next) {
+        const struct file *file = each->file;
+        bool is_write = each->opcode == RM_OP_WRITE || each->opcode == RM_OP_SEND;
+
+        if (is_write && file->kind != KIND_DATAGRAM_SOCKET && !file_is_lost(file))
+            rm_leave_write(file->handle, each->address + each->start, each->end - each->start,
+                           each->opcode == RM_OP_WRITE ? entry_for(each).off : AT_POSITION,
+                           rm_dispatch_ticket(each));
+    }
+}
+
+void rm_leave_files(void)
+{
+    rm_dispatch_collect();
+    leave_lane(&storage);
+    leave_lane(&blocking);
+    FOR_EACH_FILE(file)
+    {
+        leave_lane(&file->own_lane);
+    }
 }
 
 void writing_resume(void)
@@ -340,8 +352,19 @@ static int start_writing(struct file *file)
     call_make_progress();
     if (status < 0 || (status = AWAIT(is_next(file))) < 0)
         return status;
+    rm_expect_last_words();
     file->has_been_written = true;
-    return file_is_lost(file) ? -EIO : file_take_error(file);
+    return file_is_lost(file) ? -EIO : reading_take_error(file);
+}
+
+/* A write returns before Linux has seen it, so those that can't succeed are refused here. */
+static int foresee_failure(const struct file *file, bool has_address)
+{
+    if (file->has_shut_writing || file->has_lost_peer)
+        return -EPIPE;
+    if (!file->is_unconnected || file->unwritten || has_address)
+        return 0;
+    return file->kind == KIND_DATAGRAM_SOCKET ? -EDESTADDRREQ : -EPIPE;
 }
 
 static int see_through(struct file *file)
@@ -370,6 +393,8 @@ long writing_write(struct file *file, struct cursor *from, uint64_t offset)
         return writing_send_whole(file, RM_OP_SEND, from, NULL, 0);
     int status = start_writing(file);
 
+    if (status == 0)
+        status = foresee_failure(file, false);
     while (status == 0 && from->left && !file->error)
         status = queue_some(file, from, offset);
     if (!from->done)
@@ -395,6 +420,8 @@ long writing_send_whole(struct file *file, uint8_t opcode, struct cursor *from, 
         return -EMSGSIZE;
     int status = start_writing(file);
 
+    if (status == 0 && opcode != RM_OP_CONNECT)
+        status = foresee_failure(file, address_size);
     if (status < 0 || (status = join_lane(file, size, size, &request)) < 0)
         return status;
     if (address_size)

@@ -28,9 +28,9 @@ endif
 .PHONY: all install
 all: $(ARCHIVES)
 
-$(O)/libmbedtls.a: $(TLS)
+$(O)/libmbedtls.a: $(TLS) $(O)/suites.o
 $(O)/libmbedx509.a: $(X509)
-$(O)/libmbedcrypto.a: $(filter-out $(TLS) $(X509),$(OBJECTS)) $(O)/entropy_source.o
+$(O)/libmbedcrypto.a: $(filter-out $(TLS) $(X509),$(OBJECTS)) $(O)/aes_guard.o $(O)/entropy_source.o
 $(ARCHIVES):
 	rm -f $@
 	$(AR) rcsD $@ $^
@@ -39,11 +39,15 @@ $(ARCHIVES):
 $(O)/%.o: $(MBEDTLS)/library/%.c $(CONFIG)
 	$(CC) $(CFLAGS) $(FLAGS) -Wno-error -c -o $@ $<
 
-$(O)/entropy_source.o: entropy_source.c $(CONFIG)
+$(O)/aes.o: FLAGS += $(foreach way,enc dec,-Dmbedtls_aes_setkey_$(way)=upstream_aes_setkey_$(way))
+$(O)/ssl_ciphersuites.o: FLAGS += -Dmbedtls_ssl_list_ciphersuites=upstream_list_ciphersuites
+$(O)/ssl_tls12_client.o: FLAGS += -iquote $(MBEDTLS)/library -include pss_in_tls12.h
+
+$(O)/aes_guard.o $(O)/entropy_source.o $(O)/suites.o: $(O)/%.o: %.c $(CONFIG)
 	$(CC) $(CFLAGS) $(FLAGS) -I$(MBEDTLS)/library -c -o $@ $<
 
 # Ours takes the place of upstream's, so that no program can be compiled with the wrong one.
-$(CONFIG): mbedtls_config.h Makefile
+$(CONFIG): mbedtls_config.h pss_in_tls12.h Makefile
 	install -D -m 644 -t $(O)/include/psa $(MBEDTLS)/include/psa/*.h
 	install -D -m 644 -t $(@D) $(filter-out %/$<,$(wildcard $(MBEDTLS)/include/mbedtls/*.h)) $<
 

@@ -1,12 +1,13 @@
 /*
  * All of Mbed TLS that `libraries: [mbedtls]` has. Left out on purpose:
- *   MBEDTLS_HAVE_TIME_DATE: an enclave's calendar starts in 1970, or is Linux's word.
  *   MBEDTLS_FS_IO: Linux can read and replace a key or a trusted certificate in any file.
  *   MBEDTLS_PSA_ASSUME_EXCLUSIVE_BUFFERS: a caller's buffer may be shared with Linux.
  */
 
 #define MBEDTLS_ERROR_C
 #define MBEDTLS_HAVE_ASM
+#define MBEDTLS_HAVE_TIME
+#define MBEDTLS_HAVE_TIME_DATE
 #define MBEDTLS_NET_C
 #define MBEDTLS_PSA_CRYPTO_C
 #define MBEDTLS_VERSION_C
@@ -15,7 +16,9 @@
 #define MBEDTLS_CTR_DRBG_C
 #define MBEDTLS_ENTROPY_C
 #define MBEDTLS_ENTROPY_HARDWARE_ALT
+#define MBEDTLS_HMAC_DRBG_C
 #define MBEDTLS_NO_PLATFORM_ENTROPY
+#define MBEDTLS_PSA_CRYPTO_EXTERNAL_RNG
 
 /* Hashes */
 #define MBEDTLS_HKDF_C
@@ -25,8 +28,10 @@
 #define MBEDTLS_SHA384_C
 #define MBEDTLS_SHA512_C
 
-/* Ciphers */
+/* Ciphers. aes_guard.c keeps AES to the processor's instructions. */
 #define MBEDTLS_AES_C
+#define MBEDTLS_AESCE_C
+#define MBEDTLS_AESNI_C
 #define MBEDTLS_AES_ROM_TABLES
 #define MBEDTLS_CHACHA20_C
 #define MBEDTLS_CHACHAPOLY_C

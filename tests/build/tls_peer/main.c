@@ -2,7 +2,6 @@
  * Connects to a port on the loopback, and echoes one message over TLS:
  *   tls_peer PORT client CERTIFICATE HOST_NAME
  *   tls_peer PORT server CERTIFICATE KEY
- * With ONLY_TLS_1_2 in the environment, it offers no later version.
  */
 #include <mbedtls/ctr_drbg.h>
 #include <mbedtls/entropy.h>
@@ -46,8 +45,6 @@ static void configure(int is_client, const char *certificate_text, const char *n
                                         is_client ? MBEDTLS_SSL_IS_CLIENT : MBEDTLS_SSL_IS_SERVER,
                                         MBEDTLS_SSL_TRANSPORT_STREAM, MBEDTLS_SSL_PRESET_DEFAULT));
     mbedtls_ssl_conf_rng(&settings, mbedtls_ctr_drbg_random, &generator);
-    if (getenv("ONLY_TLS_1_2"))
-        mbedtls_ssl_conf_max_tls_version(&settings, MBEDTLS_SSL_VERSION_TLS1_2);
     if (is_client) {
         mbedtls_ssl_conf_ca_chain(&settings, &certificate, NULL);
         checked(mbedtls_ssl_set_hostname(&session, name_or_key));

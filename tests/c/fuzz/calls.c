@@ -21,6 +21,8 @@ static uint64_t choose_number(const struct enclave *enclave)
         return RM_SYS_SPAWN + below(3);
     if (enclave->task->listen && one_in(8))
         return RM_SYS_WAIT;
+    if (one_in(40))
+        return RM_SYS_RUN_TIME + below(3);
     if (one_in(3))
         return favourites[below(COUNT(favourites))];
     return RM_SYS_YIELD + below(RM_SYS_SIGNAL_LEAVE - RM_SYS_EXIT + 1);
@@ -50,6 +52,7 @@ static void choose_arguments(struct enclave *enclave, uint64_t *x)
         x[1] = cpu->now + below(12000);
         break;
     case RM_SYS_SIGNAL_ENTRY:
+    case RM_SYS_LAST_WORDS:
         x[0] = RM_IMAGE_BASE + 400;
         break;
     case RM_SYS_SIGNAL_MASK:

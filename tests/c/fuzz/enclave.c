@@ -10,7 +10,8 @@ struct player {
     uint64_t fp;
     uint64_t replacements;
     uint64_t stack_bottom;
-    bool has_called, in_handler;
+    uint64_t last_words, jobs_at_fault;
+    bool has_called, in_handler, is_dying;
 };
 
 static struct player players[ENCLAVES];
@@ -38,6 +39,16 @@ static void begin_life(struct enclave *enclave, struct player *player, const str
     contents_check_new_life(enclave, view);
 }
 
+static void begin_last_words(const struct enclave *enclave, struct player *player)
+{
+    REQUIRE(!player->is_dying && !player->has_called, "last words follow a fault, once");
+    REQUIRE(enclave->context.pc == player->last_words, "they start where the enclave has said");
+    player->is_dying = true;
+    player->in_handler = false;
+    player->jobs_at_fault = enclave->task->stats.jobs;
+    count_event(EVENT_LAST_WORDS);
+}
+
 static void check_answer(struct enclave *enclave, struct player *player, const uint64_t *answer,
                          const struct view *view)
 {
@@ -56,6 +67,8 @@ static void check_answer(struct enclave *enclave, struct player *player, const u
             REQUIRE(view_find(view, answer[1] + offset), "a region is mapped whole");
         count_event(answer[5] == player->replacements ? EVENT_REGION_MAPPED : EVENT_RINGS_REPLACED);
         player->replacements = answer[5];
+    } else if (call[8] == RM_SYS_LAST_WORDS) {
+        player->last_words = call[0];
     } else if (call[8] == RM_SYS_DEVICE_OPEN) {
         REQUIRE(devices[answer[0]].owner == enclave, "only its owner reaches a device");
     } else if (call[8] == RM_SYS_SPAWN) {
@@ -127,10 +140,15 @@ int enclave_run(struct enclave *enclave)
             "only the true program runs");
     tables_use(&enclave->space, &view);
     isolation_check(enclave, &view);
-    if (enclave->context.thread_pointer == 0)
-        begin_life(enclave, player, &view);
-    else
+    if (enclave->context.thread_pointer != 0)
         resume(enclave, player, &view);
+    else if (enclave->signals.jobs_to_live)
+        begin_last_words(enclave, player);
+    else
+        begin_life(enclave, player, &view);
+    REQUIRE(!player->is_dying || !(enclave->restarts || enclave->parent) ||
+                enclave->task->stats.jobs < player->jobs_at_fault + 4,
+            "last words put off a restart by four jobs at most");
     REQUIRE(cpu->fp.status == player->fp, "an enclave sees its own FP registers");
     contents_swap_secrets(&view, player->life);
     player->stack_bottom = heap_check(enclave, &view, player->left.sp);

@@ -77,11 +77,14 @@ static uint64_t program_pages(const struct enclave *enclave)
 static void check_nothing_is_mapped_twice(const struct enclave *enclave, const struct view *view)
 {
     bool is_mapped[MOST_PAGES] = {0};
+    /* A call into the kernel could switch to another core. */
+    uint64_t size =
+        enclave->memory - RM_WHOLE_PAGES((uint64_t)(enclave->image_end - enclave->image));
 
     for (const struct page *page = view->pages; page < view->pages + view->count; page++) {
         uint64_t index = (page->physical - (uintptr_t)enclave->ram) / RM_PAGE_SIZE;
 
-        if (page->secure && page->user && index < enclave_ram_size(enclave) / RM_PAGE_SIZE) {
+        if (page->secure && page->user && index < size / RM_PAGE_SIZE) {
             REQUIRE(!is_mapped[index], "the heap and the stack never share a page");
             is_mapped[index] = true;
         }

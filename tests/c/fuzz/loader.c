@@ -69,6 +69,7 @@ static void load(struct enclave *enclave, uint64_t size, uint64_t life)
         return;
     tables_use(&enclave->space, &view);
     isolation_check(enclave, &view);
+    heap_forget(enclave);
     contents_check_new_life(enclave, &view);
     contents_swap_secrets(&view, life);
 }

@@ -46,6 +46,11 @@ WRAP(int, rm_dispatch, const struct rm_dispatch *requests, size_t count)
     for (size_t i = 0; i < count; i++)
         if (requests[i].sqe.opcode == RM_OP_WRITE)
             longest_write = (uint32_t)larger(longest_write, requests[i].sqe.len);
+    /* A datagram's read may follow the discard of the last one. */
+    if (count == 2 && requests[1].sqe.opcode == RM_OP_RECVMSG) {
+        requests++;
+        place = (place + 1) % RM_SQ_ENTRIES;
+    }
     if (status == 0 && !victim && is_lied_about(requests)) {
         const uint64_t own[] = {requests->sqe.addr, requests->sqe.off};
 

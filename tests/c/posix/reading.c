@@ -19,7 +19,8 @@ static int reader(void)
 
     for (int i = 0; i < 3; i++)
         CHECK_EQUAL(rm_sys_read(fd, plenty, PIPE_BUF), PIPE_BUF);
-    CHECK_EQUAL(rm_sys_faccessat(AT_FDCWD, ".", F_OK), 0);
+    for (int i = 0; i < 10; i++)
+        rm_wait_period();
     return fd;
 }
 
@@ -41,6 +42,24 @@ CASE(a_lock_shows_what_its_last_holder_wrote)
     CHECK_EQUAL(rm_sys_flock(fd, LOCK_SH), 0);
     CHECK_EQUAL(rm_sys_read(fd, plenty, 3), 3);
     CHECK_TEXT(plenty, "new");
+}
+
+CASE(a_change_shows_after_a_sleep_a_call_or_a_while)
+{
+    make_file(5);
+    for (char way = 1; way <= 3; way++) {
+        int fd = reader();
+
+        CHECK_EQUAL(pwrite(theirs, &way, 1, 3L * PIPE_BUF), 1);
+        if (way == 1)
+            rm_sys_nanosleep(&(struct timespec){0, 1}, NULL);
+        else if (way == 2)
+            rm_sys_faccessat(AT_FDCWD, ".", F_OK);
+        else
+            usleep(110000);
+        CHECK_EQUAL(rm_sys_read(fd, plenty, 1), 1);
+        CHECK_EQUAL(plenty[0], way);
+    }
 }
 
 CASE(with_32_shared_a_first_read_is_whole_when_little_is_free)

@@ -1,6 +1,7 @@
 /* TCP and UDP, with peers on loopback that the cases open themselves. */
 #include <limits.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 
 #include "layer.h"
 
@@ -44,7 +45,7 @@ CASE(with_32_shared_a_stream_arrives_whole_and_in_order)
     }
     CHECK_EQUAL(memcmp(back, plenty, MIB), 0);
     CHECK_EQUAL(rm_sys_shutdown(fd, SHUT_WR), 0);
-    CHECK_EQUAL(events_of(fd, POLLIN | POLLRDHUP), POLLIN | POLLRDHUP);
+    CHECK_EQUAL(events_of(fd, POLLIN | POLLRDHUP), POLLIN | POLLRDHUP | POLLHUP);
     CHECK_EQUAL(rm_sys_read(fd, back, 1), 0);
 }
 
@@ -118,12 +119,14 @@ CASE(connect_reports_success_and_refusal)
     theirs = their_socket(SOCK_STREAM, &peer);
     CHECK_EQUAL(rm_sys_connect(blocking, &peer, sizeof peer), -ECONNREFUSED);
     CHECK_EQUAL(rm_sys_connect(refused, &peer, sizeof peer), -EINPROGRESS);
-    CHECK_EQUAL(events_of(refused, POLLOUT), POLLOUT | POLLERR);
+    CHECK_EQUAL(events_of(refused, POLLOUT), POLLOUT | POLLERR | POLLHUP);
     CHECK_EQUAL(error_of(refused), ECONNREFUSED);
     CHECK_EQUAL(listen(theirs, 1), 0);
     CHECK_EQUAL(rm_sys_connect(taken, &peer, sizeof peer), -EINPROGRESS);
     CHECK_EQUAL(events_of(taken, POLLOUT), POLLOUT);
     CHECK_EQUAL(error_of(taken), 0);
+    CHECK_EQUAL(rm_sys_connect(taken, &peer, sizeof peer), 0);
+    CHECK_EQUAL(rm_sys_connect(taken, &peer, sizeof peer), -EISCONN);
 }
 
 /* Linux leaves it unanswered, because the listener's queue is full. */
@@ -210,10 +213,79 @@ CASE(with_32_shared_a_datagram_is_never_cut_short_unnoticed)
     int fd = our_socket(SOCK_DGRAM, &address);
 
     theirs = connect_to(&address, SOCK_DGRAM);
-    CHECK_EQUAL(write(theirs, plenty, 9000) + write(theirs, plenty, 3000), 12000);
+    CHECK_EQUAL(write(theirs, plenty, 30000) + write(theirs, plenty, 7000), 37000);
     CHECK_EQUAL(events_of(fd, POLLIN), POLLIN);
     CHECK_EQUAL(rm_sys_read(fd, plenty, MIB), -EMSGSIZE);
-    CHECK_EQUAL(rm_sys_read(fd, plenty, MIB), 3000);
+    CHECK_EQUAL(events_of(fd, POLLIN), POLLIN);
+    CHECK_EQUAL(rm_sys_recvfrom(fd, plenty, MIB, MSG_DONTWAIT, NULL, NULL), 7000);
+}
+
+CASE(a_pending_error_neither_doubles_a_datagram_nor_is_lost)
+{
+    int fd = our_socket(SOCK_DGRAM, &address);
+
+    theirs = their_socket(SOCK_DGRAM, &peer);
+    CHECK_EQUAL(rm_sys_connect(fd, &peer, sizeof peer), 0);
+    CHECK_EQUAL(connect(theirs, (struct sockaddr *)&address, sizeof address), 0);
+    CHECK_EQUAL(write(theirs, "one", 3) + write(theirs, "two", 3), 6);
+    CHECK_EQUAL(events_of(fd, POLLIN), POLLIN);
+    close(theirs);
+    PUT(fd, "x");
+    EXPECT(fd, "one");
+    CHECK_EQUAL(rm_sys_read(fd, plenty, 9), -ECONNREFUSED);
+    EXPECT(fd, "two");
+}
+
+static int count_of(int fd)
+{
+    int count = -1;
+
+    CHECK_EQUAL(rm_sys_ioctl(fd, FIONREAD, &count), 0);
+    return count;
+}
+
+CASE(a_blocking_socket_shows_all_that_linux_has)
+{
+    int fd = connected_pair(0, &theirs);
+
+    for (int is_watched = 0; is_watched < 2; is_watched++) {
+        if (is_watched)
+            rm_sys_sched_yield();
+        CHECK_EQUAL(write(theirs, plenty, 10000), 10000);
+        CHECK_EQUAL(events_of(fd, POLLIN), POLLIN);
+        CHECK_EQUAL(count_of(fd), 10000);
+        CHECK_EQUAL(rm_sys_recvfrom(fd, plenty, MIB, MSG_PEEK, NULL, NULL), 10000);
+        CHECK_EQUAL(rm_sys_read(fd, plenty, MIB), 10000);
+        CHECK_EQUAL(rm_sys_recvfrom(fd, plenty, 1, MSG_DONTWAIT, NULL, NULL), -EAGAIN);
+        CHECK_EQUAL(write(theirs, plenty, 9000), 9000);
+        CHECK_EQUAL(rm_sys_read(fd, plenty, MIB), 9000);
+    }
+}
+
+CASE(a_port_is_free_once_its_watched_socket_is_closed)
+{
+    int fd = our_socket(SOCK_DGRAM, &address), next = (int)rm_sys_socket(AF_INET, SOCK_DGRAM, 0);
+
+    rm_sys_sched_yield();
+    CHECK_EQUAL(rm_sys_close(fd), 0);
+    CHECK_EQUAL(rm_sys_bind(next, &address, sizeof address), 0);
+}
+
+CASE(a_send_that_cannot_succeed_fails_at_once)
+{
+    int ends[2], fd = (int)rm_sys_socket(AF_INET, SOCK_STREAM, 0);
+
+    CHECK_EQUAL(rm_sys_sendto(fd, "x", 1, MSG_NOSIGNAL, NULL, 0), -EPIPE);
+    CHECK_EQUAL(events_of(fd, POLLOUT), POLLOUT | POLLHUP);
+    fd = connected_pair(0, &theirs);
+    CHECK_EQUAL(rm_sys_shutdown(fd, SHUT_WR), 0);
+    CHECK_EQUAL(rm_sys_sendto(fd, "x", 1, MSG_NOSIGNAL, NULL, 0), -EPIPE);
+    CHECK_EQUAL(rm_sys_socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    CHECK_EQUAL(rm_sys_close(ends[0]), 0);
+    CHECK_EQUAL(rm_sys_sendto(ends[1], "x", 1, MSG_NOSIGNAL, NULL, 0), -EPIPE);
+    CHECK_EQUAL(events_of(ends[1], POLLIN), POLLIN | POLLHUP);
+    fd = (int)rm_sys_socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
+    CHECK_EQUAL(rm_sys_write(fd, "x", 1), -EDESTADDRREQ);
 }
 
 CASE(the_largest_datagram_survives_poll)

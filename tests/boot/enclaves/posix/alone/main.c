@@ -26,7 +26,7 @@ int main(void)
     int64_t slept = now(CLOCK_MONOTONIC) - start;
 
     EXPECT(slept >= 50 * MS && slept < 60 * MS);
-    EXPECT(time(NULL) == 0);
+    EXPECT(time(NULL) == 1796083200); /* the default floor, 2026-12-01 */
     EXPECT(clock_settime(CLOCK_REALTIME, &(struct timespec){1000000000, 0}) == 0);
     EXPECT(setenv("TZ", "CET-1", 1) == 0);
     EXPECT(strftime(text, sizeof text, "%F %H:%M", localtime(&(time_t){time(NULL)})) > 0);

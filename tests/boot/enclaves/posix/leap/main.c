@@ -4,9 +4,10 @@
 int main(int argc, char **argv)
 {
     size_t size = strtoul(argv[argc - 1], NULL, 10);
+    static void **volatile last;
 
-    for (void *volatile block = &size; block;)
-        block = malloc(1024); // NOLINT(clang-analyzer-unix.Malloc)
+    for (void **block; (block = malloc(1024)); last = block)
+        *block = last;
     volatile char frame[size];
 
     frame[0] = 1;

@@ -1,5 +1,5 @@
 /* The heap and the stack take turns at most of the enclave's memory. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -40,7 +40,7 @@ static void start(void)
     EXPECT(atexit(say_goodbye) == 0);
     EXPECT(getpid() > 1 && getuid() > 0);
     EXPECT_ERROR(fork(), ENOSYS);
-    EXPECT_ERROR(open("/etc/passwd", O_RDONLY), EACCES);
+    EXPECT_ERROR(open("/init", O_RDONLY), EACCES);
 }
 
 static void streams(void)

@@ -14,6 +14,7 @@
 
 #define cpu_counter                   fake_counter
 #define cpu_counter_hz()              FAKE_COUNTER_HZ
+#define cpu_instruction_set()         0
 #define cpu_timer_set                 fake_timer_set
 #define cpu_timer_stop                fake_timer_stop
 #define cpu_timer_expiry              fake_timer_expiry

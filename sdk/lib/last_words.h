@@ -1,0 +1,21 @@
+/* After a fault, the writes that were accepted and have not reached Linux go to the proxy. */
+#ifndef RM_LAST_WORDS_H
+#define RM_LAST_WORDS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Before a write is accepted. */
+void rm_expect_last_words(void);
+
+/* `ticket` is that of the request which is writing it, or 0. */
+void rm_leave_write(int fd, uint64_t address, uint32_t size, uint64_t offset, uint64_t ticket);
+
+/* These call it. The first is weak: the C library, if it is linked, has writes of its own. */
+void rm_leave_files(void);
+void rm_leave_text(void);
+
+/* Whether Linux has ever refused printed text. */
+extern bool rm_print_has_failed;
+
+#endif

@@ -1,0 +1,43 @@
+/* musl trusts the time zones and locales that it maps, so Linux is not to supply them. */
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "../layer/calls.h"
+
+/* musl looks for a zone here last. */
+#define LAST_PLACE "/etc/zoneinfo/"
+
+/* The composer compiles these in, for the zone that `TZ` names in the description. */
+extern const char rm_zone_name[] __attribute__((weak));
+extern const unsigned char rm_zone[] __attribute__((weak));
+extern const size_t rm_zone_size __attribute__((weak));
+
+const void *__map_file(const char *path, size_t *size);
+
+static struct iovec text(const char *words)
+{
+    return (struct iovec){(void *)words, strlen(words)};
+}
+
+const void *__map_file(const char *path, size_t *size)
+{
+    if (strncmp(path, LAST_PLACE, strlen(LAST_PLACE)) != 0)
+        return NULL;
+    const char *name = path + strlen(LAST_PLACE);
+
+    /* musl unmaps it when the zone changes, which fails for what is not in the heap. */
+    if (rm_zone_name && strcmp(name, rm_zone_name) == 0) {
+        *size = rm_zone_size;
+        return rm_zone;
+    }
+    /* tzset can't fail, and goes on in UTC. */
+    const struct iovec warning[] = {
+        text("ringmaster: using UTC, because the description's TZ is not "),
+        text(name),
+        text("\n"),
+    };
+
+    rm_sys_writev(STDERR_FILENO, warning, sizeof warning / sizeof *warning);
+    return NULL;
+}

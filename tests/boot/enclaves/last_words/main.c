@@ -1,0 +1,17 @@
+/* Prints numbered lines and faults, in two lives. With an argument, it first waits for a proxy. */
+#include <ringmaster.h>
+
+int main(int argc, char **argv)
+{
+    int life = (int)rm_restarts();
+
+    if (life == 2)
+        return 0;
+    rm_printf("%s %d\n", argv[0], 20 * life);
+    while (argc > 1 && rm_print_flush())
+        rm_wait_period();
+    for (int line = 1; line < 20; line++)
+        rm_printf("%s %d\n", argv[0], 20 * life + line);
+    *(volatile int *)8 = 1;
+    return 1;
+}
