@@ -18,7 +18,16 @@ import bb.data, bb.parse
 data = bb.data.init()
 bb.parse.init_parser(data)
 data.setVar("TOPDIR", sys.argv[1])
-print(bb.parse.handle(sys.argv[1] + "/conf/bblayers.conf", data).getVar("BBLAYERS"))
+data = bb.parse.handle(sys.argv[1] + "/conf/bblayers.conf", data)
+"""
+SHOW_LAYERS = 'print(data.getVar("BBLAYERS"))'
+HASH_A_TASK_THAT_READS_THEM = """
+data.setVar("do_task", "${BBLAYERS}")
+data.setVar("__BBTASKS", ["do_task"])
+data.setVar("__exportlist", set())
+ignored = set((data.getVar("BB_BASEHASH_IGNORE_VARS") or "").split())
+found = bb.data.generate_dependencies(data, ignored)
+print(bb.data.generate_dependency_hash(*found, ignored, "recipe")[1])
 """
 
 
@@ -50,6 +59,16 @@ def layers_that_bitbake_sees(out, work, *more):
     local["openembedded-core"]["path"] = str(upstream)
     (out / "local.yml").write_text(yaml.dump({"header": {"version": 14}, "repos": local}))
     kas("checkout", ":".join(map(str, [out / "kas.yml", out / "local.yml", *more])), cwd=work)
-    command = [sys.executable, "-c", READ_BBLAYERS, work / "build"]
-    layers = map(os.path.normpath, subprocess.check_output(command, text=True).split())
+    layers = map(os.path.normpath, _ask_bitbake(work, SHOW_LAYERS).split())
     return [Path(layer) for layer in layers if not Path(layer).is_relative_to(upstream)]
+
+
+def hash_of_the_layers(out, work):
+    """As the hash of wic's task has them."""
+    layers_that_bitbake_sees(out, work)
+    return _ask_bitbake(work, HASH_A_TASK_THAT_READS_THEM)
+
+
+def _ask_bitbake(work, question):
+    command = [sys.executable, "-c", READ_BBLAYERS + question, work / "build"]
+    return subprocess.check_output(command, text=True)

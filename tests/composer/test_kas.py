@@ -7,7 +7,7 @@ import subprocess
 import pytest
 import yaml
 
-from kas_support import kas, layers_that_bitbake_sees, repository
+from kas_support import hash_of_the_layers, kas, layers_that_bitbake_sees, repository
 from ringmaster import rules
 from ringmaster.build import yocto
 from ringmaster.build.inputs import Inputs
@@ -108,6 +108,16 @@ def test_bitbake_gets_the_layers_in_the_order_written(tmp_path, is_moved):
     layers = layers_that_bitbake_sees(out, tmp_path / "work")
 
     assert [layer.name for layer in layers[2:]] == [*names, "meta-test"]
+
+
+def test_a_new_budget_leaves_the_hashes_of_a_cached_parse_right(tmp_path):
+    """Otherwise BitBake stops the second build, because its metadata "is not deterministic"."""
+    hashes = set()
+    for budget in ("1ms", "2ms"):
+        out = composed(write_system(tmp_path, {"a": enclave(budget=budget)}), tmp_path / "out")
+        hashes.add(hash_of_the_layers(out, tmp_path / "work"))
+
+    assert len(hashes) == 1
 
 
 def test_the_layers_of_repositories_keep_their_order_too(tmp_path):
