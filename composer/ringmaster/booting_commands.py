@@ -189,12 +189,12 @@ def run(
             plan.board, image, show, until, timeout, clock, stub=stub, wires=wires, plugin=plugin
         )
     if not has_shown:
+        passed = f"the timeout of {timeout:g}s has passed"
+        if not until:
+            raise RingmasterError(passed)
         what = listed(until) if len(until) == 1 else f"all of {listed(until)}"
-        unseen = f", and no console has shown {what}" if until else ""
         hint = "the less time enclaves leave Linux, the longer it takes to boot: try --timeout 600s"
-        raise RingmasterError(
-            f"the timeout of {timeout:g}s has passed{unseen}", hint if until else None
-        )
+        raise RingmasterError(f"{passed}, and no console has shown {what}", hint)
 
 
 @click.command()

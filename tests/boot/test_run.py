@@ -32,11 +32,12 @@ def test_it_also_boots_on_the_hosts_clock(lab):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_the_timeout_is_a_failure(lab):
-    result = ringmaster(*run_hello(lab, "--until", "never said", "--timeout", "1.5s"))
+@pytest.mark.parametrize("until", [[], ["--until", "never said"]])
+def test_the_timeout_is_a_failure(lab, until):
+    result = ringmaster(*run_hello(lab, *until, "--timeout", "1.5s"))
 
     assert result.returncode == 1
-    assert "timeout of 1.5s" in result.stderr
+    assert "error: the timeout of 1.5s" in result.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
