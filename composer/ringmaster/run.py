@@ -131,7 +131,7 @@ def qemu_command(board: Board, image: Image, clock: Clock, repeatable: bool = Fa
         *(*image.inputs.qemu, "-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none", "-nic", "none", *("-seed", "1") * repeatable),
         *("-machine", machine, "-cpu", board.qemu.cpu, "-smp", str(board.cores)),
-        *("-m", f"{board.memory.span}B", *_clock_options(board.qemu, clock)),
+        *("-m", f"{board.memory.span}B", *_clock_options(board.qemu, clock, repeatable)),
         # With -bios, -kernel loads nothing. It only lets -append reach the device tree.
         *("-bios", f"./{image.flash.name}", "-kernel", image.kernel.name, "-append", arguments),
         *(() if image.is_kernel_in_flash else _loader(image.kernel, board.linux.kernel_address)),
@@ -155,12 +155,14 @@ def _loader(file: Path, address: int) -> list[str]:
     return ["-device", f"loader,force-raw=on,addr={address:#x},file={file.name}"]
 
 
-def _clock_options(qemu: Qemu, clock: Clock) -> list[str]:
+def _clock_options(qemu: Qemu, clock: Clock, repeatable: bool) -> list[str]:
     if clock == "host":
         return []
+    # Otherwise it is the host's, or a certificate made today would not be valid yet.
+    date = "2025-01-01" if repeatable else "utc"
     return [
         # 8 ns an instruction, so that timing doesn't depend on the host's load.
-        *("-icount", "shift=3,sleep=off", "-rtc", "clock=vm,base=2025-01-01"),
+        *("-icount", "shift=3,sleep=off", "-rtc", f"clock=vm,base={date}"),
         # The cores take turns on that one clock, sharing out the time to QEMU's next timer, so one
         # could stall another for milliseconds. This filter is here only for its periodic timer,
         # and its hub leads nowhere.
