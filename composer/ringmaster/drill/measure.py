@@ -1,10 +1,10 @@
 """Builds and boots a drill's image, and reads what its probe has measured."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ringmaster.build.image import build_drill_image
 from ringmaster.build.yocto import Kas
@@ -140,6 +140,10 @@ def _read_figures(
     def nanoseconds(ticks: int) -> int:
         return divide_up(ticks * NANOSECONDS, plan.board.timer.frequency)
 
+    def row_of(counts: Iterable[Any]) -> Figures:
+        row = Figures._make(counts)
+        return row._replace(worst_response=nanoseconds(row.worst_response))
+
     # Before this line, an enclave that owns the console can write anything.
     _, is_over, figures = console.rpartition("[secure] drill is over\n")
     if not is_over:
@@ -156,13 +160,9 @@ def _read_figures(
                 result.played += [Played() for _ in range(len(result.played), number + 1)]
                 result.played[number].tried, result.played[number].granted = tried, granted
             case "enclave", int(number), int(index), *counts:
-                row = Figures._make(counts)
-                row = row._replace(worst_response=nanoseconds(row.worst_response))
-                result.played[number].enclaves[plan.enclaves[index].name] = row
+                result.played[number].enclaves[plan.enclaves[index].name] = row_of(counts)
             case "part", int(number), int(index), *counts:
-                row = Figures._make(counts)
-                row = row._replace(worst_response=nanoseconds(row.worst_response))
-                result.played[number].parts[script.parts.rows[index]] = row
+                result.played[number].parts[script.parts.rows[index]] = row_of(counts)
             case "fault", int(index), int(pc), int(lr):
                 name = plan.enclaves[index].name
                 result.fault_lines[name] = lines.of_fault(name, pc, lr)

@@ -339,12 +339,18 @@ int reading_take_error(struct file *file)
     return error;
 }
 
+/* Nothing while it flies, since its result is then EINPROGRESS. */
+static uint32_t held_by(const struct request *request)
+{
+    return request->result > 0 ? (uint32_t)request->result - request->start : 0;
+}
+
 static uint32_t count_landed(const struct file *file)
 {
     uint32_t count = 0;
 
     for (const struct request *each = file->inbound; each; each = each->next)
-        count += !each->is_flying && each->result > 0 ? (uint32_t)each->result - each->start : 0;
+        count += held_by(each);
     return count;
 }
 
@@ -427,7 +433,7 @@ static void enlarge_first(struct file *file, size_t size)
 
     if (first->room >= size || request_try(size, file, &roomy) < 0)
         return;
-    roomy->result = first->result - (int)first->start;
+    roomy->result = (int)held_by(first);
     roomy->offset = AT_POSITION;
     roomy->end = roomy->room;
     roomy->next = first->next;
@@ -440,7 +446,7 @@ static void enlarge_first(struct file *file, size_t size)
 static bool top_up(struct file *file)
 {
     struct request *first = file->inbound, *second = first->next;
-    uint32_t held = (uint32_t)first->result - first->start;
+    uint32_t held = held_by(first);
 
     if (second && !second->is_flying && second->result > 0) {
         memmove(first->memory, first->memory + first->start, held);
@@ -453,11 +459,6 @@ static bool top_up(struct file *file)
     if (!first->next && held < first->room)
         launch_guess(file, first->room - held, AT_POSITION);
     return first->next && first->next->is_flying;
-}
-
-static uint32_t held_by(const struct request *request)
-{
-    return request->result > 0 ? (uint32_t)request->result - request->start : 0;
 }
 
 static int peek(struct file *file, struct cursor *to, int flags)
