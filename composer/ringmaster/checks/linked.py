@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
 
 from ringmaster.base.addresses import AddressRange, whole_pages
 from ringmaster.base.diagnostics import BadInput, Rule
@@ -45,6 +44,8 @@ def programs_have_sources(plan: Plan) -> Findings:
 
 def program_can_be_loaded(enclave: EnclavePlan, file: Path, graphs: Iterable[Path]) -> Findings:
     """Of one that was built from `source`, and stripped. `check` has judged a `binary`."""
+    from elftools.elf.elffile import ELFFile  # with its DWARF reader, which `check` never needs
+
     data, name, at = file.read_bytes(), enclave.name, enclave.room.program_at
     # Its segment isn't executable, so such code would fault when it was first called.
     sections = ELFFile(io.BytesIO(data)).iter_sections()

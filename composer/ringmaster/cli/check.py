@@ -8,13 +8,14 @@ from ringmaster import compiler
 from ringmaster.cli import options
 from ringmaster.compiler import Verdict
 from ringmaster.tools import verdicts
-from ringmaster.tools.sarif import as_sarif
 
 
 def print_verdicts(
     results: Mapping[Path, Verdict], form: str, strict: bool, every_budget: bool, stages: bool
 ) -> None:
     if form == "sarif":
+        from ringmaster.tools.sarif import as_sarif
+
         click.echo(as_sarif(each for verdict in results.values() for each in verdict.diagnostics))
     elif form == "json":
         click.echo(verdicts.as_json(results, strict, every_budget))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -49,7 +50,8 @@ class Section(BaseModel):
 
     @classmethod
     def required_keys(cls, given: Collection[str]) -> list[str]:
-        return [name for name, field in cls.model_fields.items() if field.is_required()]
+        defaults = vars(cls._defaults())
+        return [name for name in cls.model_fields if name not in defaults]
 
     @classmethod
     def refused_keys(cls, node: Node, given: Collection[str]) -> dict[str, Diagnostic]:
@@ -70,10 +72,13 @@ class Section(BaseModel):
     @classmethod
     def partly_known(cls, values: dict[str, Any], unknown: Collection[str]) -> Self:
         """From values that are already valid. Reading one of the others raises Unknown."""
-        section = cls.model_construct(**values)
-        for key in unknown:
-            section.__dict__.pop(key, None)
-        return section
+        return cls._defaults().changed(unknown, **values)
+
+    @classmethod
+    @cache
+    def _defaults(cls) -> Self:
+        """Sections are frozen, so they share these values. pydantic would copy them for each."""
+        return cls.model_construct()
 
     def if_known(self, key: str) -> Any:
         """None for an unknown value, and for a key that this kind of section lacks."""
