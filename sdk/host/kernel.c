@@ -182,3 +182,12 @@ __attribute__((destructor(101))) static void flush_at_exit(void)
     if (rm_print_has_failed)
         _exit(EX_IOERR);
 }
+
+void rm_trap(enum rm_failure failure, const void *caller)
+{
+    (void)failure;
+    (void)caller;
+    abort();
+}
+
+void rm_abort(enum rm_failure failure, const void *caller) __attribute__((alias("rm_trap")));

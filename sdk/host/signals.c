@@ -119,6 +119,9 @@ int64_t rm_host_signal_call(unsigned number, const uint64_t *x)
     case RM_SYS_SIGNAL_LEAVE:
         in_handler = false;
         break;
+    case RM_SYS_SIGNAL_REENTER:
+        in_handler = true;
+        break;
     default:
         return -RM_ENOSYS;
     }

@@ -13,6 +13,7 @@
 
 #include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
+#include <ringmaster/abi/failures.h>
 #include <ringmaster/abi/i2c.h>
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/uart.h>
@@ -59,6 +60,12 @@ const char *rm_getenv(const char *name);
  * status 0 becomes 74 if Linux has refused some.
  */
 _Noreturn void rm_exit(int status);
+
+/*
+ * Faults, so that `on_fault` applies. The report names the failure, at the call that would return
+ * to `caller`: pass __builtin_return_address(0). With `runtime: posix`, SIGABRT is raised first.
+ */
+_Noreturn void rm_abort(enum rm_failure failure, const void *caller);
 
 /* Returns how often this enclave has faulted or exited before, in this boot. */
 uint64_t rm_restarts(void);

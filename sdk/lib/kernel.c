@@ -22,6 +22,18 @@ int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
     return (int64_t)x0;
 }
 
+void rm_trap(enum rm_failure failure, const void *caller)
+{
+    /* The number is part of the instruction, so this jumps into a row of them. */
+    __asm__ volatile("adr x9, 1f; add x9, x9, %w0, uxtw #2; mov x30, %1; br x9\n"
+                     "1: .irp failure, 0, 1, 2, 3, 4\n brk %2 + \\failure\n .endr"
+                     :
+                     : "r"(failure > RM_FAILURE_SIGNAL ? RM_FAILURE_ABORT : failure), "r"(caller),
+                       "i"(RM_FAILURE_TRAP)
+                     : "x9", "x30", "memory");
+    __builtin_unreachable();
+}
+
 uint64_t rm_counter(void)
 {
     uint64_t ticks;

@@ -4,10 +4,13 @@
 
 #include <stdint.h>
 
+#include <ringmaster/abi/failures.h>
 #include <ringmaster/abi/syscalls.h>
 
 /* Passes `x` in, and leaves the results there. Returns the status. */
 int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS]);
+
+_Noreturn void rm_trap(enum rm_failure failure, const void *caller);
 
 uint64_t rm_counter(void);
 uint64_t rm_counter_hz(void);

@@ -56,3 +56,8 @@ void rm_exit(int status)
     rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status});
     __builtin_trap();
 }
+
+void rm_abort(enum rm_failure failure, const void *caller)
+{
+    rm_trap(failure, caller);
+}

@@ -20,7 +20,7 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmiss
 # One object, whose inner names can't clash with a program's. The linker drops what isn't reached.
 $(O)/crt1.o: $(OBJECTS)
 	$(CC) -nostdlib -r -Wl,--unique -o $@ $^
-	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G faccessat -G pthread_cancel $@
+	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G abort -G faccessat -G pthread_cancel $@
 
 $(O)/%.o: %.c $(O)/unsupported_calls.h Makefile
 	mkdir -p $(@D)

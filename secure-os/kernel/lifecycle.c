@@ -32,11 +32,16 @@ static void record_stop(struct enclave *enclave, bool faulted)
         return;
     }
     stop->kind = enclave->restarts ? RM_STOP_RESTARTED : RM_STOP_FAULTED;
+    stop->pc = enclave->context.pc;
+    stop->caller = enclave->context.x[LINK_REGISTER];
+    stop->fault = cpu_trap_failure();
+    if (stop->fault) {
+        stop->value = stop->pc = stop->caller - INSTRUCTION_SIZE;
+        return;
+    }
     stop->fault = cpu_trap_describe(&stop->value);
     if (memory_is_stack_overflow(enclave, stop->value))
         stop->fault = "stack overflow at";
-    stop->pc = enclave->context.pc;
-    stop->caller = enclave->context.x[LINK_REGISTER];
 }
 
 static void end_child(struct enclave *child, int signal)

@@ -114,6 +114,15 @@ enum rm_syscall {
     RM_SYS_FAULT_HANDLER,
     /* (handle): the status is the set of RM_LINE_ errors since the last call. */
     RM_SYS_DEVICE_ERRORS,
+    /* (pc, x0, x8): undoes RM_SYS_SIGNAL_LEAVE, for a handler that goes on to return. */
+    RM_SYS_SIGNAL_REENTER,
+    /*
+     * (task, or the number of tasks for `main`; round): the caller's time goes to that thread,
+     * which holds a lock that it needs, until the next RM_SYS_TASKS_RECALL. The status is the
+     * round, which counts those. If the caller has given another, nothing is lent.
+     */
+    RM_SYS_TASK_LEND,
+    RM_SYS_TASKS_RECALL,
 };
 
 /* With the first two, the fault handler has a few jobs at most, and its first wait ends it. */

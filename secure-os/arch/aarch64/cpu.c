@@ -1,10 +1,15 @@
 #include "arch/aarch64/cpu.h"
 
+#include <ringmaster/abi/failures.h>
+
 #include "kernel/console.h"
+#include "portable/bounds.h"
 
 #define CLASS_SYSCALL           0x15
 #define CLASS_INSTRUCTION_ABORT 0x20
 #define CLASS_DATA_ABORT        0x24
+#define CLASS_BREAKPOINT        0x3c
+#define SYNDROME_COMMENT        0xffff
 #define SYNDROME_WRITE          (1U << 6)
 
 static unsigned trap_class(void)
@@ -20,6 +25,23 @@ bool cpu_trap_is_syscall(void)
 bool cpu_trap_is_bus_error(void)
 {
     return (READ_SYSREG(esr_el1) & CLASS_AND_STATUS) == KERNEL_BUS_ERROR;
+}
+
+const char *cpu_trap_failure(void)
+{
+    static const char *const phrases[] = {
+        [RM_FAILURE_ABORT] = "abort, called at",
+        [RM_FAILURE_ASSERT] = "failed assert at",
+        [RM_FAILURE_EXCEPTION] = "uncaught exception, thrown at",
+        [RM_FAILURE_PANIC] = "panic at",
+        [RM_FAILURE_SIGNAL] = "fatal signal, raised at",
+    };
+    const uint64_t count = sizeof phrases / sizeof *phrases;
+    uint64_t failure = (READ_SYSREG(esr_el1) & SYNDROME_COMMENT) - RM_FAILURE_TRAP;
+
+    return trap_class() == CLASS_BREAKPOINT && failure < count
+               ? phrases[index_nospec(failure, count)]
+               : NULL;
 }
 
 const char *cpu_trap_describe(uint64_t *value)

@@ -37,7 +37,8 @@
 /* Makes either of those EL1, still on the context's own stack. */
 #define PSTATE_PRIVILEGED 0x4
 
-#define LINK_REGISTER 30
+#define LINK_REGISTER    30
+#define INSTRUCTION_SIZE 4
 
 struct user_context {
     uint64_t x[31];
@@ -66,6 +67,8 @@ _Noreturn void cpu_unexpected_trap(void);
 
 /* Words the last synchronous trap, as a phrase that `value` completes. */
 const char *cpu_trap_describe(uint64_t *value);
+/* The same for a program that has given up, whose value is an address in it. Otherwise NULL. */
+const char *cpu_trap_failure(void);
 
 /* The physical counter: Linux can move the virtual one. */
 static inline uint64_t cpu_counter(void)

@@ -244,6 +244,11 @@ bool cpu_trap_is_syscall(void)
     return !cpu->faulted;
 }
 
+const char *cpu_trap_failure(void)
+{
+    return NULL;
+}
+
 const char *cpu_trap_describe(uint64_t *value)
 {
     *value = random_word();

@@ -41,7 +41,19 @@ static _Noreturn void terminate_by_signal(int signal)
     if (signal != SIGABRT && signal != SIGSEGV && signal != SIGILL && signal != SIGFPE)
         rm_sys_exit_group(KILLED_BY + signal);
     /* The enclave faults, so that `on_fault` applies. */
-    __builtin_trap();
+    rm_trap(signal == SIGABRT ? RM_FAILURE_ABORT : RM_FAILURE_SIGNAL, __builtin_return_address(0));
+}
+
+void process_abort(enum rm_failure failure, const void *caller)
+{
+    struct signal_action action;
+
+    rm_sys_rt_sigaction(SIGABRT, NULL, &action);
+    if (action.handler != SIG_DFL) {
+        rm_sys_rt_sigprocmask(SIG_UNBLOCK, &(uint64_t){SIGNAL_BIT(SIGABRT)}, NULL);
+        rm_sys_tkill((int)rm_sys_gettid(), SIGABRT);
+    }
+    rm_trap(failure, caller);
 }
 
 void process_start(void)

@@ -2,7 +2,12 @@
 #ifndef POSIX_PROCESS_H
 #define POSIX_PROCESS_H
 
+#include <ringmaster/abi/failures.h>
+
 /* Call this before main and any system call, once rm_getenv works. */
 void process_start(void);
+
+/* Raises SIGABRT, and faults unless the handler leaves by a jump. */
+_Noreturn void process_abort(enum rm_failure failure, const void *caller);
 
 #endif
