@@ -16,6 +16,8 @@ struct syscall_frame {
     /* With 0, the program's timeout applies. */
     uint64_t timeout;
     uint64_t deadline, idle_since;
+    /* If this is not 0, what the call waits for comes true then. Each wait_step clears it. */
+    uint64_t wake_time;
     unsigned polls;
     bool is_nonblocking;
     /* Any handler ends the call, whatever SA_RESTART says. */
