@@ -14,7 +14,7 @@ BOARD_ONLY := $(SDK)/lib/kernel.c $(SDK)/lib/start.c
 OURS := $(filter-out $(BOARD_ONLY),$(sort $(wildcard $(SDK)/lib/*.c $(SDK)/host/*.c)))
 OBJECTS := $(OURS:$(SDK)/%.c=$(O)/host/%.o) $(O)/host/proxy/calls.o $(O)/host/proxy/call_server.o
 LIBRARY := $(O)/host/libringmaster.a
-include $(SDK)/host/system.mk
+-include $(SDK)/host/system.mk
 
 COMPILE = $(CC) $(CFLAGS) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror $(INCLUDES) -MMD -MP -c
 
