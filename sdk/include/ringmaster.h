@@ -18,6 +18,10 @@
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/uart.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Time and life cycle */
 
 /* Ends this period's job, forfeits the rest of its budget, and returns at the next release. */
@@ -59,13 +63,13 @@ const char *rm_getenv(const char *name);
  * Ends the program, as returning from main does. Text that it has printed is still delivered, and
  * status 0 becomes 74 if Linux has refused some.
  */
-_Noreturn void rm_exit(int status);
+__attribute__((noreturn)) void rm_exit(int status);
 
 /*
  * Faults, so that `on_fault` applies. The report names the failure, at the call that would return
  * to `caller`: pass __builtin_return_address(0). With `runtime: posix`, SIGABRT is raised first.
  */
-_Noreturn void rm_abort(enum rm_failure failure, const void *caller);
+__attribute__((noreturn)) void rm_abort(enum rm_failure failure, const void *caller);
 
 /* Returns how often this enclave has faulted or exited before, in this boot. */
 uint64_t rm_restarts(void);
@@ -205,5 +209,9 @@ int rm_device_write(int device, const void *buffer, size_t size);
 
 /* Returns the set of RM_LINE_ errors that a UART has had since the last call. */
 int rm_device_errors(int device);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -9,6 +9,10 @@
 
 #include <ringmaster.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define RM_MAX_ARENAS      32
 #define RM_ARENA_ALIGNMENT 16
 
@@ -30,5 +34,9 @@ int rm_arena_pop(int handle, size_t size);
 
 /* The handle is invalid from now on. The memory is freed once no entry refers to it. */
 int rm_arena_close(int handle);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

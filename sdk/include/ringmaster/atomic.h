@@ -4,6 +4,10 @@
 
 #include <ringmaster.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /*
  * Keeps the core, and holds back signals, for the declared time at most. Returns 0, or: RM_EAGAIN
  * if this job's budget has less than that left; RM_EBUSY inside a section; RM_EPERM without
@@ -13,5 +17,9 @@ int rm_atomic_begin(void);
 
 /* Returns 0 if the section was whole, or RM_ETIMEDOUT if its time or its job ended first. */
 int rm_atomic_end(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <ringmaster.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Takes "BUS/TEMPLATE". Returns a handle, or RM_ENOENT unless this enclave is allowed it. */
 int rm_bus_open(const char *name);
 
@@ -25,5 +29,9 @@ struct rm_bus_result {
  * if there was none.
  */
 int rm_bus_result(int transfer, uint32_t select, struct rm_bus_result *result);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

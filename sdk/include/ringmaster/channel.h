@@ -4,6 +4,10 @@
 
 #include <ringmaster.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* Returns a handle, or RM_ENOENT unless this enclave is one of its senders or receivers. */
 int rm_channel_open(const char *name);
 
@@ -29,5 +33,9 @@ int rm_channel_receive(int channel, void *message, size_t room, struct rm_origin
 
 /* Returns the number of an enclave that can send to this one, or RM_ENOENT. */
 int rm_channel_sender(const char *enclave);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

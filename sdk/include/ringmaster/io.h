@@ -22,6 +22,10 @@
 #include <ringmaster.h>
 #include <ringmaster/linux.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define RM_MAX_ENTRIES 48
 #define RM_MAX_CHAIN   8
 #define RM_MAX_IOVECS  64
@@ -126,5 +130,9 @@ void rm_prep_setsockopt(struct rm_entry *entry, int fd, int level, int name, con
 /* The result is the size of the value. */
 void rm_prep_getsockopt(struct rm_entry *entry, int fd, int level, int name, void *value,
                         size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -131,10 +131,13 @@ static inline uint16_t rm_network_order(uint16_t port)
 
 static inline struct rm_address rm_ipv4(uint8_t a, uint8_t b, uint8_t c, uint8_t d, uint16_t port)
 {
-    return (struct rm_address){
-        .size = sizeof(struct rm_sockaddr_in),
-        .ipv4 = {RM_AF_INET, rm_network_order(port), {a, b, c, d}, {0}},
-    };
+    const struct rm_sockaddr_in ipv4 = {RM_AF_INET, rm_network_order(port), {a, b, c, d}, {0}};
+    struct rm_address address;
+
+    __builtin_memset(&address, 0, sizeof address);
+    address.size = sizeof ipv4;
+    address.ipv4 = ipv4;
+    return address;
 }
 
 /* There are no control messages. */

@@ -11,6 +11,10 @@
 
 #include <ringmaster/io.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define RM_MAX_PROMISES 32
 
 typedef int rm_promise;
@@ -59,5 +63,9 @@ bool rm_promise_poll(rm_promise promise, int *result);
  * is asked to cancel, but may still carry out what it has. A file or arena that results is closed.
  */
 void rm_promise_drop(rm_promise promise);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -7,6 +7,10 @@
 
 #include <ringmaster.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /*
  * Has `job` called once in each of the task's periods, on a stack from rm_memory_map. A job that
  * uses up its budget goes on in the next period. Returns 0, or: RM_ENOENT for any other name;
@@ -29,5 +33,9 @@ int rm_lock(int lock);
 
 /* Returns 0, RM_EPERM if this task doesn't hold it, or RM_ETIMEDOUT if it held it for too long. */
 int rm_unlock(int lock);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

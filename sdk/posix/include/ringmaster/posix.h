@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define RM_NO_TIMEOUT UINT64_MAX
 
 /*
@@ -17,6 +21,10 @@ static inline uint64_t rm_set_timeout(uint64_t nanoseconds)
 {
     (void)nanoseconds;
     return RM_NO_TIMEOUT;
+}
+#endif
+
+#ifdef __cplusplus
 }
 #endif
 
