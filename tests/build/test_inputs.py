@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from ringmaster.backends.quick_image.inputs import obtain_inputs
-from ringmaster.backends.quick_image.packages import INPUTS
+from ringmaster.backends.quick_image.packages import INPUTS, ON_DEMAND
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import cache_folder
 
@@ -45,7 +45,7 @@ def test_the_lock_has_versions_and_hashes_but_no_place(lock):
     inputs = json.loads(lock.read_text())["inputs"]
     pins = [pin for each in inputs.values() for pin in each]
 
-    assert inputs.keys() == INPUTS.keys() - {"raspi-firmware"}
+    assert inputs.keys() == INPUTS.keys() - set(ON_DEMAND)
     assert "libc6" not in {pin["package"] for pin in pins}
     assert all(pin["version"] and len(pin["sha256"]) == 64 for pin in pins)
     assert "/" not in lock.read_text()

@@ -7,6 +7,7 @@ from ringmaster.backends.templates import rendered
 from ringmaster.base.output import File, fingerprint, under
 from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.system import Plan
+from ringmaster.platform.libraries import LIBRARIES
 
 
 def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File]) -> dict[str, File]:
@@ -31,7 +32,12 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
     )
     layer = {name: shared(plan, template) for name, template in templates.items()}
     for enclave in (each for each in plan.enclaves if not each.recipe_is_users):
-        recipe = rendered(plan, "yocto/enclave.bb", enclave=enclave, copy=sources_of(plan, enclave))
+        copy, libraries = sources_of(plan, enclave), [LIBRARIES[e] for e in enclave.libraries]
+        needs = [f"ringmaster-{name}" for name in enclave.dependencies]
+        needs += [each.yocto_recipe or f"ringmaster-{each.name}" for each in libraries]
+        headers = [each.yocto_headers for each in libraries if each.yocto_headers]
+        values = {"enclave": enclave, "copy": copy, "needs": needs, "headers": headers}
+        recipe = rendered(plan, "yocto/enclave.bb", False, **values)
         layer[f"recipes-enclaves/{enclave.slug}/{enclave.recipe}.bb"] = recipe
     layer |= under("recipes-ringmaster/secure-os/files/config/", config)
     return layer | under("recipes-ringmaster/launchers/files/", launchers)

@@ -10,6 +10,7 @@ from ringmaster.base.limits import MAX_ARGUMENT_BYTES, MAX_ENCLAVES
 from ringmaster.base.text import listed, slug
 from ringmaster.checks.registry import ALL, Findings, check
 from ringmaster.model.system import Enclave
+from ringmaster.platform.libraries import LIBRARIES
 from ringmaster.project.sources import search_name
 from ringmaster.syntax.node import NULLS
 
@@ -37,8 +38,8 @@ TOO_MANY_ENCLAVES = Rule(
 )
 LIBRARIES_UNUSABLE = Rule(
     "libraries-unusable",
-    "An enclave has `libraries`, and is not a `posix` program with a `source`.",
-    "They need the C library, and Ringmaster links them only into a program that it compiles.",
+    "An enclave has `libraries` and no `source`, or one that needs the C library and has none.",
+    "Ringmaster adds them only to a program that it compiles. Only `posix` has a C library.",
     "add `runtime: posix`; for a `binary` or a `recipe`, remove the key, and link them there",
     "enclaves:\n  a: {libraries: [mbedtls]}",
 )
@@ -186,8 +187,10 @@ def libraries_can_be_linked(_: Analysis, enclave: Entry[Enclave]) -> Findings:
     if given.libraries and not given.source:
         remedy = "remove `libraries`, and link them in the program's own build"
         yield LIBRARIES_UNUSABLE(f"`{name}` has no `source` to link", at, help=remedy)
-    elif given.libraries and not given.runs_on.has_libc:
-        message = f"`{name}` is a `{given.runtime}` program, and `libraries` need the C library"
+    elif (hosted := [e for e in given.libraries if LIBRARIES[e].needs_libc]) and (
+        not given.runs_on.has_libc
+    ):
+        message = f"`{name}` is a `{given.runtime}` program, and `{hosted[0]}` needs the C library"
         yield LIBRARIES_UNUSABLE(message, at, help="add `runtime: posix`")
 
 

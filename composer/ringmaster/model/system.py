@@ -30,6 +30,7 @@ from ringmaster.model.labels import Labelling, Tags
 from ringmaster.model.linux_side import Contents, Proxy, Recipe
 from ringmaster.model.periodic import InnerTask, Periodic
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
+from ringmaster.platform.libraries import LIBRARIES
 from ringmaster.platform.runtimes import RUNTIMES, SMALLEST_RUNTIME
 from ringmaster.platform.runtimes.runtime import Runtime
 from ringmaster.syntax.node import Node
@@ -91,7 +92,8 @@ class Enclave(Periodic):
 
     source: Annotated[str, host_path("the path of a folder")] = optional(
         "",
-        "A folder of C files, relative to the file that names it. Give this, `binary` or `recipe`.",
+        "A folder of C or C++ files, relative to the file that names it. Give this, `binary` or "
+        "`recipe`.",
     )
     binary: Annotated[str, host_path("the path of a file")] = optional(
         "", "A linked program, relative to the file that names it, in place of `source`."
@@ -103,10 +105,9 @@ class Enclave(Periodic):
     runtime: RuntimeName = optional(
         SMALLEST_RUNTIME.name, " ".join(each.about for each in RUNTIMES.values())
     )
-    libraries: tuple[Literal["mbedtls"], ...] = optional(
+    libraries: tuple[Literal["mbedtls", "eigen"], ...] = optional(
         (),
-        "What to link a `posix` program's `source` with, besides the C library. `mbedtls` is Mbed "
-        "TLS 3.6, for TLS and cryptography.",
+        " ".join(["What to build its `source` with.", *(e.about for e in LIBRARIES.values())]),
     )
     cflags: tuple[CFlag, ...] = optional(
         (), "Flags for the compiler of its `source`, one in each entry. They follow Ringmaster's."

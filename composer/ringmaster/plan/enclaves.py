@@ -15,12 +15,13 @@ from ringmaster.base.limits import PAGE
 from ringmaster.base.resources import DATA
 from ringmaster.base.text import slug
 from ringmaster.model.system import Enclave
+from ringmaster.platform.languages import language_of
+from ringmaster.platform.languages.language import BuildRules
+from ringmaster.platform.libraries import LIBRARIES
 from ringmaster.platform.runtimes.runtime import Runtime
 from ringmaster.project.project import Project
-from ringmaster.project.sources import SourceTree
+from ringmaster.project.sources import SourceTree, named_headers
 from ringmaster.timing.tasks import Task
-
-_LINK_OPTIONS = {"mbedtls": "-lmbedtls -lmbedx509 -lmbedcrypto"}
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,10 @@ class EnclavePlan:
     """Empty if only a recipe of the user's can build it."""
     is_binary: bool
     """Whether `sources` has only the linked program, with its symbols and without."""
+    language: str
+    rules: BuildRules
+    dependencies: tuple[str, ...]
+    """Of its `rules`, with those that its headers ask for."""
     cflags: tuple[str, ...]
     accepted_calls: tuple[str, ...]
     libraries: tuple[str, ...]
@@ -121,6 +126,9 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
         name, given, zone = entry.name, entry.settings, named_zone(entry.settings)
         folder = analysis.path_at(*entry.path, "source") if given.source else analysis.path.parent
         libraries = tuple(dict.fromkeys(given.libraries))
+        sources = program_files(analysis, name)
+        language = language_of(sources.compiled)
+        rules = language.rules[given.runtime]
         yield EnclavePlan(
             index,
             name,
@@ -145,16 +153,25 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
             first_device=owners.index(name) if name in owners else None,
             runtime=given.runs_on,
             folder=folder,
-            sources=program_files(analysis, name),
+            sources=sources,
             is_binary=bool(given.binary),
+            language=language.name,
+            rules=rules,
+            dependencies=_dependencies(rules, sources, given.cflags) if sources.compiled else (),
             cflags=given.cflags,
             accepted_calls=given.accept_unsupported,
             libraries=libraries,
-            link_options=" ".join(_LINK_OPTIONS[each] for each in libraries),
+            link_options=" ".join(LIBRARIES[each].link_options for each in libraries).strip(),
             zone=(zone, zone_data(zone)) if zone else None,
             recipe=given.recipe or recipe_name(name, "enclave"),
             recipe_is_users=bool(given.recipe),
         )
+
+
+def _dependencies(rules: BuildRules, sources: SourceTree, cflags: Sequence[str]) -> tuple[str, ...]:
+    headers = named_headers(sources, cflags) if rules.on_demand else set()
+    asked_for = (name for header, name in rules.on_demand.items() if header in headers)
+    return tuple(dict.fromkeys((*rules.dependencies, *asked_for)))
 
 
 def program_files(project: Project, name: str) -> SourceTree:

@@ -15,29 +15,32 @@ from typing import NamedTuple, NoReturn
 from ringmaster.base.diagnostics import BadInput, Rule
 from ringmaster.base.resources import MANIFEST
 from ringmaster.base.text import MOST_CANDIDATES, nearest, only_if
+from ringmaster.platform.languages import LANGUAGES
 
-_COMPILED = (".c", ".S")
-_INCLUDED = (".h", ".inc", ".inl", ".def")
+_COMPILED = tuple(ending for each in LANGUAGES for ending in each.compiled)
+_INCLUDED = tuple(ending for each in LANGUAGES for ending in each.included)
 _INCLUDE = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*#[ \t]*include[ \t]*(["<])([^">\0\n]+)[">]', re.M)
+_PROBED = re.compile(rb'__has_include[ \t]*\([ \t]*(["<])([^">\0\n]+)[">]')
 # In assembly, or in a C string. The assembler looks in the enclave's folder, not beside the file.
 _ASSEMBLER_INCLUDE = re.compile(rb'\.(?:incbin|include)(?:[ \t]|\\t)+\\?()"([^"\\\0\n]+)\\?"')
 # A header that a macro names, for `#include MACRO`. Only a header, since other text is not ours.
-_DEFINED = re.compile(rb'^[ \t]*#[ \t]*define[ \t]+\w+[ \t]+(["<])(\w[^">\0\n]*\.h)[">]', re.M)
-_IN_A_FLAG = re.compile(r'-D\w+=["<](\w.*\.h)[">]|-include(.+)')
+_HEADER = r'(["<])((?<=<)\w[^">\0\n]*|\w[^">\0\n]*\.(?:h|hh|hpp|hxx))[">]'
+_DEFINED = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+\w+[ \t]+" + _HEADER.encode(), re.M)
+_IN_A_FLAG = re.compile(rf"-D\w+={_HEADER}|-include(.+)")
 _MAX_CLIMB = 16
 
 SOURCE_MISSING = Rule(
     "source-missing",
     "An enclave's `source`, or one of its `include_paths`, is not a folder.",
-    "Every `.c` and `.S` file in and below the folder is compiled, so it names no single file.",
-    "name a folder of C files, relative to this file",
+    "Every source file in and below the folder is compiled, so it names no single file.",
+    "name a folder of source files, relative to this file",
     "enclaves:\n  a: {source: nowhere}",
 )
 SOURCE_EMPTY = Rule(
     "source-empty",
     "An enclave's folder has nothing to compile.",
     "Hidden files, and folders that Ringmaster has written, don't count.",
-    "add a .c file with a `main` function",
+    "add a .c or .cpp file with a `main` function",
 )
 SOURCE_UNREADABLE = Rule(
     "source-unreadable",
@@ -92,7 +95,7 @@ def read_source_tree(selection: Selection) -> SourceTree:
         compiled = sorted(name for name in paths if name.endswith(_COMPILED))
         if not compiled:
             remedy = only_if(used, "take one out of `exclude`")
-            raise BadInput(SOURCE_EMPTY, f"{folder} has no C file to compile", remedy)
+            raise BadInput(SOURCE_EMPTY, f"{folder} has no C file or C++ file to compile", remedy)
         files = _read_with_includes(paths, {"": folder} | searched, selection.cflags)
     except OSError as error:
         message = f"cannot read {error.filename}: {error.strerror}"
@@ -107,6 +110,16 @@ def read_source_tree(selection: Selection) -> SourceTree:
         tuple(searched),
         tuple(pattern for pattern in selection.exclude if pattern not in used),
     )
+
+
+def named_headers(tree: SourceTree, cflags: Iterable[str]) -> set[str]:
+    """All that the program might include, its own or not."""
+    found = (form.findall(text) for text in tree.files.values() for form in (_INCLUDE, _DEFINED))
+    return {os.fsdecode(name) for each in found for _, name in each} | {*_in_flags(cflags)}
+
+
+def _in_flags(cflags: Iterable[str]) -> Iterator[str]:
+    return (flag[2] or flag[3] for flag in map(_IN_A_FLAG.fullmatch, cflags) if flag)
 
 
 def search_name(folder: Path, include_path: Path) -> str:
@@ -139,8 +152,8 @@ def _where_instead(folder: Path) -> str | None:
 def _read_with_includes(
     paths: dict[str, Path], searched: Mapping[str, Path], cflags: Iterable[str]
 ) -> dict[str, bytes]:
-    for flag in filter(None, map(_IN_A_FLAG.fullmatch, cflags)):
-        paths |= _found(flag[1] or flag[2], searched.items(), "a flag")
+    for header in _in_flags(cflags):
+        paths |= _found(header, searched.items(), "a flag")
     files: dict[str, bytes] = {}
     pending = list(paths)
     while pending:
@@ -198,7 +211,7 @@ def _matches(name: str, pattern: str) -> bool:
 def _included_by(
     name: str, path: Path, text: bytes, searched: Mapping[str, Path]
 ) -> Iterator[tuple[str, Path]]:
-    for form in (_INCLUDE, _DEFINED, _ASSEMBLER_INCLUDE):
+    for form in (_INCLUDE, _PROBED, _DEFINED, _ASSEMBLER_INCLUDE):
         for quote, target in form.findall(text):
             beside = [(posixpath.dirname(name), path.parent)] if quote == b'"' else []
             yield from _found(os.fsdecode(target), [*beside, *searched.items()], path).items()

@@ -48,7 +48,7 @@ def _runtime_flags(enclave: EnclavePlan, inputs: Inputs) -> Iterator[str]:
         musl = built_musl(cache_folder(), inputs)
         folders += [DATA / "sdk/posix/include", musl / "include"]
         if enclave.libraries:
-            folders.append(mbedtls_for_enclaves(cache_folder(), inputs, musl) / "include")
+            folders.append(mbedtls_for_enclaves(cache_folder(), inputs) / "include")
         yield "-D__ringmaster__"
     else:
         folders.append(DATA / "sdk/libc/include")

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from ringmaster.backends.quick_image.dependencies import inputs_of
 from ringmaster.backends.quick_image.downloads import EXPORTED_LOCK, downloaded
-from ringmaster.backends.quick_image.inputs import Mirror, completed_lock, inputs_of, keep_lock
+from ringmaster.backends.quick_image.inputs import Mirror, completed_lock, keep_lock
 from ringmaster.backends.quick_image.packages import INPUTS
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import cache_folder, progress

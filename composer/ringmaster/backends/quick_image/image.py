@@ -8,10 +8,8 @@ from pathlib import Path
 from ringmaster.backends.compose import IMAGE, composed_files
 from ringmaster.backends.quick_image import provenance
 from ringmaster.backends.quick_image.attestation import install_key, read_key
-from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs, inputs_of, obtain_inputs
-from ringmaster.backends.quick_image.mbedtls import mbedtls_for_enclaves
-from ringmaster.backends.quick_image.musl import built_musl
-from ringmaster.backends.quick_image.packages import MUSL
+from ringmaster.backends.quick_image.dependencies import DEPENDENCIES, dependencies_of, inputs_of
+from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs, obtain_inputs
 from ringmaster.backends.quick_image.secrets import read_secrets
 from ringmaster.backends.quick_image.signing import Signer
 from ringmaster.backends.quick_image.workspace import Workspace, open_workspace
@@ -79,11 +77,9 @@ def _build(
         with open_workspace(cache, output, inputs) as workspace:
             for name in (name for name in OPTIONAL if name in inputs.folders):
                 workspace.link(name, inputs.folders[name])
-            if MUSL in inputs.folders:
-                workspace.link("musl-build", musl_build := built_musl(cache, inputs))
-                # It stays out of the sysroot, so that only those who ask for it can see it.
-                if any(each.libraries for each in plan.enclaves):
-                    workspace.link("mbedtls-build", mbedtls_for_enclaves(cache, inputs, musl_build))
+            # They stay out of the sysroot, so that only those who ask for one can see it.
+            for name in dependencies_of(plan.enclaves):
+                workspace.link(f"{name}-build", DEPENDENCIES[name].folder(cache, inputs))
             workspace.prepare(plan, files, signer)
             for name, value in secrets.items():
                 workspace.put(f"secrets/{name}", value)

@@ -17,25 +17,24 @@ from ringmaster.backends.quick_image.apt import Archive, Unreachable
 from ringmaster.backends.quick_image.downloads import EXPORTED_LOCK, downloaded, exported_folder
 from ringmaster.backends.quick_image.lock import Lock, Pin, read_lock, write_lock
 from ringmaster.backends.quick_image.packages import (
-    COMPILER,
-    GPU_FIRMWARE,
     INPUTS,
     MUSL,
+    ON_DEMAND,
     QEMU,
     QEMU_LIBRARIES,
     TOOLS,
+    WITH_PROGRAMS,
 )
 from ringmaster.backends.quick_image.seal import is_intact, seal
 from ringmaster.backends.quick_image.unpacking import LIBRARY_FOLDERS, PROGRAMS, unpack
 from ringmaster.base.errors import RingmasterError, UsageError
 from ringmaster.base.host import plain_environment, progress
 from ringmaster.base.output import exclusive, made_anew
-from ringmaster.plan.system import Plan
 
 # A lock gains any other entry when a build first needs it. Without one of these, it is damaged.
 _IN_EVERY_LOCK = ("tf-a", "linux", "linux-headers", "busybox", "liburing", QEMU)
-_IN_A_NEW_LOCK = tuple(name for name in INPUTS if name != GPU_FIRMWARE)
-OPTIONAL = (MUSL, GPU_FIRMWARE)
+_IN_A_NEW_LOCK = tuple(name for name in INPUTS if name not in ON_DEMAND)
+OPTIONAL = (MUSL, *ON_DEMAND)
 FOR_ANY_IMAGE = tuple(name for name in INPUTS if name not in OPTIONAL)
 
 _FRESH_SECONDS = 86_400
@@ -62,14 +61,6 @@ class Inputs:
         libraries = ":".join(str(root / folder) for folder in LIBRARY_FOLDERS)
         settings = f"LD_LIBRARY_PATH={libraries}", f"QEMU_MODULE_DIR={own}"
         return ["env", *settings, str(own / "usr/bin/qemu-system-aarch64")]
-
-
-def inputs_of(plan: Plan) -> list[str]:
-    """The names of those that its quick build needs."""
-    names = list(FOR_ANY_IMAGE)
-    if any(each.runtime.has_libc and not each.is_binary for each in plan.enclaves):
-        names.append(MUSL)
-    return [*names, *(plan.boot.medium.inputs if plan.boot.medium else ())]
 
 
 def obtain_inputs(
@@ -170,5 +161,5 @@ def obtain_entry(
 
 
 def _environment(folders: Mapping[str, Path]) -> dict[str, str]:
-    ours = (str(folders[name] / PROGRAMS) for name in (COMPILER, TOOLS) if name in folders)
+    ours = (str(folders[name] / PROGRAMS) for name in WITH_PROGRAMS if name in folders)
     return plain_environment() | {"PATH": os.pathsep.join([*ours, *os.get_exec_path()])}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ringmaster.backends.quick_image.inputs import Inputs
-from ringmaster.backends.quick_image.musl import sdk_sources
+from ringmaster.backends.quick_image.musl import built_musl, sdk_sources
 from ringmaster.backends.quick_image.once import built_once
 from ringmaster.backends.quick_image.packages import COMPILER, MBEDTLS
 from ringmaster.base.host import CROSS
@@ -15,7 +15,8 @@ _SETTINGS = "sdk/posix/mbedtls"
 _PROBES = "sdk/probes.mk"
 
 
-def mbedtls_for_enclaves(cache: Path, inputs: Inputs, musl_build: Path) -> Path:
+def mbedtls_for_enclaves(cache: Path, inputs: Inputs) -> Path:
+    musl_build = built_musl(cache, inputs)
     tools = [f"CC={CROSS}gcc", f"AR={CROSS}ar", f"LIBC_HEADERS={musl_build}/include"]
     flags = f"-O2 -g -ffile-prefix-map={musl_build}=musl"
     return _built(cache, inputs, inputs.folders[COMPILER].name, tools, flags)

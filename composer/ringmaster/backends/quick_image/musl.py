@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ringmaster.backends.quick_image.inputs import Inputs
-from ringmaster.backends.quick_image.once import built_once
+from ringmaster.backends.quick_image.once import built_once, installed_once
 from ringmaster.backends.quick_image.packages import COMPILER, MUSL
 from ringmaster.base.host import CROSS
 from ringmaster.base.output import File, component_files, fingerprint
@@ -32,3 +32,9 @@ def built_musl(cache: Path, inputs: Inputs) -> Path:
     settings = fingerprint({name: files[name] for name in files if name.startswith(_SETTINGS)})
     key = source.name, inputs.folders[COMPILER].name, settings, _CFLAGS
     return built_once("musl", cache / "musl", key, files, arguments, inputs.environment) / "musl"
+
+
+def built_libm(cache: Path, inputs: Inputs) -> Path:
+    """musl's mathematics alone, for `runtime: ring`."""
+    folders = {"MUSL": inputs.folders[MUSL]}
+    return installed_once("libm", cache, inputs, "sdk/libm", folders) / "libm"

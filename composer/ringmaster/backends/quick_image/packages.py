@@ -14,6 +14,9 @@ QEMU = "qemu"
 QEMU_LIBRARIES = "qemu-libraries"
 MBEDTLS = "mbedtls"
 MUSL = "musl"
+CXX_COMPILER = "cxx-compiler"
+LIBCXX = "libcxx"
+EIGEN = "eigen"
 GPU_FIRMWARE = "raspi-firmware"
 
 _TOOLS = (
@@ -21,6 +24,8 @@ _TOOLS = (
     *("make", "mtools", "patch", "xz-utils"),
 )
 _COMPILER = ("gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross")
+# With a C compiler of its own, since the two must be of one version.
+_CXX_COMPILER = ("g++-aarch64-linux-gnu",)
 # Debian 12's own QEMU 7.2 delivers timers milliseconds late on two cores.
 _QEMU = "qemu-system-arm"
 
@@ -92,4 +97,12 @@ INPUTS = {
     TOOLS: Input(apt.HOST_LISTS, lambda archive: _with_libraries(archive, _TOOLS)),
     COMPILER: Input(apt.HOST_LISTS, lambda archive: _with_libraries(archive, _COMPILER)),
     QEMU_LIBRARIES: Input(apt.HOST_LISTS, _qemu_libraries),
+    CXX_COMPILER: Input(apt.HOST_LISTS, lambda archive: _with_libraries(archive, _CXX_COMPILER)),
+    # The last release that supports GCC 12.
+    LIBCXX: _source("llvm-toolchain-17", "orig"),
+    EIGEN: _binary(apt.TARGET_LISTS, "libeigen3-dev", "all", STABLE),
 }
+ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN)
+"""A lock file has these only once a build has needed them."""
+WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS)
+"""Those whose programs are in a build's PATH, in this order."""

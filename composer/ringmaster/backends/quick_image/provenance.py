@@ -12,9 +12,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from ringmaster.backends.quick_image.dependencies import dependencies_of, inputs_for
 from ringmaster.backends.quick_image.lock import Pin
 from ringmaster.plan.system import Plan
-from ringmaster.platform.runtimes import RUNTIMES
 
 Json = dict[str, Any]
 
@@ -36,6 +36,8 @@ _SHIPPED = {
     "liburing": _Upstream("library", "MIT OR LGPL-2.1-only", ""),
     "libseccomp": _Upstream("library", "LGPL-2.1-only", "a:libseccomp_project:libseccomp"),
     "musl": _Upstream("library", "MIT", "a:musl-libc:musl"),
+    "libcxx": _Upstream("library", "Apache-2.0 WITH LLVM-exception", "a:llvm:llvm"),
+    "eigen": _Upstream("library", "MPL-2.0", ""),
     _GLIBC: _Upstream("library", "LGPL-2.1-or-later", "a:gnu:glibc"),
     _LIBGCC: _Upstream("library", "GPL-3.0-or-later WITH GCC-exception-3.1", ""),
 }
@@ -79,6 +81,7 @@ def manifest(
                 "runtime": each.runtime.name,
                 "from": "binary" if each.is_binary else "source",
                 "libraries": list(each.libraries),
+                "inputs": inputs_for(dependencies_of([each])),
             }
             for each in plan.enclaves
         },
@@ -98,8 +101,8 @@ def bill_of_materials(record: Json) -> Json:
     for name, enclave in record["enclaves"].items():
         if enclave["from"] == "binary":
             needs[f"enclaves/{name}"] = []  # only whoever linked it knows
-        elif RUNTIMES[enclave["runtime"]].has_libc:
-            needs[f"enclaves/{name}"] += ["musl", *enclave["libraries"]]
+        else:
+            needs[f"enclaves/{name}"] += [each for each in enclave["inputs"] if each in upstream]
     if not record["signing_key_sha256"]:
         needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2") if stage in needs}
     needs["secure-os"] += (f"part:{name}" for name in needs if name.startswith("enclaves/"))

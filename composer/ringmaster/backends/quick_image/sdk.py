@@ -19,7 +19,7 @@ def write_sdk(folder: Path, lock_path: Path | None) -> Path:
     with claim_argument(folder) as output:
         inputs = obtain_inputs(cache, lock_path, (COMPILER, MUSL, MBEDTLS))
         musl_build = built_musl(cache, inputs)
-        mbedtls = mbedtls_for_enclaves(cache, inputs, musl_build)
+        mbedtls = mbedtls_for_enclaves(cache, inputs)
         # In the cache, because make can't cope with every path that a user may choose.
         with tempfile.TemporaryDirectory(prefix="sdk-", dir=cache) as scratch:
             output.publish(_installed(Path(scratch), inputs, musl_build, mbedtls))

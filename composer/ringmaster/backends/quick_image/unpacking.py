@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ringmaster.backends.quick_image.lock import Pin
-from ringmaster.backends.quick_image.packages import COMPILER, MUSL, TOOLS
+from ringmaster.backends.quick_image.packages import EIGEN, LIBCXX, MUSL, WITH_PROGRAMS
 from ringmaster.backends.templates import render
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import CROSS, require
@@ -15,6 +15,12 @@ from ringmaster.base.output import File
 PROGRAMS = "programs"
 """In the compiler's folder and the tools', the one to put in PATH."""
 LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu")
+# The whole has 1.5GB.
+_OF_LLVM = (
+    *("--use-compress-program=xz -T0", "--wildcards", "--no-wildcards-match-slash"),
+    *(f"*/{a}/{b}" for a in ("libcxx", "libcxxabi", "libunwind") for b in ("include", "src")),
+    "*/libcxx/LICENSE.TXT",
+)
 
 
 def unpack(
@@ -28,14 +34,18 @@ def unpack(
             # Upstream's archive comes first, and has one folder. Debian's patches may follow.
             command = ["tar", "-xf", file, "-C", tree, "--no-same-owner"]
             command.append(f"--strip-components={0 if position else 1}")
+            if name == LIBCXX:
+                command += _OF_LLVM
         if subprocess.run(command, env=environment).returncode:
             hint = "check that there is room there"
             raise RingmasterError(f"cannot unpack {pin} into {tree}", hint)
     if name == "linux-headers":
         _make_headers_movable(tree)
+    elif name == EIGEN:
+        (tree / "include").symlink_to("usr/include/eigen3")
     elif name == MUSL:
         _apply_debians_patches(files[0][0], tree, environment)
-    elif name in (COMPILER, TOOLS):
+    elif name in WITH_PROGRAMS:
         _wrap_programs(tree)
 
 
@@ -53,7 +63,7 @@ def _wrap_programs(tree: Path) -> None:
             libraries=LIBRARY_FOLDERS,
             program=program,
             cross=CROSS,
-            is_compiler=re.fullmatch(rf"{CROSS}(gcc|cpp)(-\d+)?", path.name),
+            is_compiler=re.fullmatch(rf"{CROSS}(gcc|g\+\+|cpp)(-\d+)?", path.name),
         )
         File(text, executable=True).write(wrapper)
 

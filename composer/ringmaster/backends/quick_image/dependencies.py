@@ -1,0 +1,49 @@
+"""What some enclaves are built with, and others are not. Each is made once for a cache."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from ringmaster.backends.quick_image import cxx
+from ringmaster.backends.quick_image.inputs import FOR_ANY_IMAGE, Inputs
+from ringmaster.backends.quick_image.mbedtls import mbedtls_for_enclaves
+from ringmaster.backends.quick_image.musl import built_libm, built_musl
+from ringmaster.backends.quick_image.packages import CXX_COMPILER, EIGEN, LIBCXX, MBEDTLS, MUSL
+from ringmaster.plan.enclaves import EnclavePlan
+from ringmaster.plan.system import Plan
+
+
+class Dependency(NamedTuple):
+    inputs: tuple[str, ...]
+    """The lock file's entries that it takes, besides the C compiler."""
+    folder: Callable[[Path, Inputs], Path]
+    """Builds it, unless that cache has it. A library's folder has include/, and may have lib/."""
+
+
+DEPENDENCIES = {
+    "musl": Dependency((MUSL,), built_musl),
+    "libm": Dependency((MUSL,), built_libm),
+    "libcxx-headers": Dependency((CXX_COMPILER, LIBCXX), cxx.libcxx_headers),
+    "libcxx": Dependency((CXX_COMPILER, LIBCXX, MUSL), cxx.built_libcxx),
+    "mbedtls": Dependency((MBEDTLS, MUSL), mbedtls_for_enclaves),
+    "eigen": Dependency((EIGEN,), cxx.eigen_headers),
+}
+
+
+def dependencies_of(enclaves: Iterable[EnclavePlan]) -> list[str]:
+    names: list[str] = []
+    for enclave in (each for each in enclaves if not each.is_binary):
+        if enclave.runtime.has_libc:
+            names.append("musl")
+        names += [*enclave.dependencies, *enclave.libraries]
+    return list(dict.fromkeys(names))
+
+
+def inputs_for(dependencies: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name for each in dependencies for name in DEPENDENCIES[each].inputs))
+
+
+def inputs_of(plan: Plan) -> list[str]:
+    """The names of those that its quick build needs."""
+    for_the_medium = plan.boot.medium.inputs if plan.boot.medium else ()
+    return [*FOR_ANY_IMAGE, *inputs_for(dependencies_of(plan.enclaves)), *for_the_medium]

@@ -1,0 +1,16 @@
+"""What an enclave's program is written in."""
+
+from collections.abc import Collection
+
+from ringmaster.platform.languages.c import C
+from ringmaster.platform.languages.cxx import CXX
+from ringmaster.platform.languages.language import Language
+
+# The rules of each can also build the files of those that follow it.
+LANGUAGES = (CXX, C)
+
+
+def language_of(compiled: Collection[str]) -> Language:
+    """Of a program that has these files to compile."""
+    used = (each for each in LANGUAGES if any(name.endswith(each.compiled) for name in compiled))
+    return next(used, C)
