@@ -8,11 +8,22 @@
 
 #include <ringmaster/abi/syscalls.h>
 
-/* Sets of RM_LINE_ errors. */
+struct device;
+
+/* A UART whose owner may change its speed and format has these beside its struct driver. */
+struct uart_driver {
+    /* Returns false if the clock can't be divided to that rate. With a rate of 0, the speed stays.
+     */
+    bool (*set_line)(const struct device *device, uint32_t bit_rate, unsigned format);
+    bool (*is_sending)(const struct device *device);
+};
+
 struct line {
-    unsigned found;   /* by the driver's last read */
+    unsigned found;   /* RM_LINE_ errors, by the driver's last read */
     unsigned untaken; /* by the owner */
     uint64_t incidents;
+    const struct uart_driver *driver; /* set by the driver's `init`, or NULL */
+    uint32_t bit_rate, format;        /* 0 until the owner sets them */
 };
 
 struct device {

@@ -1,4 +1,4 @@
-/* Arm's PL011 UART, as 8N1. */
+/* Arm's PL011 UART. */
 #include <ringmaster/abi/uart.h>
 
 #include "drivers/device.h"
@@ -13,31 +13,53 @@
 #define CONTROL          0x30
 #define INTERRUPT_ENABLE 0x38
 
+#define BUSY                 (1U << 3)
 #define RECEIVE_EMPTY        (1U << 4)
 #define TRANSMIT_FULL        (1U << 5)
 #define EIGHT_BITS_WITH_FIFO 0x70
 #define ENABLE_BOTH_WAYS     0x301
 #define REQUEST_TO_SEND      (1U << 14)
+#define CLEAR_TO_SEND        (1U << 15)
 #define ON_RECEIVE_OR_PAUSE  0x50
 
 /* The RM_LINE_ values are the UART's own bits, above each byte and in RECEIVE_STATUS. */
 #define DAMAGED (RM_LINE_FRAMING | RM_LINE_PARITY | RM_LINE_BREAK)
 
-static void pl011_init(const struct device *device)
+static bool pl011_set_line(const struct device *device, uint32_t bit_rate, unsigned format)
 {
-    mmio_write(device->base + CONTROL, 0);
-    if (device->bit_rate) {
-        /* Of clock / (16 * rate). It takes effect with the next write. */
-        uint32_t sixty_fourths = (4 * device->clock_hz + device->bit_rate / 2) / device->bit_rate;
+    /* Of clock / (16 * rate). It takes effect with the next write of LINE_CONTROL. */
+    uint64_t sixty_fourths = bit_rate ? (4UL * device->clock_hz + bit_rate / 2) / bit_rate : 0;
 
-        mmio_write(device->base + WHOLE_DIVISOR, sixty_fourths / 64);
+    if (bit_rate && (sixty_fourths < 64 || sixty_fourths > 64UL * UINT16_MAX))
+        return false;
+    mmio_write(device->base + CONTROL, 0);
+    if (bit_rate) {
+        mmio_write(device->base + WHOLE_DIVISOR, (uint32_t)sixty_fourths / 64);
         mmio_write(device->base + PART_DIVISOR, sixty_fourths % 64);
     }
-    mmio_write(device->base + LINE_CONTROL, EIGHT_BITS_WITH_FIFO);
+    /* The other RM_FORMAT_ values are the UART's own bits, but its word length counts upwards. */
+    mmio_write(device->base + LINE_CONTROL,
+               EIGHT_BITS_WITH_FIFO ^ (format & ~(unsigned)RM_FORMAT_CTS));
+    mmio_write(device->base + CONTROL, ENABLE_BOTH_WAYS |
+                                           (device->has_flow_control ? REQUEST_TO_SEND : 0) |
+                                           (format & RM_FORMAT_CTS ? CLEAR_TO_SEND : 0));
+    return true;
+}
+
+static bool pl011_is_sending(const struct device *device)
+{
+    return mmio_read(device->base + FLAGS) & BUSY;
+}
+
+static void pl011_init(const struct device *device)
+{
+    static const struct uart_driver uart_driver = {pl011_set_line, pl011_is_sending};
+
     mmio_write(device->base + INTERRUPT_ENABLE, device->wakes_owner ? ON_RECEIVE_OR_PAUSE : 0);
+    pl011_set_line(device, device->bit_rate, 0);
     mmio_write(device->base + RECEIVE_STATUS, 0);
-    mmio_write(device->base + CONTROL,
-               ENABLE_BOTH_WAYS | (device->has_flow_control ? REQUEST_TO_SEND : 0));
+    if (device->line)
+        device->line->driver = &uart_driver;
 }
 
 static bool pl011_has_input(const struct device *device)

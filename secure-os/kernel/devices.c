@@ -88,6 +88,63 @@ int64_t devices_take_errors(struct enclave *enclave)
     return errors;
 }
 
+#define BITS_OF_8N1 10
+
+static uint64_t bits_per_character(uint64_t format)
+{
+    return BITS_OF_8N1 - (format & RM_FORMAT_FEWER_BITS) / RM_FORMAT_ONE_BIT_FEWER +
+           !!(format & RM_FORMAT_PARITY) + !!(format & RM_FORMAT_TWO_STOP_BITS);
+}
+
+static uint64_t board_rate(const struct device *device)
+{
+    return device->bit_rate ? device->bit_rate : RM_USUAL_BIT_RATE;
+}
+
+static bool is_polled(const struct device *device)
+{
+    return WITH_RECEIVERS && device->receiver;
+}
+
+static int set_line(const struct device *device, uint64_t rate, uint64_t format)
+{
+    struct line *line = device->line;
+    /* Only an emulator's line needs neither polls nor flow control, and it has no speed to set. */
+    bool has_speed = is_polled(device) || device->has_flow_control;
+
+    if (rate > UINT32_MAX || format > RM_FORMAT_ALL)
+        return -RM_EINVAL;
+    /* The polls and the buffer, which `check` has proved, are for the board's rate at 8N1. */
+    if (is_polled(device) && rate * BITS_OF_8N1 > board_rate(device) * bits_per_character(format))
+        return -RM_EDQUOT;
+    if (format & RM_FORMAT_CTS && has_speed && !device->has_flow_control)
+        return -RM_EPERM;
+    if (!line->driver || (has_speed && !device->bit_rate && rate != RM_USUAL_BIT_RATE))
+        return -RM_ENOSYS;
+    if (!line->driver->set_line(device, device->bit_rate ? (uint32_t)rate : 0, (unsigned)format))
+        return -RM_ERANGE;
+    line->bit_rate = (uint32_t)rate;
+    line->format = (uint32_t)format;
+    return 0;
+}
+
+int64_t devices_control_line(struct enclave *enclave)
+{
+    uint64_t *x = enclave->context.x, errors = cpu_bus_errors();
+    const struct device *device = owned_device(enclave, x[0]);
+
+    if (!device || !device->line)
+        return device ? -RM_ENODEV : -RM_EBADF;
+    const struct line *line = device->line;
+    int status = x[1] ? set_line(device, x[1], x[2]) : 0;
+
+    x[1] = line->bit_rate ? line->bit_rate : board_rate(device);
+    x[2] = line->format;
+    if (status == 0 && line->driver)
+        status = line->driver->is_sending(device);
+    return cpu_bus_errors() != errors ? -RM_EIO : status;
+}
+
 /* One that can't be reached has none, or its junk would wake its owner for ever. */
 static bool has_input(const struct device *device)
 {

@@ -217,6 +217,7 @@ static const struct syscall syscalls[] = {
     [ROW(DEVICE_READ)] = {.serve = read_device},
     [ROW(DEVICE_WRITE)] = {.serve = write_device},
     [ROW(DEVICE_ERRORS)] = {.serve = devices_take_errors},
+    [ROW(DEVICE_LINE)] = {.serve = devices_control_line},
 
     [ROW(TAKE_EVENTS)] = {.serve = signals_take_events},
     [ROW(ALARM)] = {.serve = signals_set_alarm},

@@ -21,6 +21,8 @@ static struct uart {
     unsigned reports;
     bool is_unreachable;
     uint64_t bus_errors;
+    uint32_t written[16];
+    bool is_busy;
 } uart;
 
 static uint8_t buffer[BUFFER_SIZE];
@@ -28,7 +30,7 @@ static struct receiver receiver;
 static struct line line;
 static struct task task;
 static struct enclave owner, stranger;
-static const struct device port = {
+static struct device port = {
     .driver = &pl011_driver,
     .owner = &owner,
     .wakes_owner = true,
@@ -50,7 +52,7 @@ uint32_t mmio_read(uintptr_t address)
         return 'j'; /* junk, which says that there is input */
     }
     if (address == 0x18)
-        return uart.count ? 0 : 1U << 4;
+        return (uart.count ? 0 : 1U << 4) | (uart.is_busy ? 1U << 3 : 0);
     if (address == 0x04)
         return uart.status;
     CHECK(address == 0 && uart.count);
@@ -60,8 +62,10 @@ uint32_t mmio_read(uintptr_t address)
 
 void mmio_write(uintptr_t address, uint32_t value)
 {
-    CHECK(address == 0x04 && value == 0);
-    uart.status = 0;
+    CHECK(address == 0x04 ? value == 0 : address >= 0x24 && address <= 0x38);
+    if (address == 0x04)
+        uart.status = 0;
+    uart.written[address / 4] = value;
 }
 
 void report_line_error(const struct device *device)
@@ -190,6 +194,65 @@ static void test_a_bus_error_fails_only_the_access_that_it_came_from(void)
     CHECK_EQUAL(errors_of(&owner), RM_LINE_BUS_ERROR);
 }
 
+static int64_t set_line(struct enclave *enclave, uint64_t rate, uint64_t format)
+{
+    memcpy(enclave->context.x, (uint64_t[]){0, rate, format}, 3 * sizeof(uint64_t));
+    return devices_control_line(enclave);
+}
+
+static void start_line(uint32_t bit_rate, bool has_flow_control)
+{
+    start();
+    port.clock_hz = bit_rate ? 48000000 : 0;
+    port.bit_rate = bit_rate;
+    port.has_flow_control = has_flow_control;
+    port.receiver = has_flow_control ? NULL : &receiver;
+    pl011_driver.init(&port);
+}
+
+/* The registers are the two divisors, the line's control and the UART's. */
+#define CHECK_REGISTERS(...)                                                                       \
+    CHECK(memcmp(&uart.written[0x24 / 4], (uint32_t[]){__VA_ARGS__}, 4 * sizeof(uint32_t)) == 0)
+
+static void test_the_owner_can_make_a_polled_line_slower_but_not_faster(void)
+{
+    const unsigned even = RM_FORMAT_PARITY | RM_FORMAT_EVEN, seven_bits = RM_FORMAT_ONE_BIT_FEWER;
+
+    start_line(115200, false);
+    CHECK_EQUAL(set_line(&owner, 115200, seven_bits | even), 0);
+    CHECK_REGISTERS(26, 3, 0x56, 0x301);
+    CHECK_EQUAL(set_line(&owner, 9600, even | RM_FORMAT_TWO_STOP_BITS), 0);
+    CHECK_REGISTERS(312, 32, 0x7e, 0x301);
+
+    CHECK_EQUAL(set_line(&stranger, 1200, 0), -RM_EBADF);
+    CHECK_EQUAL(set_line(&owner, 115201, 0), -RM_EDQUOT);
+    CHECK_EQUAL(set_line(&owner, 115200, seven_bits), -RM_EDQUOT);
+    CHECK_EQUAL(set_line(&owner, 45, 0), -RM_ERANGE);
+    CHECK_EQUAL(set_line(&owner, 9600, RM_FORMAT_CTS), -RM_EPERM);
+    CHECK_EQUAL(set_line(&owner, 1UL << 63 | 9600, 0), -RM_EINVAL);
+    CHECK_EQUAL(set_line(&owner, 9600, 0x100), -RM_EINVAL);
+    CHECK_REGISTERS(312, 32, 0x7e, 0x301);
+
+    uart.is_busy = true;
+    CHECK_EQUAL(set_line(&owner, 0, 0), 1);
+    CHECK(owner.context.x[1] == 9600 && owner.context.x[2] == (even | RM_FORMAT_TWO_STOP_BITS));
+}
+
+static void test_flow_control_allows_any_speed_and_an_unknown_clock_none(void)
+{
+    start_line(115200, true);
+    CHECK_EQUAL(set_line(&owner, 3000000, RM_FORMAT_CTS), 0);
+    CHECK_REGISTERS(1, 0, 0x70, 0xc301);
+    CHECK_EQUAL(set_line(&owner, 4000000, 0), -RM_ERANGE);
+    CHECK_EQUAL(set_line(&owner, 9600, 0), 0);
+    CHECK_REGISTERS(312, 32, 0x70, 0x4301);
+
+    start_line(0, false);
+    CHECK_EQUAL(set_line(&owner, 9600, 0), -RM_ENOSYS);
+    CHECK_EQUAL(set_line(&owner, 115200, RM_FORMAT_PARITY), 0);
+    CHECK_REGISTERS(0, 0, 0x72, 0x301);
+}
+
 int main(void)
 {
     test_nothing_is_lost_within_the_bounds();
@@ -197,5 +260,7 @@ int main(void)
     test_a_damaged_byte_is_reported_and_is_no_data();
     test_a_poll_wakes_an_owner_that_listens();
     test_a_bus_error_fails_only_the_access_that_it_came_from();
+    test_the_owner_can_make_a_polled_line_slower_but_not_faster();
+    test_flow_control_allows_any_speed_and_an_unknown_clock_none();
     return 0;
 }

@@ -123,6 +123,11 @@ enum rm_syscall {
      */
     RM_SYS_TASK_LEND,
     RM_SYS_TASKS_RECALL,
+    /*
+     * (handle, bit rate, RM_FORMAT_ bits) -> the UART's rate and format. A rate of 0 changes
+     * nothing. The status is 1 while it sends.
+     */
+    RM_SYS_DEVICE_LINE,
 };
 
 /* With the first two, the fault handler has a few jobs at most, and its first wait ends it. */

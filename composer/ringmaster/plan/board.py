@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.memory import page_bitmap_bytes
 from ringmaster.base.addresses import AddressRange
+from ringmaster.base.limits import c_constant
 from ringmaster.base.resources import DATA
 from ringmaster.model.board import Board
 from ringmaster.plan.boot import BootPlan
 
-USUAL_BIT_RATE = 115200
+USUAL_BIT_RATE = c_constant("abi/ringmaster/abi/uart.h", "RM_USUAL_BIT_RATE")
 
 
 @dataclass(frozen=True)

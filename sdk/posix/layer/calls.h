@@ -15,6 +15,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
@@ -35,11 +36,24 @@ long rm_sys_dup(int fd);
 long rm_sys_dup3(int fd, int copy, int flags);
 long rm_sys_fcntl(int fd, int command, long argument);
 long rm_sys_ioctl(int fd, unsigned command, void *argument);
+/* This is ioctl's TIOCGWINSZ alone, which is all that stdio and isatty ask. */
+long rm_window_size(int fd, void *size);
 long rm_sys_flock(int fd, int operation);
 long rm_sys_ppoll(struct pollfd *watched, size_t count, const struct timespec *limit,
                   const uint64_t *mask);
 long rm_sys_pselect6(int count, fd_set *in, fd_set *out, fd_set *except,
                      const struct timespec *limit, const uint64_t *const *mask);
+
+/* Events */
+long rm_sys_epoll_create1(int flags);
+long rm_sys_epoll_ctl(int epoll_fd, int operation, int fd, const struct epoll_event *event);
+long rm_sys_epoll_pwait(int fd, struct epoll_event *events, int capacity, int milliseconds,
+                        const uint64_t *mask);
+long rm_sys_eventfd2(unsigned initial, int flags);
+long rm_sys_timerfd_create(int clock, int flags);
+long rm_sys_timerfd_settime(int fd, int flags, const struct itimerspec *setting,
+                            struct itimerspec *before);
+long rm_sys_timerfd_gettime(int fd, struct itimerspec *setting);
 
 /* Contents */
 long rm_sys_read(int fd, void *buffer, size_t size);
@@ -151,7 +165,8 @@ long rm_sys_tkill(int thread, int signal);
 long rm_sys_kill(int process, int signal);
 
 /* Memory */
-long rm_sys_mmap(void *address, size_t size, int protection, int flags);
+long rm_sys_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset);
+long rm_sys_msync(void *address, size_t size, int flags);
 long rm_sys_munmap(void *address, size_t size);
 long rm_sys_mprotect(void *address, size_t size, int protection);
 long rm_sys_mremap(void *address, size_t size, size_t new_size, int flags);

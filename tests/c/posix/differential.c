@@ -8,9 +8,6 @@
 #define STEPS        2500
 #define FULLEST_PIPE (16 * KIB)
 
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define ANY(array)   ((array)[random_below(COUNT(array))])
-
 static struct slot {
     bool is_open;
     int ours, theirs;
@@ -20,22 +17,6 @@ static struct slot {
 static const char *const names[] = {"a", "b", "c"};
 static int our_folder, their_folder;
 static char our_bytes[256 * KIB], their_bytes[sizeof our_bytes];
-static unsigned step;
-
-#define SAME(ours, theirs) agree(ours, as_result(theirs), #ours)
-
-static long as_result(long value)
-{
-    return value < 0 ? -errno : value;
-}
-
-static long agree(long ours, long theirs, const char *call)
-{
-    if (ours != theirs)
-        (void)fprintf(stderr, "step %u: %s\n", step, call);
-    CHECK_EQUAL(ours, theirs);
-    return ours;
-}
 
 static size_t any_size(void)
 {

@@ -42,9 +42,26 @@
         CHECK_TEXT(got, text);                                                                     \
     } while (0)
 
+#define WRAP(type, name, ...)                                                                      \
+    type __real_##name(__VA_ARGS__);                                                               \
+    type __wrap_##name(__VA_ARGS__);                                                               \
+    type __wrap_##name(__VA_ARGS__)
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define ANY(array)   ((array)[random_below(COUNT(array))])
+
+/* Checks that a call of the layer gives what a call of Linux does, and gives that. */
+#define SAME(ours, theirs) agree(ours, as_result(theirs), #ours)
+
 /* support.c. Descriptors called `theirs` are Linux's, for the test's own side. */
 
 extern char plenty[MIB];
+
+/* A disagreement is reported with this, which a random case counts up. */
+extern unsigned step;
+
+long as_result(long value);
+long agree(long ours, long theirs, const char *call);
 
 int open_file(const char *path, int flags);
 off_t size_of(const char *path);

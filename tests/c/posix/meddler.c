@@ -5,11 +5,6 @@
 #include "../../../sdk/posix/layer/core/request.h"
 #include "layer.h"
 
-#define WRAP(type, name, ...)                                                                      \
-    type __real_##name(__VA_ARGS__);                                                               \
-    type __wrap_##name(__VA_ARGS__);                                                               \
-    type __wrap_##name(__VA_ARGS__)
-
 /* The layer keeps this much for its next calls. */
 #define KEPT (3UL * SMALL_BLOCK)
 

@@ -4,6 +4,7 @@
 #include "layer.h"
 
 char plenty[MIB];
+unsigned step;
 
 /* On the board, sdk/posix/board/start.c does this. */
 __attribute__((constructor)) static void start_layer(void)
@@ -121,4 +122,17 @@ void start_ticks(void (*handler)(int), unsigned long flags)
 void stop_ticks(void)
 {
     good(rm_sys_setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL));
+}
+
+long as_result(long value)
+{
+    return value < 0 ? -errno : value;
+}
+
+long agree(long ours, long theirs, const char *call)
+{
+    if (ours != theirs)
+        (void)fprintf(stderr, "step %u: %s\n", step, call);
+    CHECK_EQUAL(ours, theirs);
+    return ours;
 }

@@ -11,4 +11,10 @@
 int address_copy_out(const struct file *socket, const struct sockaddr_storage *given,
                      socklen_t length, void *address, socklen_t *size);
 
+/* These return the port of an address that the program gave, or 0 if it has none. */
+uint16_t address_port(const void *address, socklen_t size);
+
+/* This one also returns 0 unless the address leads back to this machine. */
+uint16_t loopback_port(const void *address, socklen_t size);
+
 #endif

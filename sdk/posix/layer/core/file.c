@@ -17,6 +17,8 @@ struct file files[MAX_FDS] = {
 };
 unsigned files_high_water = STANDARD_STREAMS;
 
+void (*file_watcher)(const struct file *file, int events);
+
 static bool closed_file_had_error;
 
 #define CREATION_FLAGS (O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC)

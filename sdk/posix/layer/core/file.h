@@ -25,6 +25,11 @@ enum kind {
     /* The secure OS serves these. */
     KIND_OWNED_DEVICE,
     KIND_RANDOM,
+    /* These exist only in the layer. */
+    KIND_EVENTFD,
+    KIND_TIMERFD,
+    KIND_EPOLL,
+    KINDS,
 };
 
 /* A queue's writes reach Linux in order. */
@@ -59,6 +64,10 @@ struct file {
     struct write_queue *queue, own_queue;
     /* The next read must return at least as much as FIONREAD reported. */
     uint32_t fionread_count;
+    /* The first is a socket's own. The second is its peer's, if that is on the loopback. */
+    uint16_t port, peer_port;
+    /* The program has sent this many datagrams to this socket of its own, and not read them. */
+    uint16_t own_datagrams;
     /* A queued write has failed with this, and the program has not been told. */
     int error;
 
@@ -103,6 +112,18 @@ bool files_have_unreported_error(void);
 
 /* Returns the other end of a pipe or socket pair that the program made, while that is open. */
 struct file *file_peer(const struct file *file);
+
+/*
+ * epoll sets this. It hears POLLIN or POLLOUT when the file's next such readiness will be news to
+ * the program, and POLLNVAL when its last descriptor is closed.
+ */
+extern void (*file_watcher)(const struct file *file, int events);
+
+static inline void file_notify(const struct file *file, int events)
+{
+    if (file_watcher)
+        file_watcher(file, events);
+}
 
 /* Once its proxy has been replaced, its handle may name another file. */
 static inline bool file_is_stale(const struct file *file)

@@ -191,6 +191,7 @@ void read_queue_advance(struct file *file)
     drop_first(file);
     if (file->kind == KIND_REGULAR)
         return;
+    file_notify(file, POLLIN);
     /* What was just read may tell the program that a file has changed. */
     invalidate_blocking_readahead();
     file->is_datagram_too_large = false;

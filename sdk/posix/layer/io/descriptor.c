@@ -75,6 +75,7 @@ void fd_remove(int fd)
 
         if (other)
             other->is_peer_closed = true;
+        file_notify(file, POLLNVAL);
         read_queue_clear(file);
         cancel_writes_on_close(file);
     }

@@ -1,16 +1,39 @@
-/* The secure OS serves these files itself, so Linux can neither see nor delay their I/O. */
+/* The layer or the secure OS serves these files, so Linux can neither see nor delay their I/O. */
 #ifndef POSIX_LOCAL_H
 #define POSIX_LOCAL_H
 
+#include "../call/frame.h"
 #include "../core/cursor.h"
-#include "../core/file.h"
 
-/* Returns a descriptor, or fails with ENOENT if the path is Linux's to open. */
-int local_open(const char *path, int flags);
+#define POLL_INPUT  (POLLIN | POLLRDNORM)
+#define POLL_OUTPUT (POLLOUT | POLLWRNORM)
+
+/* A kind of file that lacks `read` or `write` gives EINVAL. */
+struct local_operations {
+    long (*read)(struct file *file, struct cursor *to);
+    long (*write)(struct file *file, struct cursor *from);
+    /* Returns the events of poll that hold now. It may leave out those that are not wanted. */
+    int (*events)(struct file *file, int wanted);
+};
+
+/* The call that makes a kind of file fills in its entry, so a program links only those it makes. */
+extern const struct local_operations *local_operations[KINDS - KIND_OWNED_DEVICE];
+
+#define OPERATIONS_OF(kind) local_operations[(kind)-KIND_OWNED_DEVICE]
+
+/* Returns a descriptor for a new file of that kind. */
+int local_install(enum kind kind, const struct local_operations *operations, int flags);
 
 long local_read(struct file *file, struct cursor *to);
 long local_write(struct file *file, struct cursor *from);
 
-bool local_has_input(struct file *file);
+/* Tells the next wait_step that what the call waits for comes true at this time, if not before. */
+static inline void wake_by(uint64_t time)
+{
+    uint64_t earlier = current_syscall->wake_time;
+
+    if (time != RM_NEVER)
+        current_syscall->wake_time = earlier ? smaller(earlier, time) : time;
+}
 
 #endif

@@ -11,12 +11,17 @@
 #include "rpc.h"
 #include "stat.h"
 
+static uint64_t ample_time_for_linux(void)
+{
+    return larger(NANOSECONDS / 10, 4 * limits()->period);
+}
+
 static bool has_expired(const struct request *request)
 {
     static uint64_t max_age;
 
     if (!max_age)
-        max_age = rm_counter_hz() * larger(100, 4 * limits()->period / 1000000) / 1000;
+        max_age = rm_counter_hz() * (ample_time_for_linux() / 1000000) / 1000;
     return (request->is_readahead || request->start) &&
            rm_counter() - request->submitted_at > max_age;
 }
@@ -243,9 +248,24 @@ int copy_peer_address(const struct request *request, void *address, socklen_t *s
                             size);
 }
 
+/* A datagram that the program has sent to itself is already there, but takes time to fetch. */
+static int await_datagram(struct file *file)
+{
+    struct syscall_frame *frame = current_syscall;
+
+    if (file->own_datagrams && frame->timeout)
+        frame->timeout = larger(frame->timeout, ample_time_for_linux());
+    int status = await_readable(file);
+
+    /* Linux has dropped them, as it does when a socket's buffer is full. */
+    if (status == -EAGAIN && !frame->is_nonblocking)
+        file->own_datagrams = 0;
+    return status;
+}
+
 long receive_datagram(struct file *file, struct cursor *to, struct msghdr *message, int flags)
 {
-    int status = file->error ? file_take_error(file) : await_readable(file);
+    int status = file->error ? file_take_error(file) : await_datagram(file);
 
     /* Discarding the previous datagram may have reported an error. */
     if (status < 0 || (status = file_take_error(file)) < 0)
@@ -264,7 +284,9 @@ long receive_datagram(struct file *file, struct cursor *to, struct msghdr *messa
         if (message->msg_flags && to->left)
             length = -EMSGSIZE;
     }
-    if (length < 0 || !(flags & MSG_PEEK))
+    if (length < 0 || !(flags & MSG_PEEK)) {
+        file->own_datagrams -= file->own_datagrams > 0;
         read_queue_advance(file);
+    }
     return length < 0 || flags & MSG_TRUNC ? length : (long)to->done;
 }

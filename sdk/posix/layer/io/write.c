@@ -2,6 +2,7 @@
 
 #include "../../../lib/fault_flush.h"
 #include "../call/wait.h"
+#include "../core/address.h"
 #include "../core/read_queue.h"
 #include "alloc.h"
 #include "local.h"
@@ -140,12 +141,12 @@ static bool writes_through(const struct file *file)
             (file->kind == KIND_DEVICE && !is_standard_stream));
 }
 
-long file_write(struct file *file, struct cursor *from, uint64_t offset)
+static long write_by_kind(struct file *file, struct cursor *from, uint64_t offset)
 {
     if (file_is_local(file))
         return local_write(file, from);
     if (file->kind == KIND_DATAGRAM_SOCKET)
-        return send_message(file, RM_OP_SEND, from, NULL, 0);
+        return send_datagram(file, from, NULL, 0);
     int status = start_writing(file);
 
     if (status == 0)
@@ -161,6 +162,23 @@ long file_write(struct file *file, struct cursor *from, uint64_t offset)
         return status;
     }
     return (long)from->done;
+}
+
+/* These are the moments at which Linux would report an edge to epoll, then or later. */
+static long notify_of_write(const struct file *file, const struct cursor *from, long result)
+{
+    if (!file_watcher || file_is_local(file))
+        return result;
+    if (result == -EAGAIN || (result > 0 && from->left))
+        file_notify(file, POLLOUT);
+    if (result > 0 && file_peer(file))
+        file_notify(file_peer(file), POLLIN);
+    return result;
+}
+
+long file_write(struct file *file, struct cursor *from, uint64_t offset)
+{
+    return notify_of_write(file, from, write_by_kind(file, from, offset));
 }
 
 long send_message(struct file *file, uint8_t opcode, struct cursor *from, const void *address,
@@ -190,4 +208,30 @@ long send_message(struct file *file, uint8_t opcode, struct cursor *from, const 
     write_queue_advance(file->queue);
     status = current_syscall->is_nonblocking ? 0 : flush_writes(file);
     return status < 0 ? status : (long)from->done;
+}
+
+/* Returns the program's own socket that a datagram from this one reaches, if there is one. */
+static struct file *own_receiver(const struct file *sender, uint16_t port)
+{
+    FOR_EACH_FILE(file)
+    {
+        if (port && file->port == port && file->descriptors && file->kind == KIND_DATAGRAM_SOCKET)
+            return file;
+    }
+    return file_peer(sender);
+}
+
+long send_datagram(struct file *file, struct cursor *from, const void *address,
+                   socklen_t address_size)
+{
+    long result = send_message(file, RM_OP_SEND, from, address, address_size);
+    struct file *receiver =
+        own_receiver(file, address_size ? loopback_port(address, address_size) : file->peer_port);
+
+    if (result == -EAGAIN)
+        file_notify(file, POLLOUT);
+    /* A sender that limits its waits for Linux must not lose that limit when it receives. */
+    if (result >= 0 && receiver && !current_syscall->is_nonblocking && !file->send_timeout)
+        receiver->own_datagrams += receiver->own_datagrams < UINT16_MAX;
+    return result;
 }

@@ -10,4 +10,8 @@ long file_write(struct file *file, struct cursor *from, uint64_t offset);
 long send_message(struct file *file, uint8_t opcode, struct cursor *from, const void *address,
                   socklen_t address_size);
 
+/* `address` may be NULL, for the socket's peer. */
+long send_datagram(struct file *file, struct cursor *from, const void *address,
+                   socklen_t address_size);
+
 #endif

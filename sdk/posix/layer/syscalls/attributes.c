@@ -1,7 +1,9 @@
 /* These calls read and change a file's attributes. */
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "../io/descriptor.h"
+#include "../io/device.h"
 #include "../io/rpc.h"
 #include "../io/stat.h"
 
@@ -10,7 +12,8 @@ long rm_sys_statx(int dirfd, const char *path, int flags, unsigned mask, struct 
     ENTER_SYSCALL;
     const struct file *file = fd_get(dirfd);
 
-    if (file && file_is_local(file) && path && !*path && flags & AT_EMPTY_PATH) {
+    if (is_owned_device(path) ||
+        (file && file_is_local(file) && path && !*path && flags & AT_EMPTY_PATH)) {
         *status = (struct statx){.stx_mask = STATX_BASIC_STATS,
                                  .stx_blksize = PIPE_BUF,
                                  .stx_nlink = 1,
@@ -76,6 +79,8 @@ long rm_sys_statfs(const char *path, struct statfs *status)
 long rm_sys_faccessat2(int dirfd, const char *path, int mode, int flags)
 {
     ENTER_SYSCALL;
+    if (is_owned_device(path))
+        return mode & X_OK ? -EACCES : 0;
     return PROXY_CALL(RM_CALL_FACCESSAT2, VALUE(fd_to_handle(dirfd)), path_argument(path),
                       VALUE(mode), VALUE(flags));
 }

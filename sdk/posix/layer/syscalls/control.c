@@ -1,18 +1,15 @@
-/* These calls open a file, and control its flags, its locks and its terminal settings. */
+/* These calls open a file, and control its flags and its locks. */
 #include <sys/file.h>
-#include <sys/ioctl.h>
 
 #include "../core/write_queue.h"
 #include "../io/descriptor.h"
-#include "../io/local.h"
+#include "../io/device.h"
+#include "../io/mapping.h"
 #include "../io/read.h"
 #include "../io/rpc.h"
 #include "../io/stat.h"
 
 #define SETFL_FLAGS (O_APPEND | O_NONBLOCK)
-
-/* This is the size of Linux's struct termios, which is a prefix of the C library's. */
-#define TERMIOS_SIZE 36
 
 #define LOCK_RETRY_NS 1000000
 
@@ -44,12 +41,13 @@ static void prepare_nonblocking(int fd)
 long rm_sys_openat(int dirfd, const char *path, int flags, unsigned mode)
 {
     ENTER_SYSCALL;
-    long handle = path ? local_open(path, flags) : -EFAULT;
+    long handle = path ? device_open(path, flags) : -EFAULT;
 
     if (handle != -ENOENT)
         return handle;
     if (!fd_is_available())
         return -EMFILE;
+    mappings_enable();
     if (flags & O_TRUNC)
         invalidate_readahead(NULL);
     handle = open_in_linux(dirfd, path, flags, mode, 0);
@@ -174,76 +172,12 @@ long rm_sys_dup(int fd)
 long rm_sys_flock(int fd, int operation)
 {
     ENTER_SYSCALL;
+    const struct file *file = fd_get(fd);
+
+    /* Serial libraries lock their port, for which no other process can compete. */
+    if (file && file->kind == KIND_OWNED_DEVICE)
+        return 0;
     return take_lock(
         &(struct rpc){.call = RM_CALL_FLOCK, ARGUMENTS(VALUE(fd_to_handle(fd)), VALUE(operation))},
         !(operation & LOCK_NB));
-}
-
-static long control_terminal(struct file *file, unsigned command, struct argument argument)
-{
-    bool is_console_like = !file->proxy && file->flags & O_NONBLOCK && file->kind != KIND_REGULAR;
-
-    /* stdio asks this at its first write, to choose its buffering, and must not wait. */
-    if (command == TIOCGWINSZ && (is_console_like || file->kind == KIND_OWNED_DEVICE)) {
-        memset(argument.out, 0, argument.size);
-        return 0;
-    }
-    int status = file_classify(file);
-
-    if (status < 0 || file->kind != KIND_DEVICE)
-        return status < 0 ? status : -ENOTTY;
-    return PROXY_CALL(RM_CALL_IOCTL, VALUE(file->handle), VALUE(command), argument);
-}
-
-static long count_input(struct file *file, int *count)
-{
-    if (file_is_local(file)) {
-        *count = local_has_input(file);
-        return 0;
-    }
-    int status = file_classify(file);
-
-    if (status < 0)
-        return status;
-    if (file->kind == KIND_REGULAR || file->kind == KIND_LISTENER)
-        return -ENOTTY;
-    if (file_reads_own_pipe(file) && file_peer(file)) {
-        *count = (int)smaller(bytes_in_own_pipe(file), INT32_MAX);
-        return 0;
-    }
-    set_blocking_mode(file, false, 0);
-    long fionread_count = count_readable(file);
-
-    if (fionread_count < 0)
-        return fionread_count;
-    /* Others may read a pipe or a device first. */
-    if (file->kind == KIND_STREAM_SOCKET)
-        file->fionread_count = (uint32_t)fionread_count;
-    *count = (int)fionread_count;
-    return 0;
-}
-
-long rm_sys_ioctl(int fd, unsigned command, void *argument)
-{
-    ENTER_SYSCALL;
-    struct file *file = fd_get(fd);
-
-    if (!file)
-        return -EBADF;
-    switch (command) {
-    case FIONBIO:
-        return set_flags(file, (file->flags & ~O_NONBLOCK) | (*(int *)argument ? O_NONBLOCK : 0));
-    case FIONREAD:
-        return count_input(file, argument);
-    case TIOCGWINSZ:
-        return control_terminal(file, command, OUT((struct winsize *)argument));
-    case TCGETS:
-        return control_terminal(file, command, BYTES_OUT(argument, TERMIOS_SIZE));
-    case TCSETS:
-    case TCSETSW:
-    case TCSETSF:
-        return control_terminal(file, command, BYTES_IN(argument, TERMIOS_SIZE));
-    default:
-        return -ENOTTY;
-    }
 }

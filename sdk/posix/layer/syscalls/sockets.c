@@ -103,7 +103,11 @@ long rm_sys_bind(int fd, const void *address, socklen_t size)
         return status;
     status = bind_in_linux(file, address, size);
     /* io_uring frees a closed socket only after the requests that came with the close. */
-    return status == -EADDRINUSE ? bind_in_linux(file, address, size) : status;
+    if (status == -EADDRINUSE)
+        status = bind_in_linux(file, address, size);
+    if (status == 0)
+        file->port = address_port(address, size);
+    return status;
 }
 
 long rm_sys_listen(int fd, int backlog)
@@ -140,6 +144,9 @@ long rm_sys_connect(int fd, const void *address, socklen_t size)
     }
     long status = send_message(file, RM_OP_CONNECT, &(struct cursor){0}, address, size);
 
+    file_notify(file, POLLOUT);
+    if (status == 0 && file->kind == KIND_DATAGRAM_SOCKET)
+        file->peer_port = loopback_port(address, size);
     file->is_connect_unreported = file->is_connecting;
     file->is_unconnected |= is_disconnect && status == 0;
     return file->is_connecting && (status == 0 || status == -EAGAIN) ? -EINPROGRESS : status;
@@ -192,7 +199,11 @@ static long query_address(int fd, enum rm_call_number which, void *address, sock
     socklen_t length = sizeof given;
     long status = PROXY_CALL(which, VALUE(file->handle), OUT(&given), IN_OUT(&length));
 
-    return status < 0 ? status : address_copy_out(file, &given, length, address, size);
+    if (status < 0 || (status = address_copy_out(file, &given, length, address, size)) < 0)
+        return status;
+    if (which == RM_CALL_GETSOCKNAME)
+        file->port = address_port(&given, length);
+    return 0;
 }
 
 long rm_sys_getsockname(int fd, void *address, socklen_t *size)
@@ -266,9 +277,8 @@ long rm_sys_sendmsg(int fd, const struct msghdr *message, int flags)
     if (result < 0 || flags & ~SEND_FLAGS || message->msg_controllen)
         return result < 0 ? result : -EOPNOTSUPP;
     set_blocking_mode(file, flags & MSG_DONTWAIT, file->send_timeout);
-    if (file->kind == KIND_DATAGRAM_SOCKET)
-        result = send_message(file, RM_OP_SEND, &from, message->msg_name,
-                              message->msg_name ? message->msg_namelen : 0);
+    if (file->kind == KIND_DATAGRAM_SOCKET && message->msg_name)
+        result = send_datagram(file, &from, message->msg_name, message->msg_namelen);
     else
         result = file_write(file, &from, AT_POSITION);
     return flags & MSG_NOSIGNAL ? result : signals_on_broken_pipe(result);

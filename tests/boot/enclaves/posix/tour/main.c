@@ -56,7 +56,8 @@ static void streams(void)
         sum += strtol(line, NULL, 10);
     EXPECT(sum == LINES * (LINES + 1) / 2 && feof(file) && !ferror(file));
     EXPECT(strcmp(line, "3000 750.00\n") == 0);
-    EXPECT_ERROR(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fileno(file), 0), ENODEV);
+    EXPECT(strncmp(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fileno(file), 0), "1 0.25\n2 ", 9) == 0);
+    EXPECT_ERROR(mmap(NULL, 1, PROT_READ, MAP_SHARED, fileno(file), 0), ENODEV);
     EXPECT(fclose(file) == 0);
     EXPECT(getchar() == EOF);
 }
