@@ -2,51 +2,76 @@
 #include "../lib/kernel.h"
 #include "host.h"
 
-static uint64_t jobs, overruns, misses, worst_response, release, used_before;
-
-static uint64_t cpu_time(void)
+struct rm_host_jobs *rm_host_own_jobs(void)
 {
-    struct timespec used;
+    static _Thread_local struct rm_host_jobs own;
 
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * RM_HOST_HZ + (uint64_t)used.tv_nsec;
+    if (!own.timing) {
+        own.timing = &rm_host_settings.timing;
+        own.release = rm_counter() / own.timing->period * own.timing->period;
+        rm_host_begin_job(&own);
+    }
+    return &own;
 }
 
-void rm_host_start_jobs(void)
+void rm_host_begin_job(struct rm_host_jobs *jobs)
 {
-    used_before = cpu_time();
+    jobs->began = rm_counter();
+    jobs->used_before = rm_host_time_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
-void rm_host_end_job(bool waits_for_event, uint64_t until)
+void rm_host_end_job(struct rm_host_jobs *jobs)
 {
-    uint64_t period = rm_host_limits.period;
-    uint64_t response = rm_counter() - release;
+    const struct rm_host_timing *timing = jobs->timing;
+    uint64_t response = rm_counter() - jobs->release;
 
-    jobs++;
-    overruns += cpu_time() - used_before > rm_host_limits.budget;
-    misses += response > period;
-    if (response > worst_response)
-        worst_response = response;
+    jobs->count++;
+    jobs->overruns += rm_host_time_on(CLOCK_THREAD_CPUTIME_ID) - jobs->used_before > timing->budget;
+    jobs->misses += response > timing->deadline;
+    if (response > jobs->worst_response)
+        jobs->worst_response = response;
     /* Releases that passed meanwhile, as under a debugger, are not made up for. */
-    release += (response / period + 1) * period;
+    jobs->release += (response / timing->period + 1) * timing->period;
+}
+
+void rm_host_next_job(bool waits_for_event, uint64_t until)
+{
+    struct rm_host_jobs *jobs = rm_host_own_jobs();
+
+    rm_host_hold_signals();
+    rm_host_end_job(jobs);
     if (waits_for_event) {
         rm_host_sleep(until, true);
 
         uint64_t woken = rm_counter();
 
-        if (woken > release)
-            release = woken;
+        if (woken > jobs->release)
+            jobs->release = woken;
     }
-    rm_host_sleep(release, false);
-    used_before = cpu_time();
-    rm_host_deliver_signals();
+    rm_host_sleep(jobs->release, false);
+    rm_host_begin_job(jobs);
+    rm_host_release_signals();
+}
+
+/*
+ * It counts the enclave's periods, so that a program which never waits still gets new quotas. A job
+ * that Linux starts late keeps the number of its release, so that it doesn't take the next one's.
+ */
+uint64_t rm_host_job_number(void)
+{
+    const struct rm_host_jobs *jobs = rm_host_own_jobs();
+    uint64_t period = rm_host_settings.timing.period;
+
+    return jobs->release / period + (rm_counter() - jobs->began) / period + 1;
 }
 
 void rm_host_stats(uint64_t *x)
 {
-    x[1] = jobs;
-    x[2] = overruns;
-    x[3] = misses;
-    x[4] = worst_response;
-    x[5] = release;
+    const struct rm_host_jobs *jobs = rm_host_own_jobs();
+
+    x[1] = jobs->count;
+    x[2] = jobs->overruns;
+    x[3] = jobs->misses;
+    x[4] = jobs->worst_response;
+    x[5] = jobs->release;
 }

@@ -4,6 +4,7 @@
 #include <err.h>
 #include <errno.h>
 #include <ringmaster.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -18,8 +19,11 @@
 
 #define EXIT_USAGE 2
 
-struct rm_host_limits rm_host_limits;
-static uint64_t power_on;
+struct rm_host_settings rm_host_settings = {
+    .timing = {DEFAULT_PERIOD_NS, DEFAULT_PERIOD_NS, DEFAULT_PERIOD_NS},
+    .shared_memory = DEFAULT_SHARED_MEMORY,
+};
+_Thread_local bool rm_host_is_main;
 
 void rm_host_require(long result, const char *step)
 {
@@ -45,7 +49,7 @@ static uint64_t setting(const char *name, uint64_t minimum, uint64_t otherwise)
     return (uint64_t)value;
 }
 
-static uint64_t time_on(clockid_t clock)
+uint64_t rm_host_time_on(clockid_t clock)
 {
     struct timespec now;
 
@@ -55,22 +59,29 @@ static uint64_t time_on(clockid_t clock)
 
 static void start(void)
 {
-    struct rm_host_limits *limits = &rm_host_limits;
+    static bool has_started;
+    struct rm_host_settings *settings = &rm_host_settings;
+    struct rm_host_timing *timing = &settings->timing;
 
-    if (power_on)
+    if (has_started)
         return;
-    power_on = time_on(CLOCK_MONOTONIC);
-    limits->period = setting("RINGMASTER_PERIOD_NS", 1, DEFAULT_PERIOD_NS);
-    limits->budget = setting("RINGMASTER_BUDGET_NS", 1, limits->period);
-    limits->shared_memory =
-        setting("RINGMASTER_SHARED_MEMORY", 0, DEFAULT_SHARED_MEMORY) & ~(RM_PAGE_SIZE - 1);
-    rm_host_start_jobs();
+    has_started = rm_host_is_main = true;
+    settings->power_on = rm_host_time_on(CLOCK_MONOTONIC);
+    rm_host_join_system();
+    uint64_t period = setting("RINGMASTER_PERIOD_NS", 1, 0);
+
+    if (period)
+        *timing = (struct rm_host_timing){period, period, period};
+    timing->budget = setting("RINGMASTER_BUDGET_NS", 1, timing->budget);
+    settings->shared_memory =
+        setting("RINGMASTER_SHARED_MEMORY", 0, settings->shared_memory) & ~(RM_PAGE_SIZE - 1);
+    rm_host_own_jobs();
 }
 
 uint64_t rm_counter(void)
 {
     start();
-    return time_on(CLOCK_MONOTONIC) - power_on;
+    return rm_host_time_on(CLOCK_MONOTONIC) - rm_host_settings.power_on;
 }
 
 uint64_t rm_counter_hz(void)
@@ -80,6 +91,7 @@ uint64_t rm_counter_hz(void)
 
 struct timespec rm_host_time_at(uint64_t ticks)
 {
+    uint64_t power_on = rm_host_settings.power_on;
     uint64_t time = ticks < INT64_MAX - power_on ? power_on + ticks : INT64_MAX;
 
     return (struct timespec){(time_t)(time / RM_HOST_HZ), (long)(time % RM_HOST_HZ)};
@@ -87,27 +99,32 @@ struct timespec rm_host_time_at(uint64_t ticks)
 
 static int64_t absent(const char *what, const uint64_t *name, size_t room)
 {
-    warnx("there is no %s '%.*s' in a Linux process", what, (int)room, (const char *)name);
+    warnx("there is no %s '%.*s' for a process that runs alone", what, (int)room, (const char *)name);
     return -RM_ENOENT;
 }
 
 int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
 {
     start();
+    return rm_host_dispatch(number, x);
+}
+
+int64_t rm_host_call(enum rm_syscall number, uint64_t *x)
+{
     switch (number) {
     case RM_SYS_EXIT:
         _exit((int)x[0]);
     case RM_SYS_YIELD:
     case RM_SYS_WAIT:
-        rm_host_end_job(number == RM_SYS_WAIT, x[1]);
+        rm_host_next_job(number == RM_SYS_WAIT, x[1]);
         return 0;
     case RM_SYS_STATS:
         rm_host_stats(x);
         return 0;
     case RM_SYS_LIMITS:
-        x[1] = rm_host_limits.budget;
-        x[2] = rm_host_limits.period;
-        x[3] = rm_host_limits.shared_memory;
+        x[1] = rm_host_settings.timing.budget;
+        x[2] = rm_host_settings.timing.period;
+        x[3] = rm_host_settings.shared_memory;
         return 0;
     case RM_SYS_MAP_REGION:
         return rm_host_map_region(x);
@@ -136,14 +153,17 @@ int64_t rm_syscall(enum rm_syscall number, uint64_t x[RM_SYSCALL_REGISTERS])
     case RM_SYS_REAP:
         return -RM_ECHILD;
     case RM_SYS_NAME:
-        warnx("there are no channels, tasks or buses in a Linux process");
+        warnx("there are no channels, tasks or buses for a process that runs alone");
         return -RM_ENOENT;
     case RM_SYS_RUN_TIME:
-        x[1] = time_on(CLOCK_PROCESS_CPUTIME_ID);
+        x[1] = rm_host_time_on(CLOCK_PROCESS_CPUTIME_ID);
         return 0;
     case RM_SYS_PLATFORM:
-        x[1] = time_on(CLOCK_REALTIME) - rm_counter();
+        x[1] = rm_host_time_on(CLOCK_REALTIME) - rm_counter();
         return 0;
+    case RM_SYS_TASK_LEND:
+        return sched_yield();
+    case RM_SYS_TASKS_RECALL:
     case RM_SYS_FAULT_HANDLER:
     case RM_SYS_ATOMIC_BEGIN:
     case RM_SYS_ATOMIC_END:
@@ -164,7 +184,8 @@ const char *rm_getenv(const char *name)
 
 uint64_t rm_restarts(void)
 {
-    return 0;
+    start();
+    return rm_host_settings.restarts;
 }
 
 void rm_exit(int status)

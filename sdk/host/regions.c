@@ -21,7 +21,7 @@ static uint64_t shared;
 
 static int add_region(uint64_t tag, uint64_t size)
 {
-    if (size > rm_host_limits.shared_memory - shared)
+    if (size > rm_host_settings.shared_memory - shared)
         return -RM_EDQUOT;
     if (region_count == RM_MAX_REGIONS)
         return -RM_ENOSPC;
@@ -50,7 +50,7 @@ static int add_region(uint64_t tag, uint64_t size)
 
 int64_t rm_host_map_region(uint64_t *x)
 {
-    if (rm_host_limits.shared_memory < (RM_RING_PAGES + 1) * RM_PAGE_SIZE)
+    if (rm_host_settings.shared_memory < (RM_RING_PAGES + 1) * RM_PAGE_SIZE)
         return -RM_ENODEV;
     if (!region_count)
         rm_host_require(add_region(RM_TAG_OUTPUT, RM_PAGE_SIZE), "map shared memory");

@@ -3,6 +3,7 @@
  * is decided here, by the secure OS's rules.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <ringmaster.h>
 #include <signal.h>
@@ -17,10 +18,14 @@ void rm_signal_entry(int signal);
 
 static _Atomic(rm_signal_handler) entry;
 static atomic_uint pending, masked;
-static atomic_bool raised, in_handler, is_asleep;
+static atomic_bool raised, in_handler;
+static _Thread_local volatile sig_atomic_t holds;
+static pid_t main_thread;
+static int signal_pipe = -1;
 static sigset_t caught;
 static timer_t alarm_timer;
-static bool is_listening;
+
+struct rm_host_inputs rm_host_inputs;
 
 /* This replaces lib/signal_entry.S. Linux saves the registers, so it can simply return. */
 void rm_signal_entry(int signal)
@@ -28,9 +33,11 @@ void rm_signal_entry(int signal)
     rm_signal_dispatch(signal);
 }
 
-void rm_host_deliver_signals(void)
+static void deliver_signals(void)
 {
-    while (!is_asleep && (pending & ~masked) && !atomic_exchange(&in_handler, true)) {
+    if (!rm_host_is_main || holds)
+        return;
+    while ((pending & ~masked) && !atomic_exchange(&in_handler, true)) {
         unsigned due = pending & ~masked;
 
         if (due) {
@@ -41,35 +48,85 @@ void rm_host_deliver_signals(void)
     }
 }
 
+void rm_host_hold_signals(void)
+{
+    holds++;
+}
+
+void rm_host_release_signals(void)
+{
+    holds--;
+    deliver_signals();
+}
+
+static void catch_signal(int signal);
+
+/* A `posix` program sets its handlers with this machine's C library. */
+static bool has_own_handler(int signal)
+{
+    struct sigaction action;
+
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN && action.sa_handler != catch_signal;
+}
+
+static void record(int signal)
+{
+    raised = true;
+    if (entry)
+        pending |= 1U << signal;
+}
+
+static void read_signal_pipe(void)
+{
+    for (uint8_t signal; read(signal_pipe, &signal, 1) == 1;) {
+        record(signal);
+        if (!entry && signal != SIGSEGV && has_own_handler(signal))
+            (void)raise(signal);
+    }
+}
+
 static void catch_signal(int signal)
 {
     int error = errno;
 
-    raised = true;
-    if (entry)
-        pending |= 1U << signal;
-    rm_host_deliver_signals();
+    if (!rm_host_is_main)
+        tgkill(getpid(), main_thread, signal);
+    else if (signal == SIGIO)
+        read_signal_pipe();
+    else
+        record(signal);
+    deliver_signals();
     errno = error;
 }
 
 static void start_listening(void)
 {
-    static const int signals[] = {SIGALRM, SIGUSR1, SIGUSR2};
+    static const int signals[] = {SIGALRM, SIGUSR1, SIGUSR2, SIGIO};
     /* Linux must not hold a signal back, because a handler may be left by a jump. */
     struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_NODEFER | SA_RESTART};
     struct sigevent alarm = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
 
-    if (is_listening)
+    if (!rm_host_is_main || main_thread)
         return;
-    is_listening = true;
+    main_thread = gettid();
     sigemptyset(&caught);
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
         sigaddset(&caught, signals[i]);
-        sigaction(signals[i], &action, NULL);
+        if (!has_own_handler(signals[i]))
+            sigaction(signals[i], &action, NULL);
     }
-    alarm._sigev_un._tid = gettid();
+    alarm._sigev_un._tid = main_thread;
     rm_host_require(timer_create(CLOCK_MONOTONIC, &alarm, &alarm_timer) ? -errno : 0,
                     "make a timer");
+}
+
+void rm_host_take_signals_from(int pipe)
+{
+    signal_pipe = pipe;
+    start_listening();
+    fcntl(pipe, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, main_thread});
+    fcntl(pipe, F_SETFL, O_ASYNC | O_NONBLOCK);
 }
 
 void rm_host_sleep(uint64_t until, bool wakes)
@@ -79,15 +136,16 @@ void rm_host_sleep(uint64_t until, bool wakes)
     start_listening();
     /* A signal can then come only during ppoll, and not between the look at `raised` and it. */
     pthread_sigmask(SIG_BLOCK, &caught, &usual);
-    is_asleep = true;
+    rm_host_hold_signals();
     for (uint64_t now = rm_counter(); now < until && !(wakes && raised); now = rm_counter()) {
         uint64_t left = until - now;
         struct timespec time = {(time_t)(left / RM_HOST_HZ), (long)(left % RM_HOST_HZ)};
 
-        ppoll(NULL, 0, &time, &usual);
+        if (ppoll(rm_host_inputs.files, wakes ? rm_host_inputs.count : 0, &time, &usual) > 0)
+            break;
     }
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    is_asleep = false;
+    holds--;
 }
 
 static void set_alarm(uint64_t at)
@@ -125,6 +183,6 @@ int64_t rm_host_signal_call(unsigned number, const uint64_t *x)
     default:
         return -RM_ENOSYS;
     }
-    rm_host_deliver_signals();
+    deliver_signals();
     return status;
 }

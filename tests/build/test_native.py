@@ -77,7 +77,9 @@ def test_gdb_starts_it_in_the_same_way(native):
         (["broken"], 1, "broken/main.c:3:12: error"),
         (["recipe"], 1, "no `source`"),
         (["mien"], 2, "did you mean `mine`?"),
-        ([], 2, "there are several enclaves"),
+        (["--gdb"], 2, "there are several enclaves"),
+        (["mine", "--until-exit", "primes"], 2, "`primes` is not in this run"),
+        (["mine", "--wire", "uart1=x"], 2, "no enclave of this run owns"),
     ],
 )
 def test_a_mistake_is_explained(native, arguments, status, complaint):

@@ -1,0 +1,1 @@
+"""`ringmaster native`: enclaves as ordinary processes of this machine."""

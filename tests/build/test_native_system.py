@@ -1,0 +1,215 @@
+"""`ringmaster native`, with a whole system. The programs in tests/c/native make most checks."""
+
+import os
+import signal
+import socket
+import subprocess
+
+import pytest
+import yaml
+
+from support import (
+    COMMAND,
+    EXAMPLES,
+    ROOT,
+    descendants,
+    enclave,
+    eventually,
+    is_alive,
+    ringmaster,
+    write_system,
+)
+
+PROGRAMS = ROOT / "tests/c/native"
+TASKS = {
+    "high": {"period": "20ms", "budget": "200us", "locks": {"counter": "50us"}},
+    "middle": {"period": "23ms", "budget": "200us"},
+    "low": {"period": "26ms", "budget": "200us", "locks": {"counter": "50us"}},
+}
+POSIX = {"runtime": "posix", "memory": "512KiB"}
+
+
+def ours(source, **settings):
+    usual = {"period": "20ms", "budget": "200us", "shared_memory": "32KiB", "memory": "128KiB"}
+    return enclave(PROGRAMS / source, **usual | settings)
+
+
+def with_tasks(*args, **settings):
+    timing = {"period": "5ms", "budget": "auto", "core": 1}
+    return ours("tasks", tasks=TASKS, args=list(args), **timing, **settings)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    child = {"parent": "parent", "period": None}
+    enclaves = {
+        "left": ours("plant"),
+        "right": ours("plant", **POSIX),
+        "sink": ours("plant", atomic="50us"),
+        "slow": ours("plant", period="60s"),
+        "ring": with_tasks("preempts"),
+        "posix": with_tasks(),
+        "race": with_tasks("race"),
+        "parent": ours("family", budget="2ms", memory="512KiB"),
+        "waiter": ours("family", **child),
+        "crasher": ours("family", **child),
+        "phoenix": ours("family", on_fault="restart"),
+        "mortal": ours("family"),
+        "overflower": ours("family", on_fault="restart"),
+        "refuser": ours("family"),
+        "serial": ours("serial", devices=["uart1", "gpio1"], interrupts=["uart1"], **POSIX),
+        "spin": enclave(budget="200us"),
+    }
+    channels = {
+        "queue": {"senders": ["left", "right"], "receivers": ["sink"], "size": "100B", "depth": 20},
+        "latest": {"kind": "latest", "senders": ["sink"], "receivers": ["left", "right"]},
+        "limited": {"senders": ["slow"], "receivers": ["sink"], "size": "1B", "per_job": 2},
+    }
+    channels["latest"]["size"] = "1B"
+    # A device has one owner, so the bus is in a system of its own.
+    bus = yaml.safe_load((EXAMPLES / "systems/shared-bus.yaml").read_text())["buses"]["pins"]
+    bus["clients"] = {"slow": bus["clients"]["flight"]}
+    variant = {"enclaves": {"serial": None}, "buses": {"pins": bus}}
+    folder = tmp_path_factory.mktemp("system")
+    return write_system(folder, enclaves, channels=channels, variants={"bus": variant}).parent
+
+
+@pytest.fixture(scope="module")
+def native(folder):
+    def run(*arguments, sanitizer="--sanitize", **options):
+        command = ["native", "system.yaml", *arguments, sanitizer, "-o", sanitizer.strip("-")]
+        return ringmaster(*command, cwd=folder, timeout=120, **options)
+
+    return run
+
+
+def lines(result):
+    return sorted(result.stdout.splitlines())
+
+
+def test_channels_buses_and_tasks_work_until_all_have_ended(native):
+    result = native("left", "right", "sink", "slow", "ring", "posix", "--variant", "bus")
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    expected = ["[left] done", "[posix] hml 20", "[right] done", "[ring] hml 20", "[sink] done"]
+    assert lines(result) == expected
+
+
+def test_children_and_restarts_lose_no_text(native):
+    ends = ["--until-exit", "parent", "--until-exit", "phoenix"]
+
+    result = native("parent", "phoenix", "spin", *ends, "--allow-faults")
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    lives = [f"[phoenix] {text}" for n in range(3) for text in (f"life {n}", "last words")]
+    assert lines(result) == sorted([*lives, "[crasher] life 0", "[crasher] last words"])
+    assert result.stderr.count("[native] phoenix was restarted: ") == 2
+
+
+@pytest.mark.campaign
+@pytest.mark.headline
+@pytest.mark.parametrize(
+    ("arguments", "status", "complaint"),
+    [
+        (["phoenix"], 1, "error: `phoenix` has had 2 faults"),
+        (["spin", "mortal"], 1, "error: `mortal` has faulted: "),
+        (["spin", "refuser"], 3, "error: `refuser` has exited with status 3"),
+        (["spin", "--until", "never", "--timeout", "10ms"], 1, "has not shown `never`"),
+        (["serial", "--wire", "uart1=system.yaml"], 2, "give it with --input"),
+    ],
+)
+def test_a_failure_is_named(native, arguments, status, complaint):
+    result = native(*arguments)
+
+    assert result.returncode == status
+    assert complaint in result.stderr
+
+
+def test_a_finding_fails_the_run_whatever_else_holds(native):
+    result = native("spin", "overflower", "--allow-faults", "--until", "last words")
+
+    assert result.returncode == 1
+    assert lines(result) == ["[overflower] last words", "[overflower] life 0"]
+    assert "[overflower] SUMMARY: AddressSanitizer: stack-buffer-overflow" in result.stderr
+    assert "error: a sanitizer has stopped `overflower`" in result.stderr
+
+
+@pytest.mark.campaign
+@pytest.mark.headline
+def test_the_thread_sanitizer_finds_only_the_programs_race(native):
+    sound = native("left", "right", "sink", "posix", sanitizer="--sanitize-threads")
+    racy = native("race", "spin", sanitizer="--sanitize-threads")
+
+    assert (sound.returncode, "Sanitizer" in sound.stderr) == (0, False), sound.stderr
+    assert racy.returncode == 1
+    assert "[race]   Location is global 'counter'" in racy.stderr
+
+
+def test_devices_read_files_and_an_unwired_uart_is_shown(native, folder):
+    (folder / "line").write_text("hello\n")
+    (folder / "levels").write_bytes(b"\x00\xa3")
+
+    inputs = ["--input", "uart1=line", "--input", "gpio1=levels"]
+    result = native("serial", "spin", *inputs, "--until", "hello")
+
+    # Pins 0 and 1 are reserved, 2 and 3 are driven, and the rest are inputs.
+    assert (result.returncode, result.stdout) == (0, "[uart1] ac hello\n"), result.stderr
+
+
+@pytest.mark.campaign
+@pytest.mark.headline
+def test_devices_can_be_wired_to_a_socket_and_a_terminal(folder):
+    ours, theirs = os.openpty()
+    wires = ["--wire", "uart1=socket", "--wire", f"gpio1={os.ttyname(theirs)}"]
+    command = [*COMMAND, "native", "system.yaml", "serial", "--sanitize", "-o", "sanitize", *wires]
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(folder / "socket"))
+        listener.listen()
+        listener.settimeout(60)
+        with subprocess.Popen([*command, "--timeout", "60s"], cwd=folder) as run:
+            with listener.accept()[0] as line:
+                line.sendall(b"a\r\x03\n")
+                assert os.read(ours, 1) == b"\x0c"
+                os.write(ours, b"\x50")
+                assert line.makefile("rb").read() == b"5c a\r\x03\n"
+            assert run.wait() == 0
+
+
+@pytest.mark.campaign
+@pytest.mark.headline
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_the_command(folder, number):
+    command = [*COMMAND, "native", "system.yaml", "spin", "phoenix", "--sanitize", "-o", "sanitize"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as run:
+        assert run.stdout.readline() == b"[phoenix] life 0\n"
+        processes = descendants(run.pid)
+        run.send_signal(number)
+
+    assert processes
+    assert eventually(lambda: not any(map(is_alive, processes)))
+
+
+@pytest.mark.campaign
+@pytest.mark.headline
+def test_gdb_stops_one_enclave_while_the_others_run(native):
+    result = native("sink", "left", "right", "--gdb", input="break rm_atomic_begin\nrun\nup\n")
+
+    assert "in receive (queue=" in result.stdout
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize(
+    ("name", "ending", "text"),
+    [
+        ("sensors", ["--variant", "rogue", "--until", "a: WARNING"], "[uart1] a: WARNING"),
+        ("hierarchical", ["--until", "navigation: jobs="], "[autopilot] rates: jobs="),
+        ("shared-bus", ["--until", "flight: chip"], "chip 1 took 13 values, up to 12"),
+        ("flows", ["--duration", "3s"], "[summary] "),
+    ],
+)
+def test_the_examples_run(tmp_path, name, ending, text):
+    system = EXAMPLES / f"systems/{name}.yaml"
+
+    result = ringmaster("native", system, "--sanitize", *ending, cwd=tmp_path)
+
+    assert (result.returncode, text in result.stdout) == (0, True), result.stderr
