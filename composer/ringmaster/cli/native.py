@@ -29,7 +29,7 @@ def _goal(asked: Goal, under_gdb: bool) -> Goal:
 
 @click.command()
 @options.file_argument
-@click.argument("names", metavar="[ENCLAVE]...", nargs=-1)
+@click.argument("enclave", metavar="[ENCLAVE]...", nargs=-1)
 @options.variant
 @click.option("--sanitize", is_flag=True, help="Stop at a memory error or undefined behaviour.")
 @click.option(
@@ -80,7 +80,7 @@ def _goal(asked: Goal, under_gdb: bool) -> Goal:
 @options.lock
 def native(
     file: Path,
-    names: tuple[str, ...],
+    enclave: tuple[str, ...],
     variant: str | None,
     sanitize: bool,
     sanitize_threads: bool,
@@ -105,11 +105,11 @@ def native(
     sanitizer: Sanitizer | None = "address" if sanitize else "thread" if sanitize_threads else None
     goal = _goal(Goal(until, until_exit, duration, timeout, allow_faults), gdb)
     plan = options.accepted_plan(file, variant, despite_timing=True)
-    named = [options.chosen_enclave(plan, name, "") for name in names]
+    named = [options.chosen_enclave(plan, name, "") for name in enclave]
     debugged = None
     if gdb:
         require({"gdb": "gdb"})
-        debugged = options.chosen_enclave(plan, next(iter(names), None), "after FILE")
+        debugged = options.chosen_enclave(plan, next(iter(enclave), None), "after FILE")
     enclaves = selected_enclaves(plan, named)
     for name in until_exit:
         if options.chosen_enclave(plan, name, "") not in enclaves:
