@@ -90,8 +90,11 @@ void rm_host_sleep(uint64_t until, bool wakes);
 /* No handler runs between these two, which nest. */
 void rm_host_hold_signals(void);
 void rm_host_release_signals(void);
-/* Raises the signal in each byte that comes from this pipe. */
-void rm_host_take_signals_from(int pipe);
+/*
+ * Raises the signal in each byte that comes from this pipe. With `has_libc`, Linux raises it too,
+ * unless the program uses rm_on_signal.
+ */
+void rm_host_take_signals_from(int pipe, bool has_libc);
 
 /* The files whose input ends a sleep. */
 extern struct rm_host_inputs {

@@ -6,6 +6,7 @@
 #include <ringmaster.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <ringmaster/abi/smc.h>
 
@@ -19,6 +20,22 @@ static struct region {
 static size_t region_count;
 static uint64_t shared;
 
+/* As on a board, the proxy has the same pages at another address. Valgrind can't mremap them. */
+static bool map_twice(size_t size, uint8_t **memory, uint8_t **view)
+{
+    int file = memfd_create("shared", MFD_CLOEXEC);
+
+    *memory = MAP_FAILED;
+    if (file >= 0 && ftruncate(file, (off_t)size) == 0)
+        *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
+    if (*memory != MAP_FAILED) {
+        *view = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        rm_host_require(*view == MAP_FAILED ? -errno : 0, "map shared memory");
+    }
+    close(file);
+    return *memory != MAP_FAILED;
+}
+
 static int add_region(uint64_t tag, uint64_t size)
 {
     if (size > rm_host_settings.shared_memory - shared)
@@ -26,10 +43,9 @@ static int add_region(uint64_t tag, uint64_t size)
     if (region_count == RM_MAX_REGIONS)
         return -RM_ENOSPC;
     struct region *region = &regions[region_count];
-    int flags = MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE;
-    uint8_t *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    uint8_t *memory, *view;
 
-    if (memory == MAP_FAILED)
+    if (!map_twice(size, &memory, &view))
         return -RM_ENOMEM;
     *region = (struct region){.tag = tag, .size = size, .memory = memory};
     if (tag == RM_TAG_RINGS) {
@@ -37,10 +53,6 @@ static int add_region(uint64_t tag, uint64_t size)
 
         memcpy(region->detail, &layout, sizeof layout);
     } else {
-        /* As on a board, the proxy has the same pages at another address. */
-        void *view = mremap(memory, 0, size, MREMAP_MAYMOVE);
-
-        rm_host_require(view == MAP_FAILED ? -errno : 0, "map shared memory");
         region->detail[0] = (uintptr_t)view;
     }
     region_count++;

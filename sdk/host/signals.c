@@ -22,6 +22,7 @@ static atomic_bool raised, in_handler;
 static _Thread_local volatile sig_atomic_t holds;
 static pid_t main_thread;
 static int signal_pipe = -1;
+static bool is_listening, passes_signals_on;
 static sigset_t caught;
 static timer_t alarm_timer;
 
@@ -81,7 +82,7 @@ static void read_signal_pipe(void)
 {
     for (uint8_t signal; read(signal_pipe, &signal, 1) == 1;) {
         record(signal);
-        if (!entry && signal != SIGSEGV && has_own_handler(signal))
+        if (passes_signals_on && !entry && signal != SIGIO)
             (void)raise(signal);
     }
 }
@@ -100,31 +101,38 @@ static void catch_signal(int signal)
     errno = error;
 }
 
+/* Linux must not hold a signal back, because a handler may be left by a jump. */
+static const struct sigaction catching = {
+    .sa_handler = catch_signal,
+    .sa_flags = SA_NODEFER | SA_RESTART,
+};
+
 static void start_listening(void)
 {
     static const int signals[] = {SIGALRM, SIGUSR1, SIGUSR2, SIGIO};
-    /* Linux must not hold a signal back, because a handler may be left by a jump. */
-    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_NODEFER | SA_RESTART};
     struct sigevent alarm = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGALRM};
 
-    if (!rm_host_is_main || main_thread)
+    if (!rm_host_is_main || is_listening)
         return;
+    is_listening = true;
     main_thread = gettid();
     sigemptyset(&caught);
     for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
         sigaddset(&caught, signals[i]);
         if (!has_own_handler(signals[i]))
-            sigaction(signals[i], &action, NULL);
+            sigaction(signals[i], &catching, NULL);
     }
     alarm._sigev_un._tid = main_thread;
     rm_host_require(timer_create(CLOCK_MONOTONIC, &alarm, &alarm_timer) ? -errno : 0,
                     "make a timer");
 }
 
-void rm_host_take_signals_from(int pipe)
+void rm_host_take_signals_from(int pipe, bool has_libc)
 {
     signal_pipe = pipe;
-    start_listening();
+    passes_signals_on = has_libc;
+    main_thread = gettid();
+    sigaction(SIGIO, &catching, NULL);
     fcntl(pipe, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, main_thread});
     fcntl(pipe, F_SETFL, O_ASYNC | O_NONBLOCK);
 }

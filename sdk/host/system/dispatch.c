@@ -9,7 +9,7 @@
 #include "features/atomic.h"
 #include "system.h"
 
-static enum section_state section;
+static _Thread_local enum section_state section;
 static struct rm_statement statement;
 
 static int64_t channel_call(enum rm_syscall number, uint64_t *x)

@@ -114,7 +114,7 @@ void rm_host_join_system(void)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* It is a console on the board, and only a pipe here. */
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
-    rm_host_take_signals_from(inherited_file("RINGMASTER_SIGNALS"));
+    rm_host_take_signals_from(inherited_file("RINGMASTER_SIGNALS"), rm_host_self->has_libc);
     rm_host_ask(RM_HOST_READY, x);
     rm_host_settings.power_on = x[1];
     rm_host_settings.restarts = x[2];

@@ -40,10 +40,9 @@ static struct thread {
 
     uint64_t ready_at;
     const struct rm_host_jobs *job; /* NULL between a task's jobs, and for `main` */
-    bool is_running, is_asked_to_stop;
-    const uint32_t *lock; /* the ceiling of the one that it holds */
-    bool has_ceiling;
     const struct thread *lent_to;
+    const uint32_t *lock; /* the ceiling of the one that it holds */
+    bool has_ceiling, is_running, is_asked_to_stop;
     atomic_bool is_in_kernel;
 } threads[RM_MAX_TASKS + 1]; /* `main` follows the tasks */
 
@@ -52,8 +51,7 @@ static _Thread_local struct thread *self;
 static uint64_t started_at, lending_round;
 static bool have_started;
 
-#define MAIN               (&threads[rm_host_self->task_count])
-#define EACH_THREAD(each)  struct thread *each = threads; each <= MAIN; each++
+#define MAIN (&threads[rm_host_self->task_count])
 
 static const struct rm_host_task *declared(const struct thread *task)
 {
@@ -81,7 +79,7 @@ static uint32_t priority(const struct thread *thread)
 {
     uint32_t highest = own_priority(thread);
 
-    for (EACH_THREAD(lender))
+    for (struct thread *lender = threads; lender <= MAIN; lender++)
         if (lender->lent_to == thread && own_priority(lender) > highest)
             highest = own_priority(lender);
     return highest;
@@ -115,7 +113,7 @@ static bool must_give_way(void)
 {
     uint64_t now = rm_counter();
 
-    for (EACH_THREAD(other))
+    for (struct thread *other = threads; other <= MAIN; other++)
         if (other->ready_at <= now && !other->lent_to && priority(other) > priority(self) &&
             !has_run_away(other) && !is_blocked_in_linux(other))
             return true;
@@ -132,7 +130,7 @@ static bool stop_the_less_urgent(void)
 
     if (rm_host_self->has_libc || __tsan_acquire || has_run_away(self))
         return true;
-    for (EACH_THREAD(other)) {
+    for (struct thread *other = threads; other <= MAIN; other++) {
         if (!other->is_running || priority(other) >= priority(self))
             continue;
         other->is_asked_to_stop = true;
@@ -218,7 +216,8 @@ int64_t rm_host_yield(enum rm_syscall number, uint64_t *x)
     return 0;
 }
 
-/* It keeps the thread's own stack, because this machine's code needs more, and sanitizers know it. */
+/* It keeps the thread's own stack, because this machine's code needs more, and sanitizers know it.
+ */
 static void *run_task(void *task)
 {
     struct rm_host_jobs *jobs = rm_host_own_jobs();
@@ -297,7 +296,7 @@ int64_t rm_host_tasks_start(void)
 
 static const struct thread *holder_of(const uint32_t *lock)
 {
-    for (EACH_THREAD(thread))
+    for (struct thread *thread = threads; thread <= MAIN; thread++)
         if (thread->lock == lock)
             return thread;
     return NULL;
@@ -353,7 +352,7 @@ int64_t rm_host_task_lend(const uint64_t *x)
 
 int64_t rm_host_tasks_recall(void)
 {
-    for (EACH_THREAD(thread))
+    for (struct thread *thread = threads; thread <= MAIN; thread++)
         thread->lent_to = NULL;
     lending_round++;
     rm_host_wake_all();

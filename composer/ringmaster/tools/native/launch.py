@@ -12,14 +12,19 @@ from typing import NamedTuple, NoReturn
 from ringmaster.backends.quick_image.secrets import read_secret
 from ringmaster.plan.enclaves import EnclavePlan
 
-# By default ThreadSanitizer would go on after a finding.
-_OPTIONS = {"ASAN_OPTIONS": "", "UBSAN_OPTIONS": "", "LSAN_OPTIONS": ""}
-_OPTIONS["TSAN_OPTIONS"] = "halt_on_error=1"
+# ThreadSanitizer would go on after a finding, and let the tasks run for a second after `main`.
+_TSAN_OPTIONS = "halt_on_error=1:atexit_sleep_ms=0"
+_OPTIONS = {
+    "ASAN_OPTIONS": "",
+    "UBSAN_OPTIONS": "",
+    "LSAN_OPTIONS": "",
+    "TSAN_OPTIONS": _TSAN_OPTIONS,
+}
 # A finding then stops in the debugger. The search for leaks can't run under one.
 _OPTIONS_UNDER_GDB = _OPTIONS | {
     "ASAN_OPTIONS": "abort_on_error=1:detect_leaks=0",
     "UBSAN_OPTIONS": "abort_on_error=1",
-    "TSAN_OPTIONS": "halt_on_error=1:abort_on_error=1",
+    "TSAN_OPTIONS": f"{_TSAN_OPTIONS}:abort_on_error=1",
 }
 
 # gdb would hand on its own environment, and pass the arguments through a shell.

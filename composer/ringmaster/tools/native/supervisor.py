@@ -26,6 +26,7 @@ from ringmaster.tools.native.process import Process
 from ringmaster.tools.native.protocol import MESSAGE, REGISTERS, Request, device_variable
 
 _SIGNAL_LIMIT = abi_constant("events.h", "RM_SIGNAL_LIMIT")
+_FAULTS = {signal.Signals[f"SIG{x}"] for x in ("SEGV", "BUS", "ILL", "FPE", "TRAP", "ABRT", "KILL")}
 _MOST_LAST_READS = 64  # more than a pipe or a terminal holds
 
 
@@ -251,6 +252,8 @@ class Supervisor:
         enclave, status = process.enclave, self._retire(process)
         if process.has_finding:
             return
+        if enclave.runtime.has_libc and status < 0 and -status not in _FAULTS:
+            status = 128 - status  # as the POSIX layer ends a program at a fatal signal
         if process.under_gdb:
             self.exited.add(enclave.name)
         elif not process.is_ready:

@@ -20,6 +20,7 @@ static int be_parent(void)
     CHECK(rm_spawn("phoenix") == -RM_ENOENT);
     CHECK(outcome("waiter", RM_SIGTERM).status == 5);
     CHECK(outcome("waiter", RM_SIGKILL).signal == RM_SIGKILL);
+    CHECK(outcome("sleeper", RM_SIGTERM).status == 128 + RM_SIGTERM);
     CHECK(outcome("crasher", 0).signal == RM_SIGSEGV);
     CHECK(rm_spawn("waiter") >= 0);
     return 0;
@@ -31,7 +32,7 @@ int main(int argc, char **argv)
 
     if (is(argv[0], "parent"))
         return be_parent();
-    if (is(argv[0], "waiter"))
+    if (is(argv[0], "waiter") || is(argv[0], "sleeper"))
         return rm_wait_event(RM_NEVER) == RM_EVENT_SIGNAL ? 5 : 6;
     if (is(argv[0], "refuser"))
         return 3;
