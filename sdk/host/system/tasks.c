@@ -341,8 +341,8 @@ int64_t rm_host_task_lend(const uint64_t *x)
 {
     if (x[1] != lending_round)
         return (int64_t)lending_round;
-    if (self && x[0] <= rm_host_self->task_count)
-        self->lent_to = &threads[x[0]];
+    if (self)
+        self->lent_to = x[0] < rm_host_self->task_count ? &threads[x[0]] : MAIN;
     rm_host_wake_all();
     wait_a_moment();
     if (self)
