@@ -19,7 +19,7 @@ bool figures_collect(uint64_t scenario, const struct task *task)
     uint64_t index = enclave_index(task->enclave);
     struct figures *figures = &table[scenario][index];
     struct booked now = {(uint32_t)task->stats.jobs, (uint32_t)task->stats.misses,
-                         (uint32_t)task->stats.overruns};
+                         (uint32_t)startup_counted_overruns(task->enclave)};
 
     if (now.jobs != booked[index].jobs && task->stats.last_response > figures->worst_response)
         figures->worst_response = (uint32_t)earlier(task->stats.last_response, UINT32_MAX);

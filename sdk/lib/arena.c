@@ -1,6 +1,7 @@
 #include <ringmaster/arena.h>
 
 #include "dispatch.h"
+#include "exclusion.h"
 #include "pins.h"
 #include "pool.h"
 
@@ -65,6 +66,7 @@ static int try_to_open(size_t size)
 
 int rm_arena_open(size_t size)
 {
+    RM_EXCLUSIVE;
     if (size == 0)
         return -RM_EINVAL;
     int handle = try_to_open(size);
@@ -75,6 +77,7 @@ int rm_arena_open(size_t size)
 
 void *rm_arena_push(int handle, size_t size)
 {
+    RM_EXCLUSIVE;
     struct arena *arena = find(handle);
 
     if (!arena || size > arena->size - arena->top)
@@ -96,6 +99,7 @@ static bool is_pinned_above(const struct arena *arena, uint32_t offset)
 
 int rm_arena_pop(int handle, size_t size)
 {
+    RM_EXCLUSIVE;
     struct arena *arena = find(handle);
 
     if (!arena)
@@ -122,6 +126,7 @@ static void free_if_unused(const struct arena *arena)
 
 int rm_arena_close(int handle)
 {
+    RM_EXCLUSIVE;
     struct arena *arena = find(handle);
 
     if (!arena)

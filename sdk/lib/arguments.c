@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "entry.h"
+#include "exclusion.h"
 #include "pool.h"
 #include "shared.h"
 
@@ -19,6 +20,7 @@ void rm_entry_prepare(struct rm_entry *entry, const struct rm_operation *operati
 
 uint64_t rm_entry_buffer(struct rm_entry *entry, const void *buffer, size_t size)
 {
+    RM_EXCLUSIVE;
     uint64_t address = 0;
 
     if (size &&

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "exclusion.h"
 #include "kernel.h"
 
 int rm_attest(const uint8_t nonce[RM_NONCE_SIZE], struct rm_statement *statement)
 {
+    RM_EXCLUSIVE;
     uint64_t x[RM_SYSCALL_REGISTERS] = {0};
 
     memcpy(x, nonce, RM_NONCE_SIZE);

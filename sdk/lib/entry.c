@@ -1,6 +1,7 @@
 /* An entry is prepared, waiting, in flight, then done. Every list here is private and bounded. */
 #include "entry.h"
 
+#include "exclusion.h"
 #include "requests.h"
 #include "ring.h"
 
@@ -58,10 +59,13 @@ static struct rm_entry *take_unused(enum rm_entry_owner owner)
 
 struct rm_entry *rm_get_entry(void)
 {
+    RM_EXCLUSIVE;
     struct rm_entry *entry = take_unused(RM_OWNER_PEEK);
 
-    if (entry)
+    if (entry) {
+        entry->user = rm_library_user;
         append(&prepared, entry, RM_ENTRY_PREPARED);
+    }
     return entry;
 }
 
@@ -285,13 +289,21 @@ static int send_waiting(void)
 
 int rm_submit(void)
 {
+    RM_EXCLUSIVE;
     /* Completions may bring memory or free slots. */
     if (waiting.first)
         rm_dispatch_collect();
-    if (prepared.first)
-        prepared.last->is_linked = false;
-    while (prepared.first)
-        append(&waiting, take_first(&prepared), RM_ENTRY_WAITING);
+    struct queue all = prepared;
+
+    prepared.first = NULL;
+    for (struct rm_entry *entry; (entry = take_first(&all));) {
+        if (entry->user == rm_library_user)
+            append(&waiting, entry, RM_ENTRY_WAITING);
+        else
+            append(&prepared, entry, RM_ENTRY_PREPARED);
+    }
+    if (waiting.first)
+        waiting.last->is_linked = false;
     return send_waiting();
 }
 
@@ -304,6 +316,7 @@ void rm_entries_advance(void)
 
 int rm_peek(struct rm_outcome *outcome)
 {
+    RM_EXCLUSIVE;
     if (!done.first)
         rm_entries_advance();
 
@@ -338,6 +351,7 @@ static void cancel(struct rm_entry *entry)
 
 int rm_cancel(uint64_t user_data)
 {
+    RM_EXCLUSIVE;
     int count = 0;
 
     for (struct rm_entry *entry = entries; entry < entries + ever_used; entry++) {
@@ -353,7 +367,7 @@ int rm_cancel(uint64_t user_data)
 
 bool rm_entry_adopt(struct rm_entry *entry)
 {
-    struct rm_entry *rest = prepared.first;
+    struct rm_entry *rest = prepared.first, *previous = NULL;
     bool is_alone = !entry->is_linked && !entry->shots;
 
     prepared.first = NULL;
@@ -361,10 +375,12 @@ bool rm_entry_adopt(struct rm_entry *entry)
         struct rm_entry *other = rest;
 
         rest = other->next;
-        if (other->is_linked && rest == entry) {
+        if (other == entry && previous && previous->is_linked) {
             /* Otherwise it would be linked to an unrelated entry. */
-            other->is_linked = is_alone = false;
+            previous->is_linked = is_alone = false;
         }
+        if (other->user == entry->user)
+            previous = other;
         if (other != entry)
             append(&prepared, other, RM_ENTRY_PREPARED);
     }

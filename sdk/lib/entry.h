@@ -42,6 +42,7 @@ struct rm_entry {
     uint32_t shots; /* left to a multishot entry, this one included */
     int result;     /* before it is in flight, an error that keeps it from Linux */
     int files[2];   /* that it has opened: the first `file_count` */
+    int user;       /* the thread that is preparing it */
     uint8_t file_count, state, owner;
     bool is_linked, wants_cancel;
     uint64_t user_data, proxy;

@@ -2,6 +2,7 @@
 
 #include <ringmaster.h>
 
+#include "exclusion.h"
 #include "kernel.h"
 #include "ring.h"
 
@@ -23,6 +24,7 @@ static _Noreturn void flush_after_fault(enum rm_after_fault next)
     bool may_wait = next == RM_AFTER_WAITING;
     uint64_t unused[RM_SYSCALL_REGISTERS] = {0};
 
+    rm_seize_library();
     /* The fault may have interrupted the mapping of the rings. */
     atomic_flag_clear(&rm_ring.is_mapping);
     rm_hand_over_files();
@@ -36,7 +38,7 @@ static _Noreturn void flush_after_fault(enum rm_after_fault next)
     while (may_wait && rm_print_flush())
         rm_syscall(RM_SYS_YIELD, unused);
     rm_syscall(RM_SYS_EXIT, unused);
-    __builtin_trap();
+    __builtin_unreachable();
 }
 
 void rm_arm_fault_flush(void)

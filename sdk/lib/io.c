@@ -1,6 +1,7 @@
 #include <ringmaster.h>
 #include <ringmaster/abi/memory.h>
 
+#include "exclusion.h"
 #include "pins.h"
 #include "requests.h"
 #include "shared.h"
@@ -23,6 +24,7 @@ __attribute__((weak)) bool rm_needs_pin(const void *buffer)
 
 static int request(const struct rm_sqe *sqe, const void *buffer, size_t size)
 {
+    RM_EXCLUSIVE;
     return rm_needs_pin(buffer) ? -RM_EFAULT : rm_request(RM_CLIENT_PROGRAM, *sqe, buffer, size);
 }
 

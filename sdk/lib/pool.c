@@ -5,6 +5,7 @@
 
 #include "buddy.h"
 #include "dispatch.h"
+#include "exclusion.h"
 #include "kernel.h"
 #include "requests.h"
 #include "shared.h"
@@ -154,6 +155,7 @@ __attribute__((constructor)) static void request_first_region(void)
 
 void rm_before_waiting(void)
 {
+    RM_EXCLUSIVE;
     rm_print_flush();
     request_first_region();
 }

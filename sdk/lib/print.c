@@ -11,11 +11,11 @@
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/smc.h>
 
+#include "exclusion.h"
 #include "fault_flush.h"
 #include "requests.h"
 #include "ring.h"
 #include "shared.h"
-#include "waiting.h"
 
 #define STANDARD_OUTPUT 1
 
@@ -82,6 +82,7 @@ static int submit(void)
 
 bool rm_print_flush(void)
 {
+    RM_EXCLUSIVE;
     /* The queue survives a fault, which may have corrupted it. */
     if (rm_print_queue.size > RM_PRINT_CAPACITY)
         rm_print_queue.size = 0;
@@ -109,17 +110,9 @@ void rm_hand_over_text(bool will_restart)
                        RM_CURRENT_OFFSET, rm_request_print_ticket());
 }
 
-__attribute__((weak)) bool rm_is_in_task(void)
-{
-    return false;
-}
-
 /* Makes room, if Linux has caught up. */
 static int prepare(void)
 {
-    /* A task may have preempted `main` in the middle of a print. */
-    if (rm_is_in_task())
-        return -RM_EPERM;
     if (rm_ring_connect() == -RM_ENODEV)
         return -RM_ENODEV;
     rm_print_flush();
@@ -145,6 +138,7 @@ static int commit(size_t length)
 
 int rm_print(const char *text, size_t length)
 {
+    RM_EXCLUSIVE;
     int status = prepare();
 
     if (status == 0)
@@ -157,6 +151,7 @@ int rm_print(const char *text, size_t length)
 
 int rm_printf(const char *format, ...)
 {
+    RM_EXCLUSIVE;
     va_list arguments;
     int status = prepare();
 

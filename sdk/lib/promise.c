@@ -3,6 +3,7 @@
 #include <ringmaster/arena.h>
 
 #include "entry.h"
+#include "exclusion.h"
 
 /* A step may follow a step without end, so one poll makes only so many passes over the table. */
 #define MAX_PASSES 8
@@ -14,6 +15,7 @@ struct rm_pending rm_promises[RM_MAX_PROMISES];
 rm_promise rm_promise_new(const struct rm_work *work)
 {
     static unsigned serial;
+    RM_EXCLUSIVE;
 
     for (struct rm_pending *pending = rm_promises; pending < END; pending++) {
         if (pending->handle)
@@ -79,6 +81,7 @@ static void abandon(struct rm_work *work)
 
 void rm_promise_drop(rm_promise promise)
 {
+    RM_EXCLUSIVE;
     struct rm_pending *pending = find(promise);
 
     if (pending) {
@@ -134,6 +137,7 @@ static bool run_step(struct rm_work *work)
 
 static rm_promise chain(rm_promise handle, rm_step step, void *context, bool takes_errors)
 {
+    RM_EXCLUSIVE;
     struct rm_pending *first = find(handle);
 
     if (!first && !takes_errors)
@@ -165,6 +169,7 @@ rm_promise rm_always(rm_promise first, rm_step step, void *context)
 
 rm_promise rm_timeout(rm_promise promise, uint64_t nanoseconds)
 {
+    RM_EXCLUSIVE;
     struct rm_pending *pending = find(promise);
     uint64_t now = rm_now_ns();
 
@@ -210,6 +215,7 @@ static bool expire_all(void)
 bool rm_promise_poll(rm_promise promise, int *result)
 {
     static bool is_polling;
+    RM_EXCLUSIVE;
 
     /* A step that polls only looks. A result that has come counts, however late the poll. */
     if (!is_polling) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "entry.h"
+#include "exclusion.h"
 #include "pool.h"
 #include "promise.h"
 
@@ -17,6 +18,7 @@ static bool await_entry(struct rm_work *work)
 
 rm_promise rm_promise_entry(struct rm_entry *entry)
 {
+    RM_EXCLUSIVE;
     if (!entry)
         return -RM_ENOBUFS;
     struct rm_work work = {.advance = await_entry, .entry = entry};
@@ -143,6 +145,7 @@ static rm_promise transfer(bool (*advance)(struct rm_work *), int fd, void *memo
                            uint64_t offset)
 {
     static uint64_t next_sequence;
+    RM_EXCLUSIVE;
 
     if (size > INT32_MAX)
         return -RM_EINVAL;

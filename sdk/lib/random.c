@@ -1,11 +1,13 @@
 #include <ringmaster.h>
 #include <string.h>
 
+#include "exclusion.h"
 #include "kernel.h"
 
 int rm_random(void *buffer, size_t size)
 {
     for (size_t done = 0; done < size; done += RM_RANDOM_CHUNK) {
+        RM_EXCLUSIVE;
         uint64_t x[RM_SYSCALL_REGISTERS] = {0};
         int status = (int)rm_syscall(RM_SYS_RANDOM, x);
 

@@ -5,6 +5,7 @@
 
 #include <ringmaster/abi/smc.h>
 
+#include "exclusion.h"
 #include "kernel.h"
 #include "ring.h"
 #include "shared.h"
@@ -164,6 +165,7 @@ int rm_request(enum rm_client client, struct rm_sqe sqe, const void *buffer, siz
 
 int rm_request_memory(struct rm_sqe sqe)
 {
+    RM_EXCLUSIVE;
     int status = rm_request_connect();
 
     /* If the rings came only at a second try, a leftover region would be asked for again. */
@@ -233,6 +235,7 @@ uint64_t rm_request_print_ticket(void)
 
 int rm_next_completion(struct rm_completion *completion)
 {
+    RM_EXCLUSIVE;
     struct request request;
     int status = take(RM_CLIENT_PROGRAM, &request);
 
@@ -246,5 +249,6 @@ int rm_next_completion(struct rm_completion *completion)
 
 uint64_t rm_proxy_number(void)
 {
+    RM_EXCLUSIVE;
     return rm_request_connect() == 0 ? rm_ring_generation() + 1 : 0;
 }

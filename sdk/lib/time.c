@@ -13,8 +13,7 @@ uint64_t rm_ticks_to_ns(uint64_t ticks)
     return ticks / hz * NANOSECONDS + ticks % hz * NANOSECONDS / hz;
 }
 
-/* Rounds up, so that nothing happens early. */
-static uint64_t to_ticks(uint64_t nanoseconds)
+uint64_t rm_ns_to_ticks(uint64_t nanoseconds)
 {
     uint64_t hz = rm_counter_hz();
 
@@ -34,6 +33,11 @@ __attribute__((weak)) void rm_before_waiting(void)
     rm_print_flush();
 }
 
+__attribute__((weak)) bool rm_is_in_task(void)
+{
+    return false;
+}
+
 void rm_wait_period(void)
 {
     if (!rm_is_in_task())
@@ -43,7 +47,7 @@ void rm_wait_period(void)
 
 int rm_wait_event(uint64_t until_ns)
 {
-    uint64_t until = to_ticks(until_ns);
+    uint64_t until = rm_ns_to_ticks(until_ns);
     int events;
 
     /* A parent or a child is released in every period, whatever it waits for. */
@@ -58,7 +62,7 @@ int rm_wait_event(uint64_t until_ns)
 
 void rm_set_alarm(uint64_t at_ns)
 {
-    rm_syscall(RM_SYS_ALARM, (uint64_t[RM_SYSCALL_REGISTERS]){to_ticks(at_ns)});
+    rm_syscall(RM_SYS_ALARM, (uint64_t[RM_SYSCALL_REGISTERS]){rm_ns_to_ticks(at_ns)});
 }
 
 struct rm_stats rm_get_stats(void)

@@ -11,7 +11,8 @@ all: $(O)/crt1.o $(O)/libringmaster.a
 include musl/build.mk
 
 SYSROOT := $(DESTDIR)$(sdkdir)/posix
-OBJECTS := $(patsubst %.c,$(O)/%.o,$(sort $(wildcard layer/*/*.c board/*.c)))
+OBJECTS := $(patsubst %,$(O)/%.o,$(sort $(wildcard layer/*/*.c board/*.[cS] threads/*.[cS] internals/*.c)))
+CALLS := layer/calls.h layer/thread_calls.h
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
 	-nostdinc -isystem $(MUSL_BUILD)/include -isystem $(shell $(CC) -print-file-name=include) \
 	-Iinclude -I../include -I../../abi -I$(O) -fno-pie -fno-stack-protector -mno-outline-atomics \
@@ -20,23 +21,29 @@ FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmiss
 # One object, whose inner names can't clash with a program's. The linker drops what isn't reached.
 $(O)/crt1.o: $(OBJECTS)
 	$(CC) -nostdlib -r -Wl,--unique -o $@ $^
-	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G abort -G faccessat -G pthread_cancel $@
+	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G abort -G faccessat -G 'pthread_*' -G 'mtx_*' $@
 
-$(O)/%.o: %.c $(O)/unsupported_calls.h Makefile
+# These few files need musl's private structures.
+MUSL_INTERNALS := $(addprefix -isystem $(MUSL)/,src/include src/internal arch/aarch64 arch/generic)
+$(O)/internals/%.o: INTERNALS := $(MUSL_INTERNALS)
+
+$(O)/%.o: % $(O)/unsupported_calls.h Makefile
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(FLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(CFLAGS) $(INTERNALS) $(FLAGS) -MMD -MP -c -o $@ $<
 
 # board/unsupported.c has more to say of clone.
-$(O)/unsupported_calls.h: layer/calls.h Makefile $(MUSL_BUILD)/lib/libc.a
+$(O)/unsupported_calls.h: $(CALLS) Makefile $(MUSL_BUILD)/lib/libc.a
 	mkdir -p $(O)
-	sed -n 's/^long rm_sys_\([a-z0-9_]*\)(.*/RM_EACH(\1)/p' $< >$(O)/served_calls.h
+	sed -n 's/^long rm_sys_\([a-z0-9_]*\)(.*/RM_EACH(\1)/p' $(CALLS) >$(O)/served_calls.h
 	grep -vxF -e 'RM_EACH(clone)' -f $(O)/served_calls.h $(MUSL_BUILD)/every_call.h >$@
 
-# musl and the layer have their own start, strings and formatting.
+# musl and the layer have their own start, signals, tasks' stacks, strings and formatting.
 $(O)/libringmaster.a: always
 	$(MAKE) -C .. O=$(abspath $(O))/ring CC="$(CC)" AR="$(AR)" CFLAGS="$(CFLAGS)"
 	cp $(O)/ring/libringmaster.a $@
-	$(AR) dD $@ start.c.o $(notdir $(addsuffix .o,$(wildcard ../libc/*.c)))
+	$(AR) dD $@ start.c.o signal.c.o signal_entry.S.o task_stacks.c.o \
+		$(notdir $(addsuffix .o,$(wildcard ../libc/*.c)))
+	$(OBJCOPY) -D --weaken-symbol=rm_set_alarm $@
 
 install: all
 	install -d $(SYSROOT)/include

@@ -98,6 +98,56 @@ int64_t threads_unlock(struct threads *threads, uint64_t lock)
     return 0;
 }
 
+int64_t threads_lend(struct threads *threads, uint64_t borrower, uint64_t round)
+{
+    bool is_main = borrower == UINT64_MAX;
+
+    if (!threads->started || (borrower >= threads->count && !is_main))
+        return -RM_EINVAL;
+    /* Otherwise the holder may have let go since the caller looked, and would recall nothing. */
+    if (round == threads->round) {
+        running_state(threads)->borrower =
+            is_main ? NULL : &threads->tasks[index_nospec(borrower, threads->count)];
+        threads->lenders |= 1U << position(threads, threads->running);
+    }
+    return threads->round;
+}
+
+void threads_recall(struct threads *threads)
+{
+    threads->lenders = 0;
+    threads->round++;
+}
+
+enum outcome threads_put_off_call(struct enclave *enclave)
+{
+    struct threads *threads = enclave->threads;
+
+    enclave->context.pc -= INSTRUCTION_SIZE;
+    threads->lenders &= ~(1U << position(threads, threads->running));
+    return OUTCOME_YIELDED;
+}
+
+/* Loads the registers of the running thread, or of the one that it lends its time to. */
+static void load_registers(struct enclave *enclave)
+{
+    struct threads *threads = enclave->threads;
+    struct task *thread = threads->running;
+
+    if (threads->lenders & 1U << position(threads, thread))
+        thread = running_state(threads)->borrower;
+    if (thread == threads->loaded)
+        return;
+    struct registers *old = &threads->states[position(threads, threads->loaded)].saved;
+    struct registers *new = &threads->states[position(threads, thread)].saved;
+
+    old->context = enclave->context;
+    fp_save(&old->fp);
+    threads->loaded = thread;
+    enclave->context = new->context;
+    fp_load(&new->fp);
+}
+
 static void decide(struct enclave *enclave, uint64_t now)
 {
     struct threads *threads = enclave->threads;
@@ -105,14 +155,9 @@ static void decide(struct enclave *enclave, uint64_t now)
 
     threads->next_release = decision.next_release;
     threads->must_decide = false;
-    if (decision.task != threads->running) {
-        running_state(threads)->saved.context = enclave->context;
-        fp_save(&running_state(threads)->saved.fp);
-        threads->running = decision.task;
-        enclave->context = running_state(threads)->saved.context;
-        fp_load(&running_state(threads)->saved.fp);
-    }
+    threads->running = decision.task;
     threads->decided_amid_hold = running_state(threads)->hold_end != 0;
+    load_registers(enclave);
 }
 
 /* When the running thread must be interrupted, if it runs on from `since`. */
@@ -147,8 +192,8 @@ static void charge(struct enclave *enclave, uint64_t since, uint64_t now, bool y
 
 static void forget(struct threads *threads)
 {
-    threads->running = NULL;
-    threads->created = threads->held = 0;
+    threads->running = threads->loaded = threads->worker = NULL;
+    threads->created = threads->held = threads->lenders = 0;
     threads->started = threads->must_decide = false;
     threads->main_rests_until = 0;
 }
@@ -171,6 +216,8 @@ enum outcome threads_dispatch(struct enclave *enclave)
                 return OUTCOME_YIELDED;
             decide(enclave, now);
             slice->since = cpu_counter();
+        } else if (threads->lenders || is_on_borrowed_time(threads)) {
+            load_registers(enclave);
         }
         uint64_t event = next_event(threads, slice->since);
         uint64_t due = earlier(slice->expiry, event);

@@ -5,6 +5,10 @@
  *
  * A lock raises its holder to the lock's ceiling, so no task finds one held, and each job is
  * blocked once at most. A holder that stays too long, or ends its job, loses the ceiling.
+ *
+ * The libraries' own locks have no declared users. A thread that finds one held lends its time to
+ * the holder, whose code then runs at the lender's priority and out of the lender's budget. To the
+ * scheduler nothing has changed, so every bound holds.
  */
 #ifndef THREADS_H
 #define THREADS_H
@@ -31,6 +35,7 @@ struct thread_state {
     struct registers saved;
     uint32_t held;     /* a set of one lock, or none */
     uint64_t hold_end; /* in its job's budget; 0 once it has lost the ceiling */
+    struct task *borrower;
 };
 
 struct threads {
@@ -41,8 +46,11 @@ struct threads {
     uint32_t ceilings[THREADS_MOST_LOCKS];
     uint64_t pass; /* the longest that choosing and switching can take */
 
-    struct task *running; /* NULL for main */
-    uint32_t created, held;
+    /* In each of these NULL is main. The first is charged, and the second has the registers. */
+    struct task *running, *loaded;
+    struct task *worker; /* whose call the enclave's work is */
+    uint32_t created, held, lenders;
+    uint32_t round; /* of loans */
     bool started, must_decide, decided_amid_hold;
     uint64_t next_release;
     uint64_t main_rests_until; /* the enclave's next release, once main has ended its job */
@@ -65,5 +73,12 @@ int64_t threads_create(void *subject);
 int64_t threads_start(struct threads *threads);
 int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used);
 int64_t threads_unlock(struct threads *threads, uint64_t lock);
+int64_t threads_lend(struct threads *threads, uint64_t borrower, uint64_t round);
+void threads_recall(struct threads *threads);
+
+static inline bool is_on_borrowed_time(const struct threads *threads)
+{
+    return threads && threads->loaded != threads->running;
+}
 
 #endif

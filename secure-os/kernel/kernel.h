@@ -50,6 +50,12 @@ int64_t enclave_signal_child(struct enclave *parent);
 int64_t enclave_spawn(void *subject);
 int64_t enclave_reap(void *subject);
 
+/* startup.c */
+void startup_begin(struct enclave *enclave);
+/* After each time slice, until start-up is over. */
+void startup_follow(struct enclave *enclave, bool has_waited, bool overran);
+uint64_t startup_counted_overruns(const struct enclave *enclave);
+
 /* memory.c */
 /* Of a fault at that address. */
 bool memory_is_stack_overflow(const struct enclave *enclave, uint64_t address);
@@ -75,6 +81,7 @@ int64_t signals_set_entry(struct enclave *enclave);
 int64_t signals_mask(struct enclave *enclave);
 int64_t signals_return(struct enclave *enclave);
 int64_t signals_leave(struct enclave *enclave);
+int64_t signals_reenter(struct enclave *enclave);
 int64_t signals_take_events(struct enclave *enclave);
 /* When an enclave that has just asked to wait should wake, unless a device wakes it before. */
 uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until);
@@ -103,11 +110,13 @@ bool random_fill(struct enclave *enclave, void *bytes, size_t size);
 
 /* features/threads.c */
 enum outcome threads_dispatch(struct enclave *enclave);
+/* For a call that only a thread on its own time may make. It is made again when that is so. */
+enum outcome threads_put_off_call(struct enclave *enclave);
 
-/* NULL while `main` runs, which alone takes signals and has long work done. */
+/* The task whose registers are loaded. NULL for `main`, which alone takes signals. */
 static inline struct task *running_task(const struct enclave *enclave)
 {
-    return enclave->threads ? enclave->threads->running : NULL;
+    return enclave->threads ? enclave->threads->loaded : NULL;
 }
 
 #endif

@@ -60,6 +60,7 @@ static void finish(struct enclave *enclave, bool faulted)
         end_child(enclave, faulted ? RM_SIGSEGV : 0);
     } else if (enclave->stop.kind == RM_STOP_RESTARTED) {
         fp_load(&clear);
+        startup_begin(enclave);
         work_begin(&enclave->work, reload, enclave, NULL);
     } else {
         sched_stop(enclave->task);
@@ -91,7 +92,7 @@ int64_t enclave_set_fault_handler(struct enclave *enclave)
 
 static void start_fault_handler(struct enclave *enclave)
 {
-    enclave->work.active = false; /* a task has faulted amid a long call of main's */
+    enclave->work.active = false; /* one thread has faulted amid another's long call */
     enclave->context = (struct user_context){
         .x = {enclave->parent     ? RM_AFTER_NOTHING
               : enclave->restarts ? RM_AFTER_RESTART
@@ -157,6 +158,7 @@ int64_t enclave_spawn(void *subject)
     child->work.active = false;
     enclave_load(child);
     cpu_mask_interrupts();
+    startup_begin(child);
     sched_start_child(child->task);
     return (int64_t)enclave_index(child);
 }

@@ -178,9 +178,18 @@ static struct pages given_pages(const struct enclave *enclave, uint64_t address,
     return run;
 }
 
+/* `main` can run while a task's work is preempted, so its stack must then have no lent pages. */
+static bool may_change_heap(const struct enclave *enclave)
+{
+    return enclave->fixed_stack || !running_task(enclave);
+}
+
 int64_t memory_map(void *subject)
 {
     struct enclave *enclave = subject;
+
+    if (!may_change_heap(enclave))
+        return -RM_EPERM;
     uint64_t *x = enclave->context.x;
     struct pages old = given_pages(enclave, x[1], x[2]);
     uint64_t kept = old.count * RM_PAGE_SIZE;
@@ -210,6 +219,8 @@ int64_t memory_unmap(void *subject)
 
     if (!run.count)
         return -RM_EINVAL;
+    if (!may_change_heap(enclave))
+        return -RM_EPERM;
     release(enclave, run);
     mmu_flush(&enclave->space);
     return 0;

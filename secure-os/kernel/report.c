@@ -63,11 +63,11 @@ static bool is_power_of_16(uint64_t count)
     return (count & (count - 1)) == 0 && (count & 0x1111111111111111UL);
 }
 
-void report_overrun(struct enclave *enclave)
+void report_overrun(struct enclave *enclave, bool is_first)
 {
     /* With tasks, using up the budget is its ordinary way. */
     if (!enclave->holds_secrets && !enclave->threads &&
-        is_power_of_16(enclave->task->stats.overruns)) {
+        (is_first || is_power_of_16(enclave->task->stats.overruns - enclave->startup.excused))) {
         enclave->report.of_overrun = true;
         enqueue(enclave);
     }
@@ -156,6 +156,7 @@ static bool begin_printing(struct core *core)
         return false;
     subject =
         (struct subject){enclave, enclave->report, public_stop(enclave), enclave->task->stats};
+    subject.stats.overruns -= enclave->startup.excused;
     core->first_report = enclave->report.next;
     requeue_other_reports(enclave);
     work_begin(&printing, print_report, &subject, NULL);

@@ -11,7 +11,7 @@
 void report_stop(struct enclave *enclave);
 
 /* These report the 1st, 16th, 256th... */
-void report_overrun(struct enclave *enclave);
+void report_overrun(struct enclave *enclave, bool is_first);
 void report_line_error(const struct device *device);
 
 /* When this core next has something to send. */

@@ -47,6 +47,11 @@ static bool runs_on(struct enclave *enclave, uint64_t *expiry)
     return atomic_goes_on(&enclave->section) || cpu_counter() < *expiry;
 }
 
+static bool is_worker(const struct enclave *enclave)
+{
+    return !enclave->threads || enclave->threads->worker == enclave->threads->loaded;
+}
+
 enum outcome run_enclave_until(struct enclave *enclave, uint64_t expiry)
 {
     bool is_main = !WITH_THREADS || !running_task(enclave);
@@ -55,7 +60,7 @@ enum outcome run_enclave_until(struct enclave *enclave, uint64_t expiry)
 
     /* The armed timer ends this loop: it is taken as soon as a call returns. */
     while (outcome == OUTCOME_CONTINUE) {
-        bool working = is_main && enclave->work.active;
+        bool working = enclave->work.active && (!WITH_THREADS || is_worker(enclave));
         uint64_t due = expiry;
 
         if (WITH_ATOMIC && enclave->section.state == SECTION_OPEN)
@@ -102,6 +107,12 @@ static void run_linux(struct core *core, uint64_t expiry)
     } while (!interrupts_take(core, expiry));
 }
 
+static bool has_waited(const struct enclave *enclave, enum outcome outcome)
+{
+    return outcome == OUTCOME_BLOCKED ||
+           (outcome == OUTCOME_YIELDED && enclave->context.x[1] != RM_YIELD_TO_LINUX);
+}
+
 static void end_slice(struct task *task, uint64_t start, enum outcome outcome)
 {
     struct enclave *enclave = task->enclave;
@@ -111,8 +122,10 @@ static void end_slice(struct task *task, uint64_t start, enum outcome outcome)
     if (!enclave)
         return;
     enclave->run_time += end - start;
-    if (overran)
-        report_overrun(enclave);
+    if (!enclave->startup.is_over)
+        startup_follow(enclave, has_waited(enclave, outcome), overran);
+    else if (overran)
+        report_overrun(enclave, false);
     if (enclave->signals.fault_jobs_left)
         enclave_follow_fault_handler(enclave, outcome, overran);
     else if (outcome == OUTCOME_BLOCKED)

@@ -1,6 +1,9 @@
 /*
  * Alarms and signals. A handler runs in the enclave's own job, and is not itself interrupted. The
  * kernel keeps the interrupted registers, so it writes nothing to the enclave's stack.
+ *
+ * A handler that switches threads saves the registers itself, leaves, and reenters once its thread
+ * runs again. The kernel then restores only the three that a call for returning can't keep.
  */
 #include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
@@ -29,6 +32,7 @@ uint64_t signals_deliver(struct enclave *enclave)
 
         signals->pending &= ~(1U << signal);
         signals->in_handler = true;
+        signals->has_reentered = false;
         signals->interrupted = enclave->context;
         enclave->context.pc = signals->entry;
         enclave->context.x[0] = signal;
@@ -58,16 +62,39 @@ int64_t signals_mask(struct enclave *enclave)
 
 int64_t signals_return(struct enclave *enclave)
 {
-    if (!enclave->signals.in_handler)
+    struct signals *signals = &enclave->signals;
+
+    if (!signals->in_handler)
         return -RM_EINVAL;
-    enclave->signals.in_handler = false;
-    enclave->context = enclave->signals.interrupted;
-    return (int64_t)enclave->context.x[0];
+    signals->in_handler = false;
+    if (signals->has_reentered) {
+        enclave->context.pc = signals->interrupted.pc;
+        enclave->context.x[8] = signals->interrupted.x[8];
+    } else {
+        enclave->context = signals->interrupted;
+    }
+    return (int64_t)signals->interrupted.x[0];
 }
 
 int64_t signals_leave(struct enclave *enclave)
 {
-    enclave->signals.in_handler = false;
+    struct signals *signals = &enclave->signals;
+
+    signals->in_handler = false;
+    enclave->context.x[1] = signals->interrupted.pc;
+    enclave->context.x[2] = signals->interrupted.x[0];
+    enclave->context.x[3] = signals->interrupted.x[8];
+    return 0;
+}
+
+int64_t signals_reenter(struct enclave *enclave)
+{
+    struct signals *signals = &enclave->signals;
+
+    signals->in_handler = signals->has_reentered = true;
+    signals->interrupted.pc = enclave->context.x[0];
+    signals->interrupted.x[0] = enclave->context.x[1];
+    signals->interrupted.x[8] = enclave->context.x[2];
     return 0;
 }
 

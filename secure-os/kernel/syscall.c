@@ -11,12 +11,14 @@ struct syscall {
     int64_t (*serve)(struct enclave *enclave);
     /* Runs with interrupts masked, sets the status itself, and says what is to run next. */
     enum outcome (*reschedule)(struct enclave *enclave);
-    /* Can be preempted, and returns the status. Only `main` may ask for it. */
+    /* Can be preempted, and returns the status. One thread at a time may ask for it. */
     work_function work;
     /* The error if there is no handler, because its feature is left out. 0 means RM_ENOSYS. */
     int refusal;
     /* Any call without this ends a fault handler. */
     bool in_fault_handler;
+    /* It bears on the caller's schedule, so it can't be made on another thread's time. */
+    bool on_own_time;
 };
 
 static enum outcome yield_job(struct enclave *enclave)
@@ -38,7 +40,7 @@ static int64_t get_stats(struct enclave *enclave)
     uint64_t *x = enclave->context.x;
 
     x[1] = task->stats.jobs;
-    x[2] = task->stats.overruns;
+    x[2] = task->stats.overruns - (thread ? 0 : enclave->startup.excused);
     x[3] = task->stats.misses;
     x[4] = task->stats.worst_response;
     x[5] = task->release;
@@ -167,6 +169,25 @@ static enum outcome unlock_mutex(struct enclave *enclave)
     return OUTCOME_THREADS_CHANGED;
 }
 
+static enum outcome lend_time(struct enclave *enclave)
+{
+    uint64_t *x = enclave->context.x;
+
+    if (!enclave->threads)
+        return refuse_without_threads(enclave);
+    x[0] = (uint64_t)threads_lend(enclave->threads, x[0], x[1]);
+    return OUTCOME_THREADS_CHANGED;
+}
+
+static enum outcome recall_time(struct enclave *enclave)
+{
+    if (!enclave->threads)
+        return refuse_without_threads(enclave);
+    threads_recall(enclave->threads);
+    enclave->context.x[0] = 0;
+    return OUTCOME_THREADS_CHANGED;
+}
+
 static bool has_grant(const struct enclave *enclave)
 {
     return enclave->context.x[0] < enclave->grant_count;
@@ -199,8 +220,8 @@ static int64_t get_transfer_result(struct enclave *enclave)
 
 static const struct syscall syscalls[] = {
     [ROW(EXIT)] = {.reschedule = enclave_exit, .in_fault_handler = true},
-    [ROW(YIELD)] = {.reschedule = yield_job, .in_fault_handler = true},
-    [ROW(WAIT)] = {.reschedule = wait_for_event, .in_fault_handler = true},
+    [ROW(YIELD)] = {.reschedule = yield_job, .in_fault_handler = true, .on_own_time = true},
+    [ROW(WAIT)] = {.reschedule = wait_for_event, .in_fault_handler = true, .on_own_time = true},
     [ROW(FAULT_HANDLER)] = {.serve = enclave_set_fault_handler},
 
     [ROW(STATS)] = {.serve = get_stats},
@@ -225,6 +246,7 @@ static const struct syscall syscalls[] = {
     [ROW(SIGNAL_MASK)] = {.serve = signals_mask},
     [ROW(SIGNAL_RETURN)] = {.serve = signals_return},
     [ROW(SIGNAL_LEAVE)] = {.serve = signals_leave},
+    [ROW(SIGNAL_REENTER)] = {.serve = signals_reenter},
 
     [ROW(MEMORY_MAP)] = {.work = memory_map},
     [ROW(MEMORY_UNMAP)] = {.work = memory_unmap},
@@ -248,8 +270,10 @@ static const struct syscall syscalls[] = {
 
     [ROW(TASK_CREATE)] = {.work = IF(THREADS, threads_create, RM_EPERM)},
     [ROW(TASKS_START)] = {.reschedule = IF(THREADS, start_threads, RM_EPERM)},
-    [ROW(LOCK)] = {.reschedule = IF(THREADS, lock_mutex, RM_EPERM)},
-    [ROW(UNLOCK)] = {.reschedule = IF(THREADS, unlock_mutex, RM_EPERM)},
+    [ROW(LOCK)] = {.reschedule = IF(THREADS, lock_mutex, RM_EPERM), .on_own_time = true},
+    [ROW(UNLOCK)] = {.reschedule = IF(THREADS, unlock_mutex, RM_EPERM), .on_own_time = true},
+    [ROW(TASK_LEND)] = {.reschedule = IF(THREADS, lend_time, RM_EPERM)},
+    [ROW(TASKS_RECALL)] = {.reschedule = IF(THREADS, recall_time, RM_EPERM)},
 
     [ROW(BUS_SUBMIT)] = {.serve = IF(BUS, submit_transfer, RM_EBADF)},
     [ROW(BUS_RESULT)] = {.serve = IF(BUS, get_transfer_result, RM_EBADF)},
@@ -264,6 +288,18 @@ static const struct syscall *find_syscall(uint64_t number)
     return row < count ? &syscalls[index_nospec(row, count)] : &unknown;
 }
 
+static void begin_work(struct enclave *enclave, work_function function)
+{
+    if (WITH_THREADS && enclave->threads) {
+        if (enclave->work.active) {
+            enclave->context.x[0] = (uint64_t)-RM_EBUSY;
+            return;
+        }
+        enclave->threads->worker = enclave->threads->loaded;
+    }
+    work_begin(&enclave->work, function, enclave, &enclave->context.x[0]);
+}
+
 enum outcome syscall_handle(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;
@@ -271,10 +307,10 @@ enum outcome syscall_handle(struct enclave *enclave)
 
     if (enclave->signals.fault_jobs_left && !call->in_fault_handler)
         return OUTCOME_EXITED;
-    if (WITH_THREADS && call->work && running_task(enclave))
-        x[0] = (uint64_t)-RM_EPERM;
-    else if (call->work)
-        work_begin(&enclave->work, call->work, enclave, &x[0]);
+    if (WITH_THREADS && call->on_own_time && is_on_borrowed_time(enclave->threads))
+        return threads_put_off_call(enclave);
+    if (call->work)
+        begin_work(enclave, call->work);
     else if (call->reschedule)
         return call->reschedule(enclave);
     else if (call->serve)

@@ -46,12 +46,19 @@ struct report {
     unsigned line_errors;
 };
 
+struct startup {
+    bool is_over;
+    uint64_t overruns_before;
+    uint64_t excused; /* the overruns of all the start-ups that are over */
+};
+
 struct signals {
     uint64_t entry;
     uint64_t alarm;
     uint32_t pending, masked;
     bool raised; /* since the enclave last asked */
     bool in_handler;
+    bool has_reentered; /* so the handler has the interrupted registers, but for three */
     uint64_t fault_handler;
     unsigned fault_jobs_left; /* above 0 from a fault until its handler has ended */
     struct user_context interrupted;
@@ -105,6 +112,7 @@ struct enclave {
     struct user_context context;
     struct fp_state fp;
     struct signals signals;
+    struct startup startup;
     struct work work;
     struct delivery delivery;
     struct stop stop;

@@ -6,6 +6,8 @@
 #define RM_MAX_ENCLAVES 255
 /* Of one enclave. */
 #define RM_MAX_TASKS 8
+/* Of one enclave's pthreads, besides `main`. */
+#define RM_MAX_THREADS 255
 /* An enclave's args and env, with their vectors, fill at most the top page of its stack. */
 #define RM_MAX_ARGUMENT_BYTES 4096
 

@@ -10,7 +10,7 @@
 enum rm_syscall {
     /* (status): stops the enclave. */
     RM_SYS_EXIT = 0x1000,
-    /* Ends the job. */
+    /* (unused, 0 or RM_YIELD_TO_LINUX): ends the job. */
     RM_SYS_YIELD,
     /* -> jobs, overruns, misses, worst response, this job's release. */
     RM_SYS_STATS,
@@ -66,7 +66,7 @@ enum rm_syscall {
      * what is reserved for the stack.
      */
     RM_SYS_LIMITS,
-    /* Forgets what the signal interrupted, for a handler that has been left by a jump. */
+    /* -> the pc, x0 and x8 that the signal interrupted. The next signal may now come. */
     RM_SYS_SIGNAL_LEAVE,
 
     /* (index, offset) -> enum rm_name, bytes[4] of a name. The status is its handle. */
@@ -114,10 +114,11 @@ enum rm_syscall {
     RM_SYS_FAULT_HANDLER,
     /* (handle): the status is the set of RM_LINE_ errors since the last call. */
     RM_SYS_DEVICE_ERRORS,
-    /* (pc, x0, x8): undoes RM_SYS_SIGNAL_LEAVE, for a handler that goes on to return. */
+    /* (pc, x0, x8): undoes RM_SYS_SIGNAL_LEAVE, for a handler that restores the rest and returns.
+     */
     RM_SYS_SIGNAL_REENTER,
     /*
-     * (task, or the number of tasks for `main`; round): the caller's time goes to that thread,
+     * (task, or -1 for `main`; round): the caller's time goes to that thread,
      * which holds a lock that it needs, until the next RM_SYS_TASKS_RECALL. The status is the
      * round, which counts those. If the caller has given another, nothing is lent.
      */
@@ -144,6 +145,9 @@ enum rm_name {
     RM_NAME_LOCK,
     RM_NAME_TRANSFER, /* BUS/TEMPLATE */
 };
+
+/* The library is waiting for Linux, which doesn't end the program's start-up. */
+#define RM_YIELD_TO_LINUX 1
 
 #define RM_SYSCALL_REGISTERS 6
 #define RM_RANDOM_CHUNK      32

@@ -8,16 +8,21 @@ from ringmaster.base.diagnostics import Label
 from ringmaster.base.limits import MAX_ARGUMENT_BYTES, MINIMUM_STACK, PAGE
 from ringmaster.model.system import Enclave
 
+_SMALLEST_THREAD_STACK, _LARGEST_THREAD_STACK = 16 << 10, 128 << 10
+_GUARD_AND_THREAD_LOCALS = 2 * PAGE
+_IDLE_THREAD = 3 * PAGE
+_SMALLEST_POSIX_TASK = 4 * PAGE + _GUARD_AND_THREAD_LOCALS
+
 
 def start_strings(name: str, enclave: Enclave) -> list[bytes]:
     """argv, then envp."""
-    variables = (f"{variable}={value}" for variable, value in enclave.env.items())
+    variables = (f"{variable}={value}" for variable, value in enclave.environment.items())
     return [text.encode() for text in (name, *enclave.args, *variables)]
 
 
 def _vector_bytes(enclave: Enclave) -> int:
     """A pointer for each string, and the two NULLs that end the vectors."""
-    return 8 * (1 + len(enclave.args) + len(enclave.env) + len(enclave.secrets) + 2)
+    return 8 * (1 + len(enclave.args) + len(enclave.environment) + len(enclave.secrets) + 2)
 
 
 def argument_bytes(name: str, enclave: Enclave) -> int:
@@ -28,6 +33,31 @@ def argument_bytes(name: str, enclave: Enclave) -> int:
 
 def room_for_strings(enclave: Enclave) -> int:
     return MAX_ARGUMENT_BYTES - _vector_bytes(enclave)
+
+
+def _has_pthreads(enclave: Enclave) -> bool:
+    """To the C library, a task is one."""
+    return bool(enclave.threads or enclave.tasks) and enclave.runs_on.has_libc
+
+
+def main_stack(enclave: Enclave) -> int | None:
+    """The kernel lends the heap's pages to the stack only while one thread has both."""
+    if enclave.stack or not _has_pthreads(enclave):
+        return enclave.stack
+    share = enclave.memory // (4 * (enclave.threads + 1)) // PAGE * PAGE
+    return min(max(share, _SMALLEST_THREAD_STACK), _LARGEST_THREAD_STACK)
+
+
+def thread_stacks(enclave: Enclave) -> int:
+    """What the C library takes from the heap for all the threads that the program may have."""
+    if not _has_pthreads(enclave):
+        return 0
+    each = (main_stack(enclave) or 0) + _GUARD_AND_THREAD_LOCALS
+    return _IDLE_THREAD + enclave.threads * each + len(enclave.tasks) * _SMALLEST_POSIX_TASK
+
+
+def accepted_calls(enclave: Enclave) -> tuple[str, ...]:
+    return (*enclave.accept_unsupported, *(("pthread_create",) if _has_pthreads(enclave) else ()))
 
 
 @dataclass(frozen=True)
@@ -62,4 +92,5 @@ def program_room(analysis: Analysis, enclave: Entry[Enclave]) -> ProgramRoom:
     own = given.memory - sum(child.memory + PAGE for child in children.values())
     program = "binary" if given.binary else "source" if given.source else "recipe"
     labels = map(enclave.label, (program, "memory", "stack"))
-    return ProgramRoom(name, given.memory, own, given.stack, given.runs_on.least_heap, *labels)
+    heap = given.runs_on.least_heap + thread_stacks(given)
+    return ProgramRoom(name, given.memory, own, main_stack(given), heap, *labels)

@@ -24,3 +24,4 @@ MINIMUM_STACK = abi_constant("memory.h", "RM_MINIMUM_STACK")
 RING_BYTES = abi_constant("ring.h", "RM_RING_PAGES") * PAGE
 MAX_ENCLAVES = abi_constant("limits.h", "RM_MAX_ENCLAVES")
 MAX_ARGUMENT_BYTES = abi_constant("limits.h", "RM_MAX_ARGUMENT_BYTES")
+MAX_THREADS = abi_constant("limits.h", "RM_MAX_THREADS")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ringmaster.analysis.core import Analysis, Entry, enclaves
-from ringmaster.analysis.programs import ProgramRoom, program_room
+from ringmaster.analysis.programs import ProgramRoom, accepted_calls, program_room
 from ringmaster.base.addresses import whole_pages
 from ringmaster.base.diagnostics import BadInput, Label, Rule
 from ringmaster.base.limits import IMAGE_BASE
@@ -49,7 +49,7 @@ def binary_can_be_loaded(analysis: Analysis, enclave: Entry[Enclave]) -> Finding
         return
     if program.has_libc and not enclave.settings.runs_on.has_libc:
         yield RUNTIME_MISMATCH(f"`{enclave.name}` is linked as a `posix` program", at)
-    yield from unsupported_calls(enclave.name, enclave.settings.accept_unsupported, program, at)
+    yield from unsupported_calls(enclave.name, accepted_calls(enclave.settings), program, at)
     yield from excess_size(program_room(analysis, enclave), program, program.loaded_size)
 
 

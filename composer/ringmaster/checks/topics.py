@@ -22,6 +22,7 @@ from ringmaster.checks import (
     references,
     reservations,
     sandbox,
+    threads,
     variants,
 )
 from ringmaster.model import cflags
@@ -37,7 +38,7 @@ CORE_TOPICS: dict[str, tuple[ModuleType, ...]] = {
     "Programs": (programs, environment, sources, cflags, binary_files, binaries),
     "Linux's side": (proxies, sandbox, paths, contents, copies),
     "Variants": (variants, merging),
-    "Memory": (memory, address_map),
+    "Memory": (memory, threads, address_map),
     "Devices": (devices,),
     "Isolation": (isolation,),
     "Time": (reservations, deadlines),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import Field, create_model
 
 from ringmaster.base.diagnostics import BadInput, Diagnostic
+from ringmaster.base.limits import MAX_THREADS
 from ringmaster.model.buses import Bus
 from ringmaster.model.cflags import CFlag
 from ringmaster.model.channels import Chain, Channel
@@ -37,6 +38,9 @@ from ringmaster.syntax.node import Node
 
 EXTENSION = "x-"  # starts a top-level key that is only there to hold anchors
 BASE = "base"  # stands for the description with no variant
+
+THREADS_VARIABLE = "RINGMASTER_THREADS"
+"""This tells the C library the value of `threads`."""
 
 Core = Annotated[int, integer(0, 255)]
 Variable = Annotated[str, matching(r"[^=\x00]+", "a name without `=`")]
@@ -125,7 +129,11 @@ class Enclave(Periodic):
     stack: Size | None = optional(
         None,
         "The part of `memory` that is the stack of `main`, and never the heap's. By default the "
-        "stack has up to 32KiB of its own, and whatever the heap isn't using.",
+        "stack has up to 32KiB of its own, and whatever the heap isn't using. It is also the size "
+        "of each pthread's.",
+    )
+    threads: Annotated[int, integer(0, MAX_THREADS)] = optional(
+        0, "The most pthreads that a `posix` program has at once, besides `main`."
     )
     shared_memory: Size | None = optional(
         None,
@@ -222,6 +230,11 @@ class Enclave(Periodic):
     @property
     def runs_on(self) -> Runtime:
         return RUNTIMES[self.runtime]
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Without the secrets."""
+        return self.env | ({THREADS_VARIABLE: str(self.threads)} if self.threads else {})
 
 
 def _date(text: str) -> str:

@@ -33,7 +33,7 @@ _MACHINES = {
     "EM_RISCV": "RISC-V",
 }
 _GLIBC_NOTE = struct.pack("<III4s", 4, 16, 1, b"GNU")
-_LACKS = rb"ringmaster lacks: ([ -~]{1,200})\0"
+_LACKS = rb"ringmaster (?:lacks|limits): ([ -~]{1,200})\0"
 
 BINARY_UNREADABLE = Rule(
     "binary-unreadable",

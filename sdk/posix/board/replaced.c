@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "../layer/core/common.h"
+#include "../layer/thread_calls.h"
 
 typedef long any_call(long, long, long, long, long, long);
 

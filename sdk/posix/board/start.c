@@ -5,7 +5,7 @@
 #include <sys/auxv.h>
 
 #include "../../lib/kernel.h"
-#include "../layer/core/common.h"
+#include "../layer/core/enclave_limits.h"
 #include "../layer/syscalls/process.h"
 
 typedef int main_function(int argc, char **argv, char **envp);
@@ -13,6 +13,9 @@ typedef int main_function(int argc, char **argv, char **envp);
 main_function main;
 int __libc_start_main(main_function *program, int argc, char **argv, void *, void *, void *);
 _Noreturn void rm_start(int argc, char **argv, uint64_t restart_count);
+
+/* These are musl's, for a thread that asks for no other size. */
+extern unsigned __default_stacksize, __default_guardsize;
 
 static uint64_t restarts;
 
@@ -50,6 +53,8 @@ void rm_start(int argc, char **argv, uint64_t restart_count)
     memcpy(vectors, argv, count * sizeof *argv);
     memcpy(vectors + count, auxv, sizeof auxv);
     restarts = restart_count;
+    __default_stacksize = (unsigned)limits()->stack;
+    __default_guardsize = RM_PAGE_SIZE;
     __libc_start_main(main, argc, vectors, NULL, NULL, NULL);
     __builtin_trap();
 }

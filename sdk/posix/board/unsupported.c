@@ -3,8 +3,6 @@
  * line of text in any program that can reach it, which the compiler wrapper and `ringmaster check`
  * look for.
  */
-#include <pthread.h>
-
 #include "../layer/core/common.h"
 
 #define UNSUPPORTED(function, description)                                                         \
@@ -21,7 +19,7 @@
 #include "unsupported_calls.h"
 #undef RM_EACH
 
-UNSUPPORTED(__clone, "clone (fork, pthread_create, posix_spawn, system or popen)")
+UNSUPPORTED(__clone, "clone (fork, posix_spawn, system or popen)")
 long rm_sys_clone(void) __attribute__((alias("__clone")));
 UNSUPPORTED(set_identity, "setuid or its like")
 
@@ -31,11 +29,4 @@ int __setxid(void)
 {
     errno = (int)-set_identity();
     return -1;
-}
-
-/* There is no other thread. */
-__attribute__((weak)) int pthread_cancel(pthread_t thread)
-{
-    (void)thread;
-    return ESRCH;
 }

@@ -181,7 +181,7 @@ long rm_sys_munlockall(void);
 long rm_sys_exit(int status);
 long rm_sys_exit_group(int status);
 long rm_sys_gettid(void);
-long rm_sys_set_tid_address(void);
+long rm_sys_set_tid_address(volatile int *word);
 long rm_sys_set_robust_list(void);
 long rm_sys_getrandom(void *buffer, size_t size);
 long rm_sys_prlimit64(int process, int resource, const struct rlimit *limit, struct rlimit *before);

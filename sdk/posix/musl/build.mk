@@ -5,9 +5,10 @@ include $(MUSL_SETTINGS)/../../probes.mk
 
 # Without these, which hold `svc`, musl uses its portable C.
 MUSL_TRAPS := vfork.s restore.s clone.s syscall_cp.s __unmapself.s
-# ../board/replaced.c has these, or nothing needs them.
+# The folders beside this one have these, or nothing needs them.
 MUSL_REPLACED := thread/__syscall_cp thread/clone thread/pthread_cancel unistd/faccessat \
-	unistd/setxid time/__map_file
+	unistd/setxid time/__map_file thread/__unmapself thread/__lock stdio/__lockfile
+MUSL_CHARACTER_IO := getc fgetc getchar putc fputc putchar
 
 # musl's own makefile is to see none of our variables.
 MAKEOVERRIDES :=
@@ -27,6 +28,9 @@ $(MUSL_BUILD)/lib/libc.a: | $(MUSL)/configure
 		>$(MUSL_BUILD)/work/ours.mk
 	printf '%s\n' 'override BASE_SRCS = $$(filter-out $(addprefix %/,$(MUSL_REPLACED:=.c)),$$(wildcard $$(BASE_GLOBS)))' \
 		>>$(MUSL_BUILD)/work/ours.mk
-	echo 'obj/src/time/__tz.o: CFLAGS_ALL += -Dgetenv=rm_zone_setting' >>$(MUSL_BUILD)/work/ours.mk
+	printf '%s\n' 'obj/src/time/__tz.o: CFLAGS_ALL += -Dgetenv=rm_zone_setting' \
+		'obj/src/thread/pthread_create.o: CFLAGS_ALL += -D__clone=rm_clone_thread' \
+		'$(MUSL_CHARACTER_IO:%=obj/src/stdio/%.o): CFLAGS_ALL += -include stream_locks.h' \
+		>>$(MUSL_BUILD)/work/ours.mk
 	$(MAKE) -C $(MUSL_BUILD)/work -f ours.mk -f Makefile DESTDIR=.. install-headers install-libs
 	rm -r $(MUSL_BUILD)/work

@@ -62,9 +62,13 @@ RM_INLINE __syscall6(long n, long a, long b, long c, long d, long e, long f)
     return RM_CALL(a, b, c, d, e, f);
 }
 
-/* With one thread, nothing is ever cancelled. musl declares this later, as `hidden`. */
+void rm_begin_cancellation_point(void);
+long rm_end_cancellation_point(long result);
+
+/* musl declares this later, as `hidden`. */
 #pragma GCC diagnostic ignored "-Wattributes"
 RM_INLINE __syscall_cp(long n, long a, long b, long c, long d, long e, long f)
 {
-    return RM_CALL(a, b, c, d, e, f);
+    rm_begin_cancellation_point();
+    return rm_end_cancellation_point(RM_CALL(a, b, c, d, e, f));
 }

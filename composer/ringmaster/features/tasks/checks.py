@@ -136,16 +136,15 @@ def tasks_have_their_enclave_alone(analysis: Analysis, owner: Entity) -> Finding
         remedy = "its tasks count on its whole budget: give the children another parent"
         also = analysis.system_tree.label(*owner.children[0].path, "parent")
         yield KEYS_CONFLICT(message, label("tasks"), also, help=remedy)
-    if enclave.runs_on.has_libc:
-        message, remedy = f"a `{enclave.runtime}` program can't have `tasks`", "use `runtime: ring`"
-        yield KEYS_CONFLICT(message, label("tasks"), label("runtime"), help=remedy)
 
 
 @check(RESOURCES, each=enclaves)
 def memory_holds_the_stacks(_: Analysis, enclave: Entry[Enclave]) -> Findings:
+    """With a C library they are pthreads, which checks/threads.py counts."""
     given = enclave.settings
     least = SMALLEST_MEMORY + 2 * PAGE * len(given.tasks)
-    if SMALLEST_MEMORY <= given.memory < least and len(given.tasks) <= MOST_THREADS:
+    is_bare = len(given.tasks) <= MOST_THREADS and not given.runs_on.has_libc
+    if SMALLEST_MEMORY <= given.memory < least and is_bare:
         message = f"{SIZE.show(given.memory)} can't hold a stack and a guard for each task"
         remedy = f"give it at least {SIZE.show(least)}"
         yield MEMORY_TOO_SMALL(message, enclave.label("memory"), help=remedy)

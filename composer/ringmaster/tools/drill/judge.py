@@ -153,7 +153,7 @@ def _doubts(plan: Plan, script: Script, measured: Measurements) -> Iterator[Doub
         if not jobs and "no-jobs" not in enclave.expect:
             reason = "it sleeps, has ended, or was never started"
             yield Doubt(name, f"`{name}` had no job after the boot: {reason}")
-        elif overruns == jobs > 0 and not may_overrun:
+        elif overruns >= jobs > 0 and not may_overrun:
             yield Doubt(name, f"`{name}` never finished a job: its budget stopped all {jobs}")
         elif overruns and not may_overrun:
             yield Doubt(name, f"`{name}` was stopped by its budget in {overruns} of {jobs} jobs")

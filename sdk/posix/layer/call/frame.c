@@ -1,32 +1,36 @@
 #include "frame.h"
 
-#include "../core/signal_state.h"
+unsigned io_progress;
 
-struct syscall_frame *volatile current_syscall;
-
-void deliver_signals(void)
+void note_io_progress(void)
 {
-    /* Otherwise the interrupted call delivers them, when it next waits or when it ends. */
-    if (!current_syscall || current_syscall->is_in_handler)
-        signals_run_handlers();
+    io_progress++;
+    if (scheduler)
+        threads_wake_pollers();
+}
+
+void syscall_enter(struct syscall_frame *frame)
+{
+    rm_enter_library();
+    frame->outer = current_syscall;
+    current_syscall = frame;
 }
 
 static inline void pop_frame(struct syscall_frame *frame)
 {
-    frame->is_in_handler = false;
     if (frame->request)
         request_release(frame->request);
-    if (frame->file)
+    if (frame->file) {
         file_put(frame->file);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        note_io_progress();
+    }
     current_syscall = frame->outer;
 }
 
 void syscall_exit(struct syscall_frame *frame)
 {
     pop_frame(frame);
-    if (signals_due())
-        deliver_signals();
+    rm_leave_library();
 }
 
 void syscall_unwind(const void *stack)

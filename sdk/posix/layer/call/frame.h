@@ -1,11 +1,9 @@
-/*
- * A frame records what the system call in progress holds and how long it may wait. Signal handlers
- * run only while a call waits or after it ends, so they never see half-updated state.
- */
+/* A frame records what the system call in progress holds, and how long it may wait. */
 #ifndef POSIX_FRAME_H
 #define POSIX_FRAME_H
 
 #include "../core/request.h"
+#include "exclusion.h"
 
 struct syscall_frame {
     /* A signal handler makes its calls inside the one that it has interrupted. */
@@ -22,27 +20,27 @@ struct syscall_frame {
     bool is_nonblocking;
     /* Any handler ends the call, whatever SA_RESTART says. */
     bool never_restarts;
-    bool is_in_handler, has_slept;
+    bool has_slept;
 };
 
-extern struct syscall_frame *volatile current_syscall;
+#define current_syscall (this_thread->syscall)
 
+void syscall_enter(struct syscall_frame *frame);
 void syscall_exit(struct syscall_frame *frame);
 
 #define AT_SCOPE_END(function) __attribute__((cleanup(function)))
 
 /* Pushes `frame`, which is popped on every way out of the enclosing block. */
 #define ENTER_SYSCALL                                                                              \
-    struct syscall_frame frame AT_SCOPE_END(syscall_exit) = {.outer = current_syscall};            \
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);                                                       \
-    current_syscall = &frame;                                                                      \
-    __atomic_signal_fence(__ATOMIC_SEQ_CST)
+    struct syscall_frame frame AT_SCOPE_END(syscall_exit) = {0};                                   \
+    syscall_enter(&frame)
 
 /* Ends the system calls that a longjmp to this stack pointer leaves. */
 void syscall_unwind(const void *stack);
 
-/* Runs the handlers that are due, unless that would interrupt a system call's work. */
-void deliver_signals(void);
+/* This counts completions, and calls on files. Another thread may have been waiting for either. */
+extern unsigned io_progress;
+void note_io_progress(void);
 
 /* Starts a read or write: O_NONBLOCK and the socket's timeout now hold for the call. */
 static inline void set_blocking_mode(const struct file *file, bool is_nonblocking, uint64_t timeout)

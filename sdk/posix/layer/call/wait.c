@@ -2,6 +2,10 @@
 
 #include <ringmaster/posix.h>
 
+#include "../../../lib/kernel.h"
+#include "../../../lib/ring.h"
+#include "../../../lib/ticks.h"
+#include "../../../lib/waiting.h"
 #include "../core/enclave_limits.h"
 #include "../core/read_queue.h"
 #include "../core/retry.h"
@@ -11,13 +15,12 @@
 /* Reading the clock takes longer than most completions do, so a wait does it rarely. */
 #define POLLS_PER_CLOCK_READ 64
 
-static uint64_t program_timeout = RM_NO_TIMEOUT;
-
 uint64_t rm_set_timeout(uint64_t nanoseconds)
 {
-    uint64_t before = program_timeout;
+    struct thread *self = calling_thread();
+    uint64_t before = self->timeout;
 
-    program_timeout = nanoseconds;
+    self->timeout = nanoseconds;
     return before;
 }
 
@@ -31,31 +34,81 @@ bool poll_completions(void)
         requests_cancel_abandoned();
         files_close_unused();
     }
+    if (has_completions)
+        note_io_progress();
     return has_completions;
+}
+
+static bool is_cancelled(void)
+{
+    return this_thread->cancellation && *this_thread->cancellation;
 }
 
 static int handle_signals(struct syscall_frame *frame)
 {
+    take_interrupts();
+    if (is_cancelled())
+        return -EINTR;
     if (!signals_due())
         return 0;
     if (frame->never_restarts || !signals_all_restart())
         return -EINTR;
-    frame->is_in_handler = true;
-    deliver_signals();
-    frame->is_in_handler = false;
+    run_signal_handlers();
     return 0;
 }
 
-/* Spinning has the lowest latency, but it is limited because Linux could use the core. */
-static uint64_t spin_limit(void)
+uint64_t spin_limit(void)
 {
     return limits()->budget / 4;
 }
 
-static int check_timeout(struct syscall_frame *frame)
+static void wait_in_kernel(enum rm_syscall call, uint64_t argument)
 {
-    uint64_t timeout = frame->timeout ? frame->timeout : program_timeout;
+    struct thread *self = this_thread;
+
+    rm_before_waiting();
+    admit_tasks();
+    rm_syscall(call, (uint64_t[RM_SYSCALL_REGISTERS]){0, argument});
+    exclude_tasks(self);
+}
+
+void end_job(void)
+{
+    wait_in_kernel(RM_SYS_YIELD, RM_YIELD_TO_LINUX);
+}
+
+void end_job_until(uint64_t until)
+{
     uint64_t now = rm_now_ns();
+    /* Waking early to submit pending writes must not delay the requested wake-up. */
+    bool has_work = !all_writes_are_done() || files_are_closing() || rm_print_flush();
+    bool wakes_early = has_work && until > now && (until - now) / 2 >= limits()->period;
+
+    wait_in_kernel(RM_SYS_WAIT, wakes_early ? 0 : rm_ns_to_ticks(until));
+    rm_syscall(RM_SYS_TAKE_EVENTS, (uint64_t[RM_SYSCALL_REGISTERS]){0});
+}
+
+void suspend(enum thread_state state, uint64_t until, bool spins)
+{
+    if (!scheduler) {
+        poll_completions();
+        if (!spins)
+            end_job_until(until);
+        return;
+    }
+    this_thread->state = state;
+    this_thread->wake_time = until;
+    this_thread->spins = spins;
+    scheduler->suspend();
+}
+
+/* Lets others have the core, once it looks as if the answer will be a while. */
+static int pause_or_time_out(struct syscall_frame *frame, uint64_t wake_time)
+{
+    uint64_t timeout = frame->timeout ? frame->timeout : this_thread->timeout;
+    uint64_t now = rm_now_ns();
+    /* A timeout shorter than the budget means that the program wants to stay in this job. */
+    bool spins = timeout < limits()->budget || wake_time <= now + spin_limit();
 
     if (!frame->deadline)
         frame->deadline = saturating_add(now, timeout);
@@ -63,10 +116,11 @@ static int check_timeout(struct syscall_frame *frame)
         return frame->timeout ? -EAGAIN : -ETIMEDOUT;
     if (!frame->idle_since)
         frame->idle_since = now;
-    /* A timeout shorter than the budget means that the program wants to stay in this job. */
-    if (now - frame->idle_since >= spin_limit() && timeout >= limits()->budget) {
+    if (scheduler) {
+        suspend(THREAD_POLLING, smaller(frame->deadline, wake_time), spins);
+    } else if (now - frame->idle_since >= spin_limit() && !spins) {
         frame->has_slept = true;
-        rm_wait_period();
+        end_job();
     }
     return 0;
 }
@@ -74,20 +128,29 @@ static int check_timeout(struct syscall_frame *frame)
 int wait_step(void)
 {
     struct syscall_frame *frame = current_syscall;
+    uint64_t wake_time = frame->wake_time ? frame->wake_time : RM_NEVER;
 
+    frame->wake_time = 0;
     if (frame->is_nonblocking)
         return frame->polls++ == 0 && poll_completions() ? 0 : -EAGAIN;
-    if (poll_completions())
+    if (poll_completions()) {
         frame->idle_since = frame->has_slept = 0;
-    else if (frame->polls % POLLS_PER_CLOCK_READ == 0 && signals_due())
+        /* It may be what this call waits for, and nothing would wake it for that again. */
+        wake_time = 0;
+    } else if (frame->polls % POLLS_PER_CLOCK_READ == 0 && signals_due()) {
         return handle_signals(frame);
-    else if (!frame->has_slept)
+    } else if (!frame->has_slept) {
         rm_dispatch_yield_poller();
-    if (++frame->polls % POLLS_PER_CLOCK_READ)
+    }
+    /* Until the proxy has attached, each poll is a call of the secure OS. */
+    if (++frame->polls % POLLS_PER_CLOCK_READ && !scheduler && rm_ring_is_mapped())
         return 0;
+    unsigned handled = this_thread->signals_handled;
     int status = handle_signals(frame);
 
-    return status < 0 ? status : check_timeout(frame);
+    if (status < 0 || handled != this_thread->signals_handled)
+        return status;
+    return pause_or_time_out(frame, wake_time);
 }
 
 void prepare_to_sleep(void)
@@ -97,21 +160,43 @@ void prepare_to_sleep(void)
     prefetch_idle_sockets();
 }
 
+int sleep_on(const volatile void *object, uint64_t until)
+{
+    struct thread *self = this_thread;
+    bool spins = until != RM_NEVER && until <= rm_now_ns() + spin_limit();
+    int status = 0;
+
+    self->waits_on = object;
+    thread_move_to_back(self);
+    while (status == 0 && self->waits_on) {
+        take_interrupts();
+        if (until != RM_NEVER && rm_now_ns() >= until)
+            status = -ETIMEDOUT;
+        else if (signals_due() || is_cancelled() || signals_pending() & self->awaited_signals)
+            status = -EINTR;
+        else
+            suspend(THREAD_ASLEEP, until, spins);
+    }
+    self->waits_on = NULL;
+    self->holder = NULL;
+    return status;
+}
+
 int sleep_until(uint64_t until)
 {
-    bool spins = until <= rm_now_ns() + spin_limit();
-
     prepare_to_sleep();
-    for (uint64_t now; (now = rm_now_ns()) < until;) {
-        poll_completions();
-        if (signals_due())
-            return -EINTR;
-        /* Waking early to submit pending writes must not delay the requested wake-up. */
-        bool has_work = !all_writes_are_done() || files_are_closing();
-        bool wakes_early = has_work && (until - now) / 2 >= limits()->period;
+    return sleep_on(this_thread, until) == -EINTR ? -EINTR : 0;
+}
 
-        if (!spins)
-            rm_wait_event(wakes_early ? now : until);
+void await_next_period(void)
+{
+    if (!scheduler || is_task(this_thread)) {
+        wait_in_kernel(RM_SYS_YIELD, 0);
+        return;
     }
-    return 0;
+    uint64_t release = rm_get_stats().release_ns + limits()->period;
+
+    do
+        suspend(THREAD_ASLEEP, release, false);
+    while (rm_now_ns() < release);
 }

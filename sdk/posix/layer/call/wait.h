@@ -28,4 +28,20 @@ void prepare_to_sleep(void);
 /* Returns 0 when rm_now_ns reaches `until`, or fails with EINTR. */
 int sleep_until(uint64_t until);
 
+/* Returns 0 once thread_wake has been called for the object. Fails with ETIMEDOUT or EINTR. */
+int sleep_on(const volatile void *object, uint64_t until);
+
+/* Ends a task's job. A pthread sleeps until the enclave's next, while the others run on. */
+void await_next_period(void);
+
+/* Waits until this thread is woken, or until about that time. It may return at any moment. */
+void suspend(enum thread_state state, uint64_t until, bool spins);
+
+/* Spinning has the lowest latency, but it is limited because Linux could use the core. */
+uint64_t spin_limit(void);
+
+/* These give up the core: until the next period, or until that time or a signal. */
+void end_job(void);
+void end_job_until(uint64_t until);
+
 #endif

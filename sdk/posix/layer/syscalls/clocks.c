@@ -7,22 +7,25 @@
 #include "../../../lib/ticks.h"
 #include "../call/wait.h"
 #include "../core/time_units.h"
+#include "../core/timer.h"
 
-#define FUTEX_WAIT      0
-#define FUTEX_OPERATION 0x7f
+/* pthread_getcpuclockid and clock_getcpuclockid make clocks of an ID, and of these low bits. */
+#define ID_SHIFT   3
+#define OF_PROCESS 2
+#define OF_THREAD  6
 
 static bool is_calendar_set;
 static uint64_t calendar_at_power_on;
-static uint64_t alarm_time = RM_NEVER, alarm_interval;
 
 static bool is_calendar(int clock)
 {
     return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
 }
 
-static bool is_clock(int clock)
+bool is_wall_clock(int clock)
 {
-    return clock >= CLOCK_REALTIME && clock <= CLOCK_BOOTTIME;
+    return clock >= CLOCK_REALTIME && clock <= CLOCK_BOOTTIME &&
+           clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID;
 }
 
 static uint64_t start_of(int clock)
@@ -34,22 +37,46 @@ static uint64_t start_of(int clock)
     return is_calendar_set ? calendar_at_power_on : rm_calendar_at_power_on();
 }
 
-static uint64_t run_time(void)
+uint64_t since_power_on(int clock, uint64_t time)
 {
-    uint64_t x[RM_SYSCALL_REGISTERS] = {0};
+    return time == RM_NEVER ? time : time - smaller(time, start_of(clock));
+}
 
-    rm_syscall(RM_SYS_RUN_TIME, x);
-    return rm_ticks_to_ns(x[1]);
+/* The secure OS counts only the whole enclave's time, so a pthread's includes that of the tasks. */
+static int thread_run_time(int id, uint64_t *time)
+{
+    ENTER_SYSCALL;
+    const struct thread *thread = thread_with_id(id);
+
+    if (!thread || is_task(thread))
+        return -EINVAL;
+    *time = thread->run_time + (thread == running_pthread ? enclave_run_time() - running_since : 0);
+    return 0;
+}
+
+static int read_clock(int clock, uint64_t *time)
+{
+    int id = ~(clock >> ID_SHIFT), kind = clock < 0 ? clock & ((1 << ID_SHIFT) - 1) : 0;
+
+    if (clock == CLOCK_THREAD_CPUTIME_ID || kind == OF_THREAD)
+        return thread_run_time(kind ? id : 0, time);
+    if (clock == CLOCK_PROCESS_CPUTIME_ID || (kind == OF_PROCESS && id == 0))
+        *time = enclave_run_time();
+    else if (is_wall_clock(clock))
+        *time = start_of(clock) + rm_now_ns();
+    else
+        return -EINVAL;
+    return 0;
 }
 
 long rm_sys_clock_gettime(int clock, struct timespec *time)
 {
-    bool is_run_time = clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+    uint64_t now;
+    int status = read_clock(clock, &now);
 
-    if (!is_clock(clock))
-        return -EINVAL;
-    *time = as_timespec(is_run_time ? run_time() : start_of(clock) + rm_now_ns());
-    return 0;
+    if (status == 0)
+        *time = as_timespec(now);
+    return status;
 }
 
 long rm_sys_getrusage(int who, struct rusage *usage)
@@ -58,7 +85,7 @@ long rm_sys_getrusage(int who, struct rusage *usage)
         return -EINVAL;
     /* musl passes only the kernel's part of the structure, which ends at this field. */
     memset(usage, 0, offsetof(struct rusage, ru_nivcsw) + sizeof usage->ru_nivcsw);
-    usage->ru_utime = as_timeval(who == RUSAGE_CHILDREN ? 0 : run_time());
+    usage->ru_utime = as_timeval(who == RUSAGE_CHILDREN ? 0 : enclave_run_time());
     return 0;
 }
 
@@ -67,7 +94,7 @@ long rm_sys_times(struct tms *times)
     const uint64_t tick = NANOSECONDS / 100;
 
     if (times)
-        *times = (struct tms){.tms_utime = (clock_t)(run_time() / tick)};
+        *times = (struct tms){.tms_utime = (clock_t)(enclave_run_time() / tick)};
     return (long)(rm_now_ns() / tick);
 }
 
@@ -79,11 +106,13 @@ long rm_sys_gettimeofday(struct timeval *time)
 
 long rm_sys_clock_settime(int clock, const struct timespec *time)
 {
+    ENTER_SYSCALL;
     uint64_t now = rm_now_ns(), calendar;
 
     if (clock != CLOCK_REALTIME || !from_timespec(time, &calendar) || calendar < now ||
         calendar > INT64_MAX)
         return -EINVAL;
+    timers_follow_calendar((int64_t)(calendar - now - start_of(clock)));
     calendar_at_power_on = calendar - now;
     is_calendar_set = true;
     return 0;
@@ -91,7 +120,7 @@ long rm_sys_clock_settime(int clock, const struct timespec *time)
 
 long rm_sys_clock_getres(int clock, struct timespec *step)
 {
-    if (!is_clock(clock))
+    if (read_clock(clock, &(uint64_t){0}) < 0)
         return -EINVAL;
     if (step)
         *step = as_timespec((NANOSECONDS - 1) / rm_counter_hz() + 1);
@@ -104,10 +133,10 @@ long rm_sys_clock_nanosleep(int clock, int flags, const struct timespec *time,
     ENTER_SYSCALL;
     uint64_t until;
 
-    if (!is_clock(clock) || !from_timespec(time, &until))
+    if (!is_wall_clock(clock) || !from_timespec(time, &until))
         return -EINVAL;
     if (flags & TIMER_ABSTIME)
-        return sleep_until(until - smaller(until, start_of(clock)));
+        return sleep_until(since_power_on(clock, until));
     until = saturating_add(rm_now_ns(), until);
     int status = sleep_until(until);
 
@@ -119,71 +148,4 @@ long rm_sys_clock_nanosleep(int clock, int flags, const struct timespec *time,
 long rm_sys_nanosleep(const struct timespec *time, struct timespec *left)
 {
     return rm_sys_clock_nanosleep(CLOCK_MONOTONIC, 0, time, left);
-}
-
-long rm_sys_sched_yield(void)
-{
-    ENTER_SYSCALL;
-    prepare_to_sleep();
-    rm_wait_period();
-    return 0;
-}
-
-/* There is no other thread to wake, or to be woken by. */
-long rm_sys_futex(const volatile int *word, int operation, int value, const struct timespec *limit)
-{
-    ENTER_SYSCALL;
-    uint64_t timeout = RM_NEVER;
-
-    if ((operation & FUTEX_OPERATION) != FUTEX_WAIT)
-        return 0;
-    if (limit && !from_timespec(limit, &timeout))
-        return -EINVAL;
-    if (*word != value)
-        return -EAGAIN;
-    return sleep_until(saturating_add(rm_now_ns(), timeout)) < 0 ? -EINTR : -ETIMEDOUT;
-}
-
-void itimer_rearm(void)
-{
-    uint64_t now = rm_now_ns();
-
-    if (now < alarm_time)
-        return;
-    /* Expiries that fell between two jobs are merged into one signal. */
-    alarm_time = alarm_interval
-                     ? saturating_add(now - (now - alarm_time) % alarm_interval, alarm_interval)
-                     : RM_NEVER;
-    rm_set_alarm(alarm_time);
-}
-
-long rm_sys_getitimer(int timer, struct itimerval *setting)
-{
-    uint64_t time = alarm_time, now = rm_now_ns();
-    /* A value of 0 would mean that the timer is disarmed. */
-    uint64_t left = time == RM_NEVER ? 0 : larger(time, now + 1000) - now;
-
-    if (timer != ITIMER_REAL)
-        return -EINVAL;
-    *setting = (struct itimerval){as_timeval(alarm_interval), as_timeval(left)};
-    return 0;
-}
-
-long rm_sys_setitimer(int timer, const struct itimerval *setting, struct itimerval *before)
-{
-    ENTER_SYSCALL;
-    uint64_t delay, interval;
-
-    if (timer != ITIMER_REAL || !from_timeval(&setting->it_value, &delay) ||
-        !from_timeval(&setting->it_interval, &interval))
-        return -EINVAL;
-    if (before)
-        rm_sys_getitimer(timer, before);
-    uint32_t masked = rm_mask_signals(UINT32_MAX);
-
-    alarm_interval = interval;
-    alarm_time = delay ? saturating_add(rm_now_ns(), delay) : RM_NEVER;
-    rm_set_alarm(alarm_time);
-    rm_mask_signals(masked);
-    return 0;
 }

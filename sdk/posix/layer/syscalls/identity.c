@@ -6,8 +6,7 @@
 #define NOBODY        65534
 #define DEFAULT_UMASK 022
 
-#define MAIN_THREAD_ID 1
-#define MAX_GROUPS     256
+#define MAX_GROUPS 256
 
 /* The module answers in io_uring's poller, so no process has to be woken. */
 static long query_process_id(uint32_t command)
@@ -83,7 +82,11 @@ long rm_sys_uname(struct utsname *names)
 
 long rm_sys_gettid(void)
 {
-    return MAIN_THREAD_ID;
+    return calling_thread()->id;
 }
 
-long rm_sys_set_tid_address(void) __attribute__((alias("rm_sys_gettid")));
+long rm_sys_set_tid_address(volatile int *word)
+{
+    calling_thread()->cleared_at_exit = word;
+    return rm_sys_gettid();
+}

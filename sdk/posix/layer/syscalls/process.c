@@ -2,6 +2,7 @@
 
 #include <sysexits.h>
 
+#include <ringmaster/abi/limits.h>
 #include <ringmaster/posix.h>
 
 #include "../../../lib/fault_flush.h"
@@ -11,7 +12,7 @@
 #include "../core/signal_state.h"
 #include "../core/write_queue.h"
 #include "../io/rpc.h"
-#include "signals.h"
+#include "../thread_calls.h"
 
 /* Shells report death by a signal as this plus the signal's number. */
 #define KILLED_BY            128
@@ -24,16 +25,15 @@ static void await_linux_calendar(void)
     rm_sys_getpid();
 }
 
-/* Text that is not a whole number sets no timeout. */
-static void adopt_timeout(const char *text)
+/* Returns RM_NEVER unless the variable is a whole number. */
+static uint64_t setting(const char *name)
 {
-    const char *digit = text;
-    uint64_t microseconds = 0;
+    const char *text = rm_getenv(name), *digit = text;
+    uint64_t number = 0;
 
-    for (; *digit >= '0' && *digit <= '9'; digit++)
-        microseconds = smaller(10 * microseconds + (uint64_t)(*digit - '0'), RM_NEVER / 1000);
-    if (digit != text && !*digit)
-        rm_set_timeout(1000 * microseconds);
+    for (; digit && *digit >= '0' && *digit <= '9'; digit++)
+        number = smaller(10 * number + (uint64_t)(*digit - '0'), RM_NEVER / 1000);
+    return digit != text && !*digit ? number : RM_NEVER;
 }
 
 static _Noreturn void terminate_by_signal(int signal)
@@ -58,13 +58,15 @@ void process_abort(enum rm_failure failure, const void *caller)
 
 void process_start(void)
 {
-    const char *timeout = rm_getenv("RINGMASTER_TIMEOUT_US");
+    uint64_t timeout = setting("RINGMASTER_TIMEOUT_US"), most = setting("RINGMASTER_THREADS");
     const char *calendar = rm_getenv("RINGMASTER_CALENDAR");
 
     signals_default_action = terminate_by_signal;
     signals_init();
-    if (timeout)
-        adopt_timeout(timeout);
+    if (timeout != RM_NEVER)
+        rm_set_timeout(1000 * timeout);
+    if (most <= RM_MAX_THREADS)
+        thread_limit = (unsigned)most;
     if (calendar && strcmp(calendar, "linux") == 0)
         await_linux_calendar();
 }
@@ -92,7 +94,9 @@ static void close_files_in_proxy(void)
 long rm_sys_exit_group(int status)
 {
     ENTER_SYSCALL;
-    signals_blocked = UINT64_MAX;
+    this_thread->blocked_signals = UINT64_MAX;
+    this_thread->cancellation = NULL;
+    stop_other_threads();
     status &= UINT8_MAX;
     if (!finish_writing() && status == 0)
         status = EX_IOERR;
@@ -102,12 +106,20 @@ long rm_sys_exit_group(int status)
     __builtin_trap();
 }
 
-long rm_sys_exit(int status) __attribute__((alias("rm_sys_exit_group")));
+long rm_sys_exit(int status)
+{
+    if (scheduler)
+        scheduler->exit();
+    return rm_sys_exit_group(status);
+}
 
+/* Mutexes are the layer's own, so musl has no list of them to give. */
 long rm_sys_set_robust_list(void)
 {
     return 0;
 }
+
+long rm_sys_get_robust_list(void) __attribute__((alias("rm_sys_set_robust_list")));
 
 long rm_sys_getrandom(void *buffer, size_t size)
 {
@@ -144,12 +156,4 @@ long rm_sys_sysinfo(struct sysinfo *info)
     *info = (struct sysinfo){.totalram = memory, .freeram = memory, .procs = 1, .mem_unit = 1};
     info->uptime = rm_now_ns() / NANOSECONDS;
     return 0;
-}
-
-long rm_sys_sched_getaffinity(int process, size_t size, uint8_t *cores)
-{
-    if (process || !size)
-        return process ? -EPERM : -EINVAL;
-    *cores = 1;
-    return 1;
 }

@@ -2,39 +2,10 @@
 
 #include <stddef.h>
 
-#include "../../../lib/kernel.h"
 #include "../call/wait.h"
 #include "../core/signal_state.h"
-#include "clocks.h"
-
-/* The secure OS sends no other signal until this frame has returned or been left. */
-static const void *kernel_frame;
-
-static void on_kernel_signal(int signal)
-{
-    if (signal == SIGALRM)
-        itimer_rearm();
-    signals_raise(signal);
-    kernel_frame = __builtin_frame_address(0);
-    deliver_signals();
-    kernel_frame = NULL;
-}
-
-void signals_init(void)
-{
-    static const int from_kernel[] = {SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD};
-
-    for (size_t i = 0; i < sizeof from_kernel / sizeof *from_kernel; i++)
-        rm_on_signal(from_kernel[i], on_kernel_signal);
-}
-
-void signals_unwind(const void *stack)
-{
-    if (kernel_frame && (uintptr_t)kernel_frame < (uintptr_t)stack) {
-        kernel_frame = NULL;
-        rm_syscall(RM_SYS_SIGNAL_LEAVE, (uint64_t[RM_SYSCALL_REGISTERS]){0});
-    }
-}
+#include "../core/time_units.h"
+#include "../thread_calls.h"
 
 long rm_sys_rt_sigaction(int signal, const struct signal_action *action,
                          struct signal_action *before)
@@ -49,7 +20,7 @@ long rm_sys_rt_sigaction(int signal, const struct signal_action *action,
 long rm_sys_rt_sigprocmask(int how, const uint64_t *set, uint64_t *before)
 {
     ENTER_SYSCALL;
-    uint64_t old = signals_blocked, blocked = old;
+    uint64_t old = this_thread->blocked_signals, blocked = old;
 
     if (set && how == SIG_BLOCK)
         blocked |= *set;
@@ -59,7 +30,7 @@ long rm_sys_rt_sigprocmask(int how, const uint64_t *set, uint64_t *before)
         blocked = *set;
     else if (set)
         return -EINVAL;
-    signals_blocked = blocked & ~UNBLOCKABLE;
+    this_thread->blocked_signals = blocked & ~UNBLOCKABLE;
     if (before)
         *before = old;
     return 0;
@@ -67,16 +38,17 @@ long rm_sys_rt_sigprocmask(int how, const uint64_t *set, uint64_t *before)
 
 long rm_sys_rt_sigpending(uint64_t *set)
 {
-    *set = signals_pending;
+    ENTER_SYSCALL;
+    *set = signals_pending();
     return 0;
 }
 
 bool signals_swap_mask(uint64_t mask, uint64_t *before)
 {
-    unsigned handled_before = signals_handled;
+    unsigned handled_before = calling_thread()->signals_handled;
 
     rm_sys_rt_sigprocmask(SIG_SETMASK, &mask, before);
-    return signals_handled != handled_before;
+    return calling_thread()->signals_handled != handled_before;
 }
 
 long rm_sys_rt_sigsuspend(const uint64_t *mask)
@@ -85,29 +57,74 @@ long rm_sys_rt_sigsuspend(const uint64_t *mask)
 
     {
         ENTER_SYSCALL;
-        before = signals_blocked;
-        signals_blocked = *mask & ~UNBLOCKABLE;
+        before = this_thread->blocked_signals;
+        this_thread->blocked_signals = *mask & ~UNBLOCKABLE;
         sleep_until(RM_NEVER);
     }
     rm_sys_rt_sigprocmask(SIG_SETMASK, &before, NULL);
     return -EINTR;
 }
 
-long rm_sys_tkill(int thread, int signal)
+long rm_sys_rt_sigtimedwait(const uint64_t *set, siginfo_t *information,
+                            const struct timespec *limit)
 {
     ENTER_SYSCALL;
-    if (signal < 0 || signal > LAST_SIGNAL)
+    uint64_t awaited = *set & ~UNBLOCKABLE, timeout = RM_NEVER;
+    siginfo_t taken;
+
+    if (limit && !from_timespec(limit, &timeout))
         return -EINVAL;
-    if (thread != rm_sys_gettid())
+    this_thread->awaited_signals = awaited;
+    int status = sleep_until(saturating_add(rm_now_ns(), timeout));
+
+    this_thread->awaited_signals = 0;
+    if (!(signals_pending() & awaited))
+        return status < 0 ? status : -EAGAIN;
+    signals_take(awaited, information ? information : &taken);
+    return information ? information->si_signo : taken.si_signo;
+}
+
+static long send_signal(struct thread *thread, struct signal_cause cause)
+{
+    if (cause.signal < 0 || cause.signal > LAST_SIGNAL)
+        return -EINVAL;
+    return cause.signal ? signals_send(thread, &cause) : 0;
+}
+
+long rm_sys_tkill(int id, int signal)
+{
+    ENTER_SYSCALL;
+    struct thread *thread = id ? thread_with_id(id) : NULL;
+
+    if (!thread)
         return -ESRCH;
-    if (signal)
-        signals_raise(signal);
-    return 0;
+    return send_signal(thread, (struct signal_cause){.signal = signal, .code = SI_TKILL});
+}
+
+long rm_sys_tgkill(int process, int id, int signal)
+{
+    (void)process;
+    return rm_sys_tkill(id, signal);
+}
+
+/* Another process may exist, but the program can signal only itself. */
+static long send_to_process(int process, struct signal_cause cause)
+{
+    if (process != 0 && process != rm_sys_getpid())
+        return -EPERM;
+    ENTER_SYSCALL;
+    return send_signal(NULL, cause);
 }
 
 long rm_sys_kill(int process, int signal)
 {
-    if (process != 0 && process != rm_sys_getpid())
-        return -EPERM;
-    return rm_sys_tkill((int)rm_sys_gettid(), signal);
+    return send_to_process(
+        process, (struct signal_cause){.signal = signal, .code = SI_USER, .process = process});
+}
+
+long rm_sys_rt_sigqueueinfo(int process, int signal, const siginfo_t *information)
+{
+    return send_to_process(process,
+                           (struct signal_cause){signal, SI_QUEUE, information->si_pid,
+                                                 (int)information->si_uid, information->si_value});
 }
