@@ -8,7 +8,7 @@ PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=25
 # The compiler, QEMU and the other tools of a build come from the lock file.
 BUILD_PACKAGES := ca-certificates debian-archive-keyring python3-venv
 TEST_PACKAGES := chromium clang-format clang-tidy cmake cpio debootstrap device-tree-compiler \
-	dosfstools gcc gcc-aarch64-linux-gnu gdb-multiarch git golang-go libc6-dev \
+	dosfstools g++ gcc gcc-aarch64-linux-gnu gdb-multiarch git golang-go libc6-dev \
 	libc6-dev-arm64-cross libseccomp-dev liburing-dev mtools openssl shellcheck systemd xz-utils
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
@@ -48,7 +48,7 @@ lint: test-tools .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(SOURCE_FILES) '*.c' '*.h' | xargs clang-format --dry-run --Werror
+	$(SOURCE_FILES) '*.[ch]' '*.[ch]pp' | xargs clang-format --dry-run --Werror
 	$(SOURCE_FILES) | xargs grep -l -m1 '^#!/.*sh$$' | grep -v '\.j2$$' | xargs shellcheck
 
 # Apart from the other linters, since it takes minutes.
@@ -82,7 +82,7 @@ schemas: .venv/installed
 
 format: test-tools .venv/installed-dev
 	$(BIN)/ruff format .
-	$(SOURCE_FILES) '*.c' '*.h' | xargs clang-format -i
+	$(SOURCE_FILES) '*.[ch]' '*.[ch]pp' | xargs clang-format -i
 
 build-tools:
 	@tools/install-packages $(BUILD_PACKAGES)

@@ -19,7 +19,8 @@ ENCLAVE_COMPILER = "posix/bin/ringmaster-cc"
 
 
 def install_sdk(folder: Path) -> None:
-    run([sys.executable, "-m", "ringmaster", "sdk", folder], Path.cwd(), dict(os.environ))
+    command = [sys.executable, "-m", "ringmaster", "sdk", "--c-only"]
+    run([*command, folder], Path.cwd(), dict(os.environ))
 
 
 def compiler_for_linux() -> list[str]:

@@ -27,6 +27,8 @@ install: $(O)/libringmaster.a
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/include include/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/include/ringmaster include/ringmaster/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/libc/include libc/include/*.h
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/libc/ring libc/ring/*.h
+	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/libc/ring-c++ libc/ring-c++/*
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/abi/ringmaster/abi ../abi/ringmaster/abi/*.h
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk host.mk
 	install -D -m 644 -t $(DESTDIR)$(sdkdir)/sdk/host host/*.[ch]

@@ -8,11 +8,12 @@ WARNINGS := -std=gnu11 -Wall -Wextra -Wshadow -Wconversion -Wmissing-prototypes 
 
 include $(SDK)/probes.mk
 
+COMPILERS_HEADERS := $(shell $(CC) -print-file-name=include)
+SECURE_WORLD := -nostdinc -I$(SDK)/../abi -fno-pie -fno-stack-protector -mno-outline-atomics \
+	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections $(STACK_PROBES)
 # _LIBC_LIMITS_H_ keeps the compiler's <limits.h> from looking for a C library's.
-FREESTANDING := -ffreestanding -nostdinc -isystem $(shell $(CC) -print-file-name=include) \
-	-D_LIBC_LIMITS_H_ -I$(SDK)/libc/include -I$(SDK)/../abi \
-	-fno-pie -fno-stack-protector -mno-outline-atomics -fno-asynchronous-unwind-tables \
-	-ffunction-sections -fdata-sections $(STACK_PROBES)
+FREESTANDING := -ffreestanding -isystem $(COMPILERS_HEADERS) -D_LIBC_LIMITS_H_ \
+	-I$(SDK)/libc/include $(SECURE_WORLD)
 FREESTANDING_LINK := -nostdlib -static -no-pie \
 	-Wl,--gc-sections,--build-id=none,-z,max-page-size=4096,-z,noexecstack
 

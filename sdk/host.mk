@@ -20,9 +20,11 @@ COMPILE = $(CC) $(CFLAGS) -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror $(INCLU
 
 .PHONY: all library always
 all: $(LIBRARY)
+	$(if $(HAS_CXX),$(call compile_cxx,$(CXX) -Wall $(CXX_DIALECT) $(CPPFLAGS) $(CXXFLAGS),$(INCLUDES)))
 	$(LIST_SOURCES) | xargs -0 sh -c \
 		'$(CC) -Wall $(DIALECT) $(CPPFLAGS) $(CFLAGS) -I$(SOURCE) $(SOURCE_OPTIONS) $(INCLUDES) \
-		$(LDFLAGS) -o $(O)/$(NAME) "$$@" $(LDLIBS) $(LIBRARY) -luring -pthread' cc
+		$(LDFLAGS) -o $(O)/$(NAME) "$$@" $(CXX_OBJECTS) $(LDLIBS) $(LIBRARY) \
+		$(if $(HAS_CXX),-lstdc++) -lm -luring -pthread' cc
 
 library: $(LIBRARY)
 

@@ -131,7 +131,7 @@ def meter(period, budget, every=20, children=(), **settings):
 
 def marked_line(name, mark):
     """As FILE:LINE, the line of a test enclave that ends in the comment `mark`."""
-    file = program(name) / "main.c"
+    (file,) = program(name).glob("main.c*")
     lines = enumerate(file.read_text().splitlines(), 1)
     return next(f"{file}:{number}" for number, line in lines if line.endswith(f"/* {mark} */"))
 

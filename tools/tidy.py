@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every C file, with the headers and macros of the world that it runs in.
+"""Runs clang-tidy on every C and C++ file, with the headers and macros of the world it runs in.
 
 The flags for Linux and TF-A come from the logs of a real build of the example's drill.
 """
@@ -15,7 +15,7 @@ from ringmaster import compiler
 from ringmaster.backends.quick_image.image import build_drill_image
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.backends.quick_image.musl import built_musl
-from ringmaster.backends.quick_image.packages import COMPILER, MUSL
+from ringmaster.backends.quick_image.packages import COMPILER, EIGEN, MUSL
 from ringmaster.backends.quick_image.workspace import workspace_path
 from ringmaster.base.host import cache_folder
 from ringmaster.compiler import make_plan
@@ -28,7 +28,7 @@ OUTPUT = ROOT / "build/tidy"
 OURS = "(abi|bench|drill|examples|normal-world|proofs|sdk|secure-os|tests)"
 
 TARGET = ["--target=aarch64-linux-gnu"]
-COMMON = ["-std=gnu11", *(f"-I{ROOT / name}" for name in ("abi", "sdk/include", "secure-os"))]
+COMMON = [f"-I{ROOT / name}" for name in ("abi", "sdk/include", "secure-os")]
 # The analyzer's default of 225,000 states for each function takes minutes more.
 COMMON += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
 SECURE = [*TARGET, "-ffreestanding", "-nostdlibinc", f"-I{ROOT}/sdk/libc/include"]
@@ -83,7 +83,14 @@ def flags_by_prefix() -> dict[str, list[str]]:
     posix = posix_flags(lock)
     posix += [f"-isystem{inputs['mbedtls']}/{folder}" for folder in ("include", "library")]
     posix += [f'-DMBEDTLS_CONFIG_FILE="{ROOT}/sdk/posix/mbedtls/mbedtls_config.h"']
+    # Debian 12's clang is too old for the enclaves' libc++, so it gets this machine's library.
+    eigen = obtain_inputs(cache_folder(), lock, [EIGEN]).folders[EIGEN]
+    cxx = [f"-isystem{eigen}/include"]
     return {
+        "sdk/cxx/": cxx,
+        "examples/enclaves/filter/": cxx,
+        "tests/boot/enclaves/cxx/": cxx,
+        "tests/boot/enclaves/maths/": posix,
         "secure-os/tf-a/": logged_flags(work / "tf-a/build.log", "_psci.c", inputs["tf-a"]),
         "normal-world/module/": module,
         "drill/linux/": module,
@@ -132,11 +139,12 @@ def flags_by_prefix() -> dict[str, list[str]]:
 
 def main() -> int:
     flags = flags_by_prefix()
-    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.c"]
+    listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.c", "*.cpp"]
     files = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
 
     def passes(file: str) -> bool:
         chosen = next(flags[prefix] for prefix in flags if file.startswith(prefix))
+        chosen = ["-std=gnu++20" if file.endswith(".cpp") else "-std=gnu11", *chosen]
         own_headers = f"--header-filter=^{re.escape(str(ROOT))}/{OURS}/"
         command = ["clang-tidy", "--quiet", own_headers, str(ROOT / file), "--", *COMMON, *chosen]
         result = subprocess.run(command, capture_output=True, text=True, check=False)

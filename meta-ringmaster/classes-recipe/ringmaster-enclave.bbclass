@@ -1,5 +1,6 @@
-# Builds every .c and .S file in and below RINGMASTER_ENCLAVE_SOURCE as an enclave, with the
-# recipe's CFLAGS. A description uses it with `recipe: NAME`.
+# Builds every source file in and below RINGMASTER_ENCLAVE_SOURCE as an enclave, with the
+# recipe's CFLAGS and CXXFLAGS. A description uses it with `recipe: NAME`.
+# docs/yocto.md says what C++ and <math.h> need in DEPENDS.
 
 inherit ringmaster-freestanding
 

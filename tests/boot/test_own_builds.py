@@ -32,7 +32,7 @@ def project(tmp_path_factory, lab):
     folder = write_program(tmp_path_factory.mktemp("own"), CODE)
     (folder / "Makefile").write_text("main: LDLIBS = -lm\n")
     (folder / "CMakeLists.txt").write_text(CMAKE)
-    result = ringmaster("sdk", folder / "written", "--lock", lab.lock)
+    result = ringmaster("sdk", "--c-only", folder / "written", "--lock", lab.lock)
     assert result.returncode == 0, result.stderr
     sdk = (folder / "written").rename(folder / "moved")
     ring = [f"CC={CROSS}gcc", f"OBJCOPY={CROSS}objcopy", f"SOURCE={program('crash')}", "NAME=ring"]
@@ -61,7 +61,7 @@ def test_the_sdk_holds_no_path_of_this_machine(project):
 
 
 def test_the_sdk_is_not_written_among_a_users_files(project):
-    result = ringmaster("sdk", project)
+    result = ringmaster("sdk", "--c-only", project)
 
     assert (result.returncode, (project / "posix").exists()) == (2, False)
     assert "name a new or empty folder" in result.stderr

@@ -95,7 +95,8 @@ def test_a_damaged_intermediate_file_is_made_again(attesting):
 
 
 @pytest.mark.parametrize(
-    ("command", "size"), [(["compose", HELLO, "-o", "small/out"], "256k"), (["sdk", "sdk"], "8m")]
+    ("command", "size"),
+    [(["compose", HELLO, "-o", "small/out"], "256k"), (["sdk", "--c-only", "sdk"], "8m")],
 )
 def test_a_full_disk_is_named_and_leaves_nothing_half_made(tmp_path, command, size):
     (tmp_path / "small").mkdir()

@@ -20,7 +20,7 @@ int twice(int n) { return 2 * n; }
 @pytest.fixture(scope="module")
 def sdk(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sdk")
-    assert ringmaster("sdk", folder).returncode == 0
+    assert ringmaster("sdk", "--c-only", folder).returncode == 0
     return folder
 
 
@@ -65,5 +65,15 @@ def test_a_later_gcc_gets_the_options_that_undo_its_changes(sdk, tmp_path, relea
     environment = {"RINGMASTER_CC": f"sh {tmp_path}/gcc", "PATH": "/usr/bin:/bin"}
     wrapped = subprocess.check_output(wrapper, env=environment, text=True).split()
 
-    assert flags[1:-1] == added
+    assert [each for each in flags if each.startswith(("-fperm", "-fzero"))] == added
     assert [each for each in wrapped if each.startswith(("-fperm", "-fzero"))] == added[::-1]
+
+
+@pytest.mark.parametrize("rules", ["sdk/enclave.mk", "posix/program.mk"])
+def test_an_sdk_without_cxx_says_so(sdk, tmp_path, rules):
+    (tmp_path / "main.cpp").write_text("int main() {}")
+
+    command = ["make", "-sf", sdk / rules, f"CC={CROSS}gcc", "SOURCE=.", "NAME=a"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    assert (result.returncode, "without --c-only" in result.stderr) == (2, True)

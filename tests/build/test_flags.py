@@ -45,7 +45,7 @@ def test_native_has_them(system):
 
 
 def test_the_makefiles_of_both_builders_have_them(system, tmp_path):
-    assert ringmaster("sdk", tmp_path / "sdk").returncode == 0
+    assert ringmaster("sdk", "--c-only", tmp_path / "sdk").returncode == 0
     assert ringmaster("compose", system, "-o", tmp_path / "out").returncode == 0
     sources = sorted(tmp_path.glob("out/**/_source"))
 

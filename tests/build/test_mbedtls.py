@@ -123,7 +123,7 @@ def test_a_certificates_signer_name_and_dates_are_checked(peer, tmp_path, wrong)
 
 
 def test_the_sdk_links_it_with_getrandom_as_its_only_entropy(folder):
-    assert ringmaster("sdk", "sdk", "system.yaml", cwd=folder).returncode == 0
+    assert ringmaster("sdk", "--c-only", "sdk", "system.yaml", cwd=folder).returncode == 0
     libraries = ["-lmbedtls", "-lmbedx509", "-lmbedcrypto"]
     command = ["sdk/posix/bin/ringmaster-cc", PEER / "main.c", "-o", "linked", *libraries]
 

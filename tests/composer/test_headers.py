@@ -9,7 +9,8 @@ from ringmaster.platform.runtimes import RUNTIMES
 @pytest.mark.parametrize(
     ("header", "runtime", "advice"),
     [
-        ("math.h", "ring", "for <math.h>, add `runtime: posix`"),
+        ("time.h", "ring", "for <time.h>, add `runtime: posix`"),
+        ("Eigen/Dense", "ring", "add `libraries: [eigen]`"),
         ("sys/socket.h", "ring", "add `runtime: posix`"),
         ("linux/input.h", "ring", "none of Linux's own headers"),
         ("linux/input.h", "posix", "none of Linux's own headers"),

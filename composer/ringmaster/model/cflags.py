@@ -17,7 +17,7 @@ CFLAG_UNUSABLE = Rule(
     "enclaves:\n  a: {cflags: [-O2 -DFAST]}",
 )
 
-_USABLE = r"-(D\w[^\n]*|U\w+|O\w*|[Wfmg][\w=+.,-]*|std=\w+|pedantic(-errors)?|w|include\S+)"
+_USABLE = r"-(D\w[^\n]*|U\w+|O\w*|[Wfmg][\w=+.,-]*|std=[\w+]+|pedantic(-errors)?|w|include\S+)"
 # In order: the first that matches gives the advice.
 _ADVICE = {
     r"-I.*|-i(system|quote|dirafter).*": "name the folder under `include_paths`",

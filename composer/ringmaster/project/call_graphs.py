@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_FRAME = re.compile(r'^node: \{ title: "(.*?)" label: "(.*?)\\n.*\\n(\d+) bytes', re.MULTILINE)
+_FRAME = re.compile(r'^node: \{ title: "(.*?)" label: "(.*?)\\n(.*)\\n(\d+) bytes', re.MULTILINE)
 _CALL = re.compile(r'^edge: \{ sourcename: "(.*?)" targetname: "(.*?)"', re.MULTILINE)
+# In C++, a call names one symbol of a constructor or destructor, and its code has the other.
+_ALIAS = re.compile(r"(?<=[CD])1(?=[EIB])")
 
 
 class Calls(NamedTuple):
@@ -19,9 +21,10 @@ class Calls(NamedTuple):
 def deepest_calls(graphs: Iterable[Path]) -> Calls:
     """From `main`. It counts no recursion, call through a pointer or library, so it is a least."""
     text = "".join(path.read_text(errors="replace") for path in graphs)
-    frames = {title: (name, int(size)) for title, name, size in _FRAME.findall(text)}
+    frames = {title: (_name(*label), int(size)) for title, *label, size in _FRAME.findall(text)}
     callees: dict[str, list[str]] = {title: [] for title in frames}
-    for caller, callee in _CALL.findall(text):
+    for caller, called in _CALL.findall(text):
+        callee = called if called in frames else _ALIAS.sub("2", called)
         if caller in frames and callee in frames:
             callees[caller].append(callee)
     # For each function that is done, its depth and its deepest callee.
@@ -42,3 +45,9 @@ def deepest_calls(graphs: Iterable[Path]) -> Calls:
         chain.append(frames[title])
         title = deepest[title][1]
     return Calls(sum(size for _, size in chain), tuple(chain))
+
+
+def _name(signature: str, place: str) -> str:
+    """GCC cuts off the start of a signature that has `...` in it."""
+    name = signature.partition(" [with ")[0]
+    return name if re.match(r"[\w{]", name) else place.rpartition("/")[2]

@@ -20,7 +20,12 @@ _FAULT = re.compile(
 )
 _INSTRUCTION = 4
 _MUSL_BUILD = "./musl/work/"
-_LIBRARIES = ("./ringmaster/", _MUSL_BUILD, "/usr/src/debug/ringmaster-")
+_OF_A_LIBRARY = re.compile(
+    rf"^({re.escape(_MUSL_BUILD)}|\./ringmaster/|/usr/src/debug/ringmaster-)"
+    r"|/c\+\+/include/|/Eigen/src/"
+)
+_FRAME = re.compile(r"(.*)\n((?s:.*?)):(\d+|\?)(?: \(discriminator \d+\))?\n")
+_BRACKETED = re.compile(r"\(anonymous namespace\)::|\([^()]*\)|<[^<>]*>|\[abi:\w+\]| const$")
 
 
 class SourceLines:
@@ -51,16 +56,27 @@ class SourceLines:
         return lambda lines: show(_FAULT.sub(annotated, lines))
 
     def _place(self, enclave: EnclavePlan, address: int) -> tuple[str, bool]:
+        """Where a library's code is inlined in the user's, it is the user's line."""
         program = self._folder / f"{enclave.slug}.elf"
-        command = [f"{CROSS}addr2line", "--functions", "--exe", str(program), f"{address:#x}"]
+        command = [f"{CROSS}addr2line", "--functions", "--inlines", "--demangle"]
+        command += ["--exe", str(program), f"{address:#x}"]
         answer = subprocess.run(command, env=self._environment, capture_output=True, check=False)
-        found = re.match(r"(.*)\n(.*):([1-9]\d*)", os.fsdecode(answer.stdout), re.DOTALL)
-        if not found:
-            return "", False
-        function, file, line = found.groups()
+        frames = _FRAME.findall(os.fsdecode(answer.stdout))
+        places = [self._named(enclave, *each) for each in frames if each[2] not in ("?", "0")]
+        return max(places, key=lambda place: place[1], default=("", False))
+
+    def _named(self, enclave: EnclavePlan, function: str, file: str, line: str) -> tuple[str, bool]:
         _, is_copy, copy = file.partition(sources_of(self._plan, enclave))
         if is_copy:
             file = os.path.normpath(enclave.folder / os.path.relpath(copy, enclave.sources.root))
-        is_users = not file.startswith(_LIBRARIES) if enclave.is_binary else bool(is_copy)
+        is_users = not _OF_A_LIBRARY.search(file) if enclave.is_binary else bool(is_copy)
         file = file.removeprefix(_MUSL_BUILD)
-        return visible(f"{Path(file)}:{line}, in {function}"), is_users
+        return visible(f"{Path(file)}:{line}, in {_without_types(function)}"), is_users
+
+
+def _without_types(function: str) -> str:
+    """Those of a C++ function's parameters and templates can fill a screen."""
+    count = function.count("(")
+    while count:
+        function, count = _BRACKETED.subn("", function)
+    return function

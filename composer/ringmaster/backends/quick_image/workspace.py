@@ -48,6 +48,7 @@ class Workspace:
         self._user_paths: dict[bytes, bytes] = {}
         self._enclaves: dict[bytes, EnclavePlan] = {}
         self._linked: dict[str, Path] = {}
+        self._failed: EnclavePlan | None = None
         self.is_consistent = True
         """A tool that is stopped halfway may leave a file that make takes for finished."""
         self.flavour = ""
@@ -80,7 +81,7 @@ class Workspace:
             for e in plan.enclaves
             if not e.is_binary
         }
-        self._enclaves = {sources_of(plan, e).encode(): e for e in plan.enclaves}
+        self._enclaves = {f"/stripped/{e.slug}.elf ".encode(): e for e in plan.enclaves}
 
     @property
     def attestation_key(self) -> str:
@@ -136,10 +137,11 @@ class Workspace:
             raise RingmasterError(message, hint)
 
     def _hint(self, line: bytes) -> str | None:
-        for copy, enclave in self._enclaves.items():
-            if copy in line:
-                return header_hint(line, enclave.runtime, enclave.libraries)
-        return None
+        """ninja names a step that has failed, and then shows its output."""
+        if line.startswith(b"FAILED: "):
+            self._failed = next((e for file, e in self._enclaves.items() if file in line), None)
+        enclave = self._failed
+        return header_hint(line, enclave.runtime, enclave.libraries) if enclave else None
 
     def _show(self, line: bytes) -> None:
         if line.startswith(_NOISE):

@@ -1,0 +1,15 @@
+/* The choices that libc++'s own build would make. It is installed as <__config_site>. */
+#ifndef RINGMASTER_CONFIG_SITE_H
+#define RINGMASTER_CONFIG_SITE_H
+
+#define _LIBCPP_ABI_VERSION   1
+#define _LIBCPP_ABI_NAMESPACE __1
+#define _LIBCPP_HAS_MUSL_LIBC
+#define _LIBCPP_HAS_THREAD_API_PTHREAD
+#define _LIBCPP_HAS_NO_VENDOR_AVAILABILITY_ANNOTATIONS
+#define _LIBCPP_PSTL_CPU_BACKEND_SERIAL
+#define _LIBCPP_ENABLE_ASSERTIONS_DEFAULT    0
+#define _LIBCPP_ENABLE_HARDENED_MODE_DEFAULT 0
+#define _LIBCPP_ENABLE_DEBUG_MODE_DEFAULT    0
+
+#endif

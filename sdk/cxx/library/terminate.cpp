@@ -1,0 +1,71 @@
+/* The C++ library ends a program through these, which report the fault at the user's line. */
+#include <cstdio>
+#include <cxxabi.h>
+#include <exception>
+#include <typeinfo>
+#include <unwind.h>
+
+#include <ringmaster/abi/failures.h>
+
+#include "type_name.h"
+
+extern "C" {
+extern const char rm_cxx_library[], rm_cxx_library_end[];
+
+[[noreturn]] void rm_abort(rm_failure failure, const void *caller);
+[[noreturn]] void rm_cxx_abort();
+[[noreturn]] void rm_cxx_terminate();
+}
+
+namespace
+{
+
+/* Nothing is unwound until a handler has been found, so the thrower's frame is still there. */
+const void *innermost_call_of_the_user()
+{
+    const char *found = nullptr;
+
+    _Unwind_Backtrace(
+        [](_Unwind_Context *frame, void *result) {
+            const auto *address = reinterpret_cast<const char *>(_Unwind_GetIP(frame));
+
+            *static_cast<const char **>(result) = address;
+            return address > rm_cxx_library && address <= rm_cxx_library_end ? _URC_NO_REASON
+                                                                             : _URC_END_OF_STACK;
+        },
+        &found);
+    return found;
+}
+
+void describe_exception(const std::type_info &type)
+{
+    std::fputs("uncaught exception of type ", stderr);
+    rm_cxx_print_type_name(type.name(), stderr);
+    try {
+        throw;
+    } catch (const std::exception &exception) {
+        std::fprintf(stderr, ": %s", exception.what());
+    } catch (...) {
+        /* It has no message. */
+    }
+    std::fputc('\n', stderr);
+}
+
+} // namespace
+
+void rm_cxx_abort()
+{
+    rm_abort(RM_FAILURE_ABORT, innermost_call_of_the_user());
+}
+
+void rm_cxx_terminate()
+{
+    const std::type_info *type = abi::__cxa_current_exception_type();
+
+    if (!type) {
+        std::fputs("std::terminate was called, with no exception\n", stderr);
+        rm_cxx_abort();
+    }
+    describe_exception(*type);
+    rm_abort(RM_FAILURE_EXCEPTION, innermost_call_of_the_user());
+}
