@@ -48,7 +48,7 @@ uint64_t rm_calendar_ns(void);
 
 struct rm_stats {
     uint64_t jobs;     /* that have ended */
-    uint64_t overruns; /* of those, ended by the budget instead of rm_wait_period */
+    uint64_t overruns; /* of those, ended by the budget; start-up's are taken back at its end */
     uint64_t misses;   /* deadlines missed */
     uint64_t worst_response_ns;
     uint64_t release_ns; /* when the current job was due to start */
@@ -96,7 +96,8 @@ uint32_t rm_mask_signals(uint32_t set);
 
 /*
  * Takes zeroed whole pages out of `memory`. It fails with RM_ENOMEM unless that leaves the stack
- * its reservation and, where the description gives no `stack`, 4KiB more than it uses now.
+ * its reservation and, where the description gives no `stack`, 4KiB more than it uses now. In a
+ * task, it and rm_memory_unmap fail with RM_EPERM unless the description gives `stack`.
  */
 int rm_memory_map(size_t size, void **memory);
 
@@ -134,8 +135,8 @@ int rm_reap(int child, struct rm_ending *ending);
 /*
  * Queues text for standard output, whole or not at all, even before Linux has booted. Returns its
  * length, or: RM_EAGAIN while the queue is too full; RM_EMSGSIZE past RM_PRINT_CAPACITY; RM_ENODEV
- * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list; RM_EPERM in a
- * task; or, once, the error with which Linux has refused earlier text.
+ * without `shared_memory`; RM_EINVAL for a format that <stdio.h> here doesn't list; or, once, the
+ * error with which Linux has refused earlier text.
  *
  * Text goes to Linux at once if the proxy has attached and earlier text is out. Otherwise it waits
  * for a later print or wait, or for the program's end or fault.

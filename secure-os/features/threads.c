@@ -128,14 +128,19 @@ enum outcome threads_put_off_call(struct enclave *enclave)
     return OUTCOME_YIELDED;
 }
 
-/* Loads the registers of the running thread, or of the one that it lends its time to. */
+/* The running thread, or the one that it lends its time to. */
+static struct task *thread_to_load(const struct threads *threads)
+{
+    bool is_lender = threads->lenders & 1U << position(threads, threads->running);
+
+    return is_lender ? running_state(threads)->borrower : threads->running;
+}
+
 static void load_registers(struct enclave *enclave)
 {
     struct threads *threads = enclave->threads;
-    struct task *thread = threads->running;
+    struct task *thread = thread_to_load(threads);
 
-    if (threads->lenders & 1U << position(threads, thread))
-        thread = running_state(threads)->borrower;
     if (thread == threads->loaded)
         return;
     struct registers *old = &threads->states[position(threads, threads->loaded)].saved;
@@ -216,7 +221,9 @@ enum outcome threads_dispatch(struct enclave *enclave)
                 return OUTCOME_YIELDED;
             decide(enclave, now);
             slice->since = cpu_counter();
-        } else if (threads->lenders || is_on_borrowed_time(threads)) {
+        } else if (thread_to_load(threads) != threads->loaded) {
+            if (now + threads->pass > slice->budget_end)
+                return OUTCOME_YIELDED;
             load_registers(enclave);
         }
         uint64_t event = next_event(threads, slice->since);

@@ -1,11 +1,12 @@
 """Pthreads, and tasks that use the libraries."""
 
+import json
 import math
 import re
 
 import pytest
 
-from support import enclave, program
+from support import enclave, program, ringmaster, write_system
 
 PARTS = re.findall(r"RUN\((\w+)\);", (program("posix/threads") / "main.c").read_text())
 AFTER = r"""
@@ -40,6 +41,9 @@ def run(lab):
         "chatter": writing_to_a_file("chatter", memory="128KiB", **with_tasks),
         "slow_start": writing_to_a_file(
             "posix/slow_start", **posix, core=1, period="10ms", budget="200us"
+        ),
+        "failing": enclave(
+            program("posix/failing"), **posix, threads=1, core=1, on_fault="restart", budget="500us"
         ),
     }
     return lab.boot(enclaves, "finished", "", AFTER)
@@ -87,3 +91,38 @@ def test_tasks_print_and_do_io_beside_a_busy_main(run):
 
 def test_start_up_is_not_an_overrun(run):
     assert run.figures("slow_start") == {"at_first": 0, "later": 1}
+
+
+def test_each_way_of_failing_in_a_thread_is_named_at_its_line(run):
+    source = (program("posix/failing") / "main.c").read_text().splitlines()
+    marked = [(n, line.partition("// ")[2]) for n, line in enumerate(source, 1) if "// " in line]
+    reports = re.findall(r"failing was restarted: (.*?) 0x.*\n  --> .*main.c:(\d+)", run.console)
+
+    assert sorted((int(line), phrase) for phrase, line in reports) == marked
+
+
+@pytest.mark.campaign
+def test_nothing_that_threads_or_loans_do_moves_another_bound(lab):
+    tasks = {
+        "lender": {"period": "4ms", "budget": "500us"},
+        "sound": {"period": "8ms", "budget": "200us"},
+        "borrower": {"period": "16ms", "budget": "300us"},
+    }
+    unruly = {"runtime": "posix", "memory": "1MiB", "threads": 8, "expect": ["overruns"]}
+    enclaves = {
+        "unruly": enclave(
+            program("posix/unruly"), **unruly, period="2ms", budget="auto", tasks=tasks
+        ),
+        "above": enclave(period="1ms", budget="100us"),
+        "below": enclave(period="10ms", budget="1ms"),
+    }
+    options = ("-o", lab.output, "--lock", lab.lock, "--format", "json")
+
+    result = ringmaster("drill", write_system(lab.folder, enclaves), *options)
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    for scenario in json.loads(result.stdout)["scenarios"]:
+        for name, figures in (scenario["enclaves"] | scenario["tasks"]).items():
+            assert (figures["jobs"] > 0, figures["misses"]) == (True, 0)
+            assert figures["worst_response_ns"] <= figures["bound_ns"]
+            assert name != "unruly/sound" or figures["overruns"] == 0

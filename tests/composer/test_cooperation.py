@@ -201,7 +201,7 @@ def task(**settings):
         ({"tasks": {"t": task(period="1ms")}}, "task-deadline-missed"),
         ({"tasks": LIGHT, "atomic": "10us"}, "keys-conflict"),
         ({"tasks": LIGHT, "devices": ["gpio1"], "interrupts": ["gpio1"]}, "keys-conflict"),
-        ({"tasks": LIGHT, "runtime": "posix", "memory": "1MiB"}, "keys-conflict"),
+        ({"tasks": LIGHT, "runtime": "posix", "memory": "128KiB"}, "memory-too-small"),
     ],
 )
 def test_one_slip_among_tasks_is_one_fault(faults, settings, rule, budget):

@@ -45,9 +45,10 @@ void rm_set_data(struct rm_entry *entry, uint64_t user_data);
 void rm_link(struct rm_entry *entry);
 
 /*
- * Submits every entry that has been got since the last call. Returns 0 if none is left waiting to
- * go to Linux. Otherwise they go during a later rm_submit or rm_peek, and it says what they await:
- * RM_EAGAIN for Linux; RM_EDQUOT for shared memory to be given back; RM_EPROTO for sound rings.
+ * Submits every entry that this thread has got since its last call. Returns 0 if none is left
+ * waiting to go to Linux. Otherwise they go during a later rm_submit or rm_peek, and it says what
+ * they await: RM_EAGAIN for Linux; RM_EDQUOT for shared memory to be given back; RM_EPROTO for
+ * sound rings.
  */
 int rm_submit(void);
 

@@ -1,6 +1,7 @@
 /*
  * The description's `tasks`, as threads. `main` runs in what they leave of the budget, and they end
- * with it. Only `main` may print, do Linux I/O, take signals, or ask for memory or random bytes.
+ * with it. A task that finds another thread inside the library lends it time, out of its own
+ * budget.
  */
 #ifndef RINGMASTER_TASKS_H
 #define RINGMASTER_TASKS_H
