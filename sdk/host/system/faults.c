@@ -11,6 +11,7 @@
 #define WAIT_US    1000
 #define MOST_WAITS 2000
 
+atomic_bool rm_host_is_dying;
 _Thread_local bool rm_host_has_faulted;
 static void (*_Atomic fault_handler)(enum rm_after_fault);
 /* For the compiler's own setjmp, which no sanitizer intercepts. */
@@ -26,11 +27,9 @@ static void run_fault_handler(void)
 {
     void (*handler)(enum rm_after_fault) = atomic_exchange(&fault_handler, NULL);
 
-    if (!handler)
-        return;
     rm_host_hold_signals();
-    rm_host_has_faulted = true;
-    if (!__builtin_setjmp(after_handler))
+    rm_host_is_dying = rm_host_has_faulted = true;
+    if (handler && !__builtin_setjmp(after_handler))
         handler(RM_AFTER_WAITING);
 }
 

@@ -123,6 +123,8 @@ int64_t rm_host_bus_call(enum rm_syscall number, uint64_t *x);
 /* faults.c */
 void rm_host_watch_for_faults(void);
 int64_t rm_host_set_fault_handler(const uint64_t *x);
+/* Once this is set, no other thread leaves the kernel. */
+extern atomic_bool rm_host_is_dying;
 /* Whether this thread is in the fault handler, whose calls go to the next function. */
 extern _Thread_local bool rm_host_has_faulted;
 int64_t rm_host_call_after_fault(enum rm_syscall number, uint64_t *x);

@@ -65,7 +65,8 @@ static bool is_task(const struct thread *thread)
 
 int rm_current_task(void)
 {
-    return is_task(self) ? (int)(self - threads) : -1;
+    /* On the board, the fault handler has the stack of `main`. */
+    return is_task(self) && !rm_host_has_faulted ? (int)(self - threads) : -1;
 }
 
 static uint32_t own_priority(const struct thread *thread)
@@ -171,6 +172,8 @@ void rm_host_leave_kernel(void)
         self->is_running = true;
     }
     rm_host_unlock();
+    while (rm_host_is_dying)
+        pause();
     /* A signal that comes before this is lost, so its sender repeats it. */
     if (self)
         self->is_in_kernel = false;
