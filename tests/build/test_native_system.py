@@ -48,7 +48,7 @@ def folder(tmp_path_factory):
         "sink": ours("plant", atomic="50us"),
         "slow": ours("plant", period="60s"),
         "ring": with_tasks("preempts"),
-        "posix": with_tasks(),
+        "posix": with_tasks(**POSIX),
         "race": with_tasks("race"),
         "parent": ours("family", budget="2ms", memory="1MiB"),
         "waiter": ours("family", **child),
@@ -93,7 +93,9 @@ def test_channels_buses_and_tasks_work_until_all_have_ended(native):
 
     assert result.returncode == 0, result.stdout + result.stderr
     expected = ["[left] done", "[posix] hml 20", "[right] done", "[ring] hml 20", "[sink] done"]
-    assert lines(result) == expected
+    for name in ("posix", "ring"):
+        expected += (f"[{name}] {task} job {job}" for task in TASKS for job in range(10))
+    assert lines(result) == sorted(expected)
 
 
 def test_children_and_restarts_lose_no_text(native):

@@ -116,8 +116,6 @@ static int64_t serve(enum rm_syscall number, uint64_t *x)
         return attest(x);
     case RM_SYS_STATEMENT:
         return read_statement(x);
-    case RM_SYS_TASK_CREATE:
-        return rm_host_task_create(x);
     case RM_SYS_TASKS_START:
         return rm_host_tasks_start();
     case RM_SYS_LOCK:

@@ -104,12 +104,14 @@ void rm_host_wake_all(void);
 void rm_host_enter_kernel(void);
 void rm_host_leave_kernel(void);
 int64_t rm_host_yield(enum rm_syscall number, uint64_t *x);
-int64_t rm_host_task_create(const uint64_t *x);
 int64_t rm_host_tasks_start(void);
 int64_t rm_host_task_lock(uint64_t lock);
 int64_t rm_host_task_unlock(uint64_t lock);
 int64_t rm_host_task_lend(const uint64_t *x);
 int64_t rm_host_tasks_recall(void);
+
+/* exclusion.c. Its other symbols have weak definitions, so this one makes the linker take it. */
+extern _Thread_local int rm_host_own_task;
 
 /* devices.c */
 void rm_host_attach_devices(void);

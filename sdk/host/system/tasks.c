@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <ringmaster.h>
+#include <ringmaster/tasks.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,14 +17,15 @@
 #include <unistd.h>
 
 #include "../../lib/kernel.h"
+#include "../../lib/names.h"
 #include "system.h"
 
 /* gdb passes this one on without stopping. */
 #define PREEMPT SIGURG
 /* How often a thread that is kept waiting looks at the one that keeps it. */
 #define LOOK_NS 1000000
-
-int rm_current_task(void);
+/* Unoptimised code, sanitizers and this machine's C library all need more than the board does. */
+#define SPARE_STACK (8UL << 20)
 
 /* These exist only under ThreadSanitizer. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -33,8 +34,9 @@ __attribute__((weak)) void __tsan_release(void *address);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 static struct thread {
-    void (*entry)(uint64_t, uint64_t);
-    uint64_t arguments[2];
+    void (*function)(void *);
+    void *argument;
+    size_t stack_size;
     pid_t id;
     clockid_t cpu_clock;
 
@@ -61,12 +63,6 @@ static const struct rm_host_task *declared(const struct thread *task)
 static bool is_task(const struct thread *thread)
 {
     return thread && thread != MAIN;
-}
-
-int rm_current_task(void)
-{
-    /* On the board, the fault handler has the stack of `main`. */
-    return is_task(self) && !rm_host_has_faulted ? (int)(self - threads) : -1;
 }
 
 static uint32_t own_priority(const struct thread *thread)
@@ -219,17 +215,16 @@ int64_t rm_host_yield(enum rm_syscall number, uint64_t *x)
     return 0;
 }
 
-/* It keeps the thread's own stack, because this machine's code needs more, and sanitizers know it.
- */
 static void *run_task(void *task)
 {
     struct rm_host_jobs *jobs = rm_host_own_jobs();
 
     self = task;
+    rm_host_own_task = (int)(self - threads);
     for (size_t i = 0; i < rm_host_self->names.count; i++) {
         const struct name *name = &rm_host_self->names.all[i];
 
-        if (name->kind == RM_NAME_TASK && name->handle == self - threads)
+        if (name->kind == RM_NAME_TASK && name->handle == rm_host_own_task)
             prctl(PR_SET_NAME, name->text);
     }
     rm_host_enter_kernel();
@@ -239,21 +234,28 @@ static void *run_task(void *task)
     jobs->release = started_at;
     begin_task_job(jobs);
     rm_host_leave_kernel();
-    self->entry(self->arguments[0], self->arguments[1]);
-    __builtin_trap();
+    for (;;) {
+        self->function(self->argument);
+        rm_syscall(RM_SYS_YIELD, (uint64_t[RM_SYSCALL_REGISTERS]){0});
+    }
+    return NULL;
 }
 
-int64_t rm_host_task_create(const uint64_t *x)
+int rm_task_create(const char *name, void (*job)(void *), void *argument, size_t stack_size)
 {
-    if (x[0] >= rm_host_self->task_count)
-        return -RM_EBADF;
-    struct thread *task = &threads[x[0]];
+    int handle = rm_look_up(RM_NAME_TASK, name);
 
-    if (task->entry)
+    if (handle < 0)
+        return handle;
+    if (stack_size > SIZE_MAX / 2)
+        return -RM_ENOMEM;
+    struct thread *task = &threads[handle];
+
+    if (task->function)
         return -RM_EBUSY;
-    task->entry = (void (*)(uint64_t, uint64_t))x[1];
-    task->arguments[0] = x[3];
-    task->arguments[1] = x[4];
+    task->function = job;
+    task->argument = argument;
+    task->stack_size = stack_size;
     return 0;
 }
 
@@ -267,10 +269,14 @@ static void start_threads(void)
         sigdelset(&mains, own_signals[i]);
     pthread_sigmask(SIG_SETMASK, &mains, &usual);
     for (struct thread *task = threads; task < MAIN; task++) {
+        pthread_attr_t attributes;
         pthread_t thread;
 
+        pthread_attr_init(&attributes);
+        pthread_attr_setstacksize(&attributes, task->stack_size + SPARE_STACK);
         task->ready_at = started_at;
-        rm_host_require(-pthread_create(&thread, NULL, run_task, task), "start a task");
+        rm_host_require(-pthread_create(&thread, &attributes, run_task, task), "start a task");
+        pthread_attr_destroy(&attributes);
     }
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
 }
@@ -284,7 +290,7 @@ int64_t rm_host_tasks_start(void)
     if (have_started)
         return -RM_EBUSY;
     for (const struct thread *task = threads; task < MAIN; task++)
-        if (!task->entry)
+        if (!task->function)
             return -RM_ENOENT;
     have_started = true;
     started_at = rm_counter();

@@ -53,6 +53,8 @@ static void job(void *argument)
         }
         CHECK(progress == before);
     }
+    /* The library's lock would order the tasks, and so hide the race. */
+    CHECK(is(mode, "race") || rm_printf("%s job %lu\n", name, stats.jobs) > 0);
     finished += stats.jobs == JOBS - 1;
 }
 
