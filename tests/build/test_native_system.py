@@ -1,6 +1,7 @@
 """`ringmaster native`, with a whole system. The programs in tests/c/native make most checks."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -197,7 +198,8 @@ def test_no_process_outlives_the_command(folder, number):
 def test_gdb_stops_one_enclave_while_the_others_run(native):
     result = native("sink", "left", "right", "--gdb", input="break rm_atomic_begin\nrun\nup\n")
 
-    assert "in receive (queue=" in result.stdout
+    # Their lines can come amid one of gdb's.
+    assert "in receive (queue=" in re.sub(r"\[\w+\] done\n", "", result.stdout)
 
 
 @pytest.mark.campaign
