@@ -21,6 +21,7 @@ from ringmaster.base.output import File, claim, component_files, under
 from ringmaster.base.text import visible
 from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.system import Plan
+from ringmaster.platform.languages.cxx import CXX
 from ringmaster.tools.native.protocol import device_variable
 
 Sanitizer = Literal["address", "thread"]
@@ -53,7 +54,8 @@ def build_programs(
     lock_path: Path | None,
 ) -> dict[str, Path]:
     """By enclave. make works in the folder, on copies, and so meets none of the user's paths."""
-    require(_TOOLS)
+    has_cxx = any(each.language == CXX.name for each in enclaves)
+    require(_TOOLS | ({"c++": "g++"} if has_cxx else {}))
     make = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-f", "ringmaster/sdk/host.mk"]
     make += [
         "O=.",
