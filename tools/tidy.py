@@ -88,6 +88,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
     cxx = [f"-isystem{eigen}/include"]
     return {
         "sdk/cxx/": cxx,
+        "sdk/rust/": posix,
         "examples/enclaves/filter/": cxx,
         "tests/boot/enclaves/cxx/": cxx,
         "tests/boot/enclaves/maths/": posix,

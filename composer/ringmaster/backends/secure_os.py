@@ -17,12 +17,14 @@ def secure_os_files(plan: Plan) -> dict[str, File]:
 
 
 def program_copy(enclave: EnclavePlan) -> dict[str, File]:
-    """With the files that sdk/sources.mk looks for."""
+    """With the files that sdk/sources.mk and sdk/rust/program.mk look for."""
     sources = enclave.sources
     files = {name: File(data) for name, data in sources.files.items()}
     files |= {f"{sources.root}/{name}.not-compiled": File(b"") for name in sources.only_included}
     if words := [*(f"-iwithprefixbefore{each}" for each in sources.searched), *enclave.cflags]:
         files[f"{sources.root}/ringmaster-options"] = options_file(words)
+    if sources.package:
+        files["ringmaster-package"] = File(os.fsencode(sources.root))
     if enclave.zone:
         text = render("enclave/zone.c", name=enclave.zone[0], data=enclave.zone[1])
         files[f"{enclave.sources.root}/ringmaster-time-zone.c"] = File(text)

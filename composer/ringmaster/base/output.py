@@ -234,7 +234,7 @@ def under(prefix: str, files: Mapping[str, File]) -> dict[str, File]:
 
 def component_files(component: str) -> Iterator[tuple[str, File]]:
     for parent, folders, names in os.walk(DATA / component):
-        folders[:] = [name for name in folders if name != "build"]
+        folders[:] = [name for name in folders if name not in ("build", "target")]
         for path in (Path(parent, name) for name in names if not name.startswith(".")):
             data = path.read_bytes()
             yield path.relative_to(DATA).as_posix(), File(data, data.startswith(b"#!"))

@@ -21,6 +21,7 @@ from ringmaster.checks import (
     proxies,
     references,
     reservations,
+    rust,
     sandbox,
     threads,
     variants,
@@ -28,7 +29,7 @@ from ringmaster.checks import (
 from ringmaster.model import cflags
 from ringmaster.model import rules as shape
 from ringmaster.project import binaries as binary_files
-from ringmaster.project import copies, sources
+from ringmaster.project import cargo_lock, copies, sources
 from ringmaster.syntax import merging
 from ringmaster.syntax import rules as files
 
@@ -36,6 +37,7 @@ CORE_TOPICS: dict[str, tuple[ModuleType, ...]] = {
     "Files": (files,),
     "Shape": (shape, units, references),
     "Programs": (programs, environment, sources, cflags, binary_files, binaries),
+    "Rust": (rust, cargo_lock),
     "Linux's side": (proxies, sandbox, paths, contents, copies),
     "Variants": (variants, merging),
     "Memory": (memory, threads, address_map),

@@ -127,7 +127,7 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
         folder = analysis.path_at(*entry.path, "source") if given.source else analysis.path.parent
         libraries = tuple(dict.fromkeys(given.libraries))
         sources = program_files(analysis, name)
-        language = language_of(sources.compiled)
+        language = language_of(sources.compiled, bool(sources.package))
         rules = language.rules[given.runtime]
         yield EnclavePlan(
             index,
@@ -157,7 +157,7 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
             is_binary=bool(given.binary),
             language=language.name,
             rules=rules,
-            dependencies=_dependencies(rules, sources, given.cflags) if sources.compiled else (),
+            dependencies=_dependencies(rules, sources, given.cflags) if given.source else (),
             cflags=given.cflags,
             accepted_calls=programs.accepted_calls(given),
             libraries=libraries,

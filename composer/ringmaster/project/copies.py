@@ -15,7 +15,7 @@ _PRIVATE_KEY = re.compile(
     rb"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----\s++(?:[\w-]++: .*+\s++)*+[A-Za-z0-9+/]{40}"
 )
 _NOT_COPIED = (".git", "__pycache__")
-_CACHE_MARK = "CACHEDIR.TAG"  # BitBake leaves one in its build folder
+CACHE_MARK = "CACHEDIR.TAG"  # BitBake and Cargo leave one in their build folders
 
 COPY_UNREADABLE = Rule(
     "copy-unreadable",
@@ -47,8 +47,7 @@ def read_copy(path: Path) -> dict[str, File]:
                 message = f"{path} has more than {MAX_COPY_BYTES >> 20}MiB"
                 raise BadInput(COPY_UNREADABLE, message, "have a recipe fetch its large files")
             files[name] = File(data := each.read_bytes(), bool(status.st_mode & stat.S_IXUSR))
-            if _PRIVATE_KEY.search(data):
-                raise BadInput(PRIVATE_KEY_COPIED, f"{each} holds a private key")
+            refuse_private_key(each, data)
     except OSError as error:
         raise BadInput(COPY_UNREADABLE, f"cannot read {error.filename}: {error.strerror}") from None
     if not files:
@@ -56,9 +55,14 @@ def read_copy(path: Path) -> dict[str, File]:
     return files
 
 
+def refuse_private_key(path: Path, data: bytes) -> None:
+    if _PRIVATE_KEY.search(data):
+        raise BadInput(PRIVATE_KEY_COPIED, f"{path} holds a private key")
+
+
 def _paths_in(folder: Path) -> Iterator[tuple[str, Path]]:
     for parent, folders, names in walk(folder, each_once=False):
-        if _CACHE_MARK in names:
+        if CACHE_MARK in names:
             folders.clear()
             continue
         folders[:] = [name for name in folders if name not in _NOT_COPIED]

@@ -13,6 +13,7 @@ from ringmaster.model.board import Board
 from ringmaster.model.linux_side import normal_path
 from ringmaster.model.system import System
 from ringmaster.model.unknown import known
+from ringmaster.project import cargo
 from ringmaster.project.binaries import Program, read_binary
 from ringmaster.project.copies import read_copy
 from ringmaster.project.sources import Selection, SourceTree, read_source_tree
@@ -20,11 +21,16 @@ from ringmaster.syntax.includes import path_named_by
 from ringmaster.syntax.node import Key, Node
 
 
+def _read_sources(selection: Selection) -> SourceTree:
+    is_rust = os.path.lexists(selection.folder / cargo.MANIFEST)
+    return cargo.read_package(selection) if is_rust else read_source_tree(selection)
+
+
 class FileReader:
     """Reads each path once for all variants, so that what is built is what was checked."""
 
     def __init__(self) -> None:
-        self.sources = functools.cache(read_source_tree)
+        self.sources = functools.cache(_read_sources)
         self.binary = functools.cache(read_binary)
         self.copy = functools.cache(read_copy)
 

@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from ringmaster.base.crates import CargoPackage, Crate
 from ringmaster.base.diagnostics import BadInput, Rule
 from ringmaster.base.resources import MANIFEST
 from ringmaster.base.text import MOST_CANDIDATES, nearest, only_if
@@ -40,7 +41,7 @@ SOURCE_EMPTY = Rule(
     "source-empty",
     "An enclave's folder has nothing to compile.",
     "Hidden files, and folders that Ringmaster has written, don't count.",
-    "add a .c or .cpp file with a `main` function",
+    "add a .c or .cpp file with a `main` function or, for Rust, name the folder of Cargo.toml",
 )
 SOURCE_UNREADABLE = Rule(
     "source-unreadable",
@@ -74,6 +75,11 @@ class SourceTree:
     """Files in `root` that would otherwise be compiled."""
     searched: tuple[str, ...] = ()
     unused_patterns: tuple[str, ...] = ()
+    package: CargoPackage | None = None
+
+    @property
+    def used_crates(self) -> tuple[Crate, ...]:
+        return self.package.used_crates if self.package else ()
 
 
 class Selection(NamedTuple):
@@ -174,12 +180,15 @@ def _read_with_includes(
     return files
 
 
-def walk(folder: Path, each_once: bool) -> Iterator[tuple[str, list[str], list[str]]]:
+def walk(
+    folder: Path, each_once: bool, enters_outputs: Collection[Path] = ()
+) -> Iterator[tuple[str, list[str], list[str]]]:
     """As os.walk, in order and through links, but never in a circle or into one of our outputs."""
     visited: dict[str, list[str]] = {}
     for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
         earlier = visited.setdefault(os.path.realpath(parent), [])
-        if MANIFEST in names or any(each_once or Path(parent).is_relative_to(e) for e in earlier):
+        is_output = MANIFEST in names and Path(parent) not in enters_outputs
+        if is_output or any(each_once or Path(parent).is_relative_to(e) for e in earlier):
             folders.clear()
             continue
         earlier.append(parent)
@@ -191,7 +200,7 @@ def _sources_in(selection: Selection, used: set[str]) -> Iterator[tuple[str, Pat
     """Hidden files are passed over. `used` gains each pattern that leaves something out."""
 
     def is_kept(name: Path) -> bool:
-        patterns = [each for each in selection.exclude if _matches(name.as_posix(), each)]
+        patterns = [each for each in selection.exclude if matches(name.as_posix(), each)]
         used.update(patterns)
         return not patterns and not name.name.startswith(".")
 
@@ -203,7 +212,7 @@ def _sources_in(selection: Selection, used: set[str]) -> Iterator[tuple[str, Pat
                 yield (inside / name).as_posix(), Path(parent, name)
 
 
-def _matches(name: str, pattern: str) -> bool:
+def matches(name: str, pattern: str) -> bool:
     plain = posixpath.normpath(pattern)
     return fnmatchcase(name, plain) or fnmatchcase(name, plain.replace("**/", ""))
 

@@ -13,6 +13,7 @@ from ringmaster.base.host import CROSS
 from ringmaster.base.text import only_if, visible
 from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.system import Plan
+from ringmaster.tools.panics import panic_place
 
 _FAULT = re.compile(
     rb"(?:\[secure\]|ringmaster:) (\S+) was (?:stopped|restarted): .*, "
@@ -38,6 +39,8 @@ class SourceLines:
     def _of_fault(self, name: str, pc: int, lr: int) -> str:
         """A fault in the library, or after a wild jump, is traced to the user's call."""
         enclave = self._enclaves[name]
+        if panic := panic_place(self._plan, enclave, self._folder / f"{enclave.slug}.elf", lr):
+            return visible(panic)
         place, is_users = self._place(enclave, pc)
         caller, caller_is_users = self._place(enclave, max(lr - _INSTRUCTION, 0))
         if not is_users and caller_is_users:

@@ -1,14 +1,22 @@
 """What some enclaves are built with, and others are not. Each is made once for a cache."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ringmaster.backends.quick_image import cxx
+from ringmaster.backends.quick_image import cxx, rust
 from ringmaster.backends.quick_image.inputs import FOR_ANY_IMAGE, Inputs
 from ringmaster.backends.quick_image.mbedtls import mbedtls_for_enclaves
 from ringmaster.backends.quick_image.musl import built_libm, built_musl
-from ringmaster.backends.quick_image.packages import CXX_COMPILER, EIGEN, LIBCXX, MBEDTLS, MUSL
+from ringmaster.backends.quick_image.packages import (
+    CXX_COMPILER,
+    EIGEN,
+    LIBCXX,
+    MBEDTLS,
+    MUSL,
+    RUST,
+)
 from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.system import Plan
 
@@ -27,6 +35,8 @@ DEPENDENCIES = {
     "libcxx": Dependency((CXX_COMPILER, LIBCXX, MUSL), cxx.built_libcxx),
     "mbedtls": Dependency((MBEDTLS, MUSL), mbedtls_for_enclaves),
     "eigen": Dependency((EIGEN,), cxx.eigen_headers),
+    "rust-ring": Dependency((RUST,), partial(rust.built_library, "ring")),
+    "rust-posix": Dependency((RUST,), partial(rust.built_library, "posix")),
 }
 
 

@@ -1,19 +1,20 @@
 """`ringmaster export`: every file that a lock pins, in a folder that replaces the mirror."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from ringmaster.backends.quick_image.dependencies import inputs_of
 from ringmaster.backends.quick_image.downloads import EXPORTED_LOCK, downloaded
-from ringmaster.backends.quick_image.inputs import Mirror, completed_lock, keep_lock
-from ringmaster.backends.quick_image.packages import INPUTS
+from ringmaster.backends.quick_image.inputs import Mirror, completed_lock, keep_lock, obtain_inputs
+from ringmaster.backends.quick_image.packages import INPUTS, RUST
+from ringmaster.backends.quick_image.rust import crate_files
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import cache_folder, progress
 from ringmaster.base.output import File, claim_argument, exclusive
 from ringmaster.plan.system import Plan
 
 
-def export_inputs(plans: Iterable[Plan], lock_path: Path, folder: Path) -> None:
+def export_inputs(plans: Sequence[Plan], lock_path: Path, folder: Path) -> None:
     """The lock first gains what any of the products needs, so that none has to ask the mirror."""
     cache = cache_folder()
     mirror = Mirror(cache)
@@ -32,4 +33,8 @@ def export_inputs(plans: Iterable[Plan], lock_path: Path, folder: Path) -> None:
                 else:
                     files |= {path.name: File(path) for path in paths}
         keep_lock(lock_path, lock)
+        if RUST in needed:
+            enclaves = (enclave for plan in plans for enclave in plan.enclaves)
+            crates = crate_files(enclaves, cache, obtain_inputs(cache, lock_path, [RUST]))
+            files |= {path.name: File(path) for path in crates}
         output.publish(files)

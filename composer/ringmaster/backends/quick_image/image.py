@@ -10,6 +10,7 @@ from ringmaster.backends.quick_image import provenance
 from ringmaster.backends.quick_image.attestation import install_key, read_key
 from ringmaster.backends.quick_image.dependencies import DEPENDENCIES, dependencies_of, inputs_of
 from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs, obtain_inputs
+from ringmaster.backends.quick_image.rust import crates_for
 from ringmaster.backends.quick_image.secrets import read_secrets
 from ringmaster.backends.quick_image.signing import Signer
 from ringmaster.backends.quick_image.workspace import Workspace, open_workspace
@@ -80,6 +81,8 @@ def _build(
             # They stay out of the sysroot, so that only those who ask for one can see it.
             for name in dependencies_of(plan.enclaves):
                 workspace.link(f"{name}-build", DEPENDENCIES[name].folder(cache, inputs))
+            for each in (each for each in plan.enclaves if each.sources.package):
+                workspace.link(f"crates-of-{each.slug}", crates_for(each, cache, inputs))
             workspace.prepare(plan, files, signer)
             for name, value in secrets.items():
                 workspace.put(f"secrets/{name}", value)

@@ -18,6 +18,7 @@ CXX_COMPILER = "cxx-compiler"
 LIBCXX = "libcxx"
 EIGEN = "eigen"
 GPU_FIRMWARE = "raspi-firmware"
+RUST = "rust"
 
 _TOOLS = (
     *("arm-trusted-firmware-tools", "bzip2", "libarchive-tools"),
@@ -28,10 +29,16 @@ _COMPILER = ("gcc-aarch64-linux-gnu", "libc6-dev-arm64-cross")
 _CXX_COMPILER = ("g++-aarch64-linux-gnu",)
 # Debian 12's own QEMU 7.2 delivers timers milliseconds late on two cores.
 _QEMU = "qemu-system-arm"
+_RUST_SOURCE = "rust-web-src"
 
 # All of this is Debian 12's, and so runs on its C library or a later one. That alone is the host's.
 _LIBRARY = re.compile(r"(?!libc6$)(lib|zlib).*")
 _CROSS_TOOL = re.compile(r".*-(aarch64-linux-gnu|cross)")
+
+# Build scripts and procedural macros run on the host, so Rust comes with a compiler for that too.
+_RUST_NEEDS = re.compile(
+    r"(?!lib[altub]+san\d)(lib|zlib|binutils|(gcc|cpp)-\d+$|linux-libc-dev|rustc-|cargo-|rust-).*"
+)
 
 
 class Input(NamedTuple):
@@ -53,6 +60,13 @@ def _with_libraries(archive: Archive, packages: tuple[str, ...]) -> tuple[Pin, .
 def _qemu_libraries(archive: Archive) -> tuple[Pin, ...]:
     needed = archive.closure([_QEMU], BACKPORTS)
     return tuple(pin for pin in needed if _LIBRARY.fullmatch(pin.package))
+
+
+def _rust(archive: Archive) -> tuple[Pin, ...]:
+    needed = archive.closure(["rustc-web", "cargo-web", _RUST_SOURCE])
+    kept = (pin for pin in needed if _RUST_NEEDS.fullmatch(pin.package))
+    # The first stands for the entry in the bill of materials.
+    return tuple(sorted(kept, key=lambda pin: pin.package != _RUST_SOURCE))
 
 
 def _kernel_release(archive: Archive) -> str:
@@ -101,8 +115,9 @@ INPUTS = {
     # The last release that supports GCC 12.
     LIBCXX: _source("llvm-toolchain-17", "orig"),
     EIGEN: _binary(apt.TARGET_LISTS, "libeigen3-dev", "all", STABLE),
+    RUST: Input(apt.HOST_LISTS, _rust),
 }
-ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN)
+ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST)
 """A lock file has these only once a build has needed them."""
-WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS)
+WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS, RUST)
 """Those whose programs are in a build's PATH, in this order."""

@@ -9,11 +9,13 @@ import json
 import re
 import uuid
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from ringmaster.backends.quick_image.dependencies import dependencies_of, inputs_for
 from ringmaster.backends.quick_image.lock import Pin
+from ringmaster.backends.quick_image.packages import RUST
 from ringmaster.plan.system import Plan
 
 Json = dict[str, Any]
@@ -38,6 +40,7 @@ _SHIPPED = {
     "musl": _Upstream("library", "MIT", "a:musl-libc:musl"),
     "libcxx": _Upstream("library", "Apache-2.0 WITH LLVM-exception", "a:llvm:llvm"),
     "eigen": _Upstream("library", "MPL-2.0", ""),
+    RUST: _Upstream("library", "MIT OR Apache-2.0", "a:rust-lang:rust"),
     _GLIBC: _Upstream("library", "LGPL-2.1-or-later", "a:gnu:glibc"),
     _LIBGCC: _Upstream("library", "GPL-3.0-or-later WITH GCC-exception-3.1", ""),
 }
@@ -81,6 +84,7 @@ def manifest(
                 "runtime": each.runtime.name,
                 "from": "binary" if each.is_binary else "source",
                 "libraries": list(each.libraries),
+                "crates": [asdict(crate) for crate in each.sources.used_crates],
                 "inputs": inputs_for(dependencies_of([each])),
             }
             for each in plan.enclaves
@@ -103,6 +107,9 @@ def bill_of_materials(record: Json) -> Json:
             needs[f"enclaves/{name}"] = []  # only whoever linked it knows
         else:
             needs[f"enclaves/{name}"] += [each for each in enclave["inputs"] if each in upstream]
+            crates = {each["bom-ref"]: each for each in map(_crate, enclave["crates"])}
+            needs[f"enclaves/{name}"] += crates
+            upstream |= crates
     if not record["signing_key_sha256"]:
         needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2") if stage in needs}
     needs["secure-os"] += (f"part:{name}" for name in needs if name.startswith("enclaves/"))
@@ -175,6 +182,13 @@ def _upstream_components(record: Json) -> Iterator[Json]:
             component["cpe"] = f"cpe:2.3:{product}:{release[1]}:*:*:*:*:*:*:*"
         component["hashes"] = _sha256(pin["sha256"])
         yield component
+
+
+def _crate(crate: Json) -> Json:
+    name, version = crate["name"], crate["version"]
+    purl = f"pkg:cargo/{name}@{quote(version)}"
+    identity = {"bom-ref": purl, "name": name, "version": version, "purl": purl}
+    return {"type": "library", **identity, "hashes": _sha256(crate["sha256"])}
 
 
 def _sha256(digest: str) -> list[Json]:

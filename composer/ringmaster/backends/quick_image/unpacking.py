@@ -1,12 +1,14 @@
 """Turns an input's downloaded files into a folder that a build can use."""
 
+import os
 import re
+import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ringmaster.backends.quick_image.lock import Pin
-from ringmaster.backends.quick_image.packages import EIGEN, LIBCXX, MUSL, WITH_PROGRAMS
+from ringmaster.backends.quick_image.packages import EIGEN, LIBCXX, MUSL, RUST, WITH_PROGRAMS
 from ringmaster.backends.templates import render
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import CROSS, require
@@ -21,6 +23,13 @@ _OF_LLVM = (
     *(f"*/{a}/{b}" for a in ("libcxx", "libcxxabi", "libunwind") for b in ("include", "src")),
     "*/libcxx/LICENSE.TXT",
 )
+RUST_LIBRARY = "library"
+"""In Rust's folder, the source of its standard library."""
+HOST_CC = "rust-host-cc"
+
+# These are only linked against. Among the libraries that programs load, they would hide the host's.
+_HOST_SYSROOT = "sysroot"
+_HOST_C_LIBRARY = ("libc6", "libc6-dev", "linux-libc-dev")
 
 
 def unpack(
@@ -29,7 +38,9 @@ def unpack(
     """A source package needs an `environment` that has the tools."""
     require({"dpkg-deb": "dpkg"})
     for position, (pin, file) in enumerate(files):
-        command: list[str | Path] = ["dpkg-deb", "--extract", file, tree]
+        is_apart = name == RUST and pin.package in _HOST_C_LIBRARY
+        folder = tree / _HOST_SYSROOT if is_apart else tree
+        command: list[str | Path] = ["dpkg-deb", "--extract", file, folder]
         if pin.architecture == "source":
             # Upstream's archive comes first, and has one folder. Debian's patches may follow.
             command = ["tar", "-xf", file, "-C", tree, "--no-same-owner"]
@@ -45,6 +56,8 @@ def unpack(
         (tree / "include").symlink_to("usr/include/eigen3")
     elif name == MUSL:
         _apply_debians_patches(files[0][0], tree, environment)
+    elif name == RUST:
+        _arrange_rust(tree)
     elif name in WITH_PROGRAMS:
         _wrap_programs(tree)
 
@@ -64,8 +77,34 @@ def _wrap_programs(tree: Path) -> None:
             program=program,
             cross=CROSS,
             is_compiler=re.fullmatch(rf"{CROSS}(gcc|g\+\+|cpp)(-\d+)?", path.name),
+            options="",
         )
         File(text, executable=True).write(wrapper)
+
+
+def _arrange_rust(tree: Path) -> None:
+    """It keeps only the library of Rust's source, and wraps only what a build calls."""
+    next(tree.glob("usr/src/rustc-*/library")).rename(tree / RUST_LIBRARY)
+    for folder in ("usr/src", "usr/lib/rustlib/src", "usr/share"):
+        shutil.rmtree(tree / folder)
+    sysroot = tree / _HOST_SYSROOT
+    for link in [path for path in sysroot.rglob("*") if path.is_symlink()]:
+        if (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(os.path.relpath(sysroot / target.relative_to("/"), link.parent))
+    gcc = next(tree.glob("usr/bin/x86_64-linux-gnu-gcc-[0-9]*")).name
+    own = f'--sysroot="$root/{_HOST_SYSROOT}" -B"$root/usr/bin" -L"$root/{LIBRARY_FOLDERS[1]}"'
+    (tree / PROGRAMS).mkdir()
+    for name, program in {"cargo": "cargo", "rustc": "rustc", HOST_CC: gcc}.items():
+        text = render(
+            "build/wrapper.sh",
+            wrappers=PROGRAMS,
+            libraries=LIBRARY_FOLDERS,
+            program=f"usr/bin/{program}",
+            is_compiler=False,
+            options=own if name == HOST_CC else "",
+        )
+        File(text, executable=True).write(tree / PROGRAMS / name)
 
 
 def _apply_debians_patches(pin: Pin, tree: Path, environment: Mapping[str, str]) -> None:

@@ -6,6 +6,7 @@ choose, and the output itself is left alone until all has succeeded.
 
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import ninja
 
+from ringmaster.backends.quick_image.cargo_messages import cargo_hint, with_users_paths
 from ringmaster.backends.quick_image.headers import header_hint
 from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs
 from ringmaster.backends.quick_image.seal import is_intact, seal, unseal
@@ -47,6 +49,7 @@ class Workspace:
         self._lock = lock
         self._user_paths: dict[bytes, bytes] = {}
         self._enclaves: dict[bytes, EnclavePlan] = {}
+        self._steps: dict[bytes, EnclavePlan] = {}
         self._linked: dict[str, Path] = {}
         self._failed: EnclavePlan | None = None
         self.is_consistent = True
@@ -82,6 +85,7 @@ class Workspace:
             if not e.is_binary
         }
         self._enclaves = {f"/stripped/{e.slug}.elf ".encode(): e for e in plan.enclaves}
+        self._steps = {f"enclave {e.name}".encode(): e for e in plan.enclaves}
 
     @property
     def attestation_key(self) -> str:
@@ -124,8 +128,13 @@ class Workspace:
             umask=0o077,  # the firmware may hold a key
         ) as child:
             assert child.stdout
-            line, hint = b"", None
+            line, hint, enclave = b"", None, None
             for line in child.stdout:
+                # A step's name comes before all that it has said.
+                if step := re.fullmatch(rb"\[\d+/\d+\] (.*)\n", line):
+                    enclave = self._steps.get(step[1])
+                if enclave:
+                    line = os.fsencode(with_users_paths(os.fsdecode(line), enclave))
                 hint = hint or self._hint(line)
                 self._show(line)
             status = child.wait()
@@ -141,6 +150,8 @@ class Workspace:
         if line.startswith(b"FAILED: "):
             self._failed = next((e for file, e in self._enclaves.items() if file in line), None)
         enclave = self._failed
+        if enclave and enclave.sources.package:
+            return cargo_hint(line)
         return header_hint(line, enclave.runtime, enclave.libraries) if enclave else None
 
     def _show(self, line: bytes) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from ringmaster.backends.quick_image.cargo_messages import cargo_hint, with_users_paths
 from ringmaster.backends.quick_image.headers import header_hint
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.backends.quick_image.mbedtls import mbedtls_for_this_machine
@@ -23,6 +24,7 @@ from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.system import Plan
 from ringmaster.platform.languages.cxx import CXX
 from ringmaster.tools.native.protocol import device_variable
+from ringmaster.tools.native.rust import cargo_command
 
 Sanitizer = Literal["address", "thread"]
 
@@ -57,7 +59,7 @@ def build_programs(
     has_cxx = any(each.language == CXX.name for each in enclaves)
     require(_TOOLS | ({"c++": "g++"} if has_cxx else {}))
     make = ["make", "-s", f"-j{len(os.sched_getaffinity(0))}", "-f", "ringmaster/sdk/host.mk"]
-    make += [
+    common = [
         "O=.",
         "TABLES=tables.c",
         f"CFLAGS=-O0 -g @paths.options {_SANITIZER_FLAGS[sanitizer]}",
@@ -65,7 +67,12 @@ def build_programs(
     with claim(folder) as output:
         output.publish(_files(plan, enclaves))
         for enclave in enclaves:
-            _run_build([*make, *_make_variables(enclave, lock_path)], enclave, folder)
+            variables = [*common, *_make_variables(enclave, lock_path)]
+            if enclave.sources.package:
+                _run_build([*make, *common, "library"], enclave, folder)
+                _run_build(cargo_command(enclave, variables, folder, lock_path), enclave, folder)
+            else:
+                _run_build([*make, *variables], enclave, folder)
     return {each.name: folder.resolve() / program_name(each) for each in enclaves}
 
 
@@ -115,10 +122,13 @@ def _make_variables(enclave: EnclavePlan, lock_path: Path | None) -> list[str]:
 def _run_build(command: Sequence[str], enclave: EnclavePlan, folder: Path) -> None:
     with supervised(command, cwd=folder, env=plain_environment(), stderr=subprocess.PIPE) as child:
         said = os.fsdecode(child.communicate()[1])
+    said = with_users_paths(said, enclave)
     for line in (line for line in said.splitlines() if not line.startswith("make: *")):
         print(visible(line.replace(f"{_copy_of(enclave)}/", f"{enclave.folder}/")), file=sys.stderr)
     if child.returncode:
         lines = os.fsencode(said).splitlines()
         hints = (header_hint(line, enclave.runtime, enclave.libraries) for line in lines)
+        if enclave.sources.package:
+            hints = (cargo_hint(line) for line in lines)
         message = f"the build of `{enclave.name}` failed, as shown above"
         raise RingmasterError(message, next(filter(None, hints), None))

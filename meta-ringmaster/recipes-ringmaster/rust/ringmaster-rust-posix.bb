@@ -1,0 +1,5 @@
+SUMMARY = "Rust's standard library for posix enclaves"
+
+require ringmaster-rust.inc
+
+RINGMASTER_RUNTIME = "posix"

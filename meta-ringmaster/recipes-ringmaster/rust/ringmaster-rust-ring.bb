@@ -1,0 +1,5 @@
+SUMMARY = "Rust's standard library for ring enclaves"
+
+require ringmaster-rust.inc
+
+RINGMASTER_RUNTIME = "ring"
