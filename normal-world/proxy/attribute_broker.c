@@ -4,50 +4,17 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
-
-#include "require.h"
 
 /* These are the indices of each call's flags among its arguments. */
 #define FLAGS_OF_FCHOWNAT  4
 #define FLAGS_OF_UTIMENSAT 3
 
-struct request {
-    struct rm_call call;
-    /* These are sent only if the call points to some. */
-    struct timespec times[2];
-};
-
-union fd_message {
-    struct cmsghdr header;
-    char bytes[CMSG_SPACE(sizeof(int))];
-};
-
 static int32_t send_request(int channel, const struct rm_call *call, int file)
 {
     void *times = call->number == RM_CALL_UTIMENSAT ? (void *)(uintptr_t)call->arguments[2] : NULL;
-    struct iovec parts[] = {{(void *)call, sizeof *call}, {times, sizeof(struct timespec[2])}};
-    union fd_message control = {
-        .header = {.cmsg_len = CMSG_LEN(sizeof file),
-                   .cmsg_level = SOL_SOCKET,
-                   .cmsg_type = SCM_RIGHTS},
-    };
-    struct msghdr message = {
-        .msg_iov = parts,
-        .msg_iovlen = times ? 2 : 1,
-        .msg_control = &control,
-        .msg_controllen = sizeof control,
-    };
-    int32_t result;
 
-    memcpy(CMSG_DATA(&control.header), &file, sizeof file);
-    if (sendmsg(channel, &message, 0) < 0)
-        return -errno;
-    return read(channel, &result, sizeof result) == sizeof result ? result : -EIO;
+    return broker_ask(channel, call, file, times, sizeof(struct timespec[2]));
 }
 
 static uint64_t flags_of(const struct rm_call *call)
@@ -120,7 +87,8 @@ static bool path_names_file(const struct stat *status, const char *path)
                                  named.st_ino == status->st_ino);
 }
 
-static int32_t change(const struct grants *grants, const struct request *request, int file)
+int32_t attribute_broker_serve(const struct grants *grants, const struct broker_request *request,
+                               int file)
 {
     const uint64_t *args = request->call.arguments;
     struct location location;
@@ -139,40 +107,4 @@ static int32_t change(const struct grants *grants, const struct request *request
     else
         result = chmod(location.link, (mode_t)args[2]);
     return result ? -errno : 0;
-}
-
-/* Returns the descriptor that came with the request, or -1. */
-static int receive(int channel, struct request *request)
-{
-    union fd_message control;
-    struct iovec whole = {request, sizeof *request};
-    struct msghdr message = {
-        .msg_iov = &whole,
-        .msg_iovlen = 1,
-        .msg_control = &control,
-        /* CMSG_SPACE would add padding, and so leave room for a second descriptor. */
-        .msg_controllen = CMSG_LEN(sizeof(int)),
-    };
-    int file = -1;
-
-    if (recvmsg(channel, &message, 0) > 0 && CMSG_FIRSTHDR(&message) &&
-        control.header.cmsg_type == SCM_RIGHTS && control.header.cmsg_len == CMSG_LEN(sizeof file))
-        memcpy(&file, CMSG_DATA(&control.header), sizeof file);
-    return file;
-}
-
-void attribute_broker_run(int channel, const struct sandbox *sandbox)
-{
-    struct request request = {0};
-    int file;
-
-    sandbox_drop_privileges(sandbox);
-    require(syscall(SYS_close_range, 0, STREAMS - 1, 0), "close its streams");
-    while ((file = receive(channel, &request)) >= 0) {
-        int32_t result = change(&sandbox->grants, &request, file);
-
-        close(file);
-        (void)!write(channel, &result, sizeof result);
-    }
-    _exit(EXIT_SUCCESS);
 }

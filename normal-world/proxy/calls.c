@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -83,6 +84,42 @@ static long control_device(const uint64_t *args)
     }
 }
 
+static void copy_options(int model, int copy)
+{
+    static const int names[] = {SO_SNDBUF, SO_RCVBUF, SO_REUSEADDR, SO_KEEPALIVE};
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        int value;
+
+        if (getsockopt(model, SOL_SOCKET, names[i], &value, &(socklen_t){sizeof value}) != 0)
+            continue;
+        /* Linux doubles a buffer's size when it is set. */
+        value /= names[i] == SO_SNDBUF || names[i] == SO_RCVBUF ? 2 : 1;
+        setsockopt(copy, SOL_SOCKET, names[i], &value, sizeof value);
+    }
+}
+
+int call_open_unix_socket(int model, const struct sockaddr_un *address, bool listens)
+{
+    /* A connect that waited would hold up every other call. */
+    int made = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    const struct sockaddr *any = (const struct sockaddr *)address;
+
+    if (made < 0)
+        return -1;
+    copy_options(model, made);
+
+    bool is_ready = listens ? bind(made, any, sizeof *address) == 0 && listen(made, SOMAXCONN) == 0
+                            : connect(made, any, sizeof *address) == 0;
+
+    if (is_ready && fcntl(made, F_SETFL, 0) == 0)
+        return made;
+    int error = errno;
+
+    close(made);
+    return (int)fail(error);
+}
+
 static long perform(uint64_t number, const uint64_t *args)
 {
     switch (number) {
@@ -101,6 +138,10 @@ static long perform(uint64_t number, const uint64_t *args)
                        : syscall(SYS_fchmod, args[0], args[2]);
     case RM_CALL_TIME:
         return syscall(SYS_clock_gettime, (long)CLOCK_REALTIME, args[0]);
+    case RM_CALL_UNIX_CONNECT:
+    case RM_CALL_UNIX_LISTEN:
+        return call_open_unix_socket((int)args[0], (const void *)(uintptr_t)args[1],
+                                     number == RM_CALL_UNIX_LISTEN);
     case RM_CALL_END:
         return 0;
     default:

@@ -2,6 +2,9 @@
 #ifndef PROXY_CALLS_H
 #define PROXY_CALLS_H
 
+#include <stdbool.h>
+#include <sys/un.h>
+
 #include <ringmaster/abi/calls.h>
 
 /*
@@ -9,5 +12,8 @@
  * caller knows which files are the enclave's.
  */
 int32_t call_perform(const struct rm_call *call);
+
+/* Makes RM_CALL_UNIX_CONNECT or RM_CALL_UNIX_LISTEN. Returns -1, and sets errno, if that fails. */
+int call_open_unix_socket(int model, const struct sockaddr_un *address, bool listens);
 
 #endif

@@ -1,7 +1,9 @@
 #include "io_process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,6 +14,7 @@
 #include "module.h"
 #include "require.h"
 #include "rings.h"
+#include "socket_broker.h"
 #include "syscall_filter.h"
 
 /* This gives the requests that an enclave had submitted before a fault time to complete. */
@@ -23,6 +26,7 @@
 static struct io_uring ring;
 static struct call_server server;
 static int supervisor_pipe, broker_channel;
+static bool has_unix_sockets;
 
 static int move_to_reserved_fd(int file)
 {
@@ -54,6 +58,12 @@ static int32_t perform(const struct rm_call *call)
     case RM_CALL_FCHOWNAT:
     case RM_CALL_UTIMENSAT:
         return attribute_broker_request(broker_channel, call);
+    case RM_CALL_UNIX_CONNECT:
+    case RM_CALL_UNIX_LISTEN:
+        return has_unix_sockets ? socket_broker_request(broker_channel, call) : -EACCES;
+    case RM_CALL_SOCKET:
+        return has_unix_sockets && call->arguments[0] == AF_UNIX ? socket_broker_stand_in(call)
+                                                                 : call_perform(call);
     case RM_CALL_END:
         close_files(0, FIRST_RESERVED_FD - 1);
         notify_supervisor();
@@ -91,6 +101,7 @@ void io_process_run(const struct sandbox *sandbox, int notify_fd, int broker)
     kexec_disable();
     supervisor_pipe = move_to_reserved_fd(notify_fd);
     broker_channel = move_to_reserved_fd(broker);
+    has_unix_sockets = may_use_unix_sockets(settings);
     module_map_program(settings->enclave);
     sandbox_enter(sandbox);
     prepare_rings(settings, device);

@@ -13,7 +13,7 @@
 /*
  * Call it as root, in a child of the supervisor. It writes one byte to `notify_fd` when the enclave
  * has its rings, and another if the program ends. `broker` is the socket for
- * attribute_broker_request.
+ * broker_ask.
  */
 __attribute__((noreturn)) void io_process_run(const struct sandbox *sandbox, int notify_fd,
                                               int broker);

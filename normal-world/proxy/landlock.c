@@ -122,3 +122,15 @@ void landlock_enter(int rules)
 {
     require(syscall(SYS_landlock_restrict_self, rules, 0), "enter Landlock");
 }
+
+void landlock_limit_binding(const int *folders, size_t count)
+{
+    struct ruleset handled = {.files = LANDLOCK_ACCESS_FS_MAKE_SOCK};
+    int rules =
+        require(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0), "use Landlock");
+
+    for (size_t i = 0; i < count; i++)
+        allow_path(rules, folders[i], LANDLOCK_ACCESS_FS_MAKE_SOCK);
+    landlock_enter(rules);
+    close(rules);
+}

@@ -13,4 +13,7 @@ int landlock_prepare(const struct grants *grants, const struct settings *setting
 /* Restricts the calling thread, and those that it starts later. */
 void landlock_enter(int rules);
 
+/* Lets the caller make sockets only in these folders, whatever links it meets on the way. */
+void landlock_limit_binding(const int *folders, size_t count);
+
 #endif

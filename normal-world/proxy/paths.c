@@ -20,12 +20,21 @@ struct walk {
     bool makes_directories;
     /* This user gets the last directory that is made. With NULL, the caller keeps it. */
     const struct account *owner;
+    /* The first error ends the walk. */
+    int error;
+    char untrusted_link[NAME_MAX + 1];
 };
 
-static int checked(const struct walk *walk, int result)
+static void fail(struct walk *walk, int error)
+{
+    if (!walk->error)
+        walk->error = error;
+}
+
+static int checked(struct walk *walk, int result)
 {
     if (result < 0)
-        fatal(errno, "cannot open %s", walk->path);
+        fail(walk, errno);
     return result;
 }
 
@@ -41,9 +50,9 @@ static bool is_writable_grant(const struct grants *grants, const struct stat *st
     return false;
 }
 
-static void make_directory(const struct walk *walk, const char *name, bool is_last)
+static void make_directory(struct walk *walk, const char *name, bool is_last)
 {
-    struct stat parent;
+    struct stat parent = {0};
 
     /* A failure here is reported when the directory is opened. */
     if (mkdirat(walk->at, name, 0755) != 0 || !walk->owner)
@@ -58,13 +67,12 @@ static void make_directory(const struct walk *walk, const char *name, bool is_la
 }
 
 /* Returns true only if no enclave could have made this link, or have moved it here. */
-static bool is_trusted_link(const struct walk *walk, const struct stat *link)
+static bool is_trusted_link(struct walk *walk, const struct stat *link)
 {
     struct stat directory;
 
-    checked(walk, fstat(walk->at, &directory));
-    return link->st_uid == 0 && directory.st_uid == 0 &&
-           !(walk->is_in_writable && walk->grants->has_own_links);
+    return checked(walk, fstat(walk->at, &directory)) == 0 && link->st_uid == 0 &&
+           directory.st_uid == 0 && !(walk->is_in_writable && walk->grants->has_own_links);
 }
 
 static void move_to(struct walk *walk, int file)
@@ -90,11 +98,12 @@ static bool step(struct walk *walk, const char *name, int flags, bool is_last)
     /* With O_PATH, a link is opened itself. */
     if (next >= 0)
         exists = checked(walk, fstat(next, &status)) == 0;
-    if (exists && S_ISLNK(status.st_mode))
-        fatal(0, "will not open %s: %s is a link that an enclave could have made", walk->path,
-              name);
+    if (exists && S_ISLNK(status.st_mode)) {
+        (void)snprintf(walk->untrusted_link, sizeof walk->untrusted_link, "%.*s", NAME_MAX, name);
+        fail(walk, EACCES);
+    }
     move_to(walk, next);
-    walk->is_in_writable |= is_writable_grant(walk->grants, &status);
+    walk->is_in_writable |= exists && is_writable_grant(walk->grants, &status);
     return true;
 }
 
@@ -105,31 +114,64 @@ static void expand_link(struct walk *walk, const char *name, const char *rest, c
     size_t length = (size_t)checked(walk, (int)readlinkat(walk->at, name, path, sizeof path));
 
     if (++walk->links > MAX_SYMLINKS)
-        fatal(ELOOP, "cannot open %s", walk->path);
-    if ((size_t)snprintf(path + length, sizeof path - length, "/%s", rest) >= sizeof path - length)
-        fatal(ENAMETOOLONG, "cannot open %s", walk->path);
+        fail(walk, ELOOP);
+    if (!walk->error &&
+        (size_t)snprintf(path + length, sizeof path - length, "/%s", rest) >= sizeof path - length)
+        fail(walk, ENAMETOOLONG);
+    if (walk->error)
+        return;
     if (path[0] == '/')
         move_to(walk, open("/", DIRECTORY_FLAGS));
     memcpy(names, path, strlen(path) + 1);
 }
 
-static int open_safely(struct walk walk, int flags)
+/* Returns the file, or a negated errno. */
+static int follow(struct walk *walk, int flags)
 {
     char names[PATH_MAX], *rest = names;
 
-    if (snprintf(names, sizeof names, "%s", walk.path) >= (int)sizeof names)
-        fatal(ENAMETOOLONG, "cannot open a path");
-    walk.at = checked(&walk, open(names[0] == '/' ? "/" : ".", DIRECTORY_FLAGS));
-    while (rest) {
+    if (snprintf(names, sizeof names, "%s", walk->path) >= (int)sizeof names)
+        return -ENAMETOOLONG;
+    walk->at = checked(walk, open(names[0] == '/' ? "/" : ".", DIRECTORY_FLAGS));
+    while (rest && !walk->error) {
         const char *name = strsep(&rest, "/");
         bool is_last = !rest || !rest[strspn(rest, "/")];
 
-        if (*name && !step(&walk, name, is_last ? flags : DIRECTORY_FLAGS, is_last)) {
-            expand_link(&walk, name, rest ? rest : "", names);
+        if (*name && !step(walk, name, is_last ? flags : DIRECTORY_FLAGS, is_last)) {
+            expand_link(walk, name, rest ? rest : "", names);
             rest = names;
         }
     }
-    return walk.at;
+    if (walk->error && walk->at >= 0)
+        close(walk->at);
+    return walk->error ? -walk->error : walk->at;
+}
+
+static int open_safely(struct walk walk, int flags)
+{
+    int file = follow(&walk, flags);
+
+    if (walk.untrusted_link[0])
+        fatal(0, "will not open %s: %s is a link that an enclave could have made", walk.path,
+              walk.untrusted_link);
+    if (file < 0)
+        fatal(-file, "cannot open %s", walk.path);
+    return file;
+}
+
+int paths_find(const struct grants *grants, const char *path)
+{
+    return follow(&(struct walk){.grants = grants, .path = path}, O_PATH);
+}
+
+int paths_open_folder_of(const struct grants *grants, const char *path, struct account account)
+{
+    char folder[PATH_MAX];
+    struct walk walk = {
+        .grants = grants, .path = folder, .makes_directories = true, .owner = &account};
+
+    (void)snprintf(folder, sizeof folder, "%.*s", (int)(strrchr(path, '/') + 1 - path), path);
+    return open_safely(walk, O_PATH);
 }
 
 void grants_add(struct grants *grants, int file, bool is_writable)
@@ -180,7 +222,7 @@ void paths_open_streams(const struct grants *grants, const struct settings *sett
             continue;
         int file = open_safely(walk, is_output ? O_WRONLY | O_CREAT | O_APPEND : O_RDONLY);
 
-        checked(&walk, dup2(file, stream));
+        require(dup2(file, stream), "open a stream");
         close(file);
     }
 }

@@ -29,6 +29,12 @@ void grants_add(struct grants *grants, int file, bool is_writable);
  */
 void paths_grant(struct grants *grants, const struct settings *settings, struct account account);
 
+/* Opens the directory that holds this path. A missing one is created, and the user owns it. */
+int paths_open_folder_of(const struct grants *grants, const char *path, struct account account);
+
+/* Opens a path with O_PATH. Unlike the rest, it doesn't exit, but returns a negated errno. */
+int paths_find(const struct grants *grants, const char *path);
+
 /* Opens the streams with the caller's rights, and creates the directories of the outputs. */
 void paths_open_streams(const struct grants *grants, const struct settings *settings);
 

@@ -12,7 +12,8 @@
 /* This is long enough for a burst of requests, and lets the core sleep between periods. */
 #define POLLER_IDLE_MS 4
 
-/* This is not one of the settings' operations. It follows from their ports. */
+/* These are not among the settings' operations. They follow from their ports. */
+#define MAY_LISTEN (1U << 30)
 #define MAY_ACCEPT (1U << 31)
 
 static const struct {
@@ -45,7 +46,7 @@ static const struct {
     {RM_OP_RECV, MAY_SOCKETS},
     {RM_OP_RECVMSG, MAY_SOCKETS},
     {RM_OP_SHUTDOWN, MAY_SOCKETS},
-    {RM_OP_LISTEN, MAY_SOCKETS | MAY_ACCEPT},
+    {RM_OP_LISTEN, MAY_SOCKETS | MAY_LISTEN},
     {RM_OP_ACCEPT, MAY_SOCKETS | MAY_ACCEPT},
 };
 
@@ -56,7 +57,9 @@ static long configure(const struct io_uring *ring, unsigned step, const void *li
 
 static void restrict_requests(const struct io_uring *ring, const struct settings *settings)
 {
-    unsigned allowed = settings->operations | (has_ports(&settings->listen[TCP]) ? MAY_ACCEPT : 0);
+    unsigned allowed = settings->operations |
+                       (has_ports(&settings->listen[TCP]) ? MAY_LISTEN | MAY_ACCEPT : 0) |
+                       (settings->unix_listen.count ? MAY_ACCEPT : 0);
     struct io_uring_restriction list[COUNT(opcodes) + 2] = {
         {.opcode = IORING_RESTRICTION_REGISTER_OP, .register_op = IORING_REGISTER_SYNC_CANCEL},
         {.opcode = IORING_RESTRICTION_SQE_FLAGS_ALLOWED,

@@ -16,6 +16,9 @@ void sandbox_prepare(struct sandbox *sandbox, const struct settings *settings)
     if (settings->tmp_size)
         private_tmp_prepare(settings, sandbox->account);
     paths_grant(&sandbox->grants, settings, sandbox->account);
+    for (size_t i = 0; i < settings->unix_listen.count; i++)
+        sandbox->socket_folders[i] = paths_open_folder_of(
+            &sandbox->grants, settings->unix_listen.names[i], sandbox->account);
 
     /* A stream in /tmp is in the real one. */
     account_set_effective(sandbox->account);

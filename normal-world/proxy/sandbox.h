@@ -10,6 +10,8 @@ struct sandbox {
     const struct settings *settings;
     struct account account;
     struct grants grants;
+    /* Each is the folder of the settings' `unix_listen` path with the same index. */
+    int socket_folders[MAX_PORTS];
     int rules; /* Landlock's */
     /* This is -1 if the proxy has neither ports nor a memory limit. */
     int cgroup;

@@ -14,7 +14,7 @@
 static const char usage[] = "usage: ringmaster-proxy --operations NAME,... [--user USER]\n"
                             "    [--stdin|--stdout|--stderr FILE]...\n"
                             "    [--directory PATH] [--read|--write PATH]... [--tmp BYTES]\n"
-                            "    [--connect|--listen {tcp|udp}/{PORT|any}]...\n"
+                            "    [--connect|--listen {tcp|udp}/{PORT|any}|PATH]...\n"
                             "    [--memory BYTES] [--libc-files] [--cores NUMBER,...] INDEX NAME";
 
 /* The streams are first, in the order of their descriptors. */
@@ -99,6 +99,14 @@ static bool add_port(struct ports by_protocol[PROTOCOLS], const char *text)
     return true;
 }
 
+static bool add_socket(struct unix_paths *paths, const char *name)
+{
+    if (strlen(name) > MAX_SOCKET_PATH || paths->count == MAX_PORTS)
+        return false;
+    paths->names[paths->count++] = name;
+    return true;
+}
+
 static bool set_operations(struct settings *settings, const char *text)
 {
     for (settings->operations = 0; *text; text += *text == ',') {
@@ -147,9 +155,11 @@ static bool apply(struct settings *settings, int option, const char *text)
         settings->has_libc_files = true;
         return true;
     case CONNECT:
-        return add_port(settings->connect, text);
+        return text[0] == '/' ? add_socket(&settings->unix_connect, text)
+                              : add_port(settings->connect, text);
     case LISTEN:
-        return add_port(settings->listen, text);
+        return text[0] == '/' ? add_socket(&settings->unix_listen, text)
+                              : add_port(settings->listen, text);
     case OPERATIONS:
         return set_operations(settings, text);
     case CORES:
@@ -175,13 +185,22 @@ bool may_write_everywhere(const struct settings *settings)
     return false;
 }
 
+static bool has_socket_in_tmp(const struct unix_paths *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (path_is_in(paths->names[i], "/tmp"))
+            return true;
+    return false;
+}
+
 /* The enclave gets the real /tmp if its paths name that, or something in it. */
 static bool has_real_tmp(const struct settings *settings)
 {
     for (size_t i = 0; i < settings->path_count; i++)
         if (path_is_in(settings->paths[i].name, "/tmp"))
             return true;
-    return may_write_everywhere(settings);
+    return may_write_everywhere(settings) || has_socket_in_tmp(&settings->unix_connect) ||
+           has_socket_in_tmp(&settings->unix_listen);
 }
 
 void settings_parse(struct settings *settings, int argc, char **argv)

@@ -13,6 +13,9 @@
 #define MAX_PATHS 65
 #define MAX_PORTS 64
 
+/* This is what a struct sockaddr_un has room for, before the NUL. */
+#define MAX_SOCKET_PATH 107
+
 /* An I/O process outlives its killed supervisor for a moment, so the next proxy retries. */
 #define HANDOVER_TRIES    50
 #define HANDOVER_PAUSE_US 10000
@@ -39,6 +42,11 @@ struct ports {
     bool any;
 };
 
+struct unix_paths {
+    const char *names[MAX_PORTS];
+    size_t count;
+};
+
 enum protocol {
     TCP,
     UDP,
@@ -60,6 +68,7 @@ struct settings {
     unsigned long memory;
     bool has_libc_files;
     struct ports connect[PROTOCOLS], listen[PROTOCOLS];
+    struct unix_paths unix_connect, unix_listen;
     unsigned operations;
     /* An empty set allows every core. */
     cpu_set_t cores;
@@ -82,6 +91,12 @@ static inline bool may_use(const struct settings *settings, enum protocol protoc
 {
     return (settings->operations & MAY_SOCKETS) &&
            (has_ports(&settings->connect[protocol]) || has_ports(&settings->listen[protocol]));
+}
+
+static inline bool may_use_unix_sockets(const struct settings *settings)
+{
+    return (settings->operations & MAY_SOCKETS) &&
+           (settings->unix_connect.count || settings->unix_listen.count);
 }
 
 #endif

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "attribute_broker.h"
+#include "broker.h"
 #include "cgroup.h"
 #include "io_process.h"
 #include "require.h"
@@ -81,7 +81,7 @@ static pid_t monitor_child(const struct sandbox *sandbox, int notify_fd, int req
         if (!(watched[1].revents & POLLHUP)) {
             broker = start_child(sandbox, "ringmaster-attr");
             if (!broker)
-                attribute_broker_run(requests, sandbox);
+                broker_run(requests, sandbox);
         }
         watched[1].fd = -1;
     }

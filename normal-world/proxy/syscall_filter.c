@@ -12,9 +12,10 @@
 
 #include "require.h"
 
-/* These are not among the settings' operations. They follow from their ports. */
-#define MAY_TCP (1U << 30)
-#define MAY_UDP (1U << 31)
+/* These are not among the settings' operations. They follow from the rest of them. */
+#define MAY_ASK_BROKER (1U << 29)
+#define MAY_TCP        (1U << 30)
+#define MAY_UDP        (1U << 31)
 
 #define MAX_CONDITIONS 3
 
@@ -90,9 +91,10 @@ static const struct rule rules[] = {
     ANY(faccessat2, MAY_INSPECT),
     ANY(fstatfs, MAY_INSPECT),
     ANY(mknodat, MAY_REARRANGE),
-    /* These two pass a file to the attribute broker. */
+    /* This finds a file to pass to the broker. */
     IF(openat, MAY_ATTRIBUTES, HAS(2, O_PATH)),
-    ANY(sendmsg, MAY_ATTRIBUTES),
+    ANY(sendmsg, MAY_ASK_BROKER),
+    ANY(recvmsg, MAY_ASK_BROKER),
     ANY(pipe2, MAY_PIPES),
     IF(ioctl, MAY_TERMINAL, IS(1, TCSETS)),
     IF(ioctl, MAY_TERMINAL, IS(1, TCSETSW)),
@@ -132,6 +134,8 @@ void syscall_filter_apply(const struct settings *settings)
                        (may_use(settings, UDP) ? MAY_UDP : 0);
     scmp_filter_ctx filter = seccomp_init(REFUSAL);
 
+    if (settings->operations & MAY_ATTRIBUTES || may_use_unix_sockets(settings))
+        allowed |= MAY_ASK_BROKER;
     if (!filter)
         fatal(0, "cannot %s", step);
     /* By default, a call in another architecture's convention would kill the thread. */

@@ -14,6 +14,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <ringmaster/abi/calls.h>
@@ -25,6 +26,9 @@
 #define READABLE "/run/box/readable/file"
 #define WRITABLE "/run/box/writable/file"
 #define HIDDEN   "/run/box/hidden"
+#define SERVED   "/run/box/served/socket"
+#define PRIVATE  "/run/box/served/private"
+#define LINKED   "/run/box/writable/socket"
 #define TICKET   77
 
 #define AT(pointer) ((uintptr_t)(pointer))
@@ -175,7 +179,49 @@ static void try_calls(int file)
     show_error("lock", CALL(FLOCK, file, LOCK_EX));
     show_error("lock_again", CALL(FLOCK, REQUEST(openat, AT_FDCWD, WRITABLE, 0, 0), LOCK_EX));
     show_error("duplicate", CALL(FCNTL, file, F_DUPFD));
-    show_error("unknown_call", call((struct rm_call){.number = RM_CALL_END + 1}));
+    show_error("unknown_call", call((struct rm_call){.number = RM_CALL_END + 100}));
+}
+
+static struct sockaddr_un *address_of(const char *path)
+{
+    static struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    strncpy(address.sun_path, path, sizeof address.sun_path - 1);
+    return &address;
+}
+
+static int connect_by_ring(int file, const char *path)
+{
+    return REQUEST(connect, file, (struct sockaddr *)address_of(path), sizeof(struct sockaddr_un));
+}
+
+static void try_unix_sockets(void)
+{
+    int model = show_error("unix_socket", CALL(SOCKET, AF_UNIX, SOCK_STREAM)), size = 30000;
+
+    CALL(SETSOCKOPT, model, SOL_SOCKET, SO_SNDBUF, AT(&size), sizeof size);
+    int server = show_error("serve", CALL(UNIX_LISTEN, model, AT(address_of(SERVED))));
+    int client = show_error("reach_granted", CALL(UNIX_CONNECT, model, AT(address_of(SERVED))));
+
+    CALL(GETSOCKOPT, client, SOL_SOCKET, SO_SNDBUF, AT(&size), AT(&(socklen_t){sizeof size}));
+    show("send_buffer", size);
+    REQUEST(close, show_error("accept", REQUEST(accept, server, NULL, NULL, 0)));
+    show_error("serve_twice", CALL(UNIX_LISTEN, model, AT(address_of(SERVED))));
+    show_error("serve_other", CALL(UNIX_LISTEN, model, AT(address_of(SERVED "2"))));
+    show_error("serve_connectable", CALL(UNIX_LISTEN, model, AT(address_of(LINKED))));
+    show_error("serve_private", CALL(UNIX_LISTEN, model, AT(address_of(PRIVATE))));
+    show_error("reach_private", CALL(UNIX_CONNECT, model, AT(address_of(PRIVATE))));
+    show_error("reach_missing", CALL(UNIX_CONNECT, model, AT(address_of(LINKED))));
+    REQUEST(symlinkat, PRIVATE, AT_FDCWD, LINKED);
+    show_error("reach_through_link", CALL(UNIX_CONNECT, model, AT(address_of(LINKED))));
+    show_error("reach_abstract", CALL(UNIX_CONNECT, model, AT(address_of(""))));
+    show_error("unix_datagrams", CALL(SOCKET, AF_UNIX, SOCK_DGRAM));
+    show_errno("direct_unix_socket", socket(AF_UNIX, SOCK_STREAM, 0));
+
+    REQUEST(shutdown, client, SHUT_RDWR);
+    show_error("reuse_stand_in", connect_by_ring(model, PRIVATE));
+    show_error("reuse_client", connect_by_ring(client, PRIVATE));
+    show_error("reuse_server", connect_by_ring(server, PRIVATE));
 }
 
 static void run_first_instance(void)
@@ -186,6 +232,7 @@ static void run_first_instance(void)
     try_requests();
     try_attributes(file);
     try_calls(file);
+    try_unix_sockets();
     show("first_file", file);
     show("first_umask", CALL(UMASK, 0777));
     show_error("leave_folder", CALL(CHDIR, AT("/")));
@@ -199,6 +246,7 @@ static void run_second_instance(void)
     show("second_file", file);
     show("second_umask", CALL(UMASK, 0));
     show_error("second_lock", CALL(FLOCK, file, LOCK_EX));
+    show_error("serve_again", CALL(UNIX_LISTEN, file, AT(address_of(SERVED))));
     CALL(GETCWD, AT(directory), sizeof directory);
     show("back_in_folder", strcmp(directory, "/run/box/writable") == 0);
     CALL(END, 0);

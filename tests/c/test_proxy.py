@@ -7,7 +7,7 @@ import re
 import struct
 import subprocess
 import time
-from errno import EACCES, EAGAIN, EFAULT, ENOSYS, EXDEV
+from errno import EACCES, EADDRINUSE, EAGAIN, EFAULT, EINVAL, EISCONN, ENOENT, ENOSYS, EXDEV
 from pathlib import Path
 
 import pytest
@@ -46,7 +46,7 @@ REFUSED = [
     *("datagram_pair", "read_hidden", "read_supervisor", "truncate_readable", "unlink_readable"),
     *("read_through_link", "set_xattr", "set_user_id", "chmod_readable", "chmod_through_link"),
     *("chmod_namesake", "touch_hidden", "chown_hidden", "duplicate", "attach_elsewhere"),
-    "allow_status",
+    *("allow_status", "unix_socket", "serve_again"),
 ]
 ALLOWED = [
     *("stream_pair", "read_readable", "make_link", "chmod_writable", "chown_writable"),
@@ -132,6 +132,32 @@ def test_a_second_life_has_nothing_of_the_first(lives):
 
     assert (said["second_file"], said["second_umask"]) == (said["first_file"], said["first_umask"])
     assert (said["second_lock"], said["back_in_folder"]) == (0, 1)
+
+
+def test_it_has_only_the_unix_sockets_that_it_is_granted(proxy, user):
+    """It may serve `private`, so that socket is there to be reached, but not connect to it."""
+    served = "/run/box/served"
+    grants = f"--listen {served}/socket --listen {served}/private --connect {served}/socket"
+    options = f"--user {user} {GRANTS} {grants} --connect /run/box/writable/socket"
+    expected = {
+        **dict.fromkeys(("unix_socket", "serve", "reach_granted", "accept", "serve_private"), 0),
+        **dict.fromkeys(("serve_other", "serve_connectable", "reach_private"), EACCES),
+        **dict.fromkeys(("reach_through_link", "reach_abstract", "unix_datagrams"), EACCES),
+        "direct_unix_socket": EACCES,
+        "reach_missing": ENOENT,
+        "serve_twice": EADDRINUSE,
+        "reuse_stand_in": EISCONN,
+        "reuse_client": EISCONN,
+        "reuse_server": EINVAL,
+        "send_buffer": 60000,
+        "serve_again": 0,
+    }
+
+    with start(proxy, options, f"chown -R {user} .") as process:
+        said = dict(re.findall(r"(\w+)=(-?\d+)", process.stdout.read()))
+        process.kill()
+
+    assert {name: int(said[name]) for name in expected} == expected
 
 
 def test_the_proxy_outlives_the_program_and_dies_whole(proxy):

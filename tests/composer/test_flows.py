@@ -112,6 +112,8 @@ def test_a_bus_tells_a_client_only_what_its_templates_read(judged, step, found):
     [
         ({"read": ["/srv"]}, "secrecy", "secret-leaks"),
         ({"read": ["/srv/keys/a"]}, "secrecy", "secret-leaks"),
+        ({"connect": ["/srv/keys/socket"]}, "secrecy", "secret-leaks"),
+        ({"listen": ["/srv/keys/socket"]}, "integrity", "untrusted-input"),
         ({"stdin": "/srv/keys"}, "secrecy", "secret-leaks"),
         ({"read": ["/srv/keystore"]}, "secrecy", None),
         ({"read": ["/srv/keys"]}, "integrity", None),

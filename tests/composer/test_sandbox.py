@@ -50,6 +50,11 @@ def test_every_enclave_has_a_valid_user_of_its_own(tmp_path):
             {"user": "root", "connect": ["tcp/443", "udp/any"], "listen": ["udp/65535"]},
             "--connect tcp/443 --connect udp/any --listen udp/65535",
         ),
+        (
+            {"connect": ["/run//b.sock"], "listen": ["/run/a/socket", "/tmp/a"]},
+            "--user rm-e0 --connect /run/b.sock --listen /run/a/socket --listen /tmp/a",
+        ),
+        ({"user": "root", "listen": ["/run/a.sock"]}, "--listen /run/a.sock"),
         # Root's enclave could leave a link there too.
         ({"user": "root", "write": ["/var"], "stdin": "/var/in"}, "--stdin /var/in --write /var"),
     ],
@@ -81,6 +86,7 @@ def test_show_gives_cores_as_numbers(tmp_path):
         ({"write": ["/"]}, "open,inspect,pipes,rearrange,attributes,terminal"),
         ({"write": ["/devices"]}, "open,inspect,pipes,rearrange,attributes"),
         ({"tmp": "0B", "listen": ["udp/any"]}, "open,inspect,pipes,sockets"),
+        ({"connect": ["/tmp/real.sock"]}, "open,inspect,pipes,sockets"),
         ({"operations": ["open", "pipes"]}, "open,pipes"),
         ({"operations": []}, ""),
     ],
@@ -125,6 +131,12 @@ def test_a_posix_enclaves_proxy_keeps_off_its_core(tmp_path, core, proxy, cores)
         ({"listen": ["udp/5000-5010"]}, "bad-port", "is a range"),
         ({"connect": ["10.0.0.1:80"]}, "bad-port", "has a host"),
         ({"connect": ["https"]}, "bad-port", "`tcp/443`"),
+        ({"connect": ["unix:///run/a"]}, "bad-port", "write `/run/a`"),
+        ({"connect": ["/run/" + "a" * 103]}, "bad-path", "107 bytes"),
+        ({"connect": ["/run"]}, "bad-path", "is a folder"),
+        ({"listen": ["/etc/passwd/a"]}, "bad-path", "is a file"),
+        ({"listen": ["/var/run/a.sock"]}, "socket-denied", "/run belongs to another user"),
+        ({"listen": ["/srv/a/sock"], "stdout": "/srv/a/out"}, "socket-denied", "another user"),
         ({"connect": "tcp/443"}, "wrong-type", "must be a list"),
         ({"connect": [f"tcp/{n + 1}" for n in range(65)]}, "out-of-range", "`tcp/any`"),
         ({"read": [f"/{n}" for n in range(64)], "write": ["/a"]}, "out-of-range", "64 paths"),
@@ -158,6 +170,9 @@ def test_a_mistake_in_the_sandbox(tmp_path, proxy, rule, words):
         ({"stdout": "/data/out"}, ["folder-shared"]),
         ({"user": "ann", "directory": "/data/b"}, ["folder-shared"]),
         ({"write": ["/tmp/pipe"]}, []),
+        ({"listen": ["/data/socket"]}, ["socket-denied"]),
+        ({"user": "ann", "listen": ["/data/socket"]}, []),
+        ({"connect": ["/data/socket"]}, []),
     ],
 )
 def test_sharing_a_folder_that_another_writes(tmp_path, other, faults):
@@ -182,3 +197,11 @@ def test_a_folder_to_write_cannot_take_the_place_of_an_output(tmp_path, proxy, f
 @pytest.mark.parametrize(("modules", "ok"), [("yama", False), ("yama,landlock,bpf", True)])
 def test_landlock_must_stay_on(tmp_path, modules, ok):
     assert judged(tmp_path, {}, linux={"kernel_args": [f"lsm={modules}"]}).ok == ok
+
+
+def test_a_socket_has_one_server(tmp_path):
+    server = {"user": "ann", "listen": ["/run/a/socket"]}
+
+    (fault,) = judged(tmp_path, server, server).diagnostics
+
+    assert (fault.rule, fault.message) == ("socket-denied", "`e0` serves /run/a/socket too")

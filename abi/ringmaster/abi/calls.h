@@ -57,6 +57,13 @@ enum rm_call_number {
 
     /* The program is over: closes all its files, the standard streams and their copies too. */
     RM_CALL_END,
+
+    /*
+     * (socket, struct sockaddr_un *) -> a new stream socket, with the options of the first. It is
+     * connected to that path, or listens there. A server's full backlog gives EAGAIN.
+     */
+    RM_CALL_UNIX_CONNECT,
+    RM_CALL_UNIX_LISTEN,
 };
 
 #endif

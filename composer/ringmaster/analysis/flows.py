@@ -107,6 +107,7 @@ class FlowGraph:
             *([(proxy.directory, ("directory",), True, True)] if proxy.directory != "/" else []),
             *((path, ("read", at), True, False) for at, path in enumerate(proxy.read)),
             *((path, ("write", at), True, True) for at, path in enumerate(proxy.write)),
+            *((path, place, True, True) for place, path in proxy.unix_sockets().items()),
         ]
         reached: list[tuple[int, str, int]] = []
         for position, (path, *_) in enumerate(given):

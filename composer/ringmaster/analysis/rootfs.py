@@ -94,6 +94,7 @@ def written_on_the_root(proxy: Proxy) -> Iterator[tuple[Place, str]]:
     """The paths that a read-only root would refuse it, each with its place in the section."""
     named: dict[Place, str] = {(k,): getattr(proxy, k) for k in ("directory", "stdout", "stderr")}
     named |= {("write", index): path for index, path in enumerate(proxy.write)}
+    named.update(proxy.unix_sockets("listen").items())
     for place, path in named.items():
         # `/` and `/var` grant whatever below them can be written.
         if str(resolved(path)) not in ("/", "/var") and not _is_in(path, _OFF_THE_ROOT):
@@ -101,7 +102,7 @@ def written_on_the_root(proxy: Proxy) -> Iterator[tuple[Place, str]]:
 
 
 def has_real_tmp(proxy: Proxy) -> bool:
-    named = (*proxy.read, *writable_paths(proxy))
+    named = (*proxy.read, *writable_paths(proxy), *proxy.unix_sockets().values())
     return "/" in proxy.write or any(_is_in(path, _paths("/tmp")) for path in named)
 
 

@@ -135,17 +135,17 @@ class _FileSystem:
             return
 
 
-_file_system = derived(_FileSystem)
+file_system = derived(_FileSystem)
 
 
 @check(ALL)
 def files_have_a_place(analysis: Analysis) -> Findings:
-    return _file_system(analysis).collisions
+    return file_system(analysis).collisions
 
 
 @check(ALL, each=configured_proxies)
 def opened_paths_have_a_place(analysis: Analysis, proxy: Entry[Proxy]) -> Findings:
-    system = _file_system(analysis)
+    system = file_system(analysis)
     for key in _OPENED:
         text, at = getattr(proxy.settings, key), proxy.label(key)
         path = resolved(text)
@@ -160,7 +160,7 @@ def opened_paths_have_a_place(analysis: Analysis, proxy: Entry[Proxy]) -> Findin
 
 @check(ALL, each=configured_proxies)
 def directory_is_its_own(analysis: Analysis, owner: Entry[Proxy]) -> Findings:
-    system, mine, given = _file_system(analysis), owner.settings, owner.label("directory")
+    system, mine, given = file_system(analysis), owner.settings, owner.label("directory")
     if not (folder := rootfs.owned_folder(mine)):
         return
     user = user_of(owner.name, mine)
@@ -182,7 +182,7 @@ def directory_is_its_own(analysis: Analysis, owner: Entry[Proxy]) -> Findings:
 
 @check(ALL, each=configured_proxies)
 def granted_paths_have_a_place(analysis: Analysis, entry: Entry[Proxy]) -> Findings:
-    system, proxy = _file_system(analysis), entry.settings
+    system, proxy = file_system(analysis), entry.settings
     roots = system.roots
     for key in ("read", "write"):
         for index, text in enumerate(getattr(proxy, key)):
@@ -215,7 +215,7 @@ def _is_only_for_root(proxy: Proxy, path: str) -> bool:
 
 @check(ALL, each=configured_proxies)
 def written_folders_are_its_own(analysis: Analysis, owner: Entry[Proxy]) -> Findings:
-    system, mine = _file_system(analysis), owner.settings
+    system, mine = file_system(analysis), owner.settings
     user = user_of(owner.name, mine)
     for index, text in enumerate(mine.write):
         folder, given = resolved(text), owner.label("write", index)

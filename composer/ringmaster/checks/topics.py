@@ -24,6 +24,7 @@ from ringmaster.checks import (
     rust,
     sandbox,
     threads,
+    unix_sockets,
     variants,
 )
 from ringmaster.model import cflags
@@ -38,7 +39,7 @@ CORE_TOPICS: dict[str, tuple[ModuleType, ...]] = {
     "Shape": (shape, units, references),
     "Programs": (programs, environment, sources, cflags, binary_files, binaries),
     "Rust": (rust, cargo_lock),
-    "Linux's side": (proxies, sandbox, paths, contents, copies),
+    "Linux's side": (proxies, sandbox, paths, unix_sockets, contents, copies),
     "Variants": (variants, merging),
     "Memory": (memory, threads, address_map),
     "Devices": (devices,),

@@ -26,6 +26,7 @@ MOST_ENTRIES = c_constant("normal-world/proxy/settings.h", "MAX_PORTS")
 
 _LONGEST_NAME = 255
 _LONGEST_PATH = 1024
+_LONGEST_SOCKET_PATH = c_constant("normal-world/proxy/settings.h", "MAX_SOCKET_PATH")
 _LAST_PORT = 65535
 _PORT = "(tcp|udp)/(any|[1-9][0-9]{0,4})"
 
@@ -49,7 +50,20 @@ def normal_path(text: str) -> str:
     return posixpath.normpath("/" + text.lstrip("/"))
 
 
+def _socket_path(text: str) -> str:
+    path = _linux_path(text)
+    if len(path.encode()) > _LONGEST_SOCKET_PATH:
+        problem = f"a Unix socket's path can have {_LONGEST_SOCKET_PATH} bytes at most"
+        raise BadInput(BAD_PATH, problem, "use a shorter one")
+    return path
+
+
 def _port(text: str) -> str:
+    if text.startswith("/"):
+        return _socket_path(text)
+    if found := re.fullmatch(r"unix[:/]/*(.*)", text):
+        remedy = f"write `/{found[1]}`"
+        raise BadInput(BAD_PORT, "a Unix socket is named by its path alone", remedy)
     if (found := re.fullmatch(_PORT, text)) and (found[2] == "any" or int(found[2]) <= _LAST_PORT):
         return text
     words = re.findall(r"[a-z]+|[0-9]+|\*", text.lower())
@@ -70,7 +84,7 @@ def _port(text: str) -> str:
     raise BadInput(BAD_PORT, f"`{text}` {problem}", remedy)
 
 
-Port = Annotated[str, Scalar(_port, {"type": "string", "pattern": f"^{_PORT}$"})]
+Port = Annotated[str, Scalar(_port, {"type": "string", "pattern": f"^({_PORT}|/.*)$"})]
 Operation = Literal["open", "inspect", "rearrange", "attributes", "pipes", "terminal", "sockets"]
 LinuxPath = Annotated[str, Scalar(_linux_path, {"type": "string", "pattern": "^/"})]
 HostPath = Annotated[str, host_path("a path")]
@@ -143,15 +157,25 @@ class Proxy(Section):
     )
     tmp: Size = optional(16 << 20, "The size of its private /tmp. With 0B it has none.")
     connect: tuple[Port, ...] = optional(
-        (), "Ports that it may connect or send to, as `tcp/443` or `udp/any`."
+        (),
+        "Ports that it may connect or send to, as `tcp/443` or `udp/any`, and Unix sockets' paths.",
     )
-    listen: tuple[Port, ...] = optional((), "Ports that it may serve.")
+    listen: tuple[Port, ...] = optional((), "Ports, and paths of Unix sockets, that it may serve.")
     operations: tuple[Operation, ...] | None = optional(
         None, "The kinds of request that it may make: by default, what its paths and ports need."
     )
     cores: tuple[Annotated[int, integer(0, 255)], ...] | None = optional(
         None, "Where the proxy runs: by default anywhere, but not on a posix enclave's own core."
     )
+
+    def unix_sockets(self, *keys: str) -> dict[tuple[str, int], str]:
+        """The paths under those keys, or under both, each by its place in the section."""
+        return {
+            (key, index): entry
+            for key in keys or ("connect", "listen")
+            for index, entry in enumerate(getattr(self, key))
+            if entry.startswith("/")
+        }
 
 
 class Repository(Section):

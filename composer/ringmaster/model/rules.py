@@ -77,9 +77,9 @@ BAD_PATH = Rule(
 )
 BAD_PORT = Rule(
     "bad-port",
-    "An entry of `connect` or `listen` is not a protocol and a port.",
+    "An entry of `connect` or `listen` is neither a protocol and a port, nor a path.",
     "A proxy is held to TCP and UDP ports, by number. Hosts and addresses are not limited.",
-    "write it as `tcp/443`, `udp/14550` or `tcp/any`",
+    "write it as `tcp/443`, `udp/14550`, `tcp/any` or `/run/app/socket`",
     "enclaves:\n  a:\n    shared_memory: 16KiB\n    proxy: {connect: [443]}",
 )
 UNKNOWN_BOARD = Rule(

@@ -5,6 +5,8 @@
 
 #include "../../../sdk/lib/dispatch.h"
 #include "../../../sdk/lib/pool.h"
+#include <sys/un.h>
+
 #include "layer.h"
 
 static int theirs;
@@ -347,4 +349,36 @@ CASE(with_32_shared_a_dozen_connections_can_be_watched)
     PUT(watched[11].fd, "ping");
     CHECK_EQUAL(rm_sys_ppoll(watched, 12, NULL, NULL), 1);
     EXPECT(watched[11].fd, "ping");
+}
+
+CASE(unix_sockets_serve_and_connect_by_path)
+{
+    struct sockaddr_un address = {AF_UNIX, "socket"}, peer;
+    socklen_t size = sizeof peer;
+
+    note_resources();
+    int server = (int)rm_sys_socket(AF_UNIX, SOCK_STREAM, 0);
+    int client = (int)rm_sys_socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+
+    CHECK_EQUAL(rm_sys_connect(client, &address, sizeof address), -ENOENT);
+    CHECK_EQUAL(rm_sys_read(client, plenty, 1), -EINVAL);
+    CHECK_EQUAL(rm_sys_listen(server, 1), -EINVAL);
+    CHECK_EQUAL(rm_sys_bind(server, &address, SUN_LEN(&address)), 0);
+    CHECK_EQUAL(rm_sys_bind(server, &address, sizeof address), -EINVAL);
+    CHECK_EQUAL(rm_sys_listen(server, 1), 0);
+    CHECK_EQUAL(rm_sys_connect(client, &address, sizeof address), 0);
+    CHECK_EQUAL(rm_sys_connect(client, &address, sizeof address), -EISCONN);
+    CHECK_EQUAL(rm_sys_getpeername(client, &peer, &size), 0);
+    CHECK_TEXT(peer.sun_path, "socket\0");
+    int served = (int)rm_sys_accept(server, &peer, &size);
+
+    CHECK_EQUAL(size, sizeof peer.sun_family);
+    PUT(client, "question");
+    EXPECT(served, "question");
+    PUT(served, "answer");
+    CHECK_EQUAL(rm_sys_close(served), 0);
+    EXPECT(client, "answer");
+    CHECK_EQUAL(EVENTUALLY(rm_sys_read(client, plenty, 1)), 0);
+    CHECK_EQUAL(rm_sys_close(client) | rm_sys_close(server), 0);
+    check_nothing_has_leaked();
 }

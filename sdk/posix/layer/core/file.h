@@ -74,6 +74,8 @@ struct file {
     bool is_open, has_been_read, has_been_written, has_been_locked, is_connecting;
     /* The state of a socket or a pipe is inferred from the program's own calls. */
     bool is_unconnected, is_connect_unreported, is_write_shut_down, is_peer_closed;
+    /* A Unix socket listens in Linux from when it is bound. */
+    bool is_bound_to_path;
     /* The program has read the datagram that is still first in Linux's queue. */
     bool needs_discard;
     /* `shared_memory` has no room for that datagram. */

@@ -219,6 +219,9 @@ long file_read(struct file *file, struct cursor *to, uint64_t offset, int flags)
         return receive_datagram(file, to, &(struct msghdr){0}, flags);
     if (file->kind == KIND_LISTENER)
         return -ENOTCONN;
+    /* Its stand-in in Linux would seem to have ended. */
+    if (file->family == AF_UNIX && file->is_unconnected)
+        return -EINVAL;
     /* Many files are read in a single call, which needs no statx. */
     bool needs_kind =
         file->has_been_read || file->reads || !file->proxy || to->left > request_max_size();

@@ -6,6 +6,7 @@
 #include "../io/read.h"
 #include "../io/read_wait.h"
 #include "../io/rpc.h"
+#include "../io/unix_socket.h"
 #include "../io/write.h"
 
 #define SOCKET_FLAGS    (SOCK_NONBLOCK | SOCK_CLOEXEC)
@@ -32,6 +33,11 @@ static enum kind kind_of(int type)
 static int flags_of(int type)
 {
     return O_RDWR | (type & SOCKET_FLAGS);
+}
+
+static bool is_unix_stream(const struct file *file)
+{
+    return file->family == AF_UNIX && file->kind != KIND_DATAGRAM_SOCKET;
 }
 
 static long with_family(long fd, int family)
@@ -101,6 +107,8 @@ long rm_sys_bind(int fd, const void *address, socklen_t size)
 
     if (status < 0)
         return status;
+    if (is_unix_stream(file))
+        return unix_bind(file, address, size);
     status = bind_in_linux(file, address, size);
     /* io_uring frees a closed socket only after the requests that came with the close. */
     if (status == -EADDRINUSE)
@@ -113,7 +121,11 @@ long rm_sys_bind(int fd, const void *address, socklen_t size)
 long rm_sys_listen(int fd, int backlog)
 {
     USE_SOCKET(file, fd);
-    long status = RPC(.sqe = {RM_OP_LISTEN, .fd = file->handle, .len = (uint32_t)backlog});
+    if (is_unix_stream(file) && !file->is_bound_to_path)
+        return -EINVAL;
+    long status = is_unix_stream(file)
+                      ? 0
+                      : RPC(.sqe = {RM_OP_LISTEN, .fd = file->handle, .len = (uint32_t)backlog});
 
     if (status == 0 && file->kind != KIND_LISTENER) {
         read_queue_clear(file);
@@ -137,6 +149,8 @@ long rm_sys_connect(int fd, const void *address, socklen_t size)
         file->is_connect_unreported = false;
         return is_first_report ? 0 : -EISCONN;
     }
+    if (is_unix_stream(file))
+        return unix_connect(file, address, size);
     /* A datagram socket's connect is immediate, so programs don't expect EINPROGRESS. */
     if (file->kind == KIND_STREAM_SOCKET) {
         set_blocking_mode(file, false, file->send_timeout);
