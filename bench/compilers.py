@@ -1,9 +1,12 @@
 """Two ways to link one C program: with our C library as an enclave, and with Debian's musl."""
 
+import hashlib
 import os
+import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ringmaster.backends.quick_image.apt import STABLE, TARGET_LISTS, Archive
@@ -14,6 +17,8 @@ from ringmaster.base.output import exclusive
 
 Command = Sequence[str | Path]
 
+MAKE = ["make", f"-j{len(os.sched_getaffinity(0))}"]
+
 ENCLAVE_COMPILER = "posix/bin/ringmaster-cc"
 """Within an SDK."""
 
@@ -21,6 +26,34 @@ ENCLAVE_COMPILER = "posix/bin/ringmaster-cc"
 def install_sdk(folder: Path) -> None:
     command = [sys.executable, "-m", "ringmaster", "sdk", "--c-only"]
     run([*command, folder], Path.cwd(), dict(os.environ))
+
+
+def folder_with_current_sdk(name: str, inputs: object) -> Path:
+    """A folder of the cache, with `sdk`. Its `linked` is emptied whenever that has changed."""
+
+    def digest(paths: Iterable[Path]) -> str:
+        return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+    with tempfile.TemporaryDirectory() as scratch:
+        install_sdk(sdk := Path(scratch, "sdk"))
+        files = sorted(path for path in (sdk / "posix").rglob("*") if path.is_file())
+        # Any other change to the SDK needs only new links.
+        headers = (
+            path
+            for path in files
+            if path.suffix == ".h" and "ringmaster" not in str(path.relative_to(sdk))
+        )
+        for_compiler = digest([sdk / ENCLAVE_COMPILER, *headers])
+        compiler = run([f"{CROSS}gcc", "--version"], sdk)
+        key = repr((inputs, compiler, for_compiler))
+        folder = cache_folder() / name / hashlib.sha256(key.encode()).hexdigest()[:24]
+        stamp = folder / "linked" / digest(files)
+        if not stamp.exists():
+            for outdated in ("linked", "sdk"):
+                shutil.rmtree(folder / outdated, ignore_errors=True)
+            shutil.copytree(sdk, folder / "sdk")
+            stamp.mkdir(parents=True)
+    return folder
 
 
 def compiler_for_linux() -> list[str]:

@@ -3,17 +3,21 @@
 Both kinds are linked from the same objects. Run by itself, this fills the cache.
 """
 
-import hashlib
-import os
 import shutil
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from compilers import ENCLAVE_COMPILER, compiler_for_linux, from_debian, install_sdk, run
+from compilers import (
+    ENCLAVE_COMPILER,
+    MAKE,
+    compiler_for_linux,
+    folder_with_current_sdk,
+    from_debian,
+    run,
+)
 from ringmaster.backends.quick_image.apt import Archive
-from ringmaster.base.host import CROSS, cache_folder, progress
+from ringmaster.base.host import cache_folder, progress
 from ringmaster.base.output import exclusive
 
 PROGRAMS = (
@@ -24,7 +28,6 @@ PROGRAMS = (
 )
 
 _CONFIGURE = ["--host=aarch64-linux-musl", "--disable-dependency-tracking", "CFLAGS=-O2"]
-_MAKE = ["make", f"-j{len(os.sched_getaffinity(0))}"]
 
 
 class Coreutils(NamedTuple):
@@ -37,7 +40,7 @@ class Coreutils(NamedTuple):
 def built_coreutils(programs: Sequence[str] = PROGRAMS) -> Coreutils:
     source, for_linux = from_debian("coreutils", Archive.source), compiler_for_linux()
     with exclusive(cache_folder() / "coreutils"):
-        folder = _folder_with_current_sdk((source.name, for_linux))
+        folder = folder_with_current_sdk("coreutils", (source.name, for_linux, _CONFIGURE))
         objects, compiler = folder / "objects", str(folder / "sdk" / ENCLAVE_COMPILER)
         if not (objects / "configured").exists():
             _configure(source, objects, compiler)
@@ -45,32 +48,6 @@ def built_coreutils(programs: Sequence[str] = PROGRAMS) -> Coreutils:
         _link(programs, objects, [compiler], result.enclaves)
         _link(programs, objects, [*for_linux, "-s"], result.linux)
     return result
-
-
-def _folder_with_current_sdk(inputs: object) -> Path:
-    def digest(paths: Iterable[Path]) -> str:
-        return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
-
-    with tempfile.TemporaryDirectory() as scratch:
-        install_sdk(sdk := Path(scratch, "sdk"))
-        files = sorted(path for path in (sdk / "posix").rglob("*") if path.is_file())
-        # Any other change to the SDK needs only new links.
-        headers = (
-            path
-            for path in files
-            if path.suffix == ".h" and "ringmaster" not in str(path.relative_to(sdk))
-        )
-        for_compiler = digest([sdk / ENCLAVE_COMPILER, *headers])
-        compiler = run([f"{CROSS}gcc", "--version"], sdk)
-        key = repr((inputs, compiler, for_compiler, _CONFIGURE))
-        folder = cache_folder() / "coreutils" / hashlib.sha256(key.encode()).hexdigest()[:24]
-        stamp = folder / "linked" / digest(files)
-        if not stamp.exists():
-            for outdated in ("linked", "sdk"):
-                shutil.rmtree(folder / outdated, ignore_errors=True)
-            shutil.copytree(sdk, folder / "sdk")
-            stamp.mkdir(parents=True)
-    return folder
 
 
 def _configure(source: Path, objects: Path, compiler: str) -> None:
@@ -82,7 +59,7 @@ def _configure(source: Path, objects: Path, compiler: str) -> None:
     run(["env", shell, source / "configure", *_CONFIGURE, f"CC={compiler}"], objects)
     # automake makes the generated headers only for `all`, which would build every program.
     (objects / "headers.mk").write_text("include Makefile\nheaders: $(BUILT_SOURCES)\n")
-    run([*_MAKE, "-f", "headers.mk", "headers"], objects)
+    run([*MAKE, "-f", "headers.mk", "headers"], objects)
     (objects / "configured").touch()
 
 
@@ -93,7 +70,7 @@ def _link(programs: Sequence[str], objects: Path, linker: list[str], destination
     for target in targets:
         target.unlink(missing_ok=True)
     names = [target.relative_to(objects) for target in targets]
-    run([*_MAKE, f"CCLD={' '.join(linker)}", *names], objects)
+    run([*MAKE, f"CCLD={' '.join(linker)}", *names], objects)
     destination.mkdir(exist_ok=True)
     for target in targets:
         target.rename(destination / target.name)
