@@ -53,7 +53,10 @@ def _build_libmodbus(tree: Path, compiler: str) -> None:
     )
     defined = ["_GNU_SOURCE", *(f"HAVE_{each}" for each in features.split())]
     (tree / "src/config.h").write_text("".join(f"#define {each} 1\n" for each in defined))
-    run([compiler, "-O2", "-I.", "-includeconfig.h", "-c", *sorted((tree / "src").glob("*.c"))], tree / "src")
+    run(
+        [compiler, "-O2", "-I.", "-includeconfig.h", "-c", *sorted((tree / "src").glob("*.c"))],
+        tree / "src",
+    )
 
 
 def _build_mosquitto(tree: Path, compiler: str) -> None:

@@ -106,3 +106,22 @@ def test_the_layers_files_depend_only_downwards_and_in_no_cycle(objects):
     assert "call/frame" in uses["syscalls/read_write"]
     assert [(a, b) for a in uses for b in uses[a] if level[b] > level[a]] == []
     TopologicalSorter(uses).prepare()  # Its CycleError names the files.
+
+
+def test_our_serial_header_agrees_with_linuxs():
+    """Each constant, and each structure's size and the places of its members."""
+    ours = (ROOT / "sdk/posix/include/linux/serial.h").read_text()
+    facts = re.findall(r"(?m)^#define ([A-Z]\w+) ", ours)
+    for name, body in re.findall(r"(?s)struct (\w+) \{(.*?)\}", ours):
+        members = re.findall(r"(\w+)(?:\[\d+\])?[,;]", body)
+        facts += [f"sizeof(struct {name})", *(f"offsetof(struct {name}, {x})" for x in members)]
+    source = (
+        f"#include <stddef.h>\n#include <linux/serial.h>\nlong facts[] = {{{','.join(facts)}}};"
+    )
+
+    def compiled(*options):
+        command = ["aarch64-linux-gnu-gcc", *options, "-S", "-xc", "-o-", "-"]
+        return subprocess.check_output(command, input=source, text=True)
+
+    assert len(facts) > 40
+    assert compiled(*INCLUDES) == compiled()

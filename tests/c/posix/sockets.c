@@ -382,3 +382,21 @@ CASE(unix_sockets_serve_and_connect_by_path)
     CHECK_EQUAL(rm_sys_close(client) | rm_sys_close(server), 0);
     check_nothing_has_leaked();
 }
+
+CASE(shutdown_does_not_wait_for_a_peer_that_is_not_reading_and_loses_nothing)
+{
+    int theirs, fd = connected_pair(SOCK_NONBLOCK, &theirs);
+    long sent = 0, count;
+
+    linux_is_silent = true;
+    while ((count = rm_sys_write(fd, plenty, MIB)) > 0)
+        sent += count;
+    CHECK_EQUAL(HASTILY(rm_sys_shutdown(fd, SHUT_WR)), 0);
+    CHECK_EQUAL(rm_sys_sendto(fd, "x", 1, MSG_NOSIGNAL, NULL, 0), -EPIPE);
+    linux_is_silent = false;
+    while ((count = recv(theirs, plenty, MIB, MSG_DONTWAIT)) != 0) {
+        sent -= count > 0 ? count : 0;
+        rm_sys_sched_yield();
+    }
+    CHECK_EQUAL(sent, 0);
+}

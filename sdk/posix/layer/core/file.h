@@ -7,7 +7,7 @@
 
 #include <fcntl.h>
 
-#include "common.h"
+#include "thread.h"
 
 #define MAX_FDS          64
 #define STANDARD_STREAMS 3
@@ -55,7 +55,11 @@ struct file {
     uint64_t position;
     uint64_t receive_timeout, send_timeout;
 
+    /* Calls that threads make on it at once are served in this order. */
+    struct request *turns;
+
     struct request *reads;
+    /* For a regular file, this is where the last read ended. A stream counts its bytes here. */
     uint64_t read_end;
     /* This is the size of the next readahead, or of the block for a datagram. */
     uint32_t window;
@@ -81,6 +85,8 @@ struct file {
     /* `shared_memory` has no room for that datagram. */
     bool is_datagram_too_large;
     bool has_last_write_failed;
+    /* It was invalidated while a thread was waiting for a read, and so could not be dropped. */
+    bool is_readahead_stale;
     /* An append has moved the position to where only Linux knows. */
     bool is_position_unknown;
     bool has_lookahead;
@@ -125,6 +131,12 @@ static inline void file_notify(const struct file *file, int events)
 {
     if (file_watcher)
         file_watcher(file, events);
+}
+
+/* Returns whether one call may wait while another is made, other than by a signal handler. */
+static inline bool has_threads(void)
+{
+    return thread_limit || task_support;
 }
 
 /* Once its proxy has been replaced, its handle may name another file. */

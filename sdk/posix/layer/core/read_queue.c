@@ -22,9 +22,22 @@ static bool drop_readahead(struct file *file)
 {
     if (!file->reads || file->kind != KIND_REGULAR)
         return false;
+    /* Otherwise a busy thread could keep another's read from ever completing. */
+    file->is_readahead_stale = file->turns && file->turns->opcode == RM_OP_READ;
+    if (file->is_readahead_stale)
+        return false;
     read_queue_clear(file);
     file->window = 0;
     return true;
+}
+
+void drop_stale_readahead(struct file *file)
+{
+    if (!file->is_readahead_stale)
+        return;
+    file->is_readahead_stale = false;
+    read_queue_clear(file);
+    file->window = 0;
 }
 
 bool invalidate_readahead(const struct file *changed)

@@ -45,6 +45,9 @@ void prefetch_idle_sockets(void);
 /* Drops the readahead of one file, or of all for NULL. Returns whether there was any. */
 bool invalidate_readahead(const struct file *changed);
 
+/* Call this before using a regular file's reads, for what the two around it have had to leave. */
+void drop_stale_readahead(struct file *file);
+
 /* Call this when time has passed or a message has arrived, since any file may have changed. */
 void invalidate_blocking_readahead(void);
 

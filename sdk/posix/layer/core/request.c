@@ -6,6 +6,7 @@
 #include "../../../lib/shared.h"
 #include "enclave_limits.h"
 #include "retry.h"
+#include "thread.h"
 
 #define REQUESTS         RM_DISPATCH_CAPACITY
 #define MAX_CACHED       3
@@ -124,10 +125,11 @@ bool requests_shrink_cache(void)
     return had_any;
 }
 
-bool requests_include_abandoned(void)
+bool requests_will_be_freed(void)
 {
     for (unsigned i = 0; i < high_water; i++)
-        if (requests[i].is_abandoned)
+        if (requests[i].is_abandoned ||
+            (requests[i].thread && requests[i].thread != this_thread->id))
             return true;
     return false;
 }
@@ -161,6 +163,7 @@ static void recycle(struct request *request)
     if (request->new_files && request->result >= 0)
         close_new_files(request);
     request->file = NULL;
+    request->thread = 0;
     request->is_abandoned = request->needs_cancel = false;
     if (request->capacity == SMALL_BLOCK && cached_count < MAX_CACHED) {
         push(&cached, request);
@@ -213,8 +216,21 @@ static void cancel(struct request *request)
     retry_needed |= request->needs_cancel;
 }
 
+static void end_turn(const struct request *turn)
+{
+    struct request **link = &turn->file->turns;
+
+    while (*link != turn)
+        link = &(*link)->next;
+    *link = turn->next;
+}
+
 void request_release(struct request *request)
 {
+    if (request->is_turn) {
+        end_turn(request);
+        return;
+    }
     if (!request->is_in_flight) {
         recycle(request);
         return;

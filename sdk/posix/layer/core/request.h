@@ -28,8 +28,14 @@ struct request {
     uint64_t offset;
     /* Its new files are descriptors of the proxy with this number. */
     uint64_t proxy;
-    /* Readahead expires, so a read of a regular file records this, in ticks. */
-    uint64_t submitted_at;
+    union {
+        /* Readahead expires, so a read of a regular file records this, in ticks. */
+        uint64_t submitted_at;
+        /* Writes are numbered as they are queued. */
+        uint64_t serial;
+    };
+    /* This is the ID of the thread that has made a turn, an RPC or an ordered write to a stream. */
+    int thread;
     uint32_t capacity;
     /* These bound the bytes that are yet to be written, or copied to the program. */
     uint32_t start, end;
@@ -42,6 +48,8 @@ struct request {
     bool is_in_flight, is_abandoned, needs_cancel;
     bool is_readahead;
     bool runs_to_completion;
+    /* A turn never goes to Linux. It is a call's place in its file's `turns`. */
+    bool is_turn;
 };
 
 /* The size of one request, and of one write queue, are limited in proportion to the quota. */
@@ -57,8 +65,8 @@ bool requests_are_half_free(void);
 /* Returns the cached small blocks to the pool, and reports whether there were any. */
 bool requests_shrink_cache(void);
 
-/* Returns whether a request is waiting only for its completion to be freed. */
-bool requests_include_abandoned(void);
+/* Returns whether a request is abandoned or another thread's, and so will be freed unaided. */
+bool requests_will_be_freed(void);
 
 /* Fails as rm_dispatch does. */
 int request_submit(struct request *request, struct rm_dispatch *what);

@@ -4,12 +4,14 @@
 #include "retry.h"
 
 struct write_queue blocking_writes, storage_writes;
+uint64_t latest_write;
 static unsigned pending_writes;
 
 void write_queue_push(struct write_queue *queue, struct request *request)
 {
     *(queue->first ? &queue->last->next : &queue->first) = request;
     queue->last = request;
+    request->serial = ++latest_write;
     queue->capacity += request->capacity;
     queue->count++;
     request->file->queue = queue;
@@ -17,9 +19,32 @@ void write_queue_push(struct write_queue *queue, struct request *request)
     pending_writes++;
 }
 
-bool ordered_writes_are_done(void)
+bool own_stream_writes_are_done(const struct file *except)
 {
-    return !blocking_writes.first && !storage_writes.first;
+    if (!pending_writes || !has_threads())
+        return true;
+    FOR_EACH_FILE(file)
+    {
+        for (const struct request *each = file->own_queue.first; each; each = each->next)
+            if (file != except && each->thread == this_thread->id)
+                return false;
+    }
+    return true;
+}
+
+bool ordered_writes_are_done(uint64_t mark)
+{
+    return write_queue_has_passed(&blocking_writes, mark) &&
+           write_queue_has_passed(&storage_writes, mark) && own_stream_writes_are_done(NULL);
+}
+
+bool writes_are_done(const struct file *file, uint64_t mark)
+{
+    const struct request *each = file->pending_writes ? file->queue->first : NULL;
+
+    while (each && each->file != file)
+        each = each->next;
+    return !each || each->serial > mark;
 }
 
 bool all_writes_are_done(void)
@@ -38,7 +63,7 @@ size_t bytes_in_own_pipe(const struct file *reader)
 
     if (!writer)
         return file_reads_own_pipe(reader) ? SIZE_MAX : 0;
-    return writer->position - smaller(writer->position, reader->position);
+    return writer->position - smaller(writer->position, reader->read_end);
 }
 
 static struct rm_sqe sqe_for(const struct request *request)
@@ -55,6 +80,9 @@ static struct rm_sqe sqe_for(const struct request *request)
     } else if (request->opcode == RM_OP_CONNECT) {
         sqe.addr = request->address;
         sqe.off = request->address_size;
+    } else if (request->opcode == RM_OP_SHUTDOWN) {
+        sqe.addr = 0;
+        sqe.len = SHUT_WR;
     } else if (request->address_size) {
         sqe.off = request->address;
         sqe.address_size = request->address_size;
@@ -145,7 +173,8 @@ static void on_complete(void *context, int result)
     struct request *request = context;
     struct file *file = request->file;
     struct write_queue *queue = file->queue;
-    bool is_whole = request->opcode == RM_OP_CONNECT || file->kind == KIND_DATAGRAM_SOCKET;
+    bool is_whole = request->opcode == RM_OP_CONNECT || request->opcode == RM_OP_SHUTDOWN ||
+                    file->kind == KIND_DATAGRAM_SOCKET;
 
     request->is_in_flight = false;
     queue->in_flight--;

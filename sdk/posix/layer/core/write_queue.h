@@ -1,7 +1,8 @@
 /*
  * Write-behind copies a write to shared memory and queues it, and Linux carries out a queue's
  * requests in order. All blocking files share one queue, so Linux sees their writes in program
- * order. A file that may stall without stalling the program has its own queue.
+ * order. A file that may stall without stalling the program has its own queue. With threads, so
+ * does every stream, and only the thread that has written to it waits for it.
  */
 #ifndef POSIX_WRITE_QUEUE_H
 #define POSIX_WRITE_QUEUE_H
@@ -23,7 +24,8 @@ static inline struct write_queue *write_queue_for(const struct file *file)
         return file->queue;
     if (file->flags & O_NONBLOCK && file->kind == KIND_REGULAR)
         return &storage_writes;
-    if (file->flags & O_NONBLOCK || file_is_socket(file))
+    if (file->flags & O_NONBLOCK || file_is_socket(file) ||
+        (has_threads() && file->kind != KIND_REGULAR))
         return (struct write_queue *)&file->own_queue;
     return &blocking_writes;
 }
@@ -42,8 +44,25 @@ void write_queue_advance(struct write_queue *queue);
 /* Retries the submissions that found the ring full. */
 void write_queues_retry(void);
 
-/* Returns whether both shared queues are empty, as they must be before any other request. */
-bool ordered_writes_are_done(void);
+/*
+ * This is the serial of the latest write. A call notes it as its `mark`, and waits for no later
+ * write, of which other threads could make an endless series.
+ */
+extern uint64_t latest_write;
+
+static inline bool write_queue_has_passed(const struct write_queue *queue, uint64_t mark)
+{
+    return !queue->first || queue->first->serial > mark;
+}
+
+/* Returns whether Linux has taken this thread's blocking writes to streams, but for that file's. */
+bool own_stream_writes_are_done(const struct file *except);
+
+/* Returns whether the writes are done that must come before any other request of this thread's. */
+bool ordered_writes_are_done(uint64_t mark);
+
+/* Returns whether those to this file are done. */
+bool writes_are_done(const struct file *file, uint64_t mark);
 
 bool all_writes_are_done(void);
 

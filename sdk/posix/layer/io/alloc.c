@@ -14,7 +14,7 @@ static bool reclaim_memory(void)
 
 static bool will_free_memory(void)
 {
-    return requests_include_abandoned() || !all_writes_are_done();
+    return requests_will_be_freed() || !all_writes_are_done();
 }
 
 int request_alloc(size_t minimum, size_t preferred, struct file *file, struct request **request)

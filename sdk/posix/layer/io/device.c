@@ -46,10 +46,14 @@ static long write_device(struct file *file, struct cursor *from)
         struct iovec segment = cursor_segment(from);
 
         status = rm_device_write(file->handle, segment.iov_base, segment.iov_len);
-        if (status > 0)
+        if (status > 0) {
             cursor_advance(from, (size_t)status);
-        else if (status == 0)
+            /* While the FIFO keeps taking bytes, the job goes on, so that a frame has no gap. */
+            current_syscall->idle_since = 0;
+            note_io_progress();
+        } else if (status == 0) {
             status = wait_step();
+        }
     }
     return cursor_result(from, status);
 }

@@ -3,6 +3,7 @@
 #include "descriptor.h"
 #include "read.h"
 #include "stat.h"
+#include "turn.h"
 
 #define MAX_MAPPINGS 32
 
@@ -57,39 +58,53 @@ static bool overlap(const void *pages, size_t size)
     return false;
 }
 
-static int copy_in(void *pages, size_t size, int fd, uint64_t offset)
+struct copy {
+    char *pages;
+    size_t size;
+    uint64_t offset;
+};
+
+static long read_pages(struct file *file, void *context)
+{
+    const struct copy *copy = context;
+    long count = 0;
+
+    /* Only a read of nothing is the file's end: a short one may hide an error. */
+    for (size_t done = 0; done < copy->size; done += (size_t)count) {
+        struct cursor to = {.part = &(struct iovec){copy->pages + done, copy->size - done},
+                            .left = smaller(copy->size - done, MAX_TRANSFER)};
+
+        if ((count = file_read(file, &to, copy->offset + done, 0)) <= 0)
+            return count;
+    }
+    return 0;
+}
+
+static int copy_in(int fd, struct copy *copy)
 {
     ENTER_SYSCALL;
     struct file *file = fd_get(fd);
-    long count = file && !(file->flags & O_PATH) ? file_classify(file) : -EBADF;
+    long status = file && !(file->flags & O_PATH) ? file_classify(file) : -EBADF;
 
-    if (count < 0)
-        return (int)count;
+    if (status < 0)
+        return (int)status;
     if (!file_allows(file, O_RDONLY))
         return -EACCES;
-    if (file->kind != KIND_REGULAR)
-        return -ENODEV;
-    /* Only a read of nothing is the file's end: a short one may hide an error. */
-    for (size_t done = 0; done < size; done += (size_t)count) {
-        struct cursor to = {.part = &(struct iovec){(char *)pages + done, size - done},
-                            .left = smaller(size - done, MAX_TRANSFER)};
-
-        if ((count = file_read(file, &to, offset + done, 0)) <= 0)
-            return (int)count;
-    }
-    return 0;
+    status = file->kind == KIND_REGULAR ? in_turn(file, O_RDONLY, read_pages, copy) : -ENODEV;
+    return status < 0 || remember(range_of(copy->pages, copy->size)) ? (int)status : -ENOMEM;
 }
 
 static int fill(void *pages, size_t size, int fd, off_t offset)
 {
     if (offset < 0 || offset % RM_PAGE_SIZE || size > (uint64_t)(INT64_MAX - offset))
         return -EINVAL;
+    struct copy copy = {pages, RM_WHOLE_PAGES(size), (uint64_t)offset};
     int status;
 
     /* Programs don't expect a signal to make mmap fail. */
-    while ((status = copy_in(pages, RM_WHOLE_PAGES(size), fd, (uint64_t)offset)) == -EINTR) {
+    while ((status = copy_in(fd, &copy)) == -EINTR) {
     }
-    return status < 0 || remember(range_of(pages, size)) ? status : -ENOMEM;
+    return status;
 }
 
 void mappings_enable(void)

@@ -52,6 +52,7 @@ long count_readable(struct file *file)
         !start_background_read(file, background_read_size(file), AT_POSITION))
         return 0;
     uint32_t before = count_buffered(file);
+    uint64_t start = file->read_end;
     int more = 0;
 
     /* For a datagram the count is its length, and asking Linux would count it twice. */
@@ -64,8 +65,11 @@ long count_readable(struct file *file)
 
     if (status < 0 || more < 0)
         return status < 0 ? status : -EPROTO;
-    /* A read that was in flight may have consumed some of those bytes meanwhile. */
-    return (long)smaller(larger(before + (uint64_t)more, count_buffered(file)), INT32_MAX);
+    /* Meanwhile another thread may have taken some of those bytes, or a read in flight. */
+    uint64_t count = before + (uint64_t)more;
+
+    count -= smaller(count, file->read_end - start);
+    return (long)smaller(larger(count, count_buffered(file)), INT32_MAX);
 }
 
 /* Copies out the first completed read. Returns 1 if the file may have more at once. */
@@ -84,6 +88,10 @@ static int copy_buffered(struct file *file, struct cursor *to, int flags)
 
     if (flags & MSG_PEEK)
         return 0;
+    if (file->kind != KIND_REGULAR) {
+        file->read_end += count;
+        file->fionread_count -= (uint32_t)smaller(file->fionread_count, count);
+    }
     if ((first->start += count) == (uint32_t)result)
         read_queue_advance(file);
     return file->kind == KIND_REGULAR ? has_more : 1;
@@ -94,6 +102,7 @@ static int read_regular(struct file *file, struct cursor *to, uint64_t offset)
     bool is_in_sequence = offset == file->read_end && file->has_been_read;
     int status = 1;
 
+    drop_stale_readahead(file);
     if (file->reads && has_expired(file->reads))
         read_queue_clear(file);
     if (!is_in_sequence && !current_syscall->is_nonblocking && to->left <= request_max_size())
@@ -185,6 +194,11 @@ static size_t count_behind_a_full_block(struct file *file, size_t capacity)
     return count > 0 ? (size_t)count : 0;
 }
 
+static bool has_more_to_give(const struct file *file)
+{
+    return file->fionread_count || bytes_in_own_pipe(file);
+}
+
 static int read_stream(struct file *file, struct cursor *to, uint64_t offset, int flags)
 {
     if (flags & MSG_PEEK && to->left)
@@ -193,14 +207,20 @@ static int read_stream(struct file *file, struct cursor *to, uint64_t offset, in
 
     if (status < 0)
         return status;
-    size_t expected = larger(larger(bytes_in_own_pipe(file), file->fionread_count), 1);
+    if (!(flags & MSG_WAITALL)) {
+        size_t behind = count_behind_a_full_block(file, to->left);
 
-    expected = flags & MSG_WAITALL ? to->left
-                                   : larger(expected, count_behind_a_full_block(file, to->left));
-    for (status = 1; status > 0 && to->left && to->done < expected &&
-                     (status = await_read_at(file, to->left, offset)) == 0;)
+        file->fionread_count = (uint32_t)larger(file->fionread_count, behind);
+    }
+    for (status = 1; status > 0 && to->left;) {
+        /* What was known to be there may have gone to another thread, so this is asked anew. */
+        bool needs_any = !to->done || flags & MSG_WAITALL;
+
+        if ((status = await_read_while(file, to->left, offset,
+                                       needs_any ? NULL : has_more_to_give)) != 0)
+            return status < 0 ? status : 0;
         status = copy_buffered(file, to, flags);
-    file->fionread_count -= (uint32_t)smaller(file->fionread_count, to->done);
+    }
     return status;
 }
 
@@ -223,11 +243,12 @@ long file_read(struct file *file, struct cursor *to, uint64_t offset, int flags)
     if (file->family == AF_UNIX && file->is_unconnected)
         return -EINVAL;
     /* Many files are read in a single call, which needs no statx. */
-    bool needs_kind =
-        file->has_been_read || file->reads || !file->proxy || to->left > request_max_size();
+    bool needs_kind = has_threads() || file->has_been_read || file->reads || !file->proxy ||
+                      to->left > request_max_size();
     int status = needs_kind ? file_classify(file) : 0;
 
-    if (status < 0 || (status = AWAIT(!must_wait_for_writes(file) && !file->is_connecting)) < 0)
+    if (status < 0 || (status = await_earlier_writes(file)) < 0 ||
+        (status = AWAIT(!file->is_connecting)) < 0)
         return status;
     if (file_is_socket(file) && file->error && file->error != -EPIPE)
         return file_take_error(file);

@@ -4,19 +4,27 @@
 #include "../core/write_queue.h"
 #include "alloc.h"
 
-bool must_wait_for_writes(const struct file *reader)
+static bool must_wait_for_writes(const struct file *reader, uint64_t mark)
 {
     /* A write may be waiting for this very read to make room. */
-    if (ordered_writes_are_done() || file_is_socket(reader) || reader->kind == KIND_PIPE)
+    if (ordered_writes_are_done(mark) || file_is_socket(reader) || reader->kind == KIND_PIPE)
         return false;
     if (reader->kind == KIND_UNKNOWN || reader->kind == KIND_DEVICE)
         return !current_syscall->is_nonblocking;
     FOR_EACH_FILE(file)
     {
-        if (file->pending_writes && file->queue != &file->own_queue && file_is_same(file, reader))
+        if (file->queue != &file->own_queue && file_is_same(file, reader) &&
+            !writes_are_done(file, mark))
             return true;
     }
     return false;
+}
+
+int await_earlier_writes(const struct file *reader)
+{
+    uint64_t mark = latest_write;
+
+    return AWAIT(!must_wait_for_writes(reader, mark));
 }
 
 /* `size` is 0 for poll. */
@@ -42,7 +50,8 @@ static int start_read(struct file *file, size_t size, uint64_t offset)
 
     if (status < 0)
         return status;
-    /* While this call waited, a signal handler may have started one, or closed the file. */
+    /* While this call waited, a signal handler or a thread may have started one, or closed the
+     * file. */
     if (file->reads || !file->descriptors) {
         request_release(request);
         return file->reads ? 0 : -EBADF;
@@ -63,7 +72,7 @@ static bool needs_more_room(const struct request *request)
            request->result > (int)(request->capacity - sizeof(struct message_header));
 }
 
-int await_read_at(struct file *file, size_t size, uint64_t offset)
+int await_read_while(struct file *file, size_t size, uint64_t offset, file_test *is_worthwhile)
 {
     int status = 0;
     bool has_grown = false;
@@ -71,6 +80,8 @@ int await_read_at(struct file *file, size_t size, uint64_t offset)
     while (status == 0) {
         const struct request *first = file->reads;
 
+        if (is_worthwhile && !is_worthwhile(file))
+            return 1;
         if (!first) {
             status = start_read(file, size_to_request(file, size), offset);
             if (status == -ENOBUFS && file->kind == KIND_DATAGRAM_SOCKET && file->window) {
@@ -99,8 +110,9 @@ int await_read_at(struct file *file, size_t size, uint64_t offset)
 
 int await_readable(struct file *file)
 {
-    int status = AWAIT(!must_wait_for_writes(file));
+    int status = await_earlier_writes(file);
 
+    drop_stale_readahead(file);
     return status < 0
                ? status
                : await_read_at(file, 0, file->kind == KIND_REGULAR ? file->position : AT_POSITION);

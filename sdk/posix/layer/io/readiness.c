@@ -7,6 +7,9 @@ static int input_events(struct file *file)
 {
     if (file->is_connecting)
         return 0;
+    /* Other threads' calls would discard a read that was started here, or lose their own to it. */
+    if (file->kind == KIND_REGULAR && has_threads() && (file->turns || !(file->flags & O_NONBLOCK)))
+        return file->flags & O_NONBLOCK ? 0 : POLL_INPUT;
     int status = await_readable(file);
 
     if (status < 0)

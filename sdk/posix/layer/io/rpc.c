@@ -84,12 +84,14 @@ long rpc_call(const struct rpc *what)
 {
     struct syscall_frame *frame = current_syscall;
     size_t size = block_size(what);
-    int status = AWAIT(what->overtakes_writes || ordered_writes_are_done());
+    uint64_t mark = latest_write;
+    int status = AWAIT(what->overtakes_writes || ordered_writes_are_done(mark));
 
     if (status < 0 || (status = request_alloc(size, size, frame->file, &frame->request)) < 0)
         return status;
     struct request *request = frame->request;
 
+    request->thread = this_thread->id;
     /* The reply may tell the program that a file has changed. */
     invalidate_blocking_readahead();
     status = submit_rpc(what, request);

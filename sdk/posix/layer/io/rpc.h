@@ -60,4 +60,12 @@ long rpc_call(const struct rpc *what);
 /* This makes a call that the proxy serves, and whose only successful result is 0. */
 #define PROXY_CALL(number, ...) RPC(.call = (number), ARGUMENTS(__VA_ARGS__))
 
+/* A call that the proxy waited in would hold up all the others, so it is tried again after this. */
+static inline int pause_before_retry(void)
+{
+    uint64_t next = rm_now_ns() + NANOSECONDS / 1000;
+
+    return AWAIT(rm_now_ns() >= next);
+}
+
 #endif

@@ -5,8 +5,6 @@
 #include "../core/read_queue.h"
 #include "rpc.h"
 
-#define RETRY_NS 1000000
-
 static bool is_unused(const struct file *file)
 {
     return file->is_unconnected && !file->is_bound_to_path;
@@ -46,11 +44,7 @@ long unix_connect(struct file *file, const void *address, socklen_t size)
 
     frame->timeout = file->send_timeout;
     while ((status = replace_socket(file, RM_CALL_UNIX_CONNECT, address, size)) == -EAGAIN &&
-           !(file->flags & O_NONBLOCK)) {
-        uint64_t next = rm_now_ns() + RETRY_NS;
-
-        if ((status = AWAIT(rm_now_ns() >= next)) < 0)
-            return status;
+           !(file->flags & O_NONBLOCK) && (status = pause_before_retry()) == 0) {
     }
     file->is_unconnected &= status < 0;
     file_notify(file, POLLOUT);

@@ -9,32 +9,46 @@
 #include "stat.h"
 
 /* Queues are not ordered among themselves, so a write waits here for earlier ones. */
-static bool is_write_in_order(const struct file *file)
+static bool is_write_in_order(const struct file *file, uint64_t mark)
 {
     const struct write_queue *queue = write_queue_for(file);
 
     if (current_syscall->is_nonblocking)
-        return queue != &storage_writes || !blocking_writes.first;
-    return (queue == &blocking_writes || !blocking_writes.first) &&
-           (queue == &storage_writes || !storage_writes.first);
+        return queue != &storage_writes || write_queue_has_passed(&blocking_writes, mark);
+    return (queue == &blocking_writes || write_queue_has_passed(&blocking_writes, mark)) &&
+           (queue == &storage_writes || write_queue_has_passed(&storage_writes, mark)) &&
+           own_stream_writes_are_done(file);
+}
+
+/* Returns the thread whose later calls must wait for a write to this file, or 0. */
+static int ordered_for(const struct file *file)
+{
+    bool is_stream = file->kind != KIND_REGULAR && !file_is_socket(file);
+
+    return is_stream && !current_syscall->is_nonblocking ? this_thread->id : 0;
 }
 
 static int enqueue(struct file *file, size_t minimum, size_t preferred, struct request **request)
 {
-    int status = AWAIT(write_queue_has_room(write_queue_for(file)));
+    int status = AWAIT(write_queue_has_room(write_queue_for(file)) || file->is_write_shut_down);
 
+    if (file->is_write_shut_down)
+        return -EPIPE;
     if (status < 0 || (status = request_alloc(minimum, preferred, file, request)) < 0)
         return status;
     struct write_queue *queue;
 
-    /* A signal handler may have filled the queue meanwhile. */
+    /* A signal handler or a thread may have filled the queue meanwhile. */
     current_syscall->request = *request;
     if ((status = AWAIT((queue = write_queue_for(file))->count < MAX_QUEUED_WRITES)) < 0)
         return status;
+    if (file->is_write_shut_down)
+        return -EPIPE;
     /* An earlier write has failed meanwhile, and this one would leave a gap. */
     if (file->error && file->kind != KIND_DATAGRAM_SOCKET)
         return file->error;
     current_syscall->request = NULL;
+    (*request)->thread = ordered_for(file);
     write_queue_push(queue, *request);
     return 0;
 }
@@ -54,7 +68,8 @@ static bool can_extend(const struct request *last, size_t size, uint64_t offset)
     /* A write of up to PIPE_BUF bytes to a pipe is atomic, and merging must keep it so. */
     size_t capacity = file->kind == KIND_PIPE ? smaller(last->capacity, PIPE_BUF) : last->capacity;
 
-    if (last->opcode == RM_OP_CONNECT || last->end + size > capacity)
+    if (last->opcode == RM_OP_CONNECT || last->opcode == RM_OP_SHUTDOWN ||
+        last->end + size > capacity || last->thread != ordered_for(file))
         return false;
     /* A device may take each write as one message. */
     if (file->kind == KIND_DEVICE && file->proxy)
@@ -103,9 +118,10 @@ static int queue_some(struct file *file, struct cursor *from, uint64_t offset)
 static int start_writing(struct file *file)
 {
     int status = file_classify(file);
+    uint64_t mark = latest_write;
 
     poll_completions();
-    if (status < 0 || (status = AWAIT(is_write_in_order(file))) < 0)
+    if (status < 0 || (status = AWAIT(is_write_in_order(file, mark))) < 0)
         return status;
     rm_arm_fault_flush();
     file->has_been_written = true;
@@ -124,7 +140,8 @@ static int predict_error(const struct file *file, bool has_address)
 
 static int flush_writes(struct file *file)
 {
-    int status = AWAIT(!file->pending_writes);
+    uint64_t mark = latest_write;
+    int status = AWAIT(writes_are_done(file, mark));
 
     /* The bytes will still be written, so these errors must not make the program repeat them. */
     if ((status == -EINTR || status == -EAGAIN) && !file->is_connecting && !(file->flags & O_DSYNC))
@@ -208,6 +225,19 @@ long send_message(struct file *file, uint8_t opcode, struct cursor *from, const 
     write_queue_advance(file->queue);
     status = current_syscall->is_nonblocking ? 0 : flush_writes(file);
     return status < 0 ? status : (long)from->done;
+}
+
+int queue_shutdown(struct file *file)
+{
+    struct request *request;
+    int status = request_alloc(0, 0, file, &request);
+
+    if (status < 0)
+        return status;
+    request->opcode = RM_OP_SHUTDOWN;
+    write_queue_push(write_queue_for(file), request);
+    write_queue_advance(file->queue);
+    return 0;
 }
 
 /* Returns the program's own socket that a datagram from this one reaches, if there is one. */

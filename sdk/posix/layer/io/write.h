@@ -14,4 +14,7 @@ long send_message(struct file *file, uint8_t opcode, struct cursor *from, const 
 long send_datagram(struct file *file, struct cursor *from, const void *address,
                    socklen_t address_size);
 
+/* Ends a stream socket's output after its queued writes, without waiting for them. */
+int queue_shutdown(struct file *file);
+
 #endif

@@ -28,15 +28,18 @@ static int close_and_wait(struct file *file)
 }
 
 /* Whoever sees the end of a stream, or gets a lock, must find all that was written before. */
-static bool can_close(const struct file *file)
+static bool can_close(const struct file *file, uint64_t mark)
 {
     bool is_nonblocking = file->flags & O_NONBLOCK && file->kind != KIND_REGULAR;
     bool is_observable = file_allows(file, O_WRONLY) || file->has_been_locked;
 
     if (is_nonblocking || file_is_local(file))
         return true;
-    return (file_is_socket(file) || !file->pending_writes) &&
-           (!is_observable || ordered_writes_are_done());
+    /* Only the thread that has written to a stream waits for it. */
+    bool is_left_to_drain = file_is_socket(file) || (has_threads() && file->kind != KIND_REGULAR);
+
+    return (is_left_to_drain || !file->pending_writes) &&
+           (!is_observable || ordered_writes_are_done(mark));
 }
 
 long rm_sys_close(int fd)
@@ -49,7 +52,8 @@ long rm_sys_close(int fd)
     fd_remove(fd);
     if (file->descriptors)
         return 0;
-    int status = AWAIT(can_close(file));
+    uint64_t mark = latest_write;
+    int status = AWAIT(can_close(file, mark));
 
     if (status == 0 && !file_is_socket(file))
         status = file_take_error(file);
@@ -67,10 +71,11 @@ long rm_sys_dup3(int fd, int copy, int flags)
         return -EBADF;
     if (fd == copy || flags & ~O_CLOEXEC)
         return -EINVAL;
-    int status =
-        AWAIT(!fd_lookup(copy) || fd_lookup(copy)->descriptors > 1 || can_close(fd_lookup(copy)));
+    uint64_t mark = latest_write;
+    int status = AWAIT(!fd_lookup(copy) || fd_lookup(copy)->descriptors > 1 ||
+                       can_close(fd_lookup(copy), mark));
 
-    /* A signal handler may have closed it meanwhile. */
+    /* A signal handler or a thread may have closed it meanwhile. */
     if (status < 0 || !file->descriptors)
         return status < 0 ? status : -EBADF;
     if (fd_lookup(copy))

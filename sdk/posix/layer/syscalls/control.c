@@ -11,8 +11,6 @@
 
 #define SETFL_FLAGS (O_APPEND | O_NONBLOCK)
 
-#define LOCK_RETRY_NS 1000000
-
 static long open_in_linux(int dirfd, const char *path, int flags, unsigned mode, uint8_t how)
 {
     return RPC(.sqe = {RM_OP_OPENAT, how, .fd = fd_to_handle(dirfd), .len = mode,
@@ -96,18 +94,14 @@ static long set_flags(struct file *file, int wanted)
     return status;
 }
 
-/* A lock that the proxy waited for would hold up every other call that it serves. */
 static long take_lock(const struct rpc *attempt, bool waits)
 {
     long status;
 
     if (current_syscall->file)
         current_syscall->file->has_been_locked = true;
-    while ((status = rpc_call(attempt)) == -EAGAIN && waits) {
-        uint64_t next = rm_now_ns() + LOCK_RETRY_NS;
-
-        if ((status = AWAIT(rm_now_ns() >= next)) < 0)
-            break;
+    while ((status = rpc_call(attempt)) == -EAGAIN && waits &&
+           (status = pause_before_retry()) == 0) {
     }
     /* The lock's previous holder may have written to the file. */
     invalidate_readahead(NULL);

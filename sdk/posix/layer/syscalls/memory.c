@@ -3,11 +3,13 @@
 #include <sys/mman.h>
 
 #include "../../../lib/kernel.h"
+#include "../call/frame.h"
 #include "../core/enclave_limits.h"
 #include "../io/mapping.h"
 
 static bool is_from_a_file(const void *address, size_t size)
 {
+    ENTER_SYSCALL;
     return file_mappings && file_mappings->overlap(address, size);
 }
 
@@ -42,6 +44,7 @@ long rm_sys_mmap(void *address, size_t size, int protection, int flags, int fd, 
 
 long rm_sys_munmap(void *address, size_t size)
 {
+    ENTER_SYSCALL;
     int status = rm_memory_unmap(address, size);
 
     if (status == 0 && file_mappings)

@@ -6,6 +6,7 @@
 #include "../io/read.h"
 #include "../io/rpc.h"
 #include "../io/stat.h"
+#include "../io/turn.h"
 #include "../io/write.h"
 
 #define FSYNC_DATA_ONLY 1
@@ -43,27 +44,46 @@ static int find_position(struct file *file)
     return 0;
 }
 
+struct transfer {
+    struct cursor cursor;
+    uint64_t offset;
+    int access;
+};
+
+static long move_bytes(struct file *file, void *context)
+{
+    struct transfer *what = context;
+    bool reads = what->access == O_RDONLY, is_nonblocking = current_syscall->is_nonblocking;
+    int status = 0;
+
+    /* These may have to ask Linux, which O_NONBLOCK doesn't prevent. */
+    current_syscall->is_nonblocking = false;
+    if (what->offset != AT_POSITION)
+        status = prepare_to_seek(file);
+    else if (reads || !(file->flags & O_APPEND))
+        status = find_position(file);
+    current_syscall->is_nonblocking = is_nonblocking;
+    if (status < 0 || (!what->cursor.left && file->kind != KIND_DATAGRAM_SOCKET))
+        return status;
+    if (reads)
+        return file_read(file, &what->cursor, what->offset, 0);
+    return signals_on_broken_pipe(file_write(file, &what->cursor, what->offset));
+}
+
 static inline long transfer(int fd, const struct iovec *parts, int count, uint64_t offset,
                             int access)
 {
     ENTER_SYSCALL;
     struct file *file = fd_get(fd);
-    struct cursor cursor;
+    struct transfer what = {.offset = offset, .access = access};
 
     if (!file || !file_allows(file, access))
         return -EBADF;
-    int status = cursor_start(&cursor, parts, count);
-
-    if (status == 0 && offset != AT_POSITION)
-        status = offset > INT64_MAX - cursor.left ? -EINVAL : prepare_to_seek(file);
-    else if (status == 0 && (access == O_RDONLY || !(file->flags & O_APPEND)))
-        status = find_position(file);
-    if (status < 0 || (!cursor.left && file->kind != KIND_DATAGRAM_SOCKET))
-        return status;
+    if (cursor_start(&what.cursor, parts, count) < 0 ||
+        (offset != AT_POSITION && offset > INT64_MAX - what.cursor.left))
+        return -EINVAL;
     set_blocking_mode(file, false, access == O_RDONLY ? file->receive_timeout : file->send_timeout);
-    if (access == O_RDONLY)
-        return file_read(file, &cursor, offset, 0);
-    return signals_on_broken_pipe(file_write(file, &cursor, offset));
+    return in_turn(file, access, move_bytes, &what);
 }
 
 static long read_at(int fd, const struct iovec *parts, int count, uint64_t offset)
@@ -129,11 +149,16 @@ static long seek_regular(struct file *file, off_t offset, int whence)
     return offset < 0 ? -EINVAL : offset;
 }
 
-long rm_sys_lseek(int fd, off_t offset, int whence)
+struct seek {
+    off_t offset;
+    int whence;
+};
+
+static long seek(struct file *file, void *context)
 {
-    ENTER_SYSCALL;
-    struct file *file = fd_get(fd);
-    long position = file ? prepare_to_seek(file) : -EBADF;
+    off_t offset = ((const struct seek *)context)->offset;
+    int whence = ((const struct seek *)context)->whence;
+    long position = prepare_to_seek(file);
 
     if (position < 0)
         return position;
@@ -150,10 +175,19 @@ long rm_sys_lseek(int fd, off_t offset, int whence)
     return position;
 }
 
+long rm_sys_lseek(int fd, off_t offset, int whence)
+{
+    ENTER_SYSCALL;
+    struct file *file = fd_get(fd);
+
+    return file ? in_turn(file, O_RDWR, seek, &(struct seek){offset, whence}) : -EBADF;
+}
+
 static long flush(int fd, const struct rpc *what)
 {
     struct file *file = fd_lookup(fd);
-    long status = file ? AWAIT(!file->pending_writes) : -EBADF;
+    uint64_t mark = latest_write;
+    long status = file ? AWAIT(writes_are_done(file, mark)) : -EBADF;
 
     if (status < 0 || (status = file_take_error(file)) < 0)
         return status;

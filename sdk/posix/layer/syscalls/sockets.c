@@ -158,6 +158,9 @@ long rm_sys_connect(int fd, const void *address, socklen_t size)
     }
     long status = send_message(file, RM_OP_CONNECT, &(struct cursor){0}, address, size);
 
+    /* Another thread has closed it, which has cancelled the connect. */
+    if (!file->descriptors)
+        return -EBADF;
     file_notify(file, POLLOUT);
     if (status == 0 && file->kind == KIND_DATAGRAM_SOCKET)
         file->peer_port = loopback_port(address, size);
@@ -197,11 +200,17 @@ long rm_sys_accept(int fd, void *address, socklen_t *size)
 long rm_sys_shutdown(int fd, int how)
 {
     USE_SOCKET(file, fd);
-    int status = AWAIT(how == SHUT_RD || !file->pending_writes);
+    /* A peer that has stopped reading must not hold up the call that is meant to give up on it. */
+    bool is_behind = file->pending_writes && file->kind == KIND_STREAM_SOCKET &&
+                     !file->is_connecting && (how == SHUT_WR || how == SHUT_RDWR);
+    uint64_t mark = latest_write;
+    long status = AWAIT(file->kind != KIND_DATAGRAM_SOCKET || writes_are_done(file, mark));
 
-    if (status < 0)
-        return status;
-    status = (int)RPC(.sqe = {RM_OP_SHUTDOWN, .fd = file->handle, .len = (uint32_t)how});
+    if (status == 0 && !(is_behind && how == SHUT_WR))
+        status = RPC(.sqe = {RM_OP_SHUTDOWN, .fd = file->handle,
+                             .len = is_behind ? SHUT_RD : (uint32_t)how});
+    if (status == 0 && is_behind && !file->is_write_shut_down)
+        status = queue_shutdown(file);
     file->is_write_shut_down |= status == 0 && how != SHUT_RD;
     return status;
 }
