@@ -67,6 +67,7 @@ def interpreters(lab, tmp_path_factory):
         "sqlite": described(
             sqlite,
             args=["-bail", "-init", "/dev/null", "ledger.db", ".read /data/ledger.sql"],
+            env={"TMPDIR": "/tmp"},
             budget="4ms",
             memory="3MiB",
             proxy=proxy("sqlite"),
