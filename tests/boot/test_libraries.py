@@ -38,8 +38,18 @@ def described(program, **settings):
     }
 
 
-def until_exited(count):
-    return f"""until [ "$(dmesg | grep -c 'exited with')" -ge {count} ]; do sleep 0.1; done"""
+def piped(name):
+    return dict.fromkeys(("stdout", "stderr"), f"/{name}.pipe")
+
+
+def collecting(*names):
+    """A proxy closes its streams when its program ends, and only then does `NAME.out` appear."""
+    script = "mkfifo -m 666 /{0}.pipe; (cat /{0}.pipe >/{0}.part; mv /{0}.part /{0}.out) &\n"
+    return "".join(map(script.format, names))
+
+
+def until_ended(*names):
+    return "\n".join(f"until [ -e /{name}.out ]; do sleep 0.1; done" for name in names)
 
 
 def section(console, name):
@@ -60,8 +70,7 @@ def interpreters(lab, tmp_path_factory):
         shutil.copy(program.linux, root)
 
     def proxy(name):
-        streams = dict.fromkeys(("stdout", "stderr"), f"/srv/{name}/out")
-        return {"directory": f"/srv/{name}", "read": ["/data"], **streams}
+        return {"directory": f"/srv/{name}", "read": ["/data"], **piped(name)}
 
     enclaves = {
         "sqlite": described(
@@ -77,16 +86,16 @@ def interpreters(lab, tmp_path_factory):
         ),
     }
     script = [
-        until_exited(2),
+        until_ended(*enclaves),
         "dmesg -n 1; mkdir /linux; cd /linux",
-        shown("sqlite", "cat /srv/sqlite/out"),
-        shown("lua", "cat /srv/lua/out"),
+        shown("sqlite", "cat /sqlite.out"),
+        shown("lua", "cat /lua.out"),
         shown("database", "base64 /srv/sqlite/ledger.db"),
         shown("sqlite on Linux", "/sqlite3 -bail ledger.db '.read /data/ledger.sql' | cat"),
         shown("lua on Linux", "/lua /data/workout.lua"),
         "echo finished",
     ]
-    return lab.boot(enclaves, "finished", after="\n".join(script), overlays=[root])
+    return lab.boot(enclaves, "finished", collecting(*enclaves), "\n".join(script), overlays=[root])
 
 
 @pytest.mark.parametrize("name", ["sqlite", "lua"])
@@ -158,7 +167,7 @@ def serve_modbus(listener, registers):
 @pytest.mark.headline
 def test_libmodbus_is_the_master_of_a_slave_on_an_owned_uart(lab, tmp_path):
     master = libraries.with_libmodbus(PROGRAMS / "modbus_master.c")
-    enclaves = {"master": described(master, devices=["uart1"])}
+    enclaves = {"master": described(master, devices=["uart1"], proxy=piped("master"))}
     first = [n * 541 % 65000 for n in range(120)]
     registers, wire = first + [0] * 120, Wire("uart1", tmp_path / "s")
 
@@ -168,8 +177,10 @@ def test_libmodbus_is_the_master_of_a_slave_on_an_owned_uart(lab, tmp_path):
     ):
         slave = pool.submit(serve_modbus, listener, registers)
         try:
-            script = f"{until_exited(1)}; echo finished"
-            run = lab.boot(enclaves, "finished", after=script, options={"wires": [wire]})
+            script = f"{until_ended('master')}; cat /master.out; echo finished"
+            run = lab.boot(
+                enclaves, "finished", collecting("master"), script, options={"wires": [wire]}
+            )
         finally:
             listener.shutdown(socket.SHUT_RDWR)
         slave.result()
@@ -200,7 +211,7 @@ def mqtt(lab, tmp_path_factory):
         (root / name).write_text(f"{text}allow_anonymous true\nlog_dest none\n")
 
     def user(name, host, port, granted):
-        proxy = {"connect": [granted], "stdout": f"/tmp/{name}.out"}
+        proxy = {"connect": [granted], **piped(name)}
         return described(client, args=[name, host, port], threads=1, proxy=proxy)
 
     enclaves = {
@@ -214,17 +225,19 @@ def mqtt(lab, tmp_path_factory):
             proxy={"read": ["/enclave.conf"], "listen": ["/run/broker/socket"]},
         ),
     }
-    before = """
+    clients = "by_tcp", "by_path", "prying"
+    before = f"""
+        {collecting(*clients)}
         ifconfig lo up; mkdir -p /run
         (umask 0; /mosquitto -c /linux.conf) &
         until [ -S /run/private.sock ]; do sleep 0.1; done
     """
     after = f"""
-        {until_exited(3)}
+        {until_ended(*clients)}
         until [ -S /run/broker/socket ]; do sleep 0.1; done
         /mqtt_client from_linux /run/broker/socket 0
         su rm-prying -s /bin/sh -c '/mqtt_client unconfined /run/private.sock 0'
-        cat /tmp/*.out; echo finished
+        cat /*.out; echo finished
     """
     return lab.boot(enclaves, "finished", before, after, overlays=[root])
 
