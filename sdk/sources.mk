@@ -36,6 +36,6 @@ define compile_cxx
 mkdir -p $(O) && rm -f $(STEM)*
 $(if $(OPTIONS_FILE),$(call write_options,c,$(CC)))
 $(if $(OPTIONS_FILE),$(call write_options,c++,$(CXX)))
-$(LIST_CXX) | grep -zan '' | xargs -0 -n 1 -P "$$(nproc)" sh -c \
+$(LIST_CXX) | grep -zan '' | xargs -0 -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" sh -c \
 	'$(1) -I$(SOURCE) $(call options_of,c++) $(2) -c -o $(STEM)$$(printf %05d "$${1%%:*}").o "$${1#*:}"' c++
 endef

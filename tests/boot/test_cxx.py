@@ -35,6 +35,7 @@ FAILURES = {
     "map": (UNCAUGHT, "uncaught exception of type std::out_of_range: map::at"),
     "stoi": (UNCAUGHT, "uncaught exception of type std::invalid_argument: stoi"),
     "lambda": (UNCAUGHT, "uncaught exception of type std::logic_error: lambda\n"),
+    "thread": (UNCAUGHT, "uncaught exception of type std::length_error: thread\n"),
     "heap": (UNCAUGHT, "uncaught exception of type std::bad_alloc"),
     "terminate": ("abort", "std::terminate was called, with no exception\n"),
     "assert": ("assert", 'Assertion failed: way != "assert"'),
@@ -62,9 +63,10 @@ def console(lab, from_cmake):
     flags = ["-std=c++20", "-Wold-style-cast", "-Wstrict-prototypes", "-Werror"]
     ring = {"shared_memory": "12KiB", "memory": "128KiB", "libraries": ["eigen"], "core": 1}
     hosted = {"cflags": flags, "args": [*FAILURES], "proxy": {"write": ["/tmp"]}, "budget": "8ms"}
+    hosted |= {"threads": 2, "memory": "1MiB", "on_fault": "restart"}
     enclaves = {
         "filter": example | {"source": str(EXAMPLES / "enclaves/filter")},
-        "hosted": enclave(program("cxx/hosted"), on_fault="restart", **hosted, **POSIX),
+        "hosted": enclave(program("cxx/hosted"), **POSIX | hosted),
         "free": enclave(program("cxx/freestanding"), on_fault="restart", **ring),
         "tool": enclave(binary=str(from_cmake), core=1, **POSIX) | {"source": None},
     }
@@ -88,6 +90,7 @@ def test_a_posix_program_has_the_standard_library(console):
         console,
         "sorted 1.5 3 4.5 in 10 bytes\n",
         "global thread_local derived=1\n",
+        "threads gave a condition and a future\n",
         "destroyed local\n",
         "caught through C\n",
         *(f"destroyed {name}\n" for name in ("object", "thread_local", "global")),
@@ -113,7 +116,7 @@ def test_a_failure_is_reported_by_name_at_the_users_line(console, way):
     assert fault in report
     line, _, function = place.partition(", in ")
     assert line == marked_line("cxx/hosted", way)
-    assert function == "fail" or way == "lambda"
+    assert function == "fail" or way in ("lambda", "thread")
     assert said in console
 
 

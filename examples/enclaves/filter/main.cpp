@@ -31,7 +31,7 @@ Kalman<2, 1> cart_filter()
 int main()
 {
     auto filter = cart_filter();
-    std::minstd_rand generator(std::minstd_rand::default_seed);
+    std::minstd_rand generator; // NOLINT(cert-msc32-c,cert-msc51-cpp): the same noise in each run
     std::normal_distribution<double> noise(0, NOISE);
 
     std::cout << std::fixed << std::setprecision(1);

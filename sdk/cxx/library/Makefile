@@ -19,10 +19,10 @@ THEIRS := $(addprefix libcxx/src/,*.cpp filesystem/*.cpp ryu/*.cpp) libcxxabi/sr
 SOURCES := $(filter-out $(UNUSED),$(sort $(wildcard $(THEIRS:%=$(LLVM)/%))))
 OBJECTS := $(SOURCES:$(LLVM)/%=$(O)/%.o) $(O)/terminate.o $(O)/type_name.o
 
-# Reports name the user's line, so the library needs no debugging data. Without that, and made
-# small, it compiles in half the time.
-FLAGS := -Os -g0 -D_GNU_SOURCE -DNDEBUG -nostdinc -fno-pie -fno-stack-protector -mno-outline-atomics \
-	-funwind-tables -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections $(STACK_PROBES)
+# Reports name the user's line, so the library needs no debugging data, which is slow to make.
+FLAGS := -Os -g0 -D_GNU_SOURCE -D__ringmaster__ -DNDEBUG -nostdinc -fno-pie -fno-stack-protector \
+	-mno-outline-atomics -funwind-tables -fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections \
+	$(STACK_PROBES)
 C_HEADERS := -isystem $(LLVM)/libunwind/include -isystem $(MUSL_BUILD)/include \
 	-isystem $(shell $(CC) -print-file-name=include)
 COMPILE_CXX = $(CXX) $(CFLAGS) -std=gnu++20 $(FLAGS) -isystem $(LIBCXX_HEADERS_DIR)/include $(C_HEADERS)
@@ -34,7 +34,7 @@ $(O)/libc++.a: $(OBJECTS)
 $(O)/libcxx/% $(O)/libcxxabi/%: FLAGS += -I$(LLVM)/libcxx/src -I. -D_LIBCPP_BUILDING_LIBRARY \
 	-D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES -Dabort=$(ABORT)
 $(O)/libcxx/%: FLAGS += -DLIBCXX_BUILDING_LIBCXXABI
-$(O)/libcxxabi/%: FLAGS += -I$(LLVM)/libcxx/src -D_LIBCXXABI_BUILDING_LIBRARY -DLIBCXXABI_SILENT_TERMINATE
+$(O)/libcxxabi/%: FLAGS += -D_LIBCXXABI_BUILDING_LIBRARY -DLIBCXXABI_SILENT_TERMINATE
 # It finds the tables by the symbols of exceptions.ld, so a throw takes no lock and calls nothing.
 $(O)/libunwind/%: FLAGS += -D_LIBUNWIND_IS_NATIVE_ONLY -D_LIBUNWIND_IS_BAREMETAL \
 	-D_LIBUNWIND_HAS_NO_THREADS -D_LIBUNWIND_NO_HEAP -D_LIBUNWIND_SUPPORT_DWARF_UNWIND \
@@ -44,6 +44,8 @@ $(O)/libunwind/%: FLAGS += -D_LIBUNWIND_IS_NATIVE_ONLY -D_LIBUNWIND_IS_BAREMETAL
 ABORT := rm_cxx_abort
 $(O)/libcxxabi/src/cxa_default_handlers.cpp.o: ABORT := rm_cxx_terminate
 
+# The streams have more members in a later standard, and a program may choose any.
+$(O)/libcxx/src/ios.instantiations.cpp.o: FLAGS += -std=gnu++23
 $(O)/libunwind/src/libunwind.cpp.o: FLAGS += -fno-exceptions -fno-rtti
 $(O)/libcxxabi/src/cxa_guard.cpp.o: FLAGS += -include thread_id.h
 

@@ -39,16 +39,16 @@ const void *innermost_call_of_the_user()
 
 void describe_exception(const std::type_info &type)
 {
-    std::fputs("uncaught exception of type ", stderr);
+    (void)std::fputs("uncaught exception of type ", stderr);
     rm_cxx_print_type_name(type.name(), stderr);
     try {
         throw;
     } catch (const std::exception &exception) {
-        std::fprintf(stderr, ": %s", exception.what());
+        (void)std::fprintf(stderr, ": %s", exception.what());
     } catch (...) {
         /* It has no message. */
     }
-    std::fputc('\n', stderr);
+    (void)std::fputc('\n', stderr);
 }
 
 } // namespace
@@ -63,7 +63,7 @@ void rm_cxx_terminate()
     const std::type_info *type = abi::__cxa_current_exception_type();
 
     if (!type) {
-        std::fputs("std::terminate was called, with no exception\n", stderr);
+        (void)std::fputs("std::terminate was called, with no exception\n", stderr);
         rm_cxx_abort();
     }
     describe_exception(*type);

@@ -38,7 +38,7 @@ bool print_qualified(const char *text, FILE *to)
         if (strncmp(name, "__", 2) == 0 || strncmp(name, "_GLOBAL__N", 10) == 0)
             continue;
         if (to)
-            fprintf(to, "%s%.*s", separator, static_cast<int>(length), name);
+            (void)fprintf(to, "%s%.*s", separator, static_cast<int>(length), name);
         separator = "::";
     }
     return strcmp(text, is_nested ? "E" : "") == 0;
@@ -53,11 +53,11 @@ void rm_cxx_print_type_name(const char *mangled, FILE *to)
         mangled++;
     for (const auto &each : BUILT_IN)
         if (strcmp(mangled, each[0]) == 0) {
-            fputs(each[1], to);
+            (void)fputs(each[1], to);
             return;
         }
     if (print_qualified(mangled, nullptr))
         print_qualified(mangled, to);
     else
-        fputs(mangled, to);
+        (void)fputs(mangled, to);
 }

@@ -9,11 +9,13 @@
 #include <memory>
 #include <span>
 #include <sstream>
+#include <thread>
 #include <vector>
 
 #include <ringmaster.h>
 
 #include "callback.h"
+#include "threads.hpp"
 
 namespace plant
 {
@@ -59,6 +61,7 @@ void use_the_library()
               << std::filesystem::file_size("/tmp/cxx") << " bytes\n";
     std::cout << global.name << ' ' << per_thread.name
               << " derived=" << (dynamic_cast<Derived *>(object.get()) != nullptr) << '\n';
+    std::cout << "threads gave " << use_threads() << '\n';
     try {
         call_back([] {
             const Announced local("local");
@@ -69,7 +72,7 @@ void use_the_library()
     }
 }
 
-void fail(const std::string &way)
+[[gnu::noinline]] void fail(const std::string &way)
 {
     if (way == "throw")
         throw plant::Stalled("the motor"); /* throw */
@@ -88,6 +91,11 @@ void fail(const std::string &way)
         const auto *volatile opaque = &later;
 
         (*opaque)();
+    }
+    if (way == "thread") {
+        std::thread([&] {
+            throw std::length_error(way); /* thread */
+        }).join();
     }
     if (way == "heap")
         std::cout << std::string(way.size() << 30, 'x'); /* heap */
