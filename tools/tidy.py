@@ -11,7 +11,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from compilers import from_debian
 from ringmaster import compiler
+from ringmaster.backends.quick_image.apt import STABLE, Archive
 from ringmaster.backends.quick_image.image import build_drill_image
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.backends.quick_image.musl import built_musl
@@ -60,6 +62,12 @@ def posix_flags(lock: Path) -> list[str]:
     return [*TARGET, *POSIX, "-nostdlibinc", f"-isystem{musl}/include", f"-isystem{lists}"]
 
 
+def musl_internals(lock: Path) -> list[str]:
+    source = obtain_inputs(cache_folder(), lock, [MUSL]).folders[MUSL]
+    folders = ("src/include", "src/internal", "arch/aarch64", "arch/generic")
+    return [f"-isystem{source}/{each}" for each in folders]
+
+
 def every_feature(plan: Plan) -> Path:
     """A folder whose declared.h leaves no code out."""
     (folder := OUTPUT.with_name("tidy-features")).mkdir(exist_ok=True)
@@ -86,7 +94,14 @@ def flags_by_prefix() -> dict[str, list[str]]:
     # Debian 12's clang is too old for the enclaves' libc++, so it gets this machine's library.
     eigen = obtain_inputs(cache_folder(), lock, [EIGEN]).folders[EIGEN]
     cxx = [f"-isystem{eigen}/include"]
+    modbus = from_debian(
+        "libmodbus-dev", lambda archive, name: archive.binary(name, "arm64", STABLE)
+    )
+    mosquitto = from_debian("mosquitto", Archive.source)
+    libraries = [f"-isystem{modbus}/usr/include/modbus", f"-isystem{mosquitto}/include"]
     return {
+        "tests/boot/library_users/": [*posix, *libraries],
+        "sdk/posix/internals/": [*musl_internals(lock), *posix],
         "sdk/cxx/": cxx,
         "sdk/rust/": posix,
         "examples/enclaves/filter/": cxx,

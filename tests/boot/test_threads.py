@@ -78,7 +78,7 @@ def test_a_task_uses_the_c_library_and_keeps_time_while_main_waits_for_linux(run
         "linux": 0,
     }
     assert printed == [(str(n), f"{math.sin(n):.3f}") for n in range(10, jobs + 1, 10)]
-    assert run.console.count("main waited for Linux\n") == 1
+    assert [run.console.count(x) for x in ("main waited for Linux\n", "written\n")] == [1, 2]
 
 
 def test_tasks_print_and_do_io_beside_a_busy_main(run):

@@ -53,7 +53,8 @@ int __wrap_rm_wait_event(uint64_t until_ns)
         prepare_to_sleep();
     if (!scheduler) {
         events = __real_rm_wait_event(until_ns);
-        take_events();
+        take_interrupts();
+        this_thread->signals_seen = signals_from_outside;
         return events;
     }
     await_next_period();

@@ -89,7 +89,7 @@ static int borrow(FILE *stream)
     rm_enter_library();
     const struct file *file = fd_lookup(stream->fd);
 
-    if (!file || file->proxy || file_is_local(file) || loan->borrower) {
+    if (!file || !file_is_standard_stream(file) || loan->borrower) {
         rm_leave_library();
         return -1;
     }

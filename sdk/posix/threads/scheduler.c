@@ -4,6 +4,7 @@
 
 #include "../../lib/kernel.h"
 #include "../layer/call/wait.h"
+#include "../layer/core/read_queue.h"
 #include "../layer/core/timer.h"
 #include "../layer/syscalls/scheduling.h"
 #include "context.h"
@@ -211,7 +212,8 @@ static void run_idle(void *unused)
         uint64_t now = rm_now_ns();
 
         take_interrupts();
-        prepare_to_sleep();
+        poll_completions();
+        prefetch_idle_sockets();
         struct outlook outlook = look_ahead();
 
         if (known_progress != io_progress)

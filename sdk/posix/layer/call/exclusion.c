@@ -132,7 +132,9 @@ void rm_seize_library(void)
 void rm_signal_dispatch(int signal)
 {
     struct thread *self = running_pthread;
-    bool is_alarm = signal == SIGALRM && timers_claim_alarm();
+    /* A task may have moved the alarm since it went off, but an enclave with tasks has no parent.
+     */
+    bool is_alarm = signal == SIGALRM && (task_support || timers_claim_alarm());
 
     __atomic_fetch_or(&interrupts, 1U << (is_alarm ? ALARM : signal), __ATOMIC_SEQ_CST);
     if (self->depth)

@@ -5,16 +5,7 @@
 #include "../../../lib/dispatch.h"
 #include "retry.h"
 
-#define STREAM(number, access)                                                                     \
-    [number] = {                                                                                   \
-        .handle = (number), .flags = (access), .descriptors = 1, .refcount = 1, .is_open = 1}
-
-/* The standard streams have the flags with which the launchers open them. */
-struct file files[MAX_FDS] = {
-    STREAM(STDIN_FILENO, O_RDONLY),
-    STREAM(STDOUT_FILENO, O_WRONLY | O_APPEND),
-    STREAM(STDERR_FILENO, O_WRONLY | O_APPEND),
-};
+struct file files[MAX_FDS];
 unsigned files_high_water = STANDARD_STREAMS;
 
 void (*file_watcher)(const struct file *file, int events);
@@ -22,6 +13,20 @@ void (*file_watcher)(const struct file *file, int events);
 static bool closed_file_had_error;
 
 #define CREATION_FLAGS (O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC)
+
+/* With an initialiser, the whole table would be in the program's file as well as in its memory. */
+void files_open_standard_streams(void)
+{
+    /* They have the flags with which the launchers open them. */
+    for (int fd = 0; fd < STANDARD_STREAMS; fd++)
+        files[fd] = (struct file){
+            .handle = fd,
+            .flags = fd == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_APPEND,
+            .descriptors = 1,
+            .refcount = 1,
+            .is_open = true,
+        };
+}
 
 struct file *file_peer(const struct file *file)
 {

@@ -100,6 +100,8 @@ extern unsigned files_high_water;
 #define FOR_EACH_FILE(name)                                                                        \
     for (struct file * (name) = files; (name) < files + files_high_water; (name)++)
 
+void files_open_standard_streams(void);
+
 /* Returns an open file with no reference yet, or NULL if the table is full. */
 struct file *file_create(int handle, enum kind kind, int flags);
 
@@ -153,6 +155,11 @@ static inline bool file_is_socket(const struct file *file)
 static inline bool file_is_local(const struct file *file)
 {
     return file->kind >= KIND_OWNED_DEVICE;
+}
+
+static inline bool file_is_standard_stream(const struct file *file)
+{
+    return !file->proxy && !file_is_local(file);
 }
 
 static inline bool file_is_same(const struct file *a, const struct file *b)

@@ -78,6 +78,7 @@ long rm_sys_mremap(void *address, size_t size, size_t new_size, int flags)
     /* The new pages would have to come from the file, which may have been closed. */
     if (!flags || is_from_a_file(address, size))
         return -ENOMEM;
+    RM_EXCLUSIVE;
     uint64_t x[RM_SYSCALL_REGISTERS] = {new_size, (uintptr_t)address, size};
     long status = rm_syscall(RM_SYS_MEMORY_MAP, x);
 

@@ -62,6 +62,7 @@ void process_start(void)
     const char *calendar = rm_getenv("RINGMASTER_CALENDAR");
 
     signals_default_action = terminate_by_signal;
+    files_open_standard_streams();
     signals_init();
     if (timeout != RM_NEVER)
         rm_set_timeout(1000 * timeout);

@@ -50,6 +50,20 @@ struct transfer {
     int access;
 };
 
+/* A task must not wait for Linux, nor for a thread that does, so it has rm_print's queue. */
+static long print_without_waiting(struct cursor *from)
+{
+    int status = 0;
+
+    while (status >= 0 && from->left) {
+        struct iovec segment = cursor_segment(from);
+
+        if ((status = rm_print(segment.iov_base, smaller(segment.iov_len, RM_PRINT_CAPACITY))) > 0)
+            cursor_advance(from, (size_t)status);
+    }
+    return cursor_result(from, status);
+}
+
 static long move_bytes(struct file *file, void *context)
 {
     struct transfer *what = context;
@@ -82,6 +96,8 @@ static inline long transfer(int fd, const struct iovec *parts, int count, uint64
     if (cursor_start(&what.cursor, parts, count) < 0 ||
         (offset != AT_POSITION && offset > INT64_MAX - what.cursor.left))
         return -EINVAL;
+    if (access == O_WRONLY && is_task(this_thread) && file_is_standard_stream(file))
+        return print_without_waiting(&what.cursor);
     set_blocking_mode(file, false, access == O_RDONLY ? file->receive_timeout : file->send_timeout);
     return in_turn(file, access, move_bytes, &what);
 }

@@ -8,6 +8,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "../expect.h"
 
@@ -49,6 +50,7 @@ static void job(void *argument)
     if (++jobs % 10 == 0)
         printf("%s %d %.3f\n", task->name, jobs, sin(jobs));
     if (jobs == task->jobs) {
+        task->torn += write(STDOUT_FILENO, "written\n", 8) != 8;
         task->stats = rm_get_stats();
         task->has_seen_linux = rm_proxy_number();
         sem_post(&finished);
