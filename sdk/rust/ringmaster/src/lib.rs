@@ -20,6 +20,7 @@
 //! standard output, and any call that needs one panics.
 
 #![no_std]
+#![allow(clippy::needless_doctest_main)] // the example shows that it is an ordinary one
 
 extern crate alloc;
 #[cfg(not(target_os = "none"))]
