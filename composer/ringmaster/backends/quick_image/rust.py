@@ -22,8 +22,7 @@ def built_library(runtime: str, cache: Path, inputs: Inputs) -> Path:
     library = inputs.folders[RUST] / RUST_LIBRARY
 
     def arguments(folder: Path) -> list[str]:
-        if not (crates := library / "vendor").is_dir():
-            crates = unpacked_crates(cache, _crates_of_library(library), inputs.environment)
+        crates = unpacked_crates(cache, _crates_of_library(library), inputs.environment)
         return [
             *("-f", f"{folder}/src/library.mk", "install", f"RUNTIME={runtime}"),
             *(f"LIBRARY={library}", f"CRATES={crates}", f"HOST_CC={HOST_CC}"),
@@ -45,14 +44,11 @@ def crates_for(enclave: EnclavePlan, cache: Path, inputs: Inputs) -> Path:
 def crate_files(enclaves: Iterable[EnclavePlan], cache: Path, inputs: Inputs) -> Iterator[Path]:
     """All that an offline build of those programs needs."""
     wanted = [_crates_of_program(each) for each in enclaves if each.sources.package]
-    if not (library := inputs.folders[RUST] / RUST_LIBRARY).joinpath("vendor").is_dir():
-        wanted.append(_crates_of_library(library))
-    for each in wanted:
+    for each in (*wanted, _crates_of_library(inputs.folders[RUST] / RUST_LIBRARY)):
         yield from downloaded_crates(cache, each, inputs.environment)
 
 
 def _crates_of_library(library: Path) -> CrateSet:
-    """Only later releases come with theirs."""
     entries = tomllib.loads((library / "Cargo.lock").read_text())["package"]
     crates = [Crate(e["name"], e["version"], e["checksum"]) for e in entries if "checksum" in e]
     unstable = {"RUSTC_BOOTSTRAP": "1"}
