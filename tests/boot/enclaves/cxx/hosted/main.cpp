@@ -56,7 +56,8 @@ void use_the_library()
     std::sort(numbers.begin(), numbers.end());
     for (const int number : std::span(numbers))
         text << number * 1.5 << ' ';
-    std::ofstream("/tmp/cxx") << text.str();
+    std::ofstream("/tmp/first") << text.str();
+    std::filesystem::copy_file("/tmp/first", "/tmp/cxx");
     std::cout << "sorted " << std::ifstream("/tmp/cxx").rdbuf() << "in "
               << std::filesystem::file_size("/tmp/cxx") << " bytes\n";
     std::cout << global.name << ' ' << per_thread.name
