@@ -15,6 +15,7 @@ extern const char rm_cxx_library[], rm_cxx_library_end[];
 [[noreturn]] void rm_abort(rm_failure failure, const void *caller);
 [[noreturn]] void rm_cxx_abort();
 [[noreturn]] void rm_cxx_terminate();
+[[noreturn]] void __cxa_call_terminate(void *exception) noexcept;
 }
 
 namespace
@@ -68,4 +69,12 @@ void rm_cxx_terminate()
     }
     describe_exception(*type);
     rm_abort(RM_FAILURE_EXCEPTION, innermost_call_of_the_user());
+}
+
+/* From GCC 14 on, an exception that reaches the end of a noexcept function comes here. */
+void __cxa_call_terminate(void *exception) noexcept
+{
+    if (exception)
+        abi::__cxa_begin_catch(exception);
+    std::terminate();
 }
