@@ -65,11 +65,12 @@ def test_no_std_programs_use_the_crate_and_their_panics_are_faults(lab, workspac
 def test_programs_with_std_have_files_sockets_and_threads(lab, workspace, capfd):
     def hosted(what, **settings):
         sizes = {"memory": "768KiB", "shared_memory": "128KiB", "period": "20ms", "budget": "3ms"}
+        sizes |= {"threads": 3, "stack": "32KiB"}
         return enclave(workspace / "hosted", runtime="posix", args=[what], **sizes | settings)
 
     enclaves = {
         "tour": hosted("tour", proxy={"listen": ["tcp/7001"], "connect": ["tcp/7001"]}),
-        "threads": hosted("threads", threads=3, stack="32KiB"),
+        "threads": hosted("threads"),
         "panic": hosted("panic", on_fault="restart"),
         "leap": hosted("leap"),
     }
