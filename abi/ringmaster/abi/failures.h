@@ -11,7 +11,7 @@ enum rm_failure {
     RM_FAILURE_ABORT,
     RM_FAILURE_ASSERT,
     RM_FAILURE_EXCEPTION, /* of C++, which nothing caught */
-    RM_FAILURE_PANIC,     /* of Rust */
+    RM_FAILURE_PANIC,     /* of Rust, which passes its core::panic::Location as the call */
     RM_FAILURE_SIGNAL,    /* that the program raised, such as SIGSEGV */
 };
 
