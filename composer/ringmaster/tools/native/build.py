@@ -13,7 +13,7 @@ from ringmaster.backends.quick_image.headers import header_hint
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.backends.quick_image.mbedtls import mbedtls_for_this_machine
 from ringmaster.backends.quick_image.musl import sdk_sources
-from ringmaster.backends.quick_image.packages import MBEDTLS
+from ringmaster.backends.quick_image.packages import EIGEN, MBEDTLS
 from ringmaster.backends.secure_os import options_file, program_copy
 from ringmaster.backends.templates import rendered
 from ringmaster.base.errors import RingmasterError
@@ -111,11 +111,15 @@ def _link_options(enclave: EnclavePlan) -> list[str]:
 def _make_variables(enclave: EnclavePlan, lock_path: Path | None) -> list[str]:
     variables = [f"SOURCE={_copy_of(enclave)}", f"NAME={program_name(enclave)}"]
     variables.append(f"LDFLAGS={' '.join(_link_options(enclave))}")
+    cache, headers = cache_folder(), []
+    if "eigen" in enclave.libraries:
+        headers.append(obtain_inputs(cache, lock_path, [EIGEN]).folders[EIGEN])
     if "mbedtls" in enclave.libraries:
-        cache = cache_folder()
         built = mbedtls_for_this_machine(cache, obtain_inputs(cache, lock_path, [MBEDTLS]))
-        variables.append(f"CPPFLAGS=-isystem {built}/include")
+        headers.append(built)
         variables.append(f"LDLIBS=-L{built}/lib {enclave.link_options}")
+    if headers:
+        variables.append(f"CPPFLAGS={' '.join(f'-isystem {each}/include' for each in headers)}")
     return variables
 
 
