@@ -11,17 +11,25 @@ all: $(O)/crt1.o $(O)/libringmaster.a
 include musl/build.mk
 
 SYSROOT := $(DESTDIR)$(sdkdir)/posix
-OBJECTS := $(patsubst %,$(O)/%.o,$(sort $(wildcard layer/*/*.c board/*.[cS] threads/*.[cS] internals/*.c)))
-CALLS := layer/calls.h layer/thread_calls.h
+OBJECTS := $(patsubst %,$(O)/%.o,$(sort $(wildcard layer/*/*.c board/*.[cS] threads/*.[cS] internals/*.c \
+	ipc/*.c)))
+CALLS := layer/calls.h layer/thread_calls.h ipc/calls.h
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
 	-nostdinc -isystem $(MUSL_BUILD)/include -isystem $(shell $(CC) -print-file-name=include) \
 	-Iinclude -I../include -I../../abi -I$(O) -fno-pie -fno-stack-protector -mno-outline-atomics \
 	-fno-asynchronous-unwind-tables -ffunction-sections -fdata-sections $(STACK_PROBES)
 
 # One object, whose inner names can't clash with a program's. The linker drops what isn't reached.
-$(O)/crt1.o: $(OBJECTS)
+$(O)/crt1.o: $(OBJECTS) $(O)/musl_start.o
 	$(CC) -nostdlib -r -Wl,--unique -o $@ $^
-	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G abort -G faccessat -G 'pthread_*' -G 'mtx_*' $@
+	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G abort -G faccessat -G 'pthread_*' -G 'mtx_*' \
+		-G 'sem_*' -G 'shm_*' -G mq_notify $@
+
+# musl's start polls and opens files for a set-user-ID program. No other should link all of that.
+$(O)/musl_start.o: $(MUSL_BUILD)/lib/libc.a Makefile
+	mkdir -p $(O)
+	$(AR) p $< $$($(AR) t $< | grep '^__libc_start_main\.') >$@
+	$(OBJCOPY) --redefine-sym rm_sys_openat=open_at_start --redefine-sym rm_sys_ppoll=poll_at_start $@
 
 # These few files need musl's private structures.
 MUSL_INTERNALS := $(addprefix -isystem $(MUSL)/,src/include src/internal arch/aarch64 arch/generic)

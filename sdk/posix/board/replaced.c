@@ -2,6 +2,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../ipc/calls.h"
 #include "../layer/core/common.h"
 #include "../layer/thread_calls.h"
 

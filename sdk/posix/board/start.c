@@ -19,6 +19,15 @@ extern unsigned __default_stacksize, __default_guardsize;
 
 static uint64_t restarts;
 
+/* The Makefile sends here the calls that musl would make only for a set-user-ID program. */
+long open_at_start(void);
+long poll_at_start(void) __attribute__((alias("open_at_start")));
+
+long open_at_start(void)
+{
+    return -ENOSYS;
+}
+
 /* Mbed TLS asks for these. ID_AA64ISAR0_EL1 has 2 in its second field for AES with PMULL. */
 static uint64_t capabilities(void)
 {

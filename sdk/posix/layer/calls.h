@@ -172,9 +172,9 @@ long rm_sys_mprotect(void *address, size_t size, int protection);
 long rm_sys_mremap(void *address, size_t size, size_t new_size, int flags);
 long rm_sys_madvise(void *address, size_t size, int advice);
 long rm_sys_brk(void);
-long rm_sys_mlock(void);
-long rm_sys_munlock(void);
-long rm_sys_mlockall(void);
+long rm_sys_mlock(const void *address, size_t size);
+long rm_sys_munlock(const void *address, size_t size);
+long rm_sys_mlockall(int flags);
 long rm_sys_munlockall(void);
 
 /* The program itself */
@@ -187,6 +187,6 @@ long rm_sys_getrandom(void *buffer, size_t size);
 long rm_sys_prlimit64(int process, int resource, const struct rlimit *limit, struct rlimit *before);
 long rm_sys_getrlimit(int resource, struct rlimit *limit);
 long rm_sys_sysinfo(struct sysinfo *info);
-long rm_sys_sched_getaffinity(int process, size_t size, uint8_t *cores);
+long rm_sys_sched_getaffinity(int id, size_t size, uint8_t *cores);
 
 #endif

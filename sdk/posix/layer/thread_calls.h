@@ -6,15 +6,18 @@
 
 #include "calls.h"
 
-long rm_sys_sched_setscheduler(int thread, int policy, const int *priority);
-long rm_sys_sched_setparam(int thread, const int *priority);
-long rm_sys_sched_getscheduler(int thread);
-long rm_sys_sched_getparam(int thread, int *priority);
+long rm_sys_sched_setscheduler(int id, int policy, const int *priority);
+long rm_sys_sched_setparam(int id, const int *priority);
+long rm_sys_sched_getscheduler(int id);
+long rm_sys_sched_getparam(int id, int *priority);
 long rm_sys_sched_get_priority_min(int policy);
 long rm_sys_sched_get_priority_max(int policy);
-long rm_sys_sched_rr_get_interval(int thread, struct timespec *interval);
-long rm_sys_sched_setaffinity(int thread, size_t size, const uint8_t *cores);
+long rm_sys_sched_rr_get_interval(int id, struct timespec *interval);
+long rm_sys_sched_setaffinity(int id, size_t size, const uint8_t *cores);
 long rm_sys_get_robust_list(void);
+
+long rm_sys_getpgid(int process);
+long rm_sys_getsid(int process);
 
 long rm_sys_rt_sigtimedwait(const uint64_t *set, siginfo_t *information,
                             const struct timespec *limit);

@@ -29,6 +29,8 @@ enum kind {
     KIND_EVENTFD,
     KIND_TIMERFD,
     KIND_EPOLL,
+    KIND_MESSAGE_QUEUE,
+    KIND_SHARED_MEMORY,
     KINDS,
 };
 
@@ -68,12 +70,12 @@ struct file {
     struct write_queue *queue, own_queue;
     /* The next read must return at least as much as FIONREAD reported. */
     uint32_t fionread_count;
+    /* A queued write has failed with this, and the program has not been told. */
+    int error;
     /* The first is a socket's own. The second is its peer's, if that is on the loopback. */
     uint16_t port, peer_port;
     /* The program has sent this many datagrams to this socket of its own, and not read them. */
     uint16_t own_datagrams;
-    /* A queued write has failed with this, and the program has not been told. */
-    int error;
 
     bool is_open, has_been_read, has_been_written, has_been_locked, is_connecting;
     /* The state of a socket or a pipe is inferred from the program's own calls. */

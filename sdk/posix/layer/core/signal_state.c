@@ -110,7 +110,7 @@ int signals_send(struct thread *thread, const struct signal_cause *cause)
         return 0;
     if (queue_length < MAX_QUEUED)
         queue[queue_length++] = (struct queued){set, *cause};
-    else if (signal >= FIRST_REAL_TIME && cause->code == SI_QUEUE)
+    else if (signal >= FIRST_REAL_TIME && cause->code != SI_USER && cause->code != SI_TIMER)
         return -EAGAIN;
     *set |= SIGNAL_BIT(signal);
     if (receiver && accepts(receiver, signal))

@@ -5,6 +5,9 @@
 #include "../../../lib/kernel.h"
 #include "../../../lib/ticks.h"
 
+/* A fast timer whose signal nobody takes would otherwise leave the program no time to run. */
+#define QUIET_NS 500000
+
 struct timer alarm_timer = {.cause = {.signal = SIGALRM, .code = SI_KERNEL}};
 
 static struct timer *armed;
@@ -16,7 +19,7 @@ static void set_alarm(void)
     uint64_t time = preemption;
 
     for (const struct timer *each = armed; each; each = each->next)
-        time = smaller(time, each->expiry);
+        time = smaller(time, larger(each->expiry, each->quiet_until));
     if (time == alarm_time)
         return;
     /* Either the old alarm or the new may go off during the change. */
@@ -52,6 +55,7 @@ void timer_set(struct timer *timer, uint64_t expiry, uint64_t interval)
     disarm(timer);
     timer->expiry = expiry;
     timer->interval = interval;
+    timer->quiet_until = 0;
     if (expiry) {
         timer->next = armed;
         armed = timer;
@@ -75,7 +79,8 @@ void timers_follow_calendar(int64_t step)
     set_alarm();
 }
 
-static void notify(struct timer *timer, uint64_t expiries)
+/* Returns whether the expiry has made a new signal pending. */
+static bool notify(struct timer *timer, uint64_t expiries)
 {
     struct thread *receiver = timer->receiver ? thread_with_id(timer->receiver) : NULL;
     struct signal_cause *pending =
@@ -86,8 +91,10 @@ static void notify(struct timer *timer, uint64_t expiries)
     signals_from_outside++;
     if (pending)
         pending->user = timer->overruns;
-    else if (timer->cause.signal && (receiver || !timer->receiver))
-        signals_send(receiver, &timer->cause);
+    if (pending || !timer->cause.signal || (timer->receiver && !receiver))
+        return false;
+    signals_send(receiver, &timer->cause);
+    return !signal_is_ignored(timer->cause.signal);
 }
 
 void timers_expire(void)
@@ -99,7 +106,7 @@ void timers_expire(void)
             continue;
         uint64_t missed = each->interval ? (now - each->expiry) / each->interval : 0;
 
-        notify(each, missed + 1);
+        each->quiet_until = notify(each, missed + 1) ? 0 : now + QUIET_NS;
         if (each->interval)
             each->expiry = saturating_add(each->expiry + missed * each->interval, each->interval);
         else

@@ -9,6 +9,8 @@ struct timer {
     /* This is on rm_now_ns's clock, or 0 while the timer is disarmed. */
     uint64_t expiry;
     uint64_t interval;
+    /* Its expiries are only counted, and raise no alarm, until this time. */
+    uint64_t quiet_until;
     /* Its signal may be 0, for none. */
     struct signal_cause cause;
     /* This is the ID of the thread that gets the signal, or 0 for the program. */

@@ -2,6 +2,11 @@
 
 #include "../core/read_queue.h"
 #include "../core/write_queue.h"
+#include "local.h"
+
+const struct local_operations *local_operations[KINDS - KIND_OWNED_DEVICE];
+
+struct rlimit fd_limit = {MAX_FDS, MAX_FDS};
 
 static struct file *descriptors[MAX_FDS] = {&files[0], &files[1], &files[2]};
 static bool closes_on_exec[MAX_FDS];
@@ -42,9 +47,9 @@ int fd_assign(int fd, struct file *file, int flags)
 
 static int lowest_free(long fd)
 {
-    while (fd < MAX_FDS && descriptors[fd])
+    while ((rlim_t)fd < fd_limit.rlim_cur && descriptors[fd])
         fd++;
-    return fd < MAX_FDS ? (int)fd : -EMFILE;
+    return (rlim_t)fd < fd_limit.rlim_cur ? (int)fd : -EMFILE;
 }
 
 bool fd_is_available(void)
@@ -78,6 +83,8 @@ void fd_remove(int fd)
         file_notify(file, POLLNVAL);
         read_queue_clear(file);
         cancel_writes_on_close(file);
+        if (file_is_local(file) && OPERATIONS_OF(file->kind)->close)
+            OPERATIONS_OF(file->kind)->close(file);
     }
     file_put(file);
 }
@@ -111,7 +118,7 @@ long fd_control(int fd, int command, long argument)
         closes_on_exec[fd] = argument & FD_CLOEXEC;
         return 0;
     }
-    if ((unsigned)argument >= MAX_FDS)
+    if ((unsigned)argument >= fd_limit.rlim_cur)
         return -EINVAL;
     int copy = lowest_free((int)argument);
 

@@ -4,6 +4,9 @@
 
 #include "../call/frame.h"
 
+/* This is RLIMIT_NOFILE, which the program may lower. */
+extern struct rlimit fd_limit;
+
 /* Returns NULL for a bad descriptor. */
 struct file *fd_lookup(int fd);
 

@@ -63,7 +63,8 @@ static int device_events(struct file *file, int wanted)
     return POLL_OUTPUT | (wanted & POLL_INPUT && has_input(file) ? POLL_INPUT : 0);
 }
 
-const struct local_operations raw_device = {read_device, write_device, device_events};
+const struct local_operations raw_device = {
+    .read = read_device, .write = write_device, .events = device_events};
 
 static long read_random(struct file *file, struct cursor *to)
 {
@@ -91,7 +92,8 @@ static int always_ready(struct file *file, int wanted)
     return wanted & (POLL_INPUT | POLL_OUTPUT);
 }
 
-static const struct local_operations random_bytes = {read_random, refuse_write, always_ready};
+static const struct local_operations random_bytes = {
+    .read = read_random, .write = refuse_write, .events = always_ready};
 
 static const char *name_in_dev(const char *path)
 {

@@ -2,8 +2,6 @@
 
 #include "descriptor.h"
 
-const struct local_operations *local_operations[KINDS - KIND_OWNED_DEVICE];
-
 int local_install(enum kind kind, const struct local_operations *operations, int flags)
 {
     OPERATIONS_OF(kind) = operations;

@@ -14,6 +14,11 @@ struct local_operations {
     long (*write)(struct file *file, struct cursor *from);
     /* Returns the events of poll that hold now. It may leave out those that are not wanted. */
     int (*events)(struct file *file, int wanted);
+    /* The rest are optional. This is called when the file's last descriptor is closed. */
+    void (*close)(struct file *file);
+    /* Changes the attributes, which start as those of a character device. */
+    void (*describe)(struct file *file, struct statx *status);
+    long (*resize)(struct file *file, uint64_t length, bool may_shrink);
 };
 
 /* The call that makes a kind of file fills in its entry, so a program links only those it makes. */

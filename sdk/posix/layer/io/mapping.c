@@ -13,6 +13,7 @@ static struct range {
 } ranges[MAX_MAPPINGS];
 
 const struct file_mappings *file_mappings;
+const struct shared_objects *shared_objects;
 
 static struct range range_of(const void *pages, size_t size)
 {
@@ -55,7 +56,7 @@ static bool overlap(const void *pages, size_t size)
     for (const struct range *each = ranges; each < ranges + MAX_MAPPINGS; each++)
         if (ranges_overlap(*each, range_of(pages, size)))
             return true;
-    return false;
+    return shared_objects && shared_objects->overlap(pages, size);
 }
 
 struct copy {
@@ -80,36 +81,76 @@ static long read_pages(struct file *file, void *context)
     return 0;
 }
 
-static int copy_in(int fd, struct copy *copy)
+static long map_copy(struct file *file, size_t size, int protection, uint64_t offset)
+{
+    void *pages;
+    int status = rm_memory_map(size, &pages);
+
+    if (status < 0)
+        return status;
+    size = RM_WHOLE_PAGES(size);
+    if (file->kind == KIND_SHARED_MEMORY)
+        shared_objects->copy(file, pages, size, offset);
+    else
+        status = (int)in_turn(file, O_RDONLY, read_pages, &(struct copy){pages, size, offset});
+    if (status == 0 && !remember(range_of(pages, size)))
+        status = -ENOMEM;
+    if (status < 0)
+        rm_memory_unmap(pages, size);
+    else if (!(protection & PROT_WRITE))
+        rm_memory_protect(pages, size, access_for(protection));
+    return status < 0 ? status : (long)pages;
+}
+
+static long try_map(size_t size, int protection, bool is_shared, int fd, uint64_t offset)
 {
     ENTER_SYSCALL;
     struct file *file = fd_get(fd);
-    long status = file && !(file->flags & O_PATH) ? file_classify(file) : -EBADF;
+    int status = file && !(file->flags & O_PATH) ? file_classify(file) : -EBADF;
 
     if (status < 0)
-        return (int)status;
-    if (!file_allows(file, O_RDONLY))
+        return status;
+    if (!file_allows(file, O_RDONLY) ||
+        (is_shared && protection & PROT_WRITE && !file_allows(file, O_WRONLY)))
         return -EACCES;
-    status = file->kind == KIND_REGULAR ? in_turn(file, O_RDONLY, read_pages, copy) : -ENODEV;
-    return status < 0 || remember(range_of(copy->pages, copy->size)) ? (int)status : -ENOMEM;
+    if (file->kind == KIND_SHARED_MEMORY && is_shared)
+        return shared_objects->share(file, size, offset);
+    /* Sharing a file's pages would let Linux change them, or stall a load from them. */
+    if (is_shared || (file->kind != KIND_REGULAR && file->kind != KIND_SHARED_MEMORY))
+        return -ENODEV;
+    return map_copy(file, size, protection, offset);
 }
 
-static int fill(void *pages, size_t size, int fd, off_t offset)
+static long map(size_t size, int protection, int flags, int fd, off_t offset)
 {
-    if (offset < 0 || offset % RM_PAGE_SIZE || size > (uint64_t)(INT64_MAX - offset))
-        return -EINVAL;
-    struct copy copy = {pages, RM_WHOLE_PAGES(size), (uint64_t)offset};
-    int status;
+    int type = flags & MAP_TYPE;
+    long result;
 
+    if (!size || offset < 0 || offset % RM_PAGE_SIZE || (type != MAP_SHARED && type != MAP_PRIVATE))
+        return -EINVAL;
+    if (size > (uint64_t)(INT64_MAX - offset))
+        return size > INT64_MAX ? -ENOMEM : -EOVERFLOW;
     /* Programs don't expect a signal to make mmap fail. */
-    while ((status = copy_in(fd, &copy)) == -EINTR) {
-    }
+    do
+        result = try_map(size, protection, type == MAP_SHARED, fd, (uint64_t)offset);
+    while (result == -EINTR);
+    return result;
+}
+
+static int unmap(void *pages, size_t size)
+{
+    if (shared_objects && shared_objects->overlap(pages, size))
+        return (uintptr_t)pages % RM_PAGE_SIZE ? -EINVAL : shared_objects->unshare(pages, size);
+    int status = rm_memory_unmap(pages, size);
+
+    if (status == 0)
+        forget(pages, size);
     return status;
 }
 
 void mappings_enable(void)
 {
-    static const struct file_mappings operations = {fill, forget, overlap};
+    static const struct file_mappings operations = {map, unmap, overlap};
 
     file_mappings = &operations;
 }

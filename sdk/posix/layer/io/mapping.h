@@ -5,19 +5,39 @@
 #ifndef POSIX_MAPPING_H
 #define POSIX_MAPPING_H
 
+#include <sys/mman.h>
+
 #include "../core/file.h"
 
 struct file_mappings {
-    /* Fills new pages from the file, and notes that they are a file's. */
-    int (*fill)(void *pages, size_t size, int fd, off_t offset);
-    /* Call this when pages are unmapped. */
-    void (*forget)(const void *pages, size_t size);
+    /* These act as mmap of a file, and as munmap of any pages. */
+    long (*map)(size_t size, int protection, int flags, int fd, off_t offset);
+    int (*unmap)(void *pages, size_t size);
+    /* Returns whether any of the pages are a file's. */
     bool (*overlap)(const void *pages, size_t size);
 };
+
+/* These serve the mappings of shared memory objects. */
+struct shared_objects {
+    long (*share)(struct file *file, size_t size, uint64_t offset);
+    void (*copy)(struct file *file, void *pages, size_t size, uint64_t offset);
+    bool (*overlap)(const void *pages, size_t size);
+    int (*unshare)(void *pages, size_t size);
+};
+
+/* This is NULL until the program opens one. */
+extern const struct shared_objects *shared_objects;
 
 /* This is NULL until the program opens a file, or malloc alone would link all the code of reads. */
 extern const struct file_mappings *file_mappings;
 
 void mappings_enable(void);
+
+static inline enum rm_access access_for(int protection)
+{
+    if (protection & PROT_WRITE)
+        return RM_ACCESS_WRITE;
+    return protection & PROT_READ ? RM_ACCESS_READ : RM_ACCESS_NONE;
+}
 
 #endif

@@ -189,8 +189,8 @@ static int terminal_events(struct file *file, int wanted)
 
 int terminal_get(const struct file *file, struct terminal **terminal)
 {
-    static const struct local_operations operations = {read_terminal, write_terminal,
-                                                       terminal_events};
+    static const struct local_operations operations = {
+        .read = read_terminal, .write = write_terminal, .events = terminal_events};
     static const struct terminal_modes raw = {
         .input = IGNBRK | IGNPAR,
         .control = CREAD | CLOCAL,

@@ -4,20 +4,23 @@
 
 #include "../io/descriptor.h"
 #include "../io/device.h"
+#include "../io/local.h"
 #include "../io/rpc.h"
 #include "../io/stat.h"
 
 long rm_sys_statx(int dirfd, const char *path, int flags, unsigned mask, struct statx *status)
 {
     ENTER_SYSCALL;
-    const struct file *file = fd_get(dirfd);
+    struct file *file = fd_get(dirfd);
+    bool is_local = file && file_is_local(file) && path && !*path && flags & AT_EMPTY_PATH;
 
-    if (is_owned_device(path) ||
-        (file && file_is_local(file) && path && !*path && flags & AT_EMPTY_PATH)) {
+    if (is_local || is_owned_device(path)) {
         *status = (struct statx){.stx_mask = STATX_BASIC_STATS,
                                  .stx_blksize = PIPE_BUF,
                                  .stx_nlink = 1,
                                  .stx_mode = S_IFCHR | S_IRUSR | S_IWUSR};
+        if (is_local && OPERATIONS_OF(file->kind)->describe)
+            OPERATIONS_OF(file->kind)->describe(file, status);
         return 0;
     }
     return query_statx(fd_to_handle(dirfd), path, flags, mask, status);

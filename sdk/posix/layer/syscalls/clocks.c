@@ -8,6 +8,7 @@
 #include "../call/wait.h"
 #include "../core/time_units.h"
 #include "../core/timer.h"
+#include "identity.h"
 
 /* pthread_getcpuclockid and clock_getcpuclockid make clocks of an ID, and of these low bits. */
 #define ID_SHIFT   3
@@ -60,7 +61,7 @@ static int read_clock(int clock, uint64_t *time)
 
     if (clock == CLOCK_THREAD_CPUTIME_ID || kind == OF_THREAD)
         return thread_run_time(kind ? id : 0, time);
-    if (clock == CLOCK_PROCESS_CPUTIME_ID || (kind == OF_PROCESS && id == 0))
+    if (clock == CLOCK_PROCESS_CPUTIME_ID || (kind == OF_PROCESS && is_own_process(id)))
         *time = enclave_run_time();
     else if (is_wall_clock(clock))
         *time = start_of(clock) + rm_now_ns();

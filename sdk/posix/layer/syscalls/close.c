@@ -67,7 +67,7 @@ long rm_sys_dup3(int fd, int copy, int flags)
     ENTER_SYSCALL;
     struct file *file = fd_get(fd);
 
-    if (!file || (unsigned)copy >= MAX_FDS)
+    if (!file || (unsigned)copy >= fd_limit.rlim_cur)
         return -EBADF;
     if (fd == copy || flags & ~O_CLOEXEC)
         return -EINVAL;

@@ -53,8 +53,8 @@ static int counter_events(struct file *file, int wanted)
 
 long rm_sys_eventfd2(unsigned initial, int flags)
 {
-    static const struct local_operations operations = {read_counter, add_to_counter,
-                                                       counter_events};
+    static const struct local_operations operations = {
+        .read = read_counter, .write = add_to_counter, .events = counter_events};
 
     ENTER_SYSCALL;
     if (flags & ~(EFD_SEMAPHORE | EFD_NONBLOCK | EFD_CLOEXEC))

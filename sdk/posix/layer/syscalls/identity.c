@@ -1,5 +1,8 @@
 /* These calls report the program's IDs. To Linux, the program is its proxy. */
+#include "identity.h"
+
 #include "../io/rpc.h"
+#include "../thread_calls.h"
 
 /* Programs never expect these calls to fail, so they return these values instead. */
 #define FALLBACK_PID  1
@@ -7,6 +10,15 @@
 #define DEFAULT_UMASK 022
 
 #define MAX_GROUPS 256
+
+unsigned creation_mask = DEFAULT_UMASK;
+
+static int process_id;
+
+bool is_own_process(int id)
+{
+    return id == 0 || id == process_id;
+}
 
 /* The module answers in io_uring's poller, so no process has to be woken. */
 static long query_process_id(uint32_t command)
@@ -21,8 +33,18 @@ static long query_process_id(uint32_t command)
 
 long rm_sys_getpid(void)
 {
-    return query_process_id(RM_COMMAND_PROCESS);
+    return process_id = (int)query_process_id(RM_COMMAND_PROCESS);
 }
+
+/* The program is alone in its group and its session. */
+long rm_sys_getpgid(int process)
+{
+    long own = rm_sys_getpid();
+
+    return process == 0 || process == own ? own : -ESRCH;
+}
+
+long rm_sys_getsid(int process) __attribute__((alias("rm_sys_getpgid")));
 
 long rm_sys_getppid(void)
 {
@@ -66,6 +88,7 @@ long rm_sys_umask(unsigned mask)
     ENTER_SYSCALL;
     long before = RPC(.call = RM_CALL_UMASK, .max_result = 0777, ARGUMENTS(VALUE(mask)));
 
+    creation_mask = mask;
     return before < 0 ? DEFAULT_UMASK : before;
 }
 

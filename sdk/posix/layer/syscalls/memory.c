@@ -7,6 +7,9 @@
 #include "../core/enclave_limits.h"
 #include "../io/mapping.h"
 
+/* An enclave has nothing mapped from here on. */
+#define ADDRESS_LIMIT (2 * RM_IMAGE_BASE)
+
 static bool is_from_a_file(const void *address, size_t size)
 {
     ENTER_SYSCALL;
@@ -15,28 +18,23 @@ static bool is_from_a_file(const void *address, size_t size)
 
 long rm_sys_mprotect(void *address, size_t size, int protection)
 {
-    enum rm_access access = protection & PROT_READ ? RM_ACCESS_READ : RM_ACCESS_NONE;
-
     if (protection & PROT_EXEC)
         return -EACCES;
-    return rm_memory_protect(address, size, protection & PROT_WRITE ? RM_ACCESS_WRITE : access);
+    return rm_memory_protect(address, size, access_for(protection));
 }
 
 long rm_sys_mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
 {
-    bool has_file = !(flags & MAP_ANONYMOUS);
-
-    /* Sharing a file's pages would let Linux change them, or stall a load from them. */
-    if (has_file && ((flags & MAP_TYPE) != MAP_PRIVATE || !file_mappings))
-        return -ENODEV;
     if (flags & (MAP_FIXED | MAP_FIXED_NOREPLACE))
         return -EINVAL;
     if (protection & PROT_EXEC)
         return -EACCES;
+    if (!(flags & MAP_ANONYMOUS))
+        return file_mappings            ? file_mappings->map(size, protection, flags, fd, offset)
+               : (unsigned)fd < MAX_FDS ? -ENODEV
+                                        : -EBADF;
     int status = rm_memory_map(size, &address);
 
-    if (status == 0 && has_file && (status = file_mappings->fill(address, size, fd, offset)) < 0)
-        rm_memory_unmap(address, size);
     if (status == 0 && !(protection & PROT_WRITE))
         rm_sys_mprotect(address, size, protection);
     return status < 0 ? status : (long)address;
@@ -45,14 +43,10 @@ long rm_sys_mmap(void *address, size_t size, int protection, int flags, int fd, 
 long rm_sys_munmap(void *address, size_t size)
 {
     ENTER_SYSCALL;
-    int status = rm_memory_unmap(address, size);
-
-    if (status == 0 && file_mappings)
-        file_mappings->forget(address, size);
-    return status;
+    return file_mappings ? file_mappings->unmap(address, size) : rm_memory_unmap(address, size);
 }
 
-/* No mapping is shared, so there is nothing to write back. */
+/* No mapping is shared with Linux, so there is nothing to write back. */
 long rm_sys_msync(void *address, size_t size, int flags)
 {
     (void)size;
@@ -99,11 +93,26 @@ long rm_sys_brk(void)
     return 0;
 }
 
-long rm_sys_mlock(void)
+/* Every page is locked already, so these only check their arguments. */
+long rm_sys_mlock(const void *address, size_t size)
+{
+    uintptr_t start = (uintptr_t)address;
+
+    if (start + size < start)
+        return -EINVAL;
+    return size && (start < RM_IMAGE_BASE || start + size > ADDRESS_LIMIT) ? -ENOMEM : 0;
+}
+
+long rm_sys_munlock(const void *address, size_t size) __attribute__((alias("rm_sys_mlock")));
+
+long rm_sys_mlockall(int flags)
+{
+    bool is_known = !(flags & ~(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT));
+
+    return is_known && flags & (MCL_CURRENT | MCL_FUTURE) ? 0 : -EINVAL;
+}
+
+long rm_sys_munlockall(void)
 {
     return 0;
 }
-
-long rm_sys_munlock(void) __attribute__((alias("rm_sys_mlock")));
-long rm_sys_mlockall(void) __attribute__((alias("rm_sys_mlock")));
-long rm_sys_munlockall(void) __attribute__((alias("rm_sys_mlock")));

@@ -11,6 +11,7 @@
 #include "../core/read_queue.h"
 #include "../core/signal_state.h"
 #include "../core/write_queue.h"
+#include "../io/descriptor.h"
 #include "../io/rpc.h"
 #include "../thread_calls.h"
 
@@ -133,21 +134,34 @@ long rm_sys_getrlimit(int resource, struct rlimit *limit)
 {
     rlim_t maximum = RLIM_INFINITY;
 
-    if (resource == RLIMIT_NOFILE)
-        maximum = MAX_FDS;
+    if (resource == RLIMIT_CORE)
+        maximum = 0;
     else if (resource == RLIMIT_AS || resource == RLIMIT_DATA)
         maximum = limits()->heap_and_stack;
     else if (resource == RLIMIT_STACK)
         maximum = limits()->stack;
-    *limit = (struct rlimit){maximum, maximum};
+    *limit = resource == RLIMIT_NOFILE ? fd_limit : (struct rlimit){maximum, maximum};
     return 0;
 }
 
 long rm_sys_prlimit64(int process, int resource, const struct rlimit *limit, struct rlimit *before)
 {
-    if (process || limit)
+    ENTER_SYSCALL;
+    struct rlimit old;
+
+    rm_sys_getrlimit(resource, &old);
+    if (limit && limit->rlim_cur > limit->rlim_max)
+        return -EINVAL;
+    if (process || (limit && limit->rlim_max > old.rlim_max))
         return -EPERM;
-    return before ? rm_sys_getrlimit(resource, before) : 0;
+    /* No other limit could be enforced, so none may change. */
+    if (limit && resource == RLIMIT_NOFILE)
+        fd_limit = *limit;
+    else if (limit && limit->rlim_cur != old.rlim_cur)
+        return -EPERM;
+    if (before)
+        *before = old;
+    return 0;
 }
 
 long rm_sys_sysinfo(struct sysinfo *info)

@@ -3,6 +3,7 @@
 
 #include "../core/signal_state.h"
 #include "../io/descriptor.h"
+#include "../io/local.h"
 #include "../io/read.h"
 #include "../io/rpc.h"
 #include "../io/stat.h"
@@ -236,6 +237,14 @@ long rm_sys_syncfs(int fd)
 static long resize(int fd, struct rm_sqe sqe)
 {
     ENTER_SYSCALL;
+    struct file *file = fd_get(fd);
+
+    if (file && file_is_local(file) && OPERATIONS_OF(file->kind)->resize) {
+        if ((off_t)sqe.off < 0 || (off_t)sqe.addr < 0 || sqe.len)
+            return sqe.len ? -EOPNOTSUPP : -EINVAL;
+        return OPERATIONS_OF(file->kind)
+            ->resize(file, sqe.off + sqe.addr, sqe.opcode == RM_OP_FTRUNCATE);
+    }
     sqe.fd = fd_to_handle(fd);
     invalidate_readahead(NULL);
     return RPC(.sqe = sqe);

@@ -5,6 +5,7 @@
 #include "../core/enclave_limits.h"
 #include "../core/time_units.h"
 #include "../thread_calls.h"
+#include "identity.h"
 
 #define SHORTEST_SLICE 100000
 #define LONGEST_SLICE  1000000
@@ -12,6 +13,12 @@
 uint64_t time_slice(void)
 {
     return larger(smaller(limits()->budget / 4, LONGEST_SLICE), SHORTEST_SLICE);
+}
+
+/* As on Linux, the program's own ID stands for its main thread. */
+static struct thread *thread_or_process(int id)
+{
+    return thread_with_id(id) ?: is_own_process(id) ? thread_with_id(MAIN_THREAD_ID) : NULL;
 }
 
 long rm_sys_sched_get_priority_min(int policy)
@@ -31,7 +38,7 @@ long rm_sys_sched_get_priority_max(int policy)
 long rm_sys_sched_setscheduler(int id, int policy, const int *priority)
 {
     ENTER_SYSCALL;
-    struct thread *thread = thread_with_id(id);
+    struct thread *thread = thread_or_process(id);
     long lowest = rm_sys_sched_get_priority_min(policy);
 
     if (!thread)
@@ -53,7 +60,7 @@ long rm_sys_sched_setscheduler(int id, int policy, const int *priority)
 long rm_sys_sched_getscheduler(int id)
 {
     ENTER_SYSCALL;
-    const struct thread *thread = thread_with_id(id);
+    const struct thread *thread = thread_or_process(id);
 
     return thread ? thread->policy : -ESRCH;
 }
@@ -67,7 +74,7 @@ long rm_sys_sched_setparam(int id, const int *priority)
 long rm_sys_sched_getparam(int id, int *priority)
 {
     ENTER_SYSCALL;
-    const struct thread *thread = thread_with_id(id);
+    const struct thread *thread = thread_or_process(id);
 
     if (!thread)
         return -ESRCH;

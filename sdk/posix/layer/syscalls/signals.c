@@ -6,6 +6,7 @@
 #include "../core/signal_state.h"
 #include "../core/time_units.h"
 #include "../thread_calls.h"
+#include "identity.h"
 
 long rm_sys_rt_sigaction(int signal, const struct signal_action *action,
                          struct signal_action *before)
@@ -110,7 +111,7 @@ long rm_sys_tgkill(int process, int id, int signal)
 /* Another process may exist, but the program can signal only itself. */
 static long send_to_process(int process, struct signal_cause cause)
 {
-    if (process != 0 && process != rm_sys_getpid())
+    if (!is_own_process(process) && process != rm_sys_getpid())
         return -EPERM;
     ENTER_SYSCALL;
     return send_signal(NULL, cause);
@@ -118,6 +119,9 @@ static long send_to_process(int process, struct signal_cause cause)
 
 long rm_sys_kill(int process, int signal)
 {
+    /* This names a group, and the program leads its own. */
+    if (process < -1 && process != INT32_MIN)
+        process = -process;
     return send_to_process(
         process, (struct signal_cause){.signal = signal, .code = SI_USER, .process = process});
 }
@@ -125,6 +129,6 @@ long rm_sys_kill(int process, int signal)
 long rm_sys_rt_sigqueueinfo(int process, int signal, const siginfo_t *information)
 {
     return send_to_process(process,
-                           (struct signal_cause){signal, SI_QUEUE, information->si_pid,
+                           (struct signal_cause){signal, information->si_code, information->si_pid,
                                                  (int)information->si_uid, information->si_value});
 }

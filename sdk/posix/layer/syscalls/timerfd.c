@@ -70,7 +70,7 @@ static int timer_events(struct file *file, int wanted)
 
 long rm_sys_timerfd_create(int clock, int flags)
 {
-    static const struct local_operations operations = {read_timer, NULL, timer_events};
+    static const struct local_operations operations = {.read = read_timer, .events = timer_events};
 
     ENTER_SYSCALL;
     if (flags & ~(TFD_NONBLOCK | TFD_CLOEXEC) ||
