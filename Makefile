@@ -17,7 +17,7 @@ FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
 .PHONY: demo test test-host test-boot test-headline test-distributions lint tidy campaign fuzz bench bench-io schemas format
-.PHONY: pendulum drone prove
+.PHONY: pendulum drone prove conformance
 .PHONY: build-tools test-tools
 
 demo: build-tools .venv/installed
@@ -76,6 +76,9 @@ bench: test-tools .venv/installed-dev
 
 bench-io: test-tools .venv/installed
 	$(BIN)/python bench/io_speed.py $(ROWS)
+
+conformance: test-tools .venv/installed
+	$(BIN)/python bench/conformance.py $(CASES)
 
 schemas: .venv/installed
 	$(BIN)/python -m ringmaster.tools.manual
