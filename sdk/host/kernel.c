@@ -99,7 +99,8 @@ struct timespec rm_host_time_at(uint64_t ticks)
 
 static int64_t absent(const char *what, const uint64_t *name, size_t room)
 {
-    warnx("there is no %s '%.*s' for a process that runs alone", what, (int)room, (const char *)name);
+    warnx("there is no %s '%.*s' for a process that runs alone", what, (int)room,
+          (const char *)name);
     return -RM_ENOENT;
 }
 

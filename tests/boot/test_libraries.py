@@ -221,7 +221,7 @@ def mqtt(lab, tmp_path_factory):
         "broker": described(
             broker,
             args=["-c", "/enclave.conf"],
-            memory="1MiB",
+            memory="3MiB",
             proxy={"read": ["/enclave.conf"], "listen": ["/run/broker/socket"]},
         ),
     }
@@ -229,12 +229,13 @@ def mqtt(lab, tmp_path_factory):
     before = f"""
         {collecting(*clients)}
         ifconfig lo up; mkdir -p /run
-        (umask 0; /mosquitto -c /linux.conf) &
+        /mosquitto -c /linux.conf &
         until [ -S /run/private.sock ]; do sleep 0.1; done
+        chmod 666 /run/*.sock
     """
     after = f"""
         {until_ended(*clients)}
-        until [ -S /run/broker/socket ]; do sleep 0.1; done
+        for i in $(seq 30); do [ -S /run/broker/socket ] || sleep 0.1; done
         /mqtt_client from_linux /run/broker/socket 0
         su rm-prying -s /bin/sh -c '/mqtt_client unconfined /run/private.sock 0'
         cat /*.out; echo finished
