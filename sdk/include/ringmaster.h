@@ -96,8 +96,7 @@ uint32_t rm_mask_signals(uint32_t set);
 
 /*
  * Takes zeroed whole pages out of `memory`. It fails with RM_ENOMEM unless that leaves the stack
- * its reservation and, where the description gives no `stack`, 4KiB more than it uses now. In a
- * task, it and rm_memory_unmap fail with RM_EPERM unless the description gives `stack`.
+ * its reservation and, where the description gives no `stack`, 4KiB more than it uses now.
  */
 int rm_memory_map(size_t size, void **memory);
 

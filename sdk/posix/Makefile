@@ -35,9 +35,15 @@ $(O)/musl_start.o: $(MUSL_BUILD)/lib/libc.a Makefile
 MUSL_INTERNALS := $(addprefix -isystem $(MUSL)/,src/include src/internal arch/aarch64 arch/generic)
 $(O)/internals/%.o: INTERNALS := $(MUSL_INTERNALS)
 
+# The layer comes out of every program's `memory`, so only what moves data is compiled for speed.
+SMALL := -Os
+FAST := call/frame call/exclusion call/wait core/request core/read_queue core/write_queue io/alloc \
+	io/read io/read_wait io/rpc io/write syscalls/read_write
+$(FAST:%=$(O)/layer/%.c.o): SMALL :=
+
 $(O)/%.o: % $(O)/unsupported_calls.h Makefile
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(INTERNALS) $(FLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(CFLAGS) $(SMALL) $(INTERNALS) $(FLAGS) -MMD -MP -c -o $@ $<
 
 # board/unsupported.c has more to say of clone.
 $(O)/unsupported_calls.h: $(CALLS) Makefile $(MUSL_BUILD)/lib/libc.a

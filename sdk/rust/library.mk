@@ -34,11 +34,12 @@ ring: copy
 		--target $(TRIPLE) $(ENCLAVE_FLAGS) --remap-path-prefix=$(WORK)=rust -L $(BUILT) \
 		--out-dir $(BUILT) start.rs
 
-# hooks.rs says why it takes over the first two. The last edit leaves out the handler of stack
+# hooks.rs says why it takes over the first three. The last edit leaves out the handler of stack
 # overflows: the secure OS reports those, and runs no handler.
 posix: copy
 	cp $(RUST_SDK)/hooks.rs $(STD)/ringmaster.rs && echo 'mod ringmaster;' >>$(STD)/lib.rs
 	$(call edit,panic_count::finished_panic_hook(),crate::ringmaster::fault(location),panicking.rs)
+	$(call edit,if print_to_buffer_if_capture_used(args) {,if crate::ringmaster::print_in_task(args) || print_to_buffer_if_capture_used(args) {,io/stdio.rs)
 	$(call edit,libc::syscall,crate::ringmaster::syscall,sys)
 	$(call edit,target_os = "linux",any(),sys/pal/unix/stack_overflow.rs)
 	$(RUN_CARGO) $(BUILD) --release --locked --manifest-path $(FIXED)/library/std/Cargo.toml

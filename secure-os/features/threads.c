@@ -50,10 +50,20 @@ int64_t threads_start(struct threads *threads)
     return 0;
 }
 
+bool threads_can_lock_now(const struct threads *threads, uint64_t lock)
+{
+    if (!is_on_borrowed_time(threads) || lock >= THREADS_MOST_LOCKS)
+        return true;
+    /* A ceiling is one above the priority of the most urgent user. */
+    return threads->running && !(threads->held & 1U << lock) &&
+           threads->running->priority + 1 >=
+               threads->ceilings[index_nospec(lock, THREADS_MOST_LOCKS)];
+}
+
 int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used)
 {
-    struct task *task = threads->running;
-    struct thread_state *state = running_state(threads);
+    struct task *task = threads->loaded;
+    struct thread_state *state = &threads->states[position(threads, task)];
 
     if (!task || lock >= THREADS_MOST_LOCKS)
         return -RM_EPERM;
@@ -67,18 +77,22 @@ int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used)
     if (threads->held & 1U << lock)
         return -RM_EBUSY;
     state->held = 1U << lock;
-    state->hold_end = task->used + used + longest;
+    state->hold_end = task->used + longest;
     threads->held |= state->held;
-    task->priority = threads->ceilings[lock];
+    /* Otherwise the lender keeps the other users out. A ceiling could block a job twice. */
+    if (task == threads->running) {
+        state->hold_end += used;
+        task->priority = threads->ceilings[lock];
+    }
     return 0;
 }
 
-static void drop_ceiling(struct threads *threads)
+static void drop_ceiling(struct threads *threads, struct task *task)
 {
-    struct task *task = threads->running;
-
-    running_state(threads)->hold_end = 0;
+    threads->states[position(threads, task)].hold_end = 0;
     task->priority = threads->declared[position(threads, task)].priority;
+    if (task != threads->running)
+        return;
     /* Only a task that was released meanwhile can have been kept waiting. */
     threads->must_decide |= threads->decided_amid_hold;
     threads->decided_amid_hold = false;
@@ -86,7 +100,7 @@ static void drop_ceiling(struct threads *threads)
 
 int64_t threads_unlock(struct threads *threads, uint64_t lock)
 {
-    struct thread_state *state = running_state(threads);
+    struct thread_state *state = &threads->states[position(threads, threads->loaded)];
 
     if (lock >= THREADS_MOST_LOCKS || state->held != 1U << lock)
         return -RM_EPERM;
@@ -94,7 +108,7 @@ int64_t threads_unlock(struct threads *threads, uint64_t lock)
     state->held = 0;
     if (!state->hold_end)
         return -RM_ETIMEDOUT;
-    drop_ceiling(threads);
+    drop_ceiling(threads, threads->loaded);
     return 0;
 }
 
@@ -124,22 +138,28 @@ enum outcome threads_put_off_call(struct enclave *enclave)
     struct threads *threads = enclave->threads;
 
     enclave->context.pc -= INSTRUCTION_SIZE;
+    /* The lender's job ends unfinished. */
+    if (threads->running)
+        threads->running->stats.overruns++;
     threads->lenders &= ~(1U << position(threads, threads->running));
     return OUTCOME_YIELDED;
 }
 
 /* The running thread, or the one that it lends its time to. */
-static struct task *thread_to_load(const struct threads *threads)
+static struct task *thread_to_load(const struct enclave *enclave)
 {
+    const struct threads *threads = enclave->threads;
     bool is_lender = threads->lenders & 1U << position(threads, threads->running);
+    struct task *thread = is_lender ? running_state(threads)->borrower : threads->running;
 
-    return is_lender ? running_state(threads)->borrower : threads->running;
+    /* A task's work may be taking back pages that main's stack would grow into. */
+    return !thread && enclave->work.active ? threads->worker : thread;
 }
 
 static void load_registers(struct enclave *enclave)
 {
     struct threads *threads = enclave->threads;
-    struct task *thread = thread_to_load(threads);
+    struct task *thread = thread_to_load(enclave);
 
     if (thread == threads->loaded)
         return;
@@ -192,7 +212,7 @@ static void charge(struct enclave *enclave, uint64_t since, uint64_t now, bool y
 
     threads->must_decide |= sched_charge_thread(task, now - since, now, yielded);
     if (hold_end && (task->state != TASK_READY || task->used >= hold_end))
-        drop_ceiling(threads);
+        drop_ceiling(threads, task);
 }
 
 static void forget(struct threads *threads)
@@ -221,7 +241,7 @@ enum outcome threads_dispatch(struct enclave *enclave)
                 return OUTCOME_YIELDED;
             decide(enclave, now);
             slice->since = cpu_counter();
-        } else if (thread_to_load(threads) != threads->loaded) {
+        } else if (thread_to_load(enclave) != threads->loaded) {
             if (now + threads->pass > slice->budget_end)
                 return OUTCOME_YIELDED;
             load_registers(enclave);

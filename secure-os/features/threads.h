@@ -71,6 +71,8 @@ _Static_assert(sizeof(struct thread_state) + sizeof(struct threads) +
 int64_t threads_create(void *subject);
 
 int64_t threads_start(struct threads *threads);
+/* On borrowed time, only a free lock can be taken, and only if no user can preempt the lender. */
+bool threads_can_lock_now(const struct threads *threads, uint64_t lock);
 int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used);
 int64_t threads_unlock(struct threads *threads, uint64_t lock);
 int64_t threads_lend(struct threads *threads, uint64_t borrower, uint64_t round);

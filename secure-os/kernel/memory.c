@@ -76,9 +76,12 @@ static void recall(struct enclave *enclave, uint64_t page)
 static uint64_t stack_in_use(const struct enclave *enclave)
 {
     const uint64_t *last_page = (const uint64_t *)contents_of(enclave, enclave->heap_pages);
+    const struct threads *threads = enclave->threads;
+    uint64_t sp = running_task(enclave) ? threads->states[threads->count].saved.context.sp
+                                        : enclave->context.sp;
 
-    if (enclave->context.sp >= RM_STACK_FLOOR)
-        return enclave->context.sp;
+    if (sp >= RM_STACK_FLOOR)
+        return sp;
     for (size_t i = 0; i < RM_PAGE_SIZE / sizeof *last_page; i++)
         if (last_page[i] != PAINT)
             return 0;
@@ -178,18 +181,9 @@ static struct pages given_pages(const struct enclave *enclave, uint64_t address,
     return run;
 }
 
-/* `main` can run while a task's work is preempted, so its stack must then have no lent pages. */
-static bool may_change_heap(const struct enclave *enclave)
-{
-    return enclave->fixed_stack || !running_task(enclave);
-}
-
 int64_t memory_map(void *subject)
 {
     struct enclave *enclave = subject;
-
-    if (!may_change_heap(enclave))
-        return -RM_EPERM;
     uint64_t *x = enclave->context.x;
     struct pages old = given_pages(enclave, x[1], x[2]);
     uint64_t kept = old.count * RM_PAGE_SIZE;
@@ -219,8 +213,6 @@ int64_t memory_unmap(void *subject)
 
     if (!run.count)
         return -RM_EINVAL;
-    if (!may_change_heap(enclave))
-        return -RM_EPERM;
     release(enclave, run);
     mmu_flush(&enclave->space);
     return 0;

@@ -17,7 +17,7 @@ struct syscall {
     int refusal;
     /* Any call without this ends a fault handler. */
     bool in_fault_handler;
-    /* It bears on the caller's schedule, so it can't be made on another thread's time. */
+    /* It ends the caller's job, so it can't be made on another thread's time. */
     bool on_own_time;
 };
 
@@ -153,6 +153,8 @@ static enum outcome lock_mutex(struct enclave *enclave)
 
     if (!enclave->threads)
         return refuse_without_threads(enclave);
+    if (!threads_can_lock_now(enclave->threads, x[0]))
+        return threads_put_off_call(enclave);
     uint64_t used = cpu_counter() - enclave->core->slice.since;
 
     x[0] = (uint64_t)threads_lock(enclave->threads, x[0], used);
@@ -270,8 +272,8 @@ static const struct syscall syscalls[] = {
 
     [ROW(TASK_CREATE)] = {.work = IF(THREADS, threads_create, RM_EPERM)},
     [ROW(TASKS_START)] = {.reschedule = IF(THREADS, start_threads, RM_EPERM)},
-    [ROW(LOCK)] = {.reschedule = IF(THREADS, lock_mutex, RM_EPERM), .on_own_time = true},
-    [ROW(UNLOCK)] = {.reschedule = IF(THREADS, unlock_mutex, RM_EPERM), .on_own_time = true},
+    [ROW(LOCK)] = {.reschedule = IF(THREADS, lock_mutex, RM_EPERM)},
+    [ROW(UNLOCK)] = {.reschedule = IF(THREADS, unlock_mutex, RM_EPERM)},
     [ROW(TASK_LEND)] = {.reschedule = IF(THREADS, lend_time, RM_EPERM)},
     [ROW(TASKS_RECALL)] = {.reschedule = IF(THREADS, recall_time, RM_EPERM)},
 

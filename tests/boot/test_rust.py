@@ -68,14 +68,19 @@ def test_programs_with_std_have_files_sockets_and_threads(lab, workspace, capfd)
         sizes |= {"threads": 3, "stack": "32KiB"}
         return enclave(workspace / "hosted", runtime="posix", args=[what], **sizes | settings)
 
+    talk = {"period": "10ms", "budget": "300us"}
     enclaves = {
         "tour": hosted("tour", proxy={"listen": ["tcp/7001"], "connect": ["tcp/7001"]}),
         "threads": hosted("threads"),
         "panic": hosted("panic", on_fault="restart"),
         "leap": hosted("leap"),
+        "task": hosted("task", core=1, period="4ms", budget="1ms", tasks={"talk": talk}),
     }
-    console = lab.boot(enclaves, "hosted: toured").console
+    console = lab.boot(enclaves, "finished", after="sleep 2; echo finished").console
 
+    assert "hosted: toured" in console
+    assert "hosted: kept time true" in console
+    assert "bytes of tasks' text were dropped" in console
     assert "hosted: joined" in console
     assert "hosted: restarted" in console
     assert report_of(console, "panic").startswith("was restarted: panic at")

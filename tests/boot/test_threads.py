@@ -29,8 +29,8 @@ def writing_to_a_file(source, **settings):
 def run(lab):
     posix = {"runtime": "posix", "memory": "512KiB"}
     tasks = {
-        "fast": {"period": "4ms", "budget": "600us"},
-        "slow": {"period": "20ms", "budget": "600us"},
+        "fast": {"period": "4ms", "budget": "700us", "locks": {"state": "50us"}},
+        "slow": {"period": "19ms", "budget": "700us", "locks": {"state": "50us"}},
     }
     with_tasks = {"period": "2ms", "budget": "auto", "tasks": tasks}
     enclaves = {

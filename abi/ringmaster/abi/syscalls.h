@@ -146,7 +146,8 @@ enum rm_name {
     RM_NAME_TRANSFER, /* BUS/TEMPLATE */
 };
 
-/* The library is waiting for Linux, which doesn't end the program's start-up. */
+/* The library is waiting for Linux to carry out a call, which doesn't end the program's start-up.
+ */
 #define RM_YIELD_TO_LINUX 1
 
 #define RM_SYSCALL_REGISTERS 6

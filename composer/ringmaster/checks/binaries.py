@@ -57,7 +57,14 @@ def unsupported_calls(name: str, accepted: Iterable[str], program: Program, at: 
     """A call's description may have several functions' names, and any of them accepts it."""
     found = program.unsupported_calls
     if calls := [each for each in found if set(re.findall(r"\w+", each)).isdisjoint(accepted)]:
-        yield CALL_UNSUPPORTED(f"`{name}` links calls that enclaves lack", at, notes=calls)
+        remedy = only_if(
+            any("`threads`" in each for each in calls),
+            "add `threads`, with the most that it has at once; name any other call in "
+            "`accept_unsupported`, if the program can do without it",
+        )
+        yield CALL_UNSUPPORTED(
+            f"`{name}` links calls that enclaves lack", at, help=remedy, notes=calls
+        )
 
 
 def excess_size(room: ProgramRoom, program: Program, file_size: int) -> Findings:

@@ -79,7 +79,7 @@ class SourceLines:
 
 def _without_types(function: str) -> str:
     """Those of a C++ function's parameters and templates can fill a screen."""
-    count = function.count("(")
+    count, is_call_operator = function.count("("), "operator()" in function
     while count:
         function, count = _BRACKETED.subn("", function)
-    return function
+    return re.sub(r"\boperator$", "operator()", function) if is_call_operator else function

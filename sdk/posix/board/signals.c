@@ -30,6 +30,12 @@ uint32_t rm_mask_signals(uint32_t set)
 void rm_set_alarm(uint64_t at_ns)
 {
     ENTER_SYSCALL;
+    struct signal_action action;
+
+    /* Unlike POSIX's alarm, with no handler this only ends rm_wait_event. */
+    signals_set_action(SIGALRM, NULL, &action);
+    if (action.handler == SIG_DFL)
+        signals_set_action(SIGALRM, &(struct signal_action){.handler = SIG_IGN}, NULL);
     timer_set(&alarm_timer, at_ns == RM_NEVER ? 0 : larger(at_ns, 1), 0);
 }
 

@@ -37,21 +37,26 @@ void __unlockfile(FILE *stream)
         lock_release(&stream->lock);
 }
 
+void rm_print_for_task(const void *text, size_t length)
+{
+    static size_t dropped;
+    RM_EXCLUSIVE;
+
+    if (length && dropped && rm_printf("\n[%zu bytes of tasks' text were dropped]\n", dropped) >= 0)
+        dropped = 0;
+    for (size_t done = 0, part; done < length; done += part) {
+        part = smaller(length - done, RM_PRINT_CAPACITY);
+        if (dropped || rm_print((const char *)text + done, part) < 0)
+            dropped += part;
+    }
+}
+
 static struct loan {
     const struct thread *volatile borrower;
     FILE contents;
     unsigned char line[256];
 } loans[2];
 static bool is_exiting;
-
-static bool print(const unsigned char *text, size_t length)
-{
-    int status = length ? rm_print((const char *)text, length) : 0;
-
-    if (status < 0)
-        errno = -status;
-    return status >= 0;
-}
 
 /* As every stream's `write`, it sends what is buffered and then this. */
 static size_t write_to_queue(FILE *stream, const unsigned char *text, size_t length)
@@ -61,12 +66,11 @@ static size_t write_to_queue(FILE *stream, const unsigned char *text, size_t len
 
     if (joined)
         __builtin_memcpy(stream->buf + buffered, text, joined);
-    bool is_sent = print(stream->buf, buffered + joined) && print(text, length - joined);
-
+    rm_print_for_task(stream->buf, buffered + joined);
+    rm_print_for_task(text, length - joined);
     stream->wpos = stream->wbase = stream->wend = NULL;
-    stream->flags |= is_sent ? 0 : F_ERR;
     __towrite(stream);
-    return is_sent ? length : 0;
+    return length;
 }
 
 static struct loan *loan_for(const FILE *stream)

@@ -42,8 +42,14 @@ RM_INLINE __syscall2(long n, long a, long b)
     return RM_CALL(a, b);
 }
 
+#define RM_TIOCGWINSZ 0x5413
+long rm_window_size(long fd, long size);
+
 RM_INLINE __syscall3(long n, long a, long b, long c)
 {
+    /* stdio and isatty ask only this, and so need none of ioctl's other code. */
+    if (__builtin_constant_p(n) && n == __NR_ioctl && __builtin_constant_p(b) && b == RM_TIOCGWINSZ)
+        return rm_window_size(a, c);
     return RM_CALL(a, b, c);
 }
 

@@ -154,7 +154,7 @@ static void suspend_task(struct thread *self)
 
     if (must_reschedule)
         reschedule();
-    if (rm_now_ns() >= self->wake_time || self->spins) {
+    if (rm_now_ns() >= self->wake_time || (self->spins && !holder)) {
         admit_tasks();
         exclude_tasks(self);
     } else if (holder) {
@@ -167,7 +167,7 @@ static void suspend_task(struct thread *self)
         self->round = rm_lend_time(holder->task, self->round);
         exclude_tasks(self);
     } else {
-        end_job();
+        end_job(false);
     }
     self->state = THREAD_READY;
 }
@@ -182,7 +182,7 @@ static void suspend_thread(void)
 
 struct outlook {
     uint64_t first_wake;
-    bool has_pollers, has_sleepers, spins;
+    bool has_pollers, has_started, spins;
 };
 
 static struct outlook look_ahead(void)
@@ -195,7 +195,8 @@ static struct outlook look_ahead(void)
             continue;
         outlook.first_wake = smaller(outlook.first_wake, thread->wake_time);
         outlook.has_pollers |= thread->state == THREAD_POLLING;
-        outlook.has_sleepers |= thread->state != THREAD_POLLING && thread->wake_time != RM_NEVER;
+        outlook.has_started |=
+            thread->state == THREAD_POLLING ? awaits_event(thread) : thread->wake_time != RM_NEVER;
         outlook.spins |= thread->spins || thread->state == THREAD_READY;
     }
     return outlook;
@@ -223,10 +224,10 @@ static void run_idle(void *unused)
             (outlook.has_pollers && now - idle_since < spin_limit())) {
             admit_tasks();
             exclude_tasks(&idle);
-        } else if (outlook.has_pollers && !outlook.has_sleepers) {
-            end_job();
+        } else if (outlook.has_pollers) {
+            end_job(!outlook.has_started);
         } else {
-            end_job_until(outlook.has_pollers ? 0 : outlook.first_wake);
+            end_job_until(outlook.first_wake);
         }
         wake_due_threads(0, true);
     }

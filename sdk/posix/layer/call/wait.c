@@ -62,6 +62,17 @@ uint64_t spin_limit(void)
     return limits()->budget / 4;
 }
 
+bool awaits_event(const struct thread *thread)
+{
+    const struct syscall_frame *frame = thread->syscall;
+    const struct file *file = frame->file;
+
+    if (frame->never_restarts)
+        return true;
+    return file && file->kind != KIND_UNKNOWN && file->kind != KIND_REGULAR && !frame->request &&
+           !file->pending_writes && (file_is_local(file) || file->reads);
+}
+
 static void wait_in_kernel(enum rm_syscall call, uint64_t argument)
 {
     struct thread *self = this_thread;
@@ -72,9 +83,9 @@ static void wait_in_kernel(enum rm_syscall call, uint64_t argument)
     exclude_tasks(self);
 }
 
-void end_job(void)
+void end_job(bool is_starting)
 {
-    wait_in_kernel(RM_SYS_YIELD, RM_YIELD_TO_LINUX);
+    wait_in_kernel(RM_SYS_YIELD, is_starting ? RM_YIELD_TO_LINUX : 0);
 }
 
 void end_job_until(uint64_t until)
@@ -120,7 +131,7 @@ static int pause_or_time_out(struct syscall_frame *frame, uint64_t wake_time)
         suspend(THREAD_POLLING, smaller(frame->deadline, wake_time), spins);
     } else if (now - frame->idle_since >= spin_limit() && !spins) {
         frame->has_slept = true;
-        end_job();
+        end_job(!awaits_event(this_thread));
     }
     return 0;
 }

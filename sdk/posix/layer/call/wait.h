@@ -40,8 +40,11 @@ void suspend(enum thread_state state, uint64_t until, bool spins);
 /* Spinning has the lowest latency, but it is limited because Linux could use the core. */
 uint64_t spin_limit(void);
 
+/* Returns whether its call waits for input or in a poll, as a loop does once it has started. */
+bool awaits_event(const struct thread *thread);
+
 /* These give up the core: until the next period, or until that time or a signal. */
-void end_job(void);
+void end_job(bool is_starting);
 void end_job_until(uint64_t until);
 
 #endif

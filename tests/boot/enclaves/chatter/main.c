@@ -15,12 +15,14 @@ static void job(void *argument)
 {
     struct task *task = argument;
     uint8_t bytes[8];
+    void *page;
     int result;
 
     if (!rm_proxy_number() || task->lines == LINES)
         return;
     task->lines += rm_printf("%s line %d\n", task->name, task->lines) > 0;
     task->failures += rm_random(bytes, sizeof bytes) < 0;
+    task->failures += rm_memory_map(1, &page) < 0 || rm_memory_unmap(page, 1) < 0;
     if (task->write && rm_promise_poll(task->write, &result)) {
         task->failures += result != 1;
         task->writes++;

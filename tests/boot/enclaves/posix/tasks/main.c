@@ -18,6 +18,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static sem_t finished;
 static volatile long left, right;
 static _Thread_local int jobs;
+static int lock;
 
 static struct task {
     const char *name;
@@ -32,7 +33,10 @@ static bool use_heap_and_mutex(size_t size)
 
     memset(block, 1, size);
     pthread_mutex_lock(&mutex);
-    bool is_whole = left++ == right;
+    /* The slow task often gets here on the fast one's time. */
+    for (int64_t end = now(CLOCK_MONOTONIC) + MS / 10; jobs && now(CLOCK_MONOTONIC) < end;) {
+    }
+    bool is_whole = left++ == right && (!jobs || (!rm_lock(lock) && !rm_unlock(lock)));
 
     free(block);
     right++;
@@ -75,6 +79,7 @@ int main(void)
     pthread_t thread;
 
     sem_init(&finished, 0, 0);
+    lock = rm_lock_open("state");
     EXPECT(rm_task_create("fast", job, &fast, 4096) == 0);
     EXPECT(rm_task_create("fast", job, &fast, 4096) == -RM_EBUSY);
     EXPECT(rm_task_create("other", job, &fast, 4096) == -RM_ENOENT);

@@ -76,11 +76,30 @@ fn leap() {
     black_box(&mut large);
 }
 
+/// `main` holds std's lock while it waits for Linux to boot, and the task fills the queue.
+fn print_in_a_task() {
+    let (sender, receiver) = mpsc::channel();
+    let job = move || {
+        println!("{:60}", ringmaster::time::stats().jobs);
+        if ringmaster::time::stats().jobs == 100 {
+            sender.send(ringmaster::time::now()).unwrap();
+        }
+    };
+    ringmaster::task::create("talk", 8192, job).unwrap();
+    ringmaster::task::start().unwrap();
+    let start = ringmaster::time::now();
+    println!("hosted: waiting");
+    let elapsed = receiver.recv().unwrap() - start;
+    println!("hosted: kept time {}", elapsed < Duration::from_millis(1050));
+    std::thread::sleep(Duration::from_millis(200));
+}
+
 fn main() -> std::io::Result<()> {
     match env::args().nth(1).unwrap().as_str() {
         "tour" => tour()?,
         "threads" => threads(),
         "panic" => panic_once(),
+        "task" => print_in_a_task(),
         _ => leap(),
     }
     Ok(())
