@@ -21,7 +21,4 @@ SECURITY_LDFLAGS = ""
 TUNE_CCARGS:remove = "-mbranch-protection=standard"
 
 # CMake tries the C++ compiler even in most C projects, which need not fetch LLVM for that.
-python () {
-    if bb.utils.contains("DEPENDS", "ringmaster-libcxx", True, False, d):
-        d.setVar("CXX:class-target", "${RECIPE_SYSROOT}${RINGMASTER_POSIX_DIR}/bin/ringmaster-c++")
-}
+CXX:class-target = "${@bb.utils.contains('DEPENDS', 'ringmaster-libcxx', '${RECIPE_SYSROOT}${RINGMASTER_POSIX_DIR}/bin/ringmaster-c++', '${CCACHE}${RINGMASTER_CXX}', d)}"

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -43,6 +44,13 @@ static pid_t start_child(const struct sandbox *sandbox, const char *name)
     return child;
 }
 
+static bool is_pipe(int stream)
+{
+    struct stat status;
+
+    return fstat(stream, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 /* Returns whether another notification can come. */
 static bool handle_notification(int notify_fd, bool *is_attached)
 {
@@ -52,9 +60,11 @@ static bool handle_notification(int notify_fd, bool *is_attached)
     if (read(notify_fd, &byte, 1) != 1)
         return false;
     if (*is_attached) {
-        /* The program has ended, and a pipe's reader must see that. */
+        /* The program has ended, and a pipe's reader must see that. A child may be spawned again.
+         */
         for (int stream = 0; stream < STREAMS; stream++)
-            close(stream);
+            if (is_pipe(stream))
+                close(stream);
         fill_closed_streams();
         return false;
     }

@@ -164,7 +164,6 @@ def serve_modbus(listener, registers):
             line.sendall(modbus_answer(request, registers))
 
 
-@pytest.mark.headline
 def test_libmodbus_is_the_master_of_a_slave_on_an_owned_uart(lab, tmp_path):
     master = libraries.with_libmodbus(PROGRAMS / "modbus_master.c")
     enclaves = {"master": described(master, devices=["uart1"], proxy=piped("master"))}

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from support import enclave, program
+from support import enclave, program, write_program
 
 PORT = 7000
 MS = 1_000_000
@@ -130,3 +130,28 @@ def test_what_the_loop_printed_outlives_its_proxy_in_order(run):
 
 def test_an_owned_device_is_read_as_a_file(run):
     assert run.figures("loop")["typed"] == ord("!")
+
+
+THRICE = """#include <ringmaster.h>
+int main(void)
+{
+    struct rm_ending ending;
+
+    for (int life = 0; life < 3; life++)
+        for (int child = rm_spawn("child"); rm_reap(child, &ending) == -RM_EAGAIN;)
+            rm_wait_period();
+}
+"""
+
+
+def test_a_child_that_is_spawned_again_keeps_its_streams(lab, tmp_path):
+    greeter = '#include <stdio.h>\nint main(void) { puts("alive again"); }'
+    child = {"runtime": "posix", "memory": "192KiB", "shared_memory": "32KiB", "period": None}
+    enclaves = {
+        "parent": enclave(write_program(tmp_path / "p", THRICE), budget="3ms", memory="512KiB"),
+        "child": enclave(write_program(tmp_path / "c", greeter), parent="parent", **child),
+    }
+
+    run = lab.boot(enclaves, "parent exited")
+
+    assert run.console.count("alive again") == 3

@@ -32,13 +32,14 @@ def run(lab):
         "fast": {"period": "4ms", "budget": "700us", "locks": {"state": "50us"}},
         "slow": {"period": "19ms", "budget": "700us", "locks": {"state": "50us"}},
     }
+    light = {name: task | {"budget": "300us"} for name, task in tasks.items()}
     with_tasks = {"period": "2ms", "budget": "auto", "tasks": tasks}
     enclaves = {
         "threads": writing_to_a_file(
             "posix/threads", **posix, threads=4, core=1, period="4ms", budget="2ms"
         ),
         "tasks": writing_to_a_file("posix/tasks", **posix, **with_tasks, threads=1),
-        "chatter": writing_to_a_file("chatter", memory="128KiB", **with_tasks),
+        "chatter": writing_to_a_file("chatter", memory="128KiB", **with_tasks | {"tasks": light}),
         "slow_start": writing_to_a_file(
             "posix/slow_start", **posix, core=1, period="10ms", budget="200us"
         ),

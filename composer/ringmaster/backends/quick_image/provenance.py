@@ -106,7 +106,7 @@ def bill_of_materials(record: Json) -> Json:
         if enclave["from"] == "binary":
             needs[f"enclaves/{name}"] = []  # only whoever linked it knows
         else:
-            needs[f"enclaves/{name}"] += [each for each in enclave["inputs"] if each in upstream]
+            needs[f"enclaves/{name}"] += [each for each in enclave["inputs"] if each in _SHIPPED]
             crates = {each["bom-ref"]: each for each in map(_crate, enclave["crates"])}
             needs[f"enclaves/{name}"] += crates
             upstream |= crates
