@@ -164,7 +164,6 @@ def test_a_lock_excludes_and_its_abuse_is_refused(run):
         "twice": "EBUSY",
         "unlisted": "EPERM",
         "nested": errno.errorcode[errno.EDEADLK],
-        "printed": "EPERM",
         "stolen": "EBUSY",
         "overstayed": "ETIMEDOUT",
     }

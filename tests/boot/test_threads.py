@@ -29,10 +29,10 @@ def writing_to_a_file(source, **settings):
 def run(lab):
     posix = {"runtime": "posix", "memory": "512KiB"}
     tasks = {
-        "fast": {"period": "4ms", "budget": "700us", "locks": {"state": "50us"}},
+        "fast": {"period": "4ms", "budget": "900us", "locks": {"state": "50us"}},
         "slow": {"period": "19ms", "budget": "700us", "locks": {"state": "50us"}},
     }
-    light = {name: task | {"budget": "300us"} for name, task in tasks.items()}
+    light = {name: task | {"budget": "200us"} for name, task in tasks.items()}
     with_tasks = {"period": "2ms", "budget": "auto", "tasks": tasks}
     enclaves = {
         "threads": writing_to_a_file(

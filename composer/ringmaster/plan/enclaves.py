@@ -128,7 +128,7 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
         libraries = tuple(dict.fromkeys(given.libraries))
         sources = program_files(analysis, name)
         language = language_of(sources.compiled, bool(sources.package))
-        rules = language.rules[given.runtime]
+        rules = language.rules[given.runs_on.base]
         yield EnclavePlan(
             index,
             name,

@@ -22,7 +22,7 @@ class Language:
 
     name: str
     rules: Mapping[str, BuildRules]
-    """By the runtime's name."""
+    """By the runtime's `base`."""
     compiled: tuple[str, ...]
     """The endings of the files that are compiled."""
     included: tuple[str, ...] = ()

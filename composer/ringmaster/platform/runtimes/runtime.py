@@ -8,6 +8,8 @@ class Runtime:
     name: str
     about: str
     """A sentence for the key's description."""
+    base: str
+    """The runtime under whose name each language has the rules that build it."""
     has_libc: bool
     """Whether it links musl and the POSIX layer, and not libringmaster alone."""
     least_memory: int

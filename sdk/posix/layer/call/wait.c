@@ -136,6 +136,13 @@ static int pause_or_time_out(struct syscall_frame *frame, uint64_t wake_time)
     return 0;
 }
 
+/* Otherwise a poll scans many files or calls the secure OS, and 64 could use up a small budget. */
+static bool polls_quickly(const struct syscall_frame *frame)
+{
+    return !scheduler && !frame->never_restarts && rm_ring_is_mapped() &&
+           !(frame->file && file_is_local(frame->file));
+}
+
 int wait_step(void)
 {
     struct syscall_frame *frame = current_syscall;
@@ -153,8 +160,7 @@ int wait_step(void)
     } else if (!frame->has_slept) {
         rm_dispatch_yield_poller();
     }
-    /* Until the proxy has attached, each poll is a call of the secure OS. */
-    if (++frame->polls % POLLS_PER_CLOCK_READ && !scheduler && rm_ring_is_mapped())
+    if (++frame->polls % POLLS_PER_CLOCK_READ && polls_quickly(frame))
         return 0;
     unsigned handled = this_thread->signals_handled;
     int status = handle_signals(frame);

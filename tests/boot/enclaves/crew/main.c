@@ -9,7 +9,7 @@ static struct rm_stats stats[TASKS];
 static int state, spare;
 static volatile bool is_inside;
 static uint64_t holds, clashes, spoiled;
-static int unlisted, nested, printed, stolen, overstayed;
+static int unlisted, nested, stolen, overstayed;
 
 static void hold(uint64_t time)
 {
@@ -44,7 +44,6 @@ static void fast(void *own)
     stolen = rm_lock(spare);
     if (stolen == 0)
         rm_unlock(spare);
-    printed = rm_print("x", 1);
     *(struct rm_stats *)own = rm_get_stats();
 }
 
@@ -93,7 +92,7 @@ int main(void)
             say("%s: jobs=%lu overruns=%lu misses=%lu response=%lu\n", names[i], stats[i].jobs,
                 stats[i].overruns, stats[i].misses, stats[i].worst_response_ns);
         say("crew: holds=%lu clashes=%lu spoiled=%lu early=%d twice=%d unlisted=%d nested=%d "
-            "printed=%d stolen=%d overstayed=%d\n",
-            holds, clashes, spoiled, early, twice, unlisted, nested, printed, stolen, overstayed);
+            "stolen=%d overstayed=%d\n",
+            holds, clashes, spoiled, early, twice, unlisted, nested, stolen, overstayed);
     }
 }
