@@ -1,6 +1,7 @@
 """Runs clang-tidy on every C and C++ file, with the headers and macros of the world it runs in.
 
-The flags for Linux and TF-A come from the logs of a real build of the example's drill.
+The flags for Linux and TF-A come from the logs of a real build of the example's drill. Paths as
+arguments, from the root, choose some files.
 """
 
 import os
@@ -156,7 +157,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
 def main() -> int:
     flags = flags_by_prefix()
     listing = ["git", "ls-files", "--cached", "--others", "--exclude-standard", "*.c", "*.cpp"]
-    files = subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
+    files = sys.argv[1:] or subprocess.check_output(listing, cwd=ROOT, text=True).splitlines()
 
     def passes(file: str) -> bool:
         chosen = next(flags[prefix] for prefix in flags if file.startswith(prefix))

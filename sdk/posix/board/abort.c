@@ -20,6 +20,6 @@ __attribute__((weak)) void abort(void)
 __attribute__((weak)) void __assert_fail(const char *condition, const char *file, int line,
                                          const char *function)
 {
-    fprintf(stderr, "Assertion failed: %s (%s: %s: %d)\n", condition, file, function, line);
+    (void)fprintf(stderr, "Assertion failed: %s (%s: %s: %d)\n", condition, file, function, line);
     rm_abort(RM_FAILURE_ASSERT, __builtin_return_address(0));
 }

@@ -9,11 +9,12 @@
 /* pthread_cancel sets this, so that other programs don't link the code for ending a thread. */
 static void (*end_thread)(void *result);
 
-void __testcancel(void);
+/* musl declares it, but not as a prototype. */
+void __testcancel(void); // NOLINT(readability-redundant-declaration)
 
 void __testcancel(void)
 {
-    const pthread_t self = __pthread_self();
+    pthread_t self = __pthread_self();
 
     if (self->cancel && !self->canceldisable)
         end_thread(PTHREAD_CANCELED);
@@ -21,7 +22,7 @@ void __testcancel(void)
 
 void rm_begin_cancellation_point(void)
 {
-    const pthread_t self = __pthread_self();
+    pthread_t self = __pthread_self();
 
     __testcancel();
     calling_thread()->cancellation = self->canceldisable ? NULL : &self->cancel;

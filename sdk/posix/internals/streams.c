@@ -51,6 +51,7 @@ void rm_print_for_task(const void *text, size_t length)
     }
 }
 
+// NOLINTBEGIN(cert-fio38-c,misc-non-copyable-objects): this is part of the C library
 static struct loan {
     const struct thread *volatile borrower;
     FILE contents;
@@ -126,6 +127,8 @@ static bool give_back(FILE *stream)
     rm_leave_library();
     return true;
 }
+
+// NOLINTEND(cert-fio38-c,misc-non-copyable-objects)
 
 /* A task that calls `exit` must flush the real streams. */
 __attribute__((destructor)) static void stop_lending(void)

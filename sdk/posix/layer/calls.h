@@ -161,7 +161,7 @@ long rm_sys_rt_sigaction(int signal, const struct signal_action *action,
 long rm_sys_rt_sigprocmask(int how, const uint64_t *set, uint64_t *before);
 long rm_sys_rt_sigpending(uint64_t *set);
 long rm_sys_rt_sigsuspend(const uint64_t *mask);
-long rm_sys_tkill(int thread, int signal);
+long rm_sys_tkill(int id, int signal);
 long rm_sys_kill(int process, int signal);
 
 /* Memory */

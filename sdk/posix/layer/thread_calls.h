@@ -22,7 +22,7 @@ long rm_sys_getsid(int process);
 long rm_sys_rt_sigtimedwait(const uint64_t *set, siginfo_t *information,
                             const struct timespec *limit);
 long rm_sys_rt_sigqueueinfo(int process, int signal, const siginfo_t *information);
-long rm_sys_tgkill(int process, int thread, int signal);
+long rm_sys_tgkill(int process, int id, int signal);
 long rm_sys_sigaltstack(const stack_t *stack, stack_t *before);
 
 struct timer_event {

@@ -25,9 +25,11 @@ static inline struct context *context_create(void *top, void (*entry)(void *), v
                                              void *thread_pointer)
 {
     struct context *context = (struct context *)top - 1;
+    uint64_t fp_control;
 
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fp_control));
     *context = (struct context){
-        .fp_control = __builtin_aarch64_get_fpcr(),
+        .fp_control = (uint32_t)fp_control,
         .thread_pointer = thread_pointer,
         .entry = entry,
         .argument = argument,

@@ -96,12 +96,12 @@ int rm_clone_thread(int (*function)(void *), void *stack, int flags, void *argum
                    .timeout = creator->timeout,
                    .policy = is_task(creator) ? SCHED_OTHER : creator->policy,
                    .priority = is_task(creator) ? 0 : creator->priority,
-                   .blocked_signals = creator->blocked_signals,
-                   .cleared_at_exit = cleared_at_exit},
+                   .blocked_signals = creator->blocked_signals},
         .function = function,
         .argument = argument,
         .thread_pointer = thread_pointer,
     };
+    new->thread.cleared_at_exit = cleared_at_exit;
     if (status < 0 || (status = (creator->adopt ?: adopt_as_pthread)(&new->thread)) < 0)
         return status;
     thread_move_to_back(&new->thread);

@@ -231,8 +231,8 @@ CASE(epoll_sees_a_connection_from_both_ends)
 
 static long set_timer(int fd, int flags, uint64_t value, uint64_t interval)
 {
-    struct itimerspec setting = {{interval / (1000 * MS), interval % (1000 * MS)},
-                                 {value / (1000 * MS), value % (1000 * MS)}};
+    struct itimerspec setting = {{(long)(interval / (1000 * MS)), (long)(interval % (1000 * MS))},
+                                 {(long)(value / (1000 * MS)), (long)(value % (1000 * MS))}};
 
     return rm_sys_timerfd_settime(fd, flags, &setting, NULL);
 }

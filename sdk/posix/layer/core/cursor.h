@@ -32,6 +32,7 @@ static inline int cursor_start(struct cursor *cursor, const struct iovec *parts,
 /* Returns the contiguous bytes at the cursor. Call it only while some are left. */
 static inline struct iovec cursor_segment(struct cursor *cursor)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): `left` bounds the parts
     for (; cursor->used == cursor->part->iov_len; cursor->used = 0)
         cursor->part++;
     return (struct iovec){(char *)cursor->part->iov_base + cursor->used,

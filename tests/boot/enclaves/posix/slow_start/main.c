@@ -14,7 +14,7 @@ static void compute_for(int64_t time)
 int main(void)
 {
     compute_for(MS);
-    fputs("waiting for Linux is part of starting\n", stderr);
+    (void)fputs("waiting for Linux is part of starting\n", stderr);
     compute_for(MS);
     int timer = timerfd_create(CLOCK_MONOTONIC, 0);
 

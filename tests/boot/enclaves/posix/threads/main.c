@@ -1,5 +1,5 @@
 /* Pthreads, with `threads: 4`. None of it needs Linux, but for the last part. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <fenv.h>
 #include <pthread.h>
 #include <ringmaster.h>
@@ -139,7 +139,7 @@ static void *count_and_allocate(void *unused)
         pthread_mutex_lock(&mutex);
         long seen = counter;
 
-        snprintf(block, 16, "%ld", seen);
+        (void)snprintf(block, 16, "%ld", seen);
         counter = strtol(block, NULL, 10) + 1;
         pthread_mutex_unlock(&mutex);
         free(block);
@@ -155,7 +155,7 @@ static void locks_exclude(void)
         threads[i] = spawn(count_and_allocate, 0, 0);
     for (int i = 0; i < THREADS; i++)
         join(threads[i]);
-    EXPECT(counter == THREADS * 1500);
+    EXPECT(counter == THREADS * 1500L);
 }
 
 static void *hold_and_compute(void *stream)
@@ -179,7 +179,7 @@ static void *compute(void *unused)
 static void *need_lock(void *stream)
 {
     if (stream) {
-        putc('x', stream);
+        (void)putc('x', stream);
     } else {
         pthread_mutex_lock(&mutex);
         pthread_mutex_unlock(&mutex);
@@ -203,7 +203,7 @@ static void priority_is_inherited(void)
         join(low), join(middle), join(high);
         EXPECT(order_was("lhmL"));
     }
-    fclose(locks[1]);
+    (void)fclose(locks[1]);
     set_priority(0);
 }
 
@@ -269,8 +269,8 @@ static void mutexes_of_each_kind(void)
     EXPECT(pthread_mutex_unlock(&other) == 0);
     EXPECT(pthread_mutex_unlock(&other) == EPERM);
 
-    mtx_init(&plain, mtx_timed);
-    mtx_lock(&plain);
+    (void)mtx_init(&plain, mtx_timed);
+    (void)mtx_lock(&plain);
     EXPECT(thrd_create(&thread, c11_thread, &plain) == thrd_success);
     EXPECT(thrd_join(thread, &result) == thrd_success && result == thrd_busy);
     soon = in_a_while(MS / 10);
@@ -439,7 +439,7 @@ static void threads_share_descriptors(void)
     EXPECT(pipe(ends) == 0 && pipe(ends + 2) == 0);
     pthread_t thread = spawn(echo, (long)ends, 0);
 
-    for (char byte = 'a', back; byte <= 'z'; byte++)
+    for (char byte = 'a', back; byte != 'z'; byte++)
         EXPECT(write(ends[1], &byte, 1) == 1 && read(ends[2], &back, 1) == 1 && back == byte);
     close(ends[1]);
     join(thread);
@@ -457,7 +457,7 @@ int main(void)
     static char buffer[2048];
 
     /* So nothing waits for Linux until the end. */
-    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+    (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     sem_init(&semaphore, 0, 0);
     RUN(the_loop_keeps_time);
     RUN(equals_take_turns);

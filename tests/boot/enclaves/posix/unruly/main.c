@@ -65,7 +65,7 @@ int main(void)
     for (int i = 0; i < 8; i++)
         if (pthread_create(&thread, NULL, contend, NULL))
             return 2;
-    signal(SIGALRM, ignore);
+    (void)signal(SIGALRM, ignore);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
     contend(NULL);
 }
