@@ -41,7 +41,7 @@ test-headline: test-tools .venv/installed-dev
 
 # In minimal Debian 12 and 13, which it installs in chroots. So it needs root.
 test-distributions: test-tools .venv/installed-dev
-	$(PYTEST) tests/distributions
+	$(PYTEST) tests/distributions -k '$(ONLY)'
 
 lint: test-tools .venv/installed-dev
 	$(BIN)/ruff check .

@@ -48,10 +48,7 @@ pub(crate) fn print_in_task(arguments: fmt::Arguments<'_>) -> bool {
     if !unsafe { rm_is_in_task() } {
         return false;
     }
-    let mut line = Line {
-        bytes: [0; 256],
-        length: 0,
-    };
+    let mut line = Line { bytes: [0; 256], length: 0 };
     let _ = fmt::write(&mut line, arguments);
     line.flush();
     true

@@ -42,6 +42,8 @@ def from_wheel(home, repository):
     return install(home, "from-wheel", next(home.glob("*.whl")))
 
 
+@pytest.mark.campaign
+@pytest.mark.headline
 def test_the_tutorial_from_a_wheel_as_an_ordinary_user(home, from_wheel):
     (folder := home / "user").mkdir()
     user = {}
