@@ -71,7 +71,7 @@ linux:
 overheads:
   switch: 27us
   interrupt: 20us
-  per_task: 910ns
+  per_task: 750ns
   kernel_call: 21us
   linux_call: 17us
   minimum_budget: 50us

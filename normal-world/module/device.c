@@ -115,6 +115,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
     case RM_IOCTL_ALLOW_STATUS:
         proxy->may_statx = true;
         return 0;
+    case RM_IOCTL_TAKE_SPOOLED:
+        return READ_ONCE(proxy->owns_enclave)
+                   ? rm_spool_take(proxy->enclave, (void __user *)argument)
+                   : -ENOTCONN;
     case RM_IOCTL_WAIT:
         return rm_doorbell_wait(&proxy->irqs_seen);
     default:

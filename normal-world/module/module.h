@@ -60,6 +60,9 @@ void rm_calendar_track(u64 enclave, struct page *rings);
 /* Serves RM_COMMAND_STATUS, and returns whether it could do so without waiting. */
 bool rm_cached_statx(int fd, unsigned int flags, struct statx __user *status);
 
+/* Serves RM_IOCTL_TAKE_SPOOLED. */
+long rm_spool_take(u64 enclave, struct rm_spooled __user *to);
+
 /* Schedules a log of the enclaves' exits, for when the secure console can't show them. */
 void rm_exit_log_schedule(void);
 void rm_exit_log_exit(void);

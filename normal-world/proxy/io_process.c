@@ -112,6 +112,7 @@ void io_process_run(const struct sandbox *sandbox, int notify_fd, int broker)
     module_attach(device, &ring, settings->enclave);
     rings_enable(&ring);
     notify_supervisor();
+    module_finish_writes(device, &ring);
     module_wake_on_demand(device, &ring);
     usleep(GRACE_US);
     _exit(EXIT_ENCLAVE_RESTARTED);

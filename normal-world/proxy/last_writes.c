@@ -89,17 +89,19 @@ static bool finish_all(const struct io_uring *ring, struct rm_last_write *list, 
     return is_complete;
 }
 
-void last_writes_finish(const struct io_uring *ring)
+void last_writes_finish(const struct io_uring *ring, const void *text, size_t size)
 {
     static bool has_begun;
     const volatile struct rm_ring_notes *notes = rings_notes(ring);
     uint64_t given = has_begun ? 0 : __atomic_load_n(&notes->last_write_count, __ATOMIC_ACQUIRE);
-    struct rm_last_write list[RM_MOST_LAST_WRITES];
+    struct rm_last_write list[RM_MOST_LAST_WRITES + 1];
     size_t count = 0;
 
     for (; count < given && count < RM_MOST_LAST_WRITES; count++)
         list[count] = notes->last_writes[count];
     has_begun |= count > 0;
+    if (size)
+        list[count++] = (struct rm_last_write){(uintptr_t)text, STDOUT_FILENO, UINT64_MAX, size, 0};
     for (int rounds = 0; rounds < ROUNDS_BEFORE_RESTART && !finish_all(ring, list, count);)
         rounds += notes->orphaned != 0;
 }

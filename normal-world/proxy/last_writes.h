@@ -4,7 +4,7 @@
 
 #include <liburing.h>
 
-/* Does nothing unless the enclave has left some, and only once. */
-void last_writes_finish(const struct io_uring *ring);
+/* Those that the enclave has listed, only once, and then this text for standard output. */
+void last_writes_finish(const struct io_uring *ring, const void *text, size_t size);
 
 #endif

@@ -90,6 +90,17 @@ void module_attach(int device, const struct io_uring *ring, unsigned long enclav
         start_program(device, enclave);
 }
 
+void module_finish_writes(int device, const struct io_uring *ring)
+{
+    static struct rm_spooled text;
+    static bool has_spool = true;
+    /* The child lists its older writes before it leaves this, so they are seen if this is. */
+    int size = has_spool ? or_errno(ioctl(device, RM_IOCTL_TAKE_SPOOLED, &text)) : 0;
+
+    has_spool &= size != -ENODEV;
+    last_writes_finish(ring, &text, size > 0 ? size : 0);
+}
+
 void module_wake_on_demand(int device, const struct io_uring *ring)
 {
     for (bool is_orphaned = false; !is_orphaned;) {
@@ -99,6 +110,6 @@ void module_wake_on_demand(int device, const struct io_uring *ring)
             require_status(status, "wait for the doorbell");
         is_orphaned = __atomic_load_n(&rings_notes(ring)->orphaned, __ATOMIC_ACQUIRE);
         rings_wake_poller(ring);
-        last_writes_finish(ring);
+        module_finish_writes(device, ring);
     }
 }

@@ -14,6 +14,9 @@ void module_map_program(unsigned long enclave);
 /* Gives the enclave its rings, and its program if it waits for that. */
 void module_attach(int device, const struct io_uring *ring, unsigned long enclave);
 
+/* Prints what a faulted enclave has left for its proxy, if it has left anything. */
+void module_finish_writes(int device, const struct io_uring *ring);
+
 /* Wakes the poller whenever the enclave asks. Returns once the enclave has restarted. */
 void module_wake_on_demand(int device, const struct io_uring *ring);
 

@@ -29,7 +29,7 @@ static _Noreturn void flush_after_fault(enum rm_after_fault next)
     atomic_flag_clear(&rm_ring.is_mapping);
     rm_hand_over_files();
     if (rm_print_flush() && !may_wait)
-        rm_hand_over_text(next == RM_AFTER_RESTART);
+        rm_hand_over_text();
     if (count) {
         atomic_thread_fence(memory_order_release);
         rm_ring_notes(rm_ring.pages)->last_write_count = count;
@@ -37,6 +37,7 @@ static _Noreturn void flush_after_fault(enum rm_after_fault next)
     }
     while (may_wait && rm_print_flush())
         rm_syscall(RM_SYS_YIELD, unused);
+    rm_syscall(RM_SYS_SPOOL, unused);
     rm_syscall(RM_SYS_EXIT, unused);
     __builtin_unreachable();
 }
@@ -46,8 +47,8 @@ void rm_arm_fault_flush(void)
     static bool is_armed;
 
     if (!is_armed)
-        rm_syscall(RM_SYS_FAULT_HANDLER, (uint64_t[RM_SYSCALL_REGISTERS]){
-                                             (uintptr_t)flush_after_fault,
-                                             (uintptr_t)&rm_print_queue, sizeof rm_print_queue});
+        rm_syscall(RM_SYS_FAULT_HANDLER,
+                   (uint64_t[RM_SYSCALL_REGISTERS]){(uintptr_t)flush_after_fault,
+                                                    (uintptr_t)&rm_print_queue});
     is_armed = true;
 }

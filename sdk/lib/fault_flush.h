@@ -4,11 +4,10 @@
 
 #include <ringmaster.h>
 
-/* This text is waiting for the shared page. It survives a restart. */
-extern struct rm_print_queue {
-    size_t size;
-    char text[RM_PRINT_CAPACITY + 1];
-} rm_print_queue;
+#include <ringmaster/abi/syscalls.h>
+
+/* This text is waiting for the shared page. It outlives a restart, and a child. */
+extern struct rm_kept_text rm_print_queue;
 
 /* Registers the fault handler with the secure OS. Call it before accepting a write. */
 void rm_arm_fault_flush(void);
@@ -18,7 +17,7 @@ void rm_hand_over_write(int fd, uint64_t address, uint32_t size, uint64_t offset
 
 /* The fault handler calls these. The first is weak, since only the C library has files. */
 void rm_hand_over_files(void);
-void rm_hand_over_text(bool will_restart);
+void rm_hand_over_text(void);
 
 /* This is set if Linux has ever refused printed text. */
 extern bool rm_print_has_failed;

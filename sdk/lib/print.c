@@ -20,8 +20,9 @@
 #define STANDARD_OUTPUT 1
 
 _Static_assert(RM_PRINT_CAPACITY <= RM_PAGE_SIZE, "the queue leaves through one page");
+_Static_assert(RM_PRINT_CAPACITY == RM_MOST_KEPT_TEXT, "the secure OS keeps all of it");
 
-struct rm_print_queue rm_print_queue;
+struct rm_kept_text rm_print_queue;
 
 /* In one structure, they take less code to address. Every program pays for that code. */
 static struct {
@@ -95,17 +96,17 @@ bool rm_print_flush(void)
     return true;
 }
 
-/* A child doesn't restart to send the rest, and its newest text tells most about the fault. */
-void rm_hand_over_text(bool will_restart)
+/* A queue that doesn't fit behind what is in the page stays, for the secure OS to keep. */
+void rm_hand_over_text(void)
 {
-    size_t end = out.end, room = RM_PAGE_SIZE - end, size = rm_print_queue.size;
-    size_t kept = size <= room ? size : will_restart ? 0 : room;
+    size_t end = out.end, size = rm_print_queue.size;
+    size_t kept = size <= RM_PAGE_SIZE - end ? size : 0;
     uint64_t address;
 
     if (!rm_ring_is_mapped() || rm_buffers_translate(out.page, RM_PAGE_SIZE, &address) < 0)
         return;
     rm_print_queue.size = size - kept;
-    memcpy((char *)out.page + end, rm_print_queue.text + size - kept, kept);
+    memcpy((char *)out.page + end, rm_print_queue.text, kept);
     rm_hand_over_write(STANDARD_OUTPUT, address + out.start, (uint32_t)(end + kept - out.start),
                        RM_CURRENT_OFFSET, rm_request_print_ticket());
 }

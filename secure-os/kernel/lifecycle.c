@@ -4,6 +4,7 @@
 #include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
 
+#include "declared.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
 
@@ -11,8 +12,6 @@ _Static_assert(RM_LONGEST_NAME <= RM_SYSCALL_REGISTERS * sizeof(uint64_t), "a na
 
 /* Enough for the library's longest list of writes, on the smallest budget. */
 #define FAULT_HANDLER_JOBS 4
-/* Enough for its queue of text. */
-#define MOST_KEPT (RM_PAGE_SIZE + 16)
 
 /* An image that has loaded once loads again. */
 static int64_t reload(void *enclave)
@@ -51,13 +50,61 @@ static void end_child(struct enclave *child, int signal)
     signals_raise(child->parent, RM_SIGCHLD);
 }
 
+/* Linux must not be able to put off a restart, or the signal to a parent. */
+static bool may_linger(const struct enclave *enclave)
+{
+    return !enclave->restarts && !enclave->parent;
+}
+
+/* The program is over. What runs from `pc` gets no signals, and only a fault handler's calls. */
+static void leave_program(struct enclave *enclave, uint64_t pc)
+{
+    struct signals *signals = &enclave->signals;
+
+    enclave->work.active = false; /* it was amid a long call, or another of its threads was */
+    enclave->context.x[0] = may_linger(enclave) ? RM_AFTER_WAITING : RM_AFTER_HASTE;
+    enclave->context.sp = RM_STACK_TOP;
+    enclave->context.pc = pc;
+    enclave->context.thread_pointer = 0;
+    enclave->context.pstate = preemptible_pstate();
+    signals->entry = signals->pending = 0;
+    signals->alarm = SCHED_NEVER;
+    signals->fault_jobs_left = FAULT_HANDLER_JOBS;
+}
+
+/* One that has written to Linux runs its fault handler first. */
+static void kill_child(struct enclave *child)
+{
+    if (child->task->state == TASK_STOPPED)
+        return;
+    child->end_signal = RM_SIGKILL;
+    if (!child->signals.fault_handler)
+        end_child(child, RM_SIGKILL);
+    else if (!child->signals.fault_jobs_left)
+        leave_program(child, child->signals.fault_handler);
+}
+
+/* Returns false while one of them is still in its fault handler. */
+static bool forget_children(struct enclave *enclave)
+{
+    for (struct enclave *child = enclave->first_child; child; child = child->next_sibling) {
+        if (child->task->state != TASK_STOPPED)
+            return false;
+        child->ram = NULL;
+    }
+    return true;
+}
+
 static void finish(struct enclave *enclave, bool faulted)
 {
     static const struct fp_state clear;
 
     enclave->signals.fault_jobs_left = 0;
-    if (enclave->parent) {
-        end_child(enclave, faulted ? RM_SIGSEGV : 0);
+    if (!forget_children(enclave)) {
+        /* They are released with it. Nothing is at 0, so each of its jobs comes back here. */
+        leave_program(enclave, 0);
+    } else if (enclave->parent) {
+        end_child(enclave, enclave->end_signal ? enclave->end_signal : faulted ? RM_SIGSEGV : 0);
     } else if (enclave->stop.kind == RM_STOP_RESTARTED) {
         fp_load(&clear);
         startup_begin(enclave);
@@ -67,42 +114,25 @@ static void finish(struct enclave *enclave, bool faulted)
     }
 }
 
-/* Linux must not be able to put off a restart, or the signal to a parent. */
-static bool may_linger(const struct enclave *enclave)
-{
-    return !enclave->restarts && !enclave->parent;
-}
-
 int64_t enclave_set_fault_handler(struct enclave *enclave)
 {
     const uint64_t *x = enclave->context.x;
-    bool is_variable =
-        x[1] - RM_IMAGE_BASE < enclave->memory && mmu_is(&enclave->space, x[1], MAP_USER_WRITE);
+    bool is_variable = x[1] - RM_IMAGE_BASE < enclave->memory && x[1] % sizeof(uint64_t) == 0 &&
+                       mmu_is(&enclave->space, x[1], MAP_USER_WRITE);
 
     enclave->signals.fault_handler = x[0];
-    /* A child's memory goes back to its parent. */
-    if (is_variable && !enclave->parent) {
-        enclave->kept_offset =
-            mmu_target(&enclave->space, x[1]) + x[1] % RM_PAGE_SIZE - (uintptr_t)enclave->ram;
-        enclave->kept_size =
-            earlier(earlier(x[2], MOST_KEPT), enclave_ram_size(enclave) - enclave->kept_offset);
+    if (WITH_SPOOL && enclave->spool)
+        enclave->spool->fault_handler = x[0];
+    if (!is_variable)
+        return 0;
+    uint64_t offset =
+        mmu_target(&enclave->space, x[1]) + x[1] % RM_PAGE_SIZE - (uintptr_t)enclave->ram;
+
+    if (offset + sizeof(struct rm_kept_text) <= enclave_ram_size(enclave)) {
+        enclave->kept_offset = offset;
+        enclave->kept_size = sizeof(struct rm_kept_text);
     }
     return 0;
-}
-
-static void start_fault_handler(struct enclave *enclave)
-{
-    enclave->work.active = false; /* one thread has faulted amid another's long call */
-    enclave->context = (struct user_context){
-        .x = {enclave->parent     ? RM_AFTER_NOTHING
-              : enclave->restarts ? RM_AFTER_RESTART
-                                  : RM_AFTER_WAITING},
-        .sp = RM_STACK_TOP,
-        .pc = enclave->signals.fault_handler,
-        .pstate = preemptible_pstate(),
-    };
-    enclave->signals =
-        (struct signals){.alarm = SCHED_NEVER, .fault_jobs_left = FAULT_HANDLER_JOBS};
 }
 
 void enclave_terminate(struct enclave *enclave, bool faulted)
@@ -111,12 +141,10 @@ void enclave_terminate(struct enclave *enclave, bool faulted)
     /* A child's status is its parent's to report. */
     if (faulted || !enclave->parent)
         report_stop(enclave);
-    for (struct enclave *child = enclave->first_child; child; child = child->next_sibling) {
-        sched_stop(child->task);
-        child->ram = NULL;
-    }
+    for (struct enclave *child = enclave->first_child; child; child = child->next_sibling)
+        kill_child(child);
     if (faulted && enclave->signals.fault_handler)
-        start_fault_handler(enclave);
+        leave_program(enclave, enclave->signals.fault_handler);
     else
         finish(enclave, faulted);
 }
@@ -156,7 +184,10 @@ int64_t enclave_spawn(void *subject)
     if (!child->ram)
         return -RM_ENOMEM;
     child->work.active = false;
+    child->end_signal = 0;
     enclave_load(child);
+    if (WITH_SPOOL && child->spool)
+        spool_restore(child);
     cpu_mask_interrupts();
     startup_begin(child);
     sched_start_child(child->task);
@@ -188,7 +219,7 @@ int64_t enclave_signal_child(struct enclave *parent)
     if (child->task->state == TASK_STOPPED)
         return 0;
     if (signal == RM_SIGKILL)
-        end_child(child, RM_SIGKILL);
+        kill_child(child);
     else
         signals_raise(child, (unsigned)signal);
     return 0;

@@ -91,6 +91,11 @@ int64_t linux_call_handle(const uint64_t call[5])
     case RM_SMC_BUS_SUBMIT:
     case RM_SMC_BUS_RESULT:
         return WITH_BUS ? bus_call(call) : -RM_ENOENT;
+    case RM_SMC_SPOOL_TICKET:
+    case RM_SMC_SPOOL_READ:
+    case RM_SMC_SPOOL_TAKE:
+        return WITH_SPOOL && enclave && enclave->spool ? spool_serve_linux(enclave->spool, call)
+                                                       : -RM_ENODEV;
     default:
         return -1; /* the calling convention's "unknown function" */
     }

@@ -56,7 +56,8 @@ static void pass_arguments(struct enclave *enclave, uint8_t *top)
 
 static void clear(struct enclave *enclave)
 {
-    uint64_t kept_end = enclave->kept_offset + enclave->kept_size;
+    /* A child's pages have been its parent's meanwhile. */
+    uint64_t kept_end = enclave->kept_offset + (enclave->parent ? 0 : enclave->kept_size);
 
     mmu_map(&enclave->space, RM_IMAGE_BASE, 0, enclave->memory, MAP_NOTHING);
     mmu_map(&enclave->space, RM_STACK_TOP - enclave->memory, 0, enclave->memory, MAP_NOTHING);

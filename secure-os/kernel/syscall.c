@@ -224,7 +224,7 @@ static const struct syscall syscalls[] = {
     [ROW(EXIT)] = {.reschedule = enclave_exit, .in_fault_handler = true},
     [ROW(YIELD)] = {.reschedule = yield_job, .in_fault_handler = true, .on_own_time = true},
     [ROW(WAIT)] = {.reschedule = wait_for_event, .in_fault_handler = true, .on_own_time = true},
-    [ROW(FAULT_HANDLER)] = {.serve = enclave_set_fault_handler},
+    [ROW(FAULT_HANDLER)] = {.serve = enclave_set_fault_handler, .in_fault_handler = true},
 
     [ROW(STATS)] = {.serve = get_stats},
     [ROW(LIMITS)] = {.serve = get_limits},
@@ -257,6 +257,7 @@ static const struct syscall syscalls[] = {
     [ROW(SPAWN)] = {.work = enclave_spawn},
     [ROW(SIGNAL_CHILD)] = {.serve = enclave_signal_child},
     [ROW(REAP)] = {.work = enclave_reap},
+    [ROW(SPOOL)] = {.work = IF(SPOOL, spool_fill, RM_EPERM), .in_fault_handler = true},
 
     [ROW(NAME)] = {.serve = IF(NAMES, get_name, RM_ENOENT)},
 

@@ -21,6 +21,7 @@
 #include "features/channels.h"
 #include "features/names.h"
 #include "features/receivers.h"
+#include "features/spool.h"
 #include "features/threads.h"
 #include "kernel/work.h"
 #include "portable/bounds.h"
@@ -97,6 +98,7 @@ struct enclave {
     size_t port_count, grant_count;
     struct threads *threads;
     struct rm_statement *statement;
+    struct spool *spool;
     struct section section;
 
     /* All but its file: variables, then the heap, then the stack. NULL until a child is spawned. */
@@ -105,9 +107,8 @@ struct enclave {
     uint64_t stack_end; /* its lowest address, with the pages that the heap has lent it */
     uint64_t run_time;  /* before this time slice */
     uint64_t draws;     /* of random bytes */
-    uint64_t kept_offset,
-        kept_size;  /* what a restart leaves of `ram`: text that has yet to go out */
-    int end_signal; /* for its parent */
+    uint64_t kept_offset, kept_size; /* of the struct rm_kept_text in `ram`, if it has one */
+    int end_signal;                  /* for its parent */
     struct address_space space;
     struct user_context context;
     struct fp_state fp;

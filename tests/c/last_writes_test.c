@@ -49,7 +49,7 @@ static void a_stalled_file_holds_up_no_other_and_keeps_its_order(void)
     leave(stalled[1], "one ");
     leave(willing[1], "why");
     leave(stalled[1], "two");
-    last_writes_finish(&(struct io_uring){.cq.ktail = &tail});
+    last_writes_finish(&(struct io_uring){.cq.ktail = &tail}, NULL, 0);
     CHECK_EQUAL(read(stalled[0], bytes, sizeof bytes), strlen("one two"));
     CHECK_EQUAL(strcmp(bytes, "one two"), 0);
 }

@@ -6,6 +6,7 @@
 #include <linux/types.h>
 
 #include <ringmaster/abi/ring.h>
+#include <ringmaster/abi/syscalls.h>
 
 #define RM_DEVICE_NAME "ringmaster"
 
@@ -19,6 +20,10 @@ struct rm_program {
     __u64 address, size; /* of its file, mapped in the proxy */
 };
 
+struct rm_spooled {
+    __u32 words[RM_MOST_KEPT_TEXT / sizeof(__u32)];
+};
+
 /* Returns 1 if the enclave waits for its program. A later call replaces the rings. */
 #define RM_IOCTL_ATTACH _IOW('R', 0xc0, struct rm_attach)
 /* Sleeps until an enclave rings the bell. */
@@ -27,5 +32,7 @@ struct rm_program {
 #define RM_IOCTL_START _IOW('R', 0xc2, struct rm_program)
 /* Turns on RM_COMMAND_STATUS, which the ring's own restrictions can't tell from other commands. */
 #define RM_IOCTL_ALLOW_STATUS _IO('R', 0xc3)
+/* Returns the size of the text that a child has left. Fails with ENODEV for any other enclave. */
+#define RM_IOCTL_TAKE_SPOOLED _IOR('R', 0xc4, struct rm_spooled)
 
 #endif

@@ -64,6 +64,15 @@
 /* -> how many SErrors the dispatcher has dropped while Linux ran. */
 #define RM_SMC_BUS_ERRORS 0xf2000011UL
 
+/* The text that a child has left. These fail with RM_ENODEV for any other enclave. */
+/* (enclave) -> 0, or a ticket: a multiple of RM_SPOOL_TICKET_STEP, plus the text's size. */
+#define RM_SMC_SPOOL_TICKET  0xf2000012UL
+#define RM_SPOOL_TICKET_STEP 0x10000
+/* (enclave, ticket, index) -> that group of four bytes, or RM_ENOENT once the text has gone. */
+#define RM_SMC_SPOOL_READ 0xf2000013UL
+/* (enclave, ticket): the text is now Linux's to print, unless this fails. */
+#define RM_SMC_SPOOL_TAKE 0xf2000014UL
+
 enum rm_exit_info {
     RM_EXIT_INFO_STOPS,
     RM_EXIT_INFO_KIND,   /* of the last, an enum rm_stop */

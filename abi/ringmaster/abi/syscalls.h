@@ -108,8 +108,9 @@ enum rm_syscall {
     /* -> the calendar's floor in nanoseconds since 1970, and ID_AA64ISAR0_EL1. */
     RM_SYS_PLATFORM,
     /*
-     * (address, variable, size): where it enters once, after a fault, on an empty stack and with an
-     * enum rm_after_fault in x0. A restart leaves that variable, which starts as zeroes, as it is.
+     * (address, struct rm_kept_text *): where it enters once, after a fault or as a child that is
+     * killed, on an empty stack and with an enum rm_after_fault in x0. A restart leaves that
+     * variable, which starts as zeroes, as it is.
      */
     RM_SYS_FAULT_HANDLER,
     /* (handle): the status is the set of RM_LINE_ errors since the last call. */
@@ -129,13 +130,21 @@ enum rm_syscall {
      * nothing. The status is 1 while it sends.
      */
     RM_SYS_DEVICE_LINE,
+    /* From a child's fault handler: leaves its struct rm_kept_text for Linux, or its next life. */
+    RM_SYS_SPOOL,
 };
 
-/* With the first two, the fault handler has a few jobs at most, and its first wait ends it. */
+/* What the fault handler may do. */
 enum rm_after_fault {
-    RM_AFTER_NOTHING,
-    RM_AFTER_RESTART,
+    RM_AFTER_HASTE,   /* it has a few jobs at most, and its first wait ends it */
     RM_AFTER_WAITING, /* for as long as it likes */
+};
+
+#define RM_MOST_KEPT_TEXT 4096
+
+struct rm_kept_text {
+    unsigned long size;
+    char text[RM_MOST_KEPT_TEXT + 1];
 };
 
 enum rm_name {

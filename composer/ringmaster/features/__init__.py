@@ -7,6 +7,7 @@ from ringmaster.features.channels import Channels
 from ringmaster.features.labels import FlowLabelling
 from ringmaster.features.names import Names
 from ringmaster.features.receivers import Receivers
+from ringmaster.features.spools import Spools
 from ringmaster.features.tasks import Tasks
 
 FEATURES = (
@@ -17,5 +18,6 @@ FEATURES = (
     Attestation(),
     AtomicSections(),
     Receivers(),
+    Spools(),
     FlowLabelling(),
 )

@@ -12,6 +12,7 @@
 extern "C" {
 extern const char rm_cxx_library[], rm_cxx_library_end[];
 
+void rm_buffer_last_line();
 [[noreturn]] void rm_abort(rm_failure failure, const void *caller);
 [[noreturn]] void rm_cxx_abort();
 [[noreturn]] void rm_cxx_terminate();
@@ -40,6 +41,7 @@ const void *innermost_call_of_the_user()
 
 void describe_exception(const std::type_info &type)
 {
+    rm_buffer_last_line();
     (void)std::fputs("uncaught exception of type ", stderr);
     rm_cxx_print_type_name(type.name(), stderr);
     try {

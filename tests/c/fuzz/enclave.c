@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/events.h>
 
 #include "fuzz.h"
 
@@ -43,7 +44,8 @@ static void begin_life(struct enclave *enclave, struct player *player, const str
 
 static void begin_fault_handler(const struct enclave *enclave, struct player *player)
 {
-    REQUIRE(!player->is_dying && !player->has_called, "the fault handler follows a fault, once");
+    REQUIRE(!player->is_dying && (!player->has_called || enclave->end_signal == RM_SIGKILL),
+            "the fault handler follows a fault or a kill, once");
     REQUIRE(enclave->context.pc == player->fault_handler, "it starts where the enclave has said");
     player->is_dying = true;
     player->in_handler = false;
@@ -144,11 +146,18 @@ int enclave_run(struct enclave *enclave)
     count_step();
     REQUIRE(memcmp(enclave->image, true_program(enclave_index(enclave)), PROGRAM_SIZE) == 0,
             "only the true program runs");
-    REQUIRE(enclave->kept_offset <= enclave_ram_size(enclave) - enclave->kept_size &&
-                !(enclave->parent && enclave->kept_size),
+    REQUIRE(enclave->kept_offset <= enclave_ram_size(enclave) - enclave->kept_size,
             "a restart keeps only what is the enclave's own");
-    /* The checks of a new life expect all of it to be cleared. */
-    enclave->kept_size = 0;
+    /* The checks of a new life expect all of it to be cleared, as a child's always is. */
+    if (!enclave->parent)
+        enclave->kept_size = 0;
+    if (enclave->signals.fault_jobs_left && !enclave->context.pc) {
+        REQUIRE(enclave->first_child, "only a parent waits for others to end");
+        count_event(EVENT_CHILDREN_AWAITED);
+        cpu->faulted = true;
+        cpu_spend(1);
+        return TRAP_SYNCHRONOUS;
+    }
     tables_use(&enclave->space, &view);
     isolation_check(enclave, &view);
     if (enclave->context.thread_pointer != 0)

@@ -13,15 +13,15 @@
 #define SECONDS_PER_BOOT 60
 
 static const char *const event_names[EVENT_COUNT] = {
-    [EVENT_CHILD_STARTED] = "child started",   [EVENT_CHILD_REAPED] = "child reaped",
-    [EVENT_DELIVERED] = "program delivered",   [EVENT_FORGERY_REFUSED] = "forgery refused",
-    [EVENT_RESTARTED] = "enclave restarted",   [EVENT_MEMORY_MAPPED] = "memory mapped",
-    [EVENT_REGION_MAPPED] = "region mapped",   [EVENT_RINGS_REPLACED] = "rings replaced",
-    [EVENT_SIGNAL_HANDLED] = "signal handled", [EVENT_DEVICE_USED] = "device used",
-    [EVENT_FAULT_HANDLER] = "fault handler",   [EVENT_DEVICE_INTERRUPT] = "device interrupt",
-    [EVENT_WORK_PREEMPTED] = "work preempted", [EVENT_WORK_ABANDONED] = "work abandoned",
-    [EVENT_LOCK_CONTENDED] = "lock contended", [EVENT_FILE_LOADED] = "file loaded",
-    [EVENT_FILE_REFUSED] = "file refused",
+    [EVENT_CHILD_STARTED] = "child started",       [EVENT_CHILD_REAPED] = "child reaped",
+    [EVENT_DELIVERED] = "program delivered",       [EVENT_FORGERY_REFUSED] = "forgery refused",
+    [EVENT_RESTARTED] = "enclave restarted",       [EVENT_MEMORY_MAPPED] = "memory mapped",
+    [EVENT_REGION_MAPPED] = "region mapped",       [EVENT_RINGS_REPLACED] = "rings replaced",
+    [EVENT_SIGNAL_HANDLED] = "signal handled",     [EVENT_DEVICE_USED] = "device used",
+    [EVENT_FAULT_HANDLER] = "fault handler",       [EVENT_DEVICE_INTERRUPT] = "device interrupt",
+    [EVENT_CHILDREN_AWAITED] = "children awaited", [EVENT_WORK_PREEMPTED] = "work preempted",
+    [EVENT_WORK_ABANDONED] = "work abandoned",     [EVENT_LOCK_CONTENDED] = "lock contended",
+    [EVENT_FILE_LOADED] = "file loaded",           [EVENT_FILE_REFUSED] = "file refused",
 };
 
 static uint64_t *event_counts;

@@ -7,6 +7,9 @@
 /* Call this before main and any system call, once rm_getenv works. */
 void process_start(void);
 
+/* Call this before printing why the program aborts. */
+void rm_buffer_last_line(void);
+
 /* Raises SIGABRT, and faults unless the handler leaves by a jump. */
 _Noreturn void process_abort(enum rm_failure failure, const void *caller);
 

@@ -3,6 +3,7 @@
 #define WITH_CHANNELS    0
 #define WITH_ATOMIC      0
 #define WITH_THREADS     0
+#define WITH_SPOOL       0
 #define WITH_BUS         0
 #define WITH_ATTESTATION 0
 #ifndef WITH_RECEIVERS
