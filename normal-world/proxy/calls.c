@@ -21,7 +21,6 @@ static const short passthrough[RM_CALL_END] = {
     [RM_CALL_SETSOCKOPT] = SYS_setsockopt,
     [RM_CALL_GETDENTS64] = SYS_getdents64,
     [RM_CALL_READLINKAT] = SYS_readlinkat,
-    [RM_CALL_FACCESSAT2] = SYS_faccessat2,
     [RM_CALL_FSTATFS] = SYS_fstatfs,
     [RM_CALL_SYNCFS] = SYS_syncfs,
     [RM_CALL_FCHOWNAT] = SYS_fchownat,
@@ -35,6 +34,8 @@ static const short passthrough[RM_CALL_END] = {
     [RM_CALL_GETGID] = SYS_getgid,
     [RM_CALL_GETGROUPS] = SYS_getgroups,
 };
+
+bool (*call_sandbox_allows)(int dirfd, const char *path, int modes, int flags);
 
 static long fail(int error)
 {
@@ -53,6 +54,19 @@ static long seek(const uint64_t *args)
     if (reached == -1)
         return -1;
     *position = reached;
+    return 0;
+}
+
+static long check_access(const uint64_t *args)
+{
+    int dirfd = (int)args[0], modes = (int)args[2], flags = (int)args[3];
+    const char *path = (const char *)(uintptr_t)args[1];
+
+    /* The path is read only once Linux has found it readable. */
+    if (syscall(SYS_faccessat2, dirfd, path, modes, flags) != 0)
+        return -1;
+    if (call_sandbox_allows && !call_sandbox_allows(dirfd, path ? path : "", modes, flags))
+        return fail(EACCES);
     return 0;
 }
 
@@ -125,6 +139,8 @@ static long perform(uint64_t number, const uint64_t *args)
     switch (number) {
     case RM_CALL_LSEEK:
         return seek(args);
+    case RM_CALL_FACCESSAT2:
+        return check_access(args);
     case RM_CALL_FCNTL:
         return control_file(args);
     case RM_CALL_FLOCK:

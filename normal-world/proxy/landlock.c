@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "access.h"
 #include "require.h"
 
 /* This is Linux 6.12's. Debian 12's headers are older, so what they lack is defined here. */
@@ -52,6 +53,8 @@ static void allow_path(int rules, int file, uint64_t access)
 
     require(syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0),
             "allow a path");
+    if (access & LANDLOCK_ACCESS_FS_READ_FILE)
+        access_note_rule(file, access & LANDLOCK_ACCESS_FS_WRITE_FILE ? R_OK | W_OK : R_OK);
 }
 
 /* A C library reads these to look up names, and every user of Linux may read them. */

@@ -10,7 +10,6 @@
 #include "require.h"
 
 #define DIRECTORY_FLAGS (O_PATH | O_DIRECTORY)
-#define MAX_SYMLINKS    40
 
 struct walk {
     const struct grants *grants;

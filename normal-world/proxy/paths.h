@@ -7,6 +7,8 @@
 #include "account.h"
 #include "settings.h"
 
+#define MAX_SYMLINKS 40
+
 struct grant {
     int file; /* opened with O_PATH */
     struct stat status;

@@ -182,6 +182,34 @@ static void try_calls(int file)
     show_error("unknown_call", call((struct rm_call){.number = RM_CALL_END + 100}));
 }
 
+static void try_access(void)
+{
+    int box = REQUEST(openat, AT_FDCWD, "/run/box", O_PATH, 0), pair[2];
+    int hidden = REQUEST(openat, box, "hidden", O_PATH, 0);
+
+    socketpair(AF_UNIX, SOCK_STREAM, 0, pair);
+    REQUEST(symlinkat, "../readable", AT_FDCWD, "shelf");
+    show_error("may_read_readable", CALL(FACCESSAT2, AT_FDCWD, AT(READABLE), R_OK));
+    show_error("may_write_readable", CALL(FACCESSAT2, AT_FDCWD, AT(READABLE), R_OK | W_OK));
+    show_error("may_write_writable", CALL(FACCESSAT2, AT_FDCWD, AT("./file"), R_OK | W_OK));
+    show_error("may_write_tmp", CALL(FACCESSAT2, box, AT("/../tmp/"), W_OK | X_OK));
+    show_error("may_write_null", CALL(FACCESSAT2, AT_FDCWD, AT("/dev/null"), W_OK));
+    show_error("may_write_parent", CALL(FACCESSAT2, AT_FDCWD, AT(".."), W_OK | X_OK));
+    show_error("may_write_namesake", CALL(FACCESSAT2, box, AT("writable-not"), W_OK));
+    show_error("may_write_from_box", CALL(FACCESSAT2, box, AT("writable"), W_OK));
+    show_error("may_read_root", CALL(FACCESSAT2, AT_FDCWD, AT("/"), R_OK));
+    show_error("may_search_box", CALL(FACCESSAT2, AT_FDCWD, AT("/run/box"), X_OK));
+    show_error("may_find_hidden", CALL(FACCESSAT2, AT_FDCWD, AT(HIDDEN), F_OK));
+    show_error("may_read_hidden", CALL(FACCESSAT2, hidden, AT(""), R_OK, AT_EMPTY_PATH));
+    show_error("may_read_socket", CALL(FACCESSAT2, pair[0], AT(""), R_OK, AT_EMPTY_PATH));
+    show_error("may_read_through_link", CALL(FACCESSAT2, AT_FDCWD, AT("link"), R_OK));
+    show_error("may_read_link", CALL(FACCESSAT2, AT_FDCWD, AT("link"), R_OK, AT_SYMLINK_NOFOLLOW));
+    show_error("may_read_shelf", CALL(FACCESSAT2, AT_FDCWD, AT("shelf/file"), R_OK));
+    show_error("may_read_past_shelf", CALL(FACCESSAT2, AT_FDCWD, AT("shelf/../hidden"), R_OK));
+    show_error("may_read_missing", CALL(FACCESSAT2, box, AT("missing"), R_OK));
+    show_error("may_read_bad_pointer", CALL(FACCESSAT2, AT_FDCWD, 1, R_OK));
+}
+
 static struct sockaddr_un *address_of(const char *path)
 {
     static struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -232,6 +260,7 @@ static void run_first_instance(void)
     try_requests();
     try_attributes(file);
     try_calls(file);
+    try_access();
     try_unix_sockets();
     show("first_file", file);
     show("first_umask", CALL(UMASK, 0777));

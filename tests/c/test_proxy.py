@@ -118,6 +118,21 @@ def test_a_process_that_is_taken_over_is_still_confined(lives):
     assert {name: lives[1][name] for name in ERRORS} == ERRORS
 
 
+def test_access_answers_for_the_sandbox_too(lives):
+    granted = [
+        *("read_readable", "write_writable", "write_tmp", "write_null", "write_from_box"),
+        *("search_box", "find_hidden", "read_socket", "read_link", "read_shelf"),
+    ]
+    refused = [
+        *("write_readable", "write_parent", "write_namesake", "read_root", "read_hidden"),
+        *("read_through_link", "read_past_shelf"),
+    ]
+    expected = dict.fromkeys(granted, 0) | dict.fromkeys(refused, EACCES)
+    expected |= {"read_missing": ENOENT, "read_bad_pointer": EFAULT}
+
+    assert {name: lives[1][f"may_{name}"] for name in expected} == expected
+
+
 def test_calls_have_their_effects(lives, user):
     process, said = lives
     changed = Path(f"/proc/{process.pid}/cwd/file").stat()
