@@ -55,7 +55,7 @@ def describe(folder, board):
         ),
         "child": enclave(parent="mother", period=None, budget="400us"),
         "phoenix": enclave(program("crash"), core=1, period="200ms", on_fault="restart"),
-        "once": enclave(program("once"), core=1, period="300ms"),
+        "riser": enclave(program("riser"), core=1, period="60ms", budget="200us"),
     }
     linux = {
         "reserve": [{"core": 0, "period": "10ms", "budget": "2ms", "priority": 2}],
@@ -118,7 +118,7 @@ def test_it_outlasts_a_linux_that_poses_as_the_kernel_and_crashes(run):
     ("core", "names"),
     [
         (0, {"high", "low"}),
-        (1, {"witness", "mother", "child", "phoenix", "once", "[idle]"}),
+        (1, {"witness", "mother", "child", "phoenix", "riser", "[idle]"}),
     ],
 )
 def test_every_moment_of_a_core_is_someones(run, core, names):
@@ -198,6 +198,16 @@ def test_the_kernels_account_agrees(run):
     assert worst == run.figure("witness", "response")
 
 
+def test_start_up_is_no_overrun_here_or_in_the_kernel(run):
+    names = [job.name for job in run.ended_jobs("riser")]
+    (ending,) = run.trace.on("riser: events", "exit")
+    overruns = sum(len(run.trace.on(f"{name}: jobs", "overrun")) for name in run.bounds)
+
+    assert names == ["start-up"] * 3 + ["job"] + ["overrun"] * 2 + ["job"]
+    assert len(run.trace.on("riser: events", "budget overrun")) == ending.details["status"] == 2
+    assert f"(overruns: {overruns}, " in run.result.stderr
+
+
 def test_faults_restarts_and_exits_are_marked(run):
     faults = run.trace.on("phoenix: events", "fault")
     ends = [job.end for job in run.ended_jobs("phoenix")]
@@ -206,5 +216,5 @@ def test_faults_restarts_and_exits_are_marked(run):
         [fault.start for fault in faults] == run.trace.times("phoenix: events", "restart") == ends
     )
     assert {fault.details["at"] for fault in faults} == {f"{marked_line('crash', 'own')}, in main"}
-    assert [event.details for event in run.trace.on("once: events", "exit")] == [{"status": 7}]
+    assert [event.details for event in run.trace.on("riser: events", "exit")] == [{"status": 2}]
     assert f"misses: 0, over the bound: 0, faults: {len(faults)})" in run.result.stderr

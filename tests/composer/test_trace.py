@@ -76,7 +76,7 @@ def test_a_job_that_ends_late_is_a_miss_at_its_deadline(core):
         "budget_ns": 2 * MS,
     }
     assert [(each.name, each.start / MS) for each in trace.on("a: events")] == [
-        *(("release", 10), ("deadline miss", 15), ("budget overrun", 18), ("bound exceeded", 18)),
+        *(("release", 10), ("deadline miss", 15), ("bound exceeded", 18), ("budget overrun", 18)),
     ]
     assert trace.points == {"a: response": [(18 * MS, 8 * MS)], "a: bound": [(0, bound)]}
     axes = {trace.descriptors[name].counter.y_axis_share_key for name in trace.points}
@@ -94,6 +94,28 @@ def test_a_dropped_job_and_lost_periods_are_all_counted(core):
     assert trace.times("a: events", "release") == [10 * MS, 40 * MS]
     assert [each.details for each in trace.on("a: events", "periods lost")] == [{"count": 2}]
     assert core.timeline.counts()["deadline miss"] == 3
+
+
+@pytest.mark.parametrize(
+    ("last", "names"),
+    [
+        pytest.param({"overruns": 2, "excused": 2}, ["start-up", "start-up", "job"], id="waits"),
+        pytest.param({"overruns": 3}, ["overrun"] * 3, id="takes too long"),
+        pytest.param({"overruns": 3, "undecided": 3}, ["start-up"] * 3, id="is not over"),
+    ],
+)
+def test_the_kernel_decides_later_whether_start_up_has_overrun(core, last, names):
+    counts = {}
+    for job, after in enumerate([{"overruns": n, "undecided": n} for n in (1, 2)] + [last]):
+        core.start_job(10 * job, release=10 * job, **counts)
+        core.at(Kind.DECISION, 10 * job + 2)
+        core.account(10 * job, response=2, **(counts := {"jobs": job + 1, **after}))
+    trace = core.finish()
+
+    assert spans(trace.on("a: jobs")) == [(x, 10 * n, 10 * n + 2) for n, x in enumerate(names)]
+    overruns = [job.end for job in trace.on("a: jobs", "overrun")]
+    assert trace.times("a: events", "budget overrun") == overruns
+    assert core.timeline.counts()["budget overrun"] == len(overruns)
 
 
 def test_a_job_of_a_killed_child_has_no_response(core):

@@ -1,12 +1,20 @@
 """One task's tracks: its jobs, what befell them, and their responses beside the bound."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from ringmaster.plan.enclaves import EnclavePlan, TaskPlan
 from ringmaster.tools.trace.perfetto import Packets
 from ringmaster.tools.trace.records import Account
 
 RESERVE = "Linux's reserve"  # no enclave can have this name
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    details: dict[str, int]
+    is_late: bool = False
 
 
 class Jobs:
@@ -34,6 +42,8 @@ class Jobs:
         self._account = Account()
         self._ran = 0
         self._drawn_until = 0
+        # The jobs that have used up their budgets, until the kernel says whether they count.
+        self._exhausted: list[_Span] = []
 
     def charge(self, ticks: int) -> None:
         self._ran += ticks
@@ -48,7 +58,9 @@ class Jobs:
             if account.last_response > self._task.ticks.deadline:
                 lost -= 1
         elif before.is_ready and (is_released or not account.is_ready):
-            self._draw("abandoned", now)
+            self._draw("abandoned", self._span(now))
+        if not account.undecided:
+            self._settle(is_startup=account.excused > before.excused)
         if lost:
             self.counts["deadline miss"] += lost
             self._packets.instant(self._events, now, "periods lost", count=lost)
@@ -62,29 +74,41 @@ class Jobs:
         self._packets.instant(self._events, time, event, **details)
 
     def finish(self, now: int) -> None:
+        self._settle(is_startup=True)
         if self._account.is_ready:
-            self._draw("unfinished", now)
+            self._draw("unfinished", self._span(now))
 
     def _end(self, response: int, overran: bool) -> None:
         release, deadline = self._account.release, self._task.ticks.deadline
         end, response_ns = release + response, self._packets.nanoseconds(response)
         self.counts["job"] += 1
-        outcome = "job"
-        # Linux never yields its reserve.
-        if overran and self.enclave:
-            outcome = "overrun"
-            self.note(end, "budget overrun")
+        span = self._span(end, response_ns=response_ns)._replace(is_late=response > deadline)
         if self._task.bound is not None and response_ns > self._task.bound:
             self.note(end, "bound exceeded")
-        if response > deadline:
-            outcome = "miss"
+        if span.is_late:
             self.note(release + deadline, "deadline miss")
-        self._draw(outcome, end, response_ns=response_ns)
+            self._draw("miss", span)
+        # Linux never yields its reserve.
+        if overran and self.enclave:
+            self._exhausted.append(span)
+        elif not span.is_late:
+            self._draw("job", span)
         self._packets.point(self._responses, end, response_ns)
 
-    def _draw(self, outcome: str, end: int, **details: int) -> None:
+    def _settle(self, is_startup: bool) -> None:
+        for span in self._exhausted:
+            if not is_startup:
+                self.note(span.end, "budget overrun")
+            if not span.is_late:
+                self._draw("start-up" if is_startup else "overrun", span)
+        self._exhausted.clear()
+
+    def _span(self, end: int, **details: int) -> _Span:
         # A late job ends after the next release, and slices on one track can't overlap.
         start = max(self._account.release, self._drawn_until)
         self._drawn_until = max(start, end)
         details |= {"ran_ns": self._packets.nanoseconds(self._ran), **self._limits}
-        self._packets.slice(self._jobs, start, self._drawn_until, outcome, "job", **details)
+        return _Span(start, self._drawn_until, details)
+
+    def _draw(self, outcome: str, span: _Span) -> None:
+        self._packets.slice(self._jobs, span.start, span.end, outcome, "job", **span.details)

@@ -29,7 +29,7 @@ enum kind {
 struct record {
     uint16_t kind, core;
     int32_t task; /* its position on the core, or -1 */
-    uint64_t values[6];
+    uint64_t values[8];
 };
 
 enum reg {
@@ -45,6 +45,7 @@ enum reg {
 /* Only the thread that runs a core touches its entry. */
 static struct watch {
     struct run_queue queue; /* with the machine's addresses */
+    struct task *tasks;     /* a copy of its tasks */
     struct record *last_sent;
 } watches[MOST_CORES];
 
@@ -92,13 +93,27 @@ static void send(const struct watch *watch, struct record record)
         fail("write", "a record");
 }
 
+/* As in kernel/startup.c. These change only along with the rest of the task's record. */
+static void add_startup(struct record *record, const struct task *task)
+{
+    if (!task->enclave)
+        return;
+    uint64_t address = (uintptr_t)task->enclave + offsetof(struct enclave, startup);
+    const struct startup *startup = read_memory(address, sizeof *startup);
+
+    record->values[6] = startup->excused;
+    record->values[7] = startup->is_over ? 0 : task->stats.overruns - startup->overruns_before;
+}
+
 static void send_changed_tasks(struct watch *watch)
 {
     size_t count = watch->queue.count;
 
     if (!count)
         return;
-    const struct task *task = read_memory((uintptr_t)watch->queue.tasks, count * sizeof *task);
+    size_t size = count * sizeof *watch->tasks;
+    const struct task *task =
+        memcpy(watch->tasks, read_memory((uintptr_t)watch->queue.tasks, size), size);
 
     for (size_t i = 0; i < count; i++, task++) {
         struct record now = {
@@ -108,9 +123,11 @@ static void send_changed_tasks(struct watch *watch)
                        task->stats.overruns, task->stats.misses, task->stats.last_response},
         };
 
-        if (memcmp(now.values, watch->last_sent[i].values, sizeof now.values) != 0)
-            send(watch, now);
+        if (memcmp(now.values, watch->last_sent[i].values, sizeof now.values) == 0)
+            continue;
         watch->last_sent[i] = now;
+        add_startup(&now, task);
+        send(watch, now);
     }
 }
 
@@ -120,6 +137,7 @@ static void at_decision(struct watch *watch)
     if (!watch->last_sent) {
         memcpy(&watch->queue, read_memory(read_register(X0), sizeof watch->queue),
                sizeof watch->queue);
+        watch->tasks = g_malloc0_n(watch->queue.count, sizeof *watch->tasks);
         watch->last_sent = g_malloc0_n(watch->queue.count, sizeof *watch->last_sent);
     }
     send(watch, (struct record){DECISION, .values = {read_register(X1)}});

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 from typing import BinaryIO, NamedTuple
 
-_LAYOUT = struct.Struct("<HHi6Q")
+_LAYOUT = struct.Struct("<HHi8Q")
 _RECORDS_AT_ONCE = 2048  # more than a pipe holds
 _PAUSE = 0.01  # seconds; to wake for each record would slow QEMU down
 
@@ -40,6 +40,10 @@ class Account(NamedTuple):
     overruns: int = 0
     misses: int = 0
     last_response: int = 0
+    excused: int = 0
+    """Of the overruns, those of start-ups that have ended with a wait."""
+    undecided: int = 0
+    """Of the overruns, those of a start-up that is not over."""
 
 
 def read_records(pipe: BinaryIO) -> Iterator[list[Record]]:
