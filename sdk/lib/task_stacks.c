@@ -5,8 +5,10 @@
 #include <ringmaster/tasks.h>
 
 #include "exclusion.h"
+#include "guarded_stack.h"
 #include "kernel.h"
 #include "names.h"
+#include "task_jobs.h"
 #include "task_lock.h"
 #include "waiting.h"
 
@@ -56,14 +58,6 @@ void rm_seize_library(void)
     depths[0] = 1;
 }
 
-static _Noreturn void run(void (*job)(void *), void *argument)
-{
-    for (;;) {
-        job(argument);
-        rm_syscall(RM_SYS_YIELD, (uint64_t[RM_SYSCALL_REGISTERS]){0});
-    }
-}
-
 int rm_task_create(const char *name, void (*job)(void *), void *argument, size_t stack_size)
 {
     int task = rm_look_up(RM_NAME_TASK, name);
@@ -74,14 +68,13 @@ int rm_task_create(const char *name, void (*job)(void *), void *argument, size_t
     if (stack_size > SIZE_MAX / 2)
         return -RM_ENOMEM;
     size_t size = RM_PAGE_SIZE + RM_WHOLE_PAGES(stack_size ? stack_size : 1);
-    int status = rm_memory_map(size, &guard);
+    int status = rm_map_guarded_stack(size, &guard);
 
     if (status < 0)
         return status;
-    /* An overflow faults, and doesn't run into the next stack. */
-    rm_memory_protect(guard, RM_PAGE_SIZE, RM_ACCESS_NONE);
-    uint64_t x[RM_SYSCALL_REGISTERS] = {(uint64_t)task, (uintptr_t)run, (uintptr_t)guard + size,
-                                        (uintptr_t)job, (uintptr_t)argument};
+    uint64_t x[RM_SYSCALL_REGISTERS] = {(uint64_t)task, (uintptr_t)rm_run_jobs,
+                                        (uintptr_t)guard + size, (uintptr_t)job,
+                                        (uintptr_t)argument};
 
     status = (int)rm_syscall(RM_SYS_TASK_CREATE, x);
     if (status < 0)

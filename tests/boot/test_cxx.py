@@ -64,10 +64,13 @@ def console(lab, from_cmake):
     ring = {"shared_memory": "12KiB", "memory": "128KiB", "libraries": ["eigen"], "core": 1}
     hosted = {"cflags": flags, "args": [*FAILURES], "proxy": {"write": ["/tmp"]}, "budget": "8ms"}
     hosted |= {"threads": 2, "memory": "1MiB", "on_fault": "restart"}
+    talking = {"core": 1, "period": "4ms", "budget": "auto"}
+    talking["tasks"] = {"talk": {"period": "10ms", "budget": "500us"}}
     enclaves = {
         "filter": example | {"source": str(EXAMPLES / "enclaves/filter")},
         "hosted": enclave(program("cxx/hosted"), **POSIX | hosted),
         "free": enclave(program("cxx/freestanding"), on_fault="restart", **ring),
+        "talking": enclave(program("cxx/talking"), **POSIX | talking),
         "tool": enclave(binary=str(from_cmake), core=1, **POSIX) | {"source": None},
     }
     return lab.boot(enclaves, "The cart is at 7.5 m").console
@@ -95,6 +98,15 @@ def test_a_posix_program_has_the_standard_library(console):
         "caught through C\n",
         *(f"destroyed {name}\n" for name in ("object", "thread_local", "global")),
     )
+
+
+def test_a_tasks_cout_drops_text_while_the_queue_is_full_and_then_works(console):
+    kept = re.findall(r"filler (\d+) \.{990}\n", console)
+    lost = sum(len(f"filler {line} \n") + 990 for line in range(len(kept), 12))
+
+    assert kept == ["0", "1", "2", "3"]
+    assert sum(map(int, re.findall(r"\[(\d+) bytes of tasks' text were dropped", console))) == lost
+    assert "talk: good=1 overruns=0\n" in console
 
 
 def test_a_ring_program_has_the_language_and_the_templates(console):
@@ -139,5 +151,5 @@ def test_the_records_say_which_programs_have_the_libraries(lab, console):
     def users(name):
         return [each["ref"].rpartition("/")[2] for each in needs if name in each["dependsOn"]]
 
-    assert users("libcxx") == users("musl") == ["filter", "free", "hosted"]
+    assert users("libcxx") == users("musl") == ["filter", "free", "hosted", "talking"]
     assert users("eigen") == ["filter", "free"]

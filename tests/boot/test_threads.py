@@ -1,5 +1,6 @@
 """Pthreads, and tasks that use the libraries."""
 
+import errno
 import json
 import math
 import re
@@ -10,9 +11,9 @@ from support import enclave, program, ringmaster, write_system
 
 PARTS = re.findall(r"RUN\((\w+)\);", (program("posix/threads") / "main.c").read_text())
 AFTER = r"""
-endings='^main has ended\|^creation:\|^chatter:\|^slow_start:'
+endings='^main has ended\|^creation:\|^chatter:\|^slow_start:\|^timed:'
 for i in $(seq 100); do
-    [ "$(cat /tmp/*.out | grep -c "$endings")" -eq 4 ] || sleep 0.1
+    [ "$(cat /tmp/*.out | grep -c "$endings")" -eq 5 ] || sleep 0.1
 done
 cat /tmp/*.out
 echo finished
@@ -34,12 +35,19 @@ def run(lab):
     }
     light = {name: task | {"budget": "200us"} for name, task in tasks.items()}
     with_tasks = {"period": "2ms", "budget": "auto", "tasks": tasks}
+    timed = {
+        "waiter": {"period": "40ms", "budget": "600us"},
+        "holder": {"period": "80ms", "budget": "200us"},
+    }
     enclaves = {
         "threads": writing_to_a_file(
             "posix/threads", **posix, threads=4, core=1, period="4ms", budget="2ms"
         ),
         "tasks": writing_to_a_file("posix/tasks", **posix, **with_tasks, threads=1),
         "chatter": writing_to_a_file("chatter", memory="128KiB", **with_tasks | {"tasks": light}),
+        "timed": writing_to_a_file(
+            "posix/timed", **posix, threads=1, period="12ms", budget="1200us", tasks=timed
+        ),
         "slow_start": writing_to_a_file(
             "posix/slow_start", **posix, core=1, period="10ms", budget="200us"
         ),
@@ -80,6 +88,18 @@ def test_a_task_uses_the_c_library_and_keeps_time_while_main_waits_for_linux(run
     }
     assert printed == [(str(n), f"{math.sin(n):.3f}") for n in range(10, jobs + 1, 10)]
     assert [run.console.count(x) for x in ("main waited for Linux\n", "written\n")] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("holder", "result"),
+    [
+        *((each, errno.ETIMEDOUT) for each in ("sleeping_thread", "busy_thread", "busy_task")),
+        ("obliging_thread", 0),
+    ],
+)
+def test_a_tasks_short_wait_for_a_mutex_ends_within_its_job(run, holder, result):
+    assert run.figures(holder) == {"result": result, "jobs": 1}
+    assert run.figures("timed")["failed_line"] == 0
 
 
 def test_tasks_print_and_do_io_beside_a_busy_main(run):

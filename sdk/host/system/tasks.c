@@ -18,6 +18,7 @@
 
 #include "../../lib/kernel.h"
 #include "../../lib/names.h"
+#include "../../lib/task_jobs.h"
 #include "system.h"
 
 /* gdb passes this one on without stopping. */
@@ -234,11 +235,7 @@ static void *run_task(void *task)
     jobs->release = started_at;
     begin_task_job(jobs);
     rm_host_leave_kernel();
-    for (;;) {
-        self->function(self->argument);
-        rm_syscall(RM_SYS_YIELD, (uint64_t[RM_SYSCALL_REGISTERS]){0});
-    }
-    return NULL;
+    rm_run_jobs(self->function, self->argument);
 }
 
 int rm_task_create(const char *name, void (*job)(void *), void *argument, size_t stack_size)

@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include "../../lib/guarded_stack.h"
 #include "../../lib/kernel.h"
 #include "../layer/call/wait.h"
 #include "../layer/core/read_queue.h"
@@ -152,6 +153,9 @@ static void suspend_task(struct thread *self)
 {
     struct thread *holder = thread_first_holder(self->holder, is_ready, NULL);
 
+    /* Only a pthread can be interrupted, so a task that had the time would ignore the timeout. */
+    if (holder && is_task(holder) && self->wake_time != RM_NEVER)
+        holder = NULL;
     if (must_reschedule)
         reschedule();
     if (rm_now_ns() >= self->wake_time || (self->spins && !holder)) {
@@ -274,11 +278,10 @@ int scheduler_start(void)
 
     if (scheduler)
         return 0;
-    int status = rm_memory_map(RM_PAGE_SIZE + IDLE_STACK, &guard);
+    int status = rm_map_guarded_stack(RM_PAGE_SIZE + IDLE_STACK, &guard);
 
     if (status < 0)
         return status;
-    rm_memory_protect(guard, RM_PAGE_SIZE, RM_ACCESS_NONE);
     idle.context = context_create((char *)guard + RM_PAGE_SIZE + IDLE_STACK, run_idle, NULL,
                                   __builtin_thread_pointer());
     scheduler = &operations;

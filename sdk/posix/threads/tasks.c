@@ -8,6 +8,7 @@
 
 #include "../../lib/kernel.h"
 #include "../../lib/names.h"
+#include "../../lib/task_jobs.h"
 #include "../../lib/waiting.h"
 #include "../layer/call/frame.h"
 #include "../layer/syscalls/scheduling.h"
@@ -44,11 +45,7 @@ static void *run_jobs(void *argument)
 {
     const struct task *task = argument;
 
-    for (;;) {
-        task->job(task->argument);
-        rm_syscall(RM_SYS_YIELD, (uint64_t[RM_SYSCALL_REGISTERS]){0});
-    }
-    return NULL;
+    rm_run_jobs(task->job, task->argument);
 }
 
 static void start(struct new_thread *new)

@@ -1,11 +1,7 @@
 #include "enclave_limits.h"
 
 #include "../../../lib/kernel.h"
-
-static uint64_t in_nanoseconds(uint64_t ticks)
-{
-    return (uint64_t)((unsigned __int128)ticks * NANOSECONDS / rm_counter_hz());
-}
+#include "../../../lib/ticks.h"
 
 const struct limits *limits(void)
 {
@@ -15,7 +11,7 @@ const struct limits *limits(void)
         uint64_t x[RM_SYSCALL_REGISTERS] = {0};
 
         rm_syscall(RM_SYS_LIMITS, x);
-        known = (struct limits){in_nanoseconds(x[1]), in_nanoseconds(x[2]), x[3], x[4], x[5]};
+        known = (struct limits){rm_ticks_to_ns(x[1]), rm_ticks_to_ns(x[2]), x[3], x[4], x[5]};
     }
     return &known;
 }
