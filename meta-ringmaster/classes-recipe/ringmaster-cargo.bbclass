@@ -8,7 +8,7 @@ RINGMASTER_BINARY ?= "${BPN}"
 # What debugging data and panics call RINGMASTER_ENCLAVE_SOURCE.
 RINGMASTER_SOURCE_NAME ?= "${TARGET_DBGSRC_DIR}"
 
-RINGMASTER_RULES:class-target = "rust/program.mk"
+RINGMASTER_RULES:class-target = "rust-${RINGMASTER_RUNTIME}-rules/program.mk"
 
 DEPENDS:append = " ringmaster-rust-${RINGMASTER_RUNTIME}"
 

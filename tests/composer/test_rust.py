@@ -86,6 +86,16 @@ def test_the_copy_has_the_workspace_and_what_it_names_and_nothing_built(tmp_path
     assert oelint(layer / "recipes-enclaves") == (0, [])
 
 
+def test_the_recipes_of_the_two_runtimes_install_no_file_in_common():
+    """BitBake refuses that, in the sysroot of a secure OS with both."""
+    shared = (ROOT / "meta-ringmaster/recipes-ringmaster/rust/ringmaster-rust.inc").read_text()
+    commands = shared.partition("do_install() {")[2].replace("\\\n", "").splitlines()
+    installing = [each for each in commands if "${D}" in each]
+
+    assert installing
+    assert all("${RINGMASTER_RUNTIME}" in each for each in installing)
+
+
 def test_only_a_system_with_rust_needs_its_toolchain(tmp_path):
     write_package(tmp_path / "app")
     assert ringmaster("check", "--strict", system(tmp_path)).returncode == 0

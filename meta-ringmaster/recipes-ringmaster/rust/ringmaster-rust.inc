@@ -25,8 +25,9 @@ do_compile() {
         DESTDIR=${B} sdkdir=
 }
 
+# A system may have both runtimes, and two recipes can't put the same file in one sysroot.
 do_install() {
-    install -D -m 644 -t ${D}${RINGMASTER_SDK_DIR}/rust ${S}/rust/cargo.mk ${S}/rust/program.mk \
-        ${S}/rust/posix.c
+    install -D -m 644 -t ${D}${RINGMASTER_SDK_DIR}/rust-${RINGMASTER_RUNTIME}-rules \
+        ${S}/rust/cargo.mk ${S}/rust/program.mk ${S}/rust/posix.c
     cp -R ${B}/rust-${RINGMASTER_RUNTIME} ${D}${RINGMASTER_SDK_DIR}
 }
