@@ -17,7 +17,7 @@ FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
 .PHONY: demo test test-host test-boot test-headline test-distributions lint tidy campaign fuzz bench bench-io schemas format
-.PHONY: pendulum drone prove conformance
+.PHONY: test-headline-boot test-headline-host pendulum drone prove conformance
 .PHONY: build-tools test-tools
 
 demo: build-tools .venv/installed
@@ -36,8 +36,15 @@ test-boot: test-tools .venv/installed-dev
 	$(PYTEST) tests/boot
 
 # A case of each claim in the README that only the campaign tries in full.
-test-headline: test-tools .venv/installed-dev
-	$(PYTEST) -m headline
+test-headline: test-headline-boot test-headline-host
+
+test-headline-boot: test-tools .venv/installed-dev
+	$(PYTEST) -m headline tests/boot
+
+# With --jobs=2, this compiles what the other will need.
+test-headline-host: test-tools .venv/installed-dev
+	MAKEFLAGS= PYTHONPATH=bench $(BIN)/python tests/prebuild.py
+	$(PYTEST) -m headline tests/composer tests/c tests/build
 
 # In minimal Debian 12 and 13, which it installs in chroots. So it needs root.
 test-distributions: test-tools .venv/installed-dev

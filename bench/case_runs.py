@@ -51,7 +51,7 @@ def run_cases(
 ) -> Outcomes:
     """Each case is an object with a `main`. `folder` is for the image and the console's log."""
     names = list(cases)
-    shutil.rmtree(root := folder / "root", ignore_errors=True)
+    shutil.rmtree(root := folder / "guest", ignore_errors=True)
     (root / "etc/init.d").mkdir(parents=True)
     inputs = _table_and_objects(cases, folder)
     run([enclave_compiler, "-O2", "-o", "case.elf", PROGRAMS / "enclave_main.c", *inputs], folder)

@@ -1,5 +1,7 @@
 """Two ways to link one C program: with our C library as an enclave, and with Debian's musl."""
 
+import atexit
+import functools
 import hashlib
 import os
 import shutil
@@ -28,31 +30,38 @@ def install_sdk(folder: Path) -> None:
     run([*command, folder], Path.cwd(), dict(os.environ))
 
 
+@functools.cache
+def current_sdk() -> Path:
+    """It is built once, and lasts as long as this process."""
+    atexit.register(shutil.rmtree, scratch := tempfile.mkdtemp(prefix="sdk-", dir=cache_folder()))
+    install_sdk(folder := Path(scratch, "sdk"))
+    return folder
+
+
 def folder_with_current_sdk(name: str, inputs: object) -> Path:
     """A folder of the cache, with `sdk`. Its `linked` is emptied whenever that has changed."""
 
     def digest(paths: Iterable[Path]) -> str:
         return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
-    with tempfile.TemporaryDirectory() as scratch:
-        install_sdk(sdk := Path(scratch, "sdk"))
-        files = sorted(path for path in (sdk / "posix").rglob("*") if path.is_file())
-        # Any other change to the SDK needs only new links.
-        headers = (
-            path
-            for path in files
-            if path.suffix == ".h" and "ringmaster" not in str(path.relative_to(sdk))
-        )
-        for_compiler = digest([sdk / ENCLAVE_COMPILER, *headers])
-        compiler = run([f"{CROSS}gcc", "--version"], sdk)
-        key = repr((inputs, compiler, for_compiler))
-        folder = cache_folder() / name / hashlib.sha256(key.encode()).hexdigest()[:24]
-        stamp = folder / "linked" / digest(files)
-        if not stamp.exists():
-            for outdated in ("linked", "sdk"):
-                shutil.rmtree(folder / outdated, ignore_errors=True)
-            shutil.copytree(sdk, folder / "sdk")
-            stamp.mkdir(parents=True)
+    sdk = current_sdk()
+    files = sorted(path for path in (sdk / "posix").rglob("*") if path.is_file())
+    # Any other change to the SDK needs only new links.
+    headers = (
+        path
+        for path in files
+        if path.suffix == ".h" and "ringmaster" not in str(path.relative_to(sdk))
+    )
+    for_compiler = digest([sdk / ENCLAVE_COMPILER, *headers])
+    compiler = run([f"{CROSS}gcc", "--version"], sdk)
+    key = repr((inputs, compiler, for_compiler))
+    folder = cache_folder() / name / hashlib.sha256(key.encode()).hexdigest()[:24]
+    stamp = folder / "linked" / digest(files)
+    if not stamp.exists():
+        for outdated in ("linked", "sdk"):
+            shutil.rmtree(folder / outdated, ignore_errors=True)
+        shutil.copytree(sdk, folder / "sdk")
+        stamp.mkdir(parents=True)
     return folder
 
 

@@ -4,7 +4,6 @@ import argparse
 import fnmatch
 import hashlib
 import json
-import shutil
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from case_runs import PROGRAMS, Outcome, run_cases
-from compilers import ENCLAVE_COMPILER, compiler_for_linux, install_sdk, run
+from compilers import ENCLAVE_COMPILER, compiler_for_linux, current_sdk, run
 from posix_suite import Suite
 from ringmaster.base.host import CROSS, progress
 from ringmaster.base.output import exclusive
@@ -43,8 +42,13 @@ class Comparison:
         return 1 - len(self.differing) / len(self.enclave)
 
 
-def compare(patterns: Sequence[str] = ("*",), sdk: Path | None = None) -> Comparison:
-    """A pattern is a shell's, for the end of a case's name, such as `mq_*/1-1`."""
+def compare(
+    patterns: Sequence[str] = ("*",), sdk: Path | None = None, work: Path | None = None
+) -> Comparison:
+    """A pattern is a shell's, for the end of a case's name, such as `mq_*/1-1`.
+
+    `work` is for the image and Linux's results, which are otherwise kept in the cache.
+    """
     suite, comparison = Suite(), Comparison()
     names = [n for n in suite.names() if any(fnmatch.fnmatch(f"/{n}", f"*/{p}") for p in patterns)]
     with exclusive(suite.folder):
@@ -52,10 +56,8 @@ def compare(patterns: Sequence[str] = ("*",), sdk: Path | None = None) -> Compar
         comparison.left_out = {name: "don't compile" for name in names if name not in objects}
         comparison.left_out |= _unfit(objects)
         chosen = [name for name in names if name not in comparison.left_out]
-        if not sdk:
-            shutil.rmtree(sdk := suite.folder / "sdk", ignore_errors=True)
-            install_sdk(sdk)
-        (work := suite.folder / "work").mkdir(exist_ok=True)
+        sdk = sdk or current_sdk()
+        (work := work or suite.folder / "work").mkdir(exist_ok=True)
         for first in range(0, len(chosen), _CASES_PER_BOOT):
             cases = {name: objects[name] for name in chosen[first : first + _CASES_PER_BOOT]}
             progress(f"running cases {first + 1} to {first + len(cases)} of {len(chosen)}")

@@ -1,6 +1,6 @@
 """SQLite, Lua, libmodbus and Mosquitto from Debian's sources, unchanged, for enclaves and Linux.
 
-Both kinds of program are linked from the same objects. Run by itself, this fills the cache.
+Both kinds of program are linked from the same objects.
 """
 
 import inspect
@@ -30,8 +30,8 @@ class Program(NamedTuple):
 
 def _build_sqlite(tree: Path, compiler: str) -> None:
     run([*MAKE, "-f", "Makefile.linux-gcc", "TOP=.", "OPTS=", "sqlite3.c", "shell.c"], tree)
-    # An enclave loads no library.
-    flags = "CFLAGS=-O1 -DSQLITE_OMIT_LOAD_EXTENSION"
+    # An enclave loads no library. To optimise so large a file would take most of a minute.
+    flags = "CFLAGS=-O0 -DSQLITE_OMIT_LOAD_EXTENSION"
     run([*MAKE, "-f", "/dev/null", f"CC={compiler}", flags, "sqlite3.o", "shell.o"], tree)
 
 
@@ -120,8 +120,3 @@ def with_libmosquitto(main: Path) -> Program:
 
 def mosquitto_broker() -> Program:
     return built_program("mosquitto", "mosquitto", ["src/*.o"])
-
-
-if __name__ == "__main__":
-    for build in (lua_interpreter, mosquitto_broker, sqlite_shell):
-        print(build().enclave)

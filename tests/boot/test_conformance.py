@@ -3,8 +3,23 @@
 import pytest
 
 from conformance import TARGET, compare, report
+from posix_suite import Suite
 
 pytestmark = pytest.mark.campaign
+
+
+@pytest.mark.headline
+def test_the_first_case_of_each_call_agrees_unless_the_manual_says_why_not(lab):
+    sample = [name for name in Suite().names() if name.endswith("/1-1")]
+    sample.remove("interfaces/clock/1-1")  # it spins until the time limit, on both sides
+    comparison = compare(sample, work=lab.folder)
+    passes = [name for name, outcome in comparison.enclave.items() if outcome.ending == "0"]
+    explained = {f"interfaces/{call}/1-1" for call in ("mmap", "munmap", "pthread_setcanceltype")}
+    print(report(comparison, with_output=True))
+
+    assert set(comparison.differing) <= explained
+    assert comparison.agreement >= TARGET
+    assert len(passes) >= 135
 
 
 def test_the_cases_agree_and_most_of_them_pass():

@@ -76,7 +76,6 @@ def interpreters(lab, tmp_path_factory):
         "sqlite": described(
             sqlite,
             args=["-bail", "-init", "/dev/null", "ledger.db", ".read /data/ledger.sql"],
-            env={"TMPDIR": "/tmp"},
             budget="4ms",
             memory="3MiB",
             proxy=proxy("sqlite"),
@@ -98,6 +97,7 @@ def interpreters(lab, tmp_path_factory):
     return lab.boot(enclaves, "finished", collecting(*enclaves), "\n".join(script), overlays=[root])
 
 
+@pytest.mark.headline
 @pytest.mark.parametrize("name", ["sqlite", "lua"])
 def test_it_prints_what_it_does_on_linux(interpreters, name):
     console = interpreters.console
@@ -106,6 +106,7 @@ def test_it_prints_what_it_does_on_linux(interpreters, name):
     assert section(console, name) == section(console, f"{name} on Linux")
 
 
+@pytest.mark.headline
 def test_sqlites_file_has_what_was_committed_and_no_more(interpreters, tmp_path):
     (tmp_path / "db").write_bytes(base64.b64decode(section(interpreters.console, "database")))
     rows = [(n, n % 10, n * n % 1009, "x" * 60) for n in range(1, 3001) if n % 7]
@@ -120,6 +121,7 @@ def test_sqlites_file_has_what_was_committed_and_no_more(interpreters, tmp_path)
     )
 
 
+@pytest.mark.headline
 def test_luas_results_are_true(interpreters):
     primes = sum(n for n in range(2, 10001) if all(n % d for d in range(2, math.isqrt(n) + 1)))
     output = section(interpreters.console, "lua")

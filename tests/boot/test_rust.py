@@ -1,5 +1,6 @@
 """Rust programs, from their Cargo.toml to the console."""
 
+import functools
 import json
 import re
 
@@ -9,6 +10,9 @@ from rust_support import copy_of_the_workspace
 from support import enclave
 
 pytestmark = pytest.mark.campaign
+
+TOUR_PORTS = {"listen": ["tcp/7001"], "connect": ["tcp/7001"]}
+WAIT = "sleep 2; echo finished"
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +31,14 @@ def report_of(console, name):
     return re.search(rf"\[secure\] {name} (.*\n(?:  --> .*)?)", console)[1]
 
 
+def with_std(workspace, what, **settings):
+    sizes = {"memory": "768KiB", "shared_memory": "128KiB", "period": "20ms", "budget": "3ms"}
+    sizes |= {"threads": 3, "stack": "32KiB"}
+    return enclave(workspace / "hosted", runtime="posix", args=[what], **sizes | settings)
+
+
 @pytest.mark.headline
-def test_no_std_programs_use_the_crate_and_their_panics_are_faults(lab, workspace):
+def test_programs_with_and_without_std_use_the_crate_and_panics_are_faults(lab, workspace):
     def bare(what, **settings):
         sizes = {"memory": "256KiB", "shared_memory": "44KiB", "period": "20ms"}
         return enclave(workspace / "bare", args=[what], **sizes | settings)
@@ -42,10 +52,13 @@ def test_no_std_programs_use_the_crate_and_their_panics_are_faults(lab, workspac
         "panic": bare("panic"),
         "fail": bare("fail"),
         "leap": bare("leap"),
+        "hosted": with_std(workspace, "tour", core=1, proxy=TOUR_PORTS),
     }
     channels = {"answers": {"senders": ["sender"], "receivers": ["tour"], "size": "8B"}}
-    console = lab.boot(enclaves, "bare: toured", channels=channels).console
+    console = lab.boot(enclaves, "finished", after=WAIT, channels=channels).console
 
+    assert "bare: toured" in console
+    assert "hosted: toured" in console
     assert "bare: summed" in console
     assert "Error: ENOENT" in console
     assert "panicked at bare/src/main.rs:" in console
@@ -63,20 +76,16 @@ def test_no_std_programs_use_the_crate_and_their_panics_are_faults(lab, workspac
 
 
 def test_programs_with_std_have_files_sockets_and_threads(lab, workspace, capfd):
-    def hosted(what, **settings):
-        sizes = {"memory": "768KiB", "shared_memory": "128KiB", "period": "20ms", "budget": "3ms"}
-        sizes |= {"threads": 3, "stack": "32KiB"}
-        return enclave(workspace / "hosted", runtime="posix", args=[what], **sizes | settings)
-
+    hosted = functools.partial(with_std, workspace)
     talk = {"period": "10ms", "budget": "300us"}
     enclaves = {
-        "tour": hosted("tour", proxy={"listen": ["tcp/7001"], "connect": ["tcp/7001"]}),
+        "tour": hosted("tour", proxy=TOUR_PORTS),
         "threads": hosted("threads"),
         "panic": hosted("panic", on_fault="restart"),
         "leap": hosted("leap"),
         "task": hosted("task", core=1, period="4ms", budget="1ms", tasks={"talk": talk}),
     }
-    console = lab.boot(enclaves, "finished", after="sleep 2; echo finished").console
+    console = lab.boot(enclaves, "finished", after=WAIT).console
 
     assert "hosted: toured" in console
     assert "hosted: kept time true" in console
