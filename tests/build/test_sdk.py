@@ -6,10 +6,12 @@ import subprocess
 import pytest
 from elftools.elf.elffile import ELFFile
 
+from compilers import ENCLAVE_COMPILER, current_sdk
 from ringmaster import compiler
 from ringmaster.base.host import CROSS
 from ringmaster.checks.linked import program_can_be_loaded
-from support import EXAMPLES, ROOT, enclave, program, write_program, write_system
+from ringmaster.platform.runtimes import RUNTIMES
+from support import EXAMPLES, ROOT, enclave, program, ringmaster, write_program, write_system
 
 # As in hosted C, this main needs no return, so it builds without a warning.
 CODE = "#include <ringmaster.h>\nchar big[70000];\nint main(void) { rm_print(big, 1); }\n"
@@ -35,6 +37,17 @@ def test_both_builders_agree_on_what_fits(tmp_path):
         faults = list(program_can_be_loaded(planned, tmp_path / "stripped/p.elf", ()))
         assert (not faults) == fits
         assert (make(*rules, destination, f"MEMORY={memory}", "install").returncode == 0) == fits
+
+
+def test_the_least_memory_that_check_takes_is_what_an_empty_posix_program_needs(tmp_path):
+    source = write_program(tmp_path / "p", "int main(void) { return 0; }") / "main.c"
+    link = [current_sdk() / ENCLAVE_COMPILER, "-s", source, "-o", tmp_path / "p.elf"]
+    subprocess.run(link, check=True)
+    least = RUNTIMES["posix"].least_memory
+
+    for memory, fits in ((least - 4096, False), (least, True)):
+        given = enclave(binary="p.elf", runtime="posix", memory=memory) | {"source": None}
+        assert (ringmaster("check", write_system(tmp_path, {"p": given})).returncode == 0) == fits
 
 
 def test_the_recipes_check_refuses_writable_code_too(tmp_path):

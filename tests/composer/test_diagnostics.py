@@ -118,7 +118,7 @@ MISTAKES = [
         "32KiB",
         system(runtime="posix", memory="1MiB", shared_memory="^28KiB"),
     ),
-    ("memory-too-small", "112KiB", system(runtime="posix", memory="^108KiB")),
+    ("memory-too-small", "124KiB", system(runtime="posix", memory="^120KiB")),
     ("start-needs-proxy", "shared_memory", system(start="^proxy")),
     ("arguments-too-long", "4096", system(**{"^args": f"[{'x' * 4096}]"})),
     ("memory-too-small", "32KiB", system(memory="^64")),
