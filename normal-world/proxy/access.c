@@ -19,19 +19,19 @@ static struct rule {
 
 void access_note_rule(int file, int modes)
 {
-    char link[32], path[PATH_MAX] = "";
+    char entry[32], target[PATH_MAX] = "";
 
-    (void)snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    (void)snprintf(entry, sizeof entry, "/proc/self/fd/%d", file);
     /* Without /proc, the user's answer stands. */
-    if (readlink(link, path, sizeof path - 1) < 0)
-        path[0] = '/';
-    size_t size = strlen(path) + 1;
+    if (readlink(entry, target, sizeof target - 1) < 0)
+        target[0] = '/';
+    size_t size = strlen(target) + 1;
     struct rule *rule = malloc(sizeof *rule + size);
 
     if (!rule)
         fatal(ENOMEM, "cannot allow a path");
     *rule = (struct rule){rules, modes};
-    memcpy(rule->path, path, size);
+    memcpy(rule->path, target, size);
     rules = rule;
 }
 

@@ -12,7 +12,6 @@ from support import enclave
 pytestmark = pytest.mark.campaign
 
 TOUR_PORTS = {"listen": ["tcp/7001"], "connect": ["tcp/7001"]}
-WAIT = "sleep 2; echo finished"
 
 
 @pytest.fixture(scope="module")
@@ -55,9 +54,8 @@ def test_programs_with_and_without_std_use_the_crate_and_panics_are_faults(lab, 
         "hosted": with_std(workspace, "tour", core=1, proxy=TOUR_PORTS),
     }
     channels = {"answers": {"senders": ["sender"], "receivers": ["tour"], "size": "8B"}}
-    console = lab.boot(enclaves, "finished", after=WAIT, channels=channels).console
+    console = lab.boot(enclaves, "bare: toured", channels=channels).console
 
-    assert "bare: toured" in console
     assert "hosted: toured" in console
     assert "bare: summed" in console
     assert "Error: ENOENT" in console
@@ -85,7 +83,7 @@ def test_programs_with_std_have_files_sockets_and_threads(lab, workspace, capfd)
         "leap": hosted("leap"),
         "task": hosted("task", core=1, period="4ms", budget="1ms", tasks={"talk": talk}),
     }
-    console = lab.boot(enclaves, "finished", after=WAIT).console
+    console = lab.boot(enclaves, "finished", after="sleep 2; echo finished").console
 
     assert "hosted: toured" in console
     assert "hosted: kept time true" in console
