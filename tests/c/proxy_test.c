@@ -64,6 +64,10 @@ void module_attach(int device, const struct io_uring *rings, unsigned long encla
 {
 }
 
+void module_finish_writes(int device, const struct io_uring *rings)
+{
+}
+
 static void show(const char *name, long value)
 {
     char line[64];
