@@ -79,6 +79,7 @@ fuzz: test-tools .venv/installed-dev
 bench: test-tools .venv/installed-dev
 	$(BIN)/python bench/checker.py
 	$(BIN)/python bench/rebuild.py
+	$(BIN)/python bench/drivers.py
 	$(MAKE) bench-io
 
 bench-io: test-tools .venv/installed

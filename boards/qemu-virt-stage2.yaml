@@ -26,6 +26,7 @@ devices:
   gpio0: {driver: pl061, base: 0x09030000, interrupt: 39, secure: false}
   # Pin 0 powers the machine off, and pin 1 resets it.
   gpio1: {driver: pl061, base: 0x090b0000, interrupt: 32, secure: true, reserved_pins: [0, 1]}
+  rtc: {driver: pl031, base: 0x09010000, interrupt: 34, secure: false}
 secure_console: uart1
 
 controllers:
@@ -49,6 +50,11 @@ controllers:
     about: the PL031 calendar clock
     controls: []
     registers: [{base: 0x09010000, size: 4KiB}]
+
+smmu:
+  base: 0x09050000
+  confines: [pcie]
+  msi_frames: [{base: 0x08020000, size: 4KiB}]
 
 firmware:
   platform: qemu

@@ -8,5 +8,8 @@
 #define DRILL_SMC_COUNT 0xf200dd01UL
 /* (ticks): the probe prints its figures and halts, this much later. */
 #define DRILL_SMC_FINISH 0xf200dd02UL
+/* -> the physical address of a word that an enclave has, and then its value. */
+#define DRILL_SMC_FIND_ENCLAVE 0xf200dd03UL
+#define DRILL_SMC_PEEK_ENCLAVE 0xf200dd04UL
 
 #endif

@@ -70,7 +70,7 @@ def drill_of(description, variant="base", under_load=lambda bound: bound * 3 // 
         Played(tried, enclaves={name: Figures(5, 0, 0, took(b)) for name, b in bounds.items()})
         for tried, took in ((0, lambda bound: bound // 2), (7, under_load))
     ]
-    drilled = judge(plan, write_script(plan, chosen(["load"]), None), Measurements(played))
+    drilled = judge(plan, write_script(plan, chosen(plan, ["load"]), None), Measurements(played))
     return json.loads(as_json(drilled))
 
 

@@ -136,9 +136,9 @@ def marked_line(name, mark):
     return next(f"{file}:{number}" for number, line in lines if line.endswith(f"/* {mark} */"))
 
 
-def board_with_a_real_line(folder, **uart):
-    """`qemu-virt`, whose uart1 has a speed, as on hardware."""
-    board = yaml.safe_load((ROOT / "boards/qemu-virt.yaml").read_text())
+def board_with_a_real_line(folder, name="qemu-virt", **uart):
+    """One of QEMU's, whose uart1 has a speed, as on hardware."""
+    board = yaml.safe_load((ROOT / f"boards/{name}.yaml").read_text())
     board["devices"]["uart1"] |= {"clock": "24MHz", "bit_rate": 115200} | uart
     (folder / "real-line.yaml").write_text(yaml.safe_dump(board))
     return str(folder / "real-line.yaml")

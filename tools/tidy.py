@@ -128,6 +128,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "tests/c/last_writes_test.c": proxy,
         "tests/c/syscall_filter_test.c": proxy,
         "bench/programs/throughput/": SECURE,
+        "bench/programs/pins/": SECURE,
         "bench/programs/": proxy,
         "bench/studies/programs/metronome/": SECURE,
         "bench/studies/programs/": linux,

@@ -32,7 +32,7 @@ struct act {
     bool soaks;  /* it lasts for `soak`, if that is longer */
 };
 
-extern const struct act idle_act, load_act, masking_act, reading_act;
+extern const struct act idle_act, load_act, masking_act, reading_act, aiming_act;
 extern const struct act heat_act, broadcasting_act, contending_act, scrambling_act;
 extern const struct act pages_act, smc_storm_act, spawn_storm_act, power_act;
 extern const struct act killing_act, stalling_act, corrupting_act, forging_act;

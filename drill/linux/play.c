@@ -27,10 +27,10 @@ module_param_array_named(devices, target.devices, ulong, &target.device_count, 0
 module_param_array_named(interrupts, target.interrupts, ulong, &target.interrupt_count, 0);
 
 static const struct act *const acts[] = {
-    &idle_act,    &load_act,         &masking_act,     &reading_act,
-    &pages_act,   &smc_storm_act,    &spawn_storm_act, &power_act,
-    &killing_act, &stalling_act,     &corrupting_act,  &forging_act,
-    &heat_act,    &broadcasting_act, &contending_act,  &scrambling_act,
+    &idle_act,       &load_act,        &masking_act, &reading_act,      &pages_act,
+    &smc_storm_act,  &spawn_storm_act, &power_act,   &killing_act,      &stalling_act,
+    &corrupting_act, &forging_act,     &heat_act,    &broadcasting_act, &contending_act,
+    &scrambling_act, &aiming_act,
 };
 
 static const struct act *current_act;

@@ -1,12 +1,13 @@
 /*
  * Stands in for what an emulated device would receive, at times that repeat. In each of its owner's
- * jobs, a UART has a chunk of its text, and a GPIO bank has had a pulse.
+ * jobs, a UART has a chunk of its text, and a GPIO bank has had a pulse. A device that its owner
+ * drives has interrupted, with no cause.
  */
 #include "probe.h"
 
 static const struct source {
     bool is_fed;
-    const char *text; /* NULL for a GPIO bank */
+    const char *text; /* NULL for the other two */
     size_t size;
 } sources[DRILL_DEVICES] = DRILL_INPUTS;
 

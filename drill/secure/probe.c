@@ -64,6 +64,15 @@ void __wrap_pages_seal(void)
     end = cpu_counter() + DRILL_PATIENCE;
 }
 
+/* The start of a program's file, which never changes. Without one, the kernel's stands in. */
+static const volatile uint32_t *enclaves_word(void)
+{
+    for (size_t i = 0; i < system_config.enclave_count; i++)
+        if (!system_config.enclaves[i].digest)
+            return (const volatile uint32_t *)system_config.enclaves[i].image;
+    return (const volatile uint32_t *)&system_config.timer_hz;
+}
+
 int64_t __wrap_linux_call_handle(const uint64_t call[5])
 {
     costs_at_linux_call();
@@ -77,6 +86,10 @@ int64_t __wrap_linux_call_handle(const uint64_t call[5])
     } else if (call[0] == DRILL_SMC_FINISH) {
         is_complete = true;
         end = cpu_counter() + call[1];
+    } else if (DRILL_DMA && call[0] == DRILL_SMC_FIND_ENCLAVE) {
+        return (int64_t)(uintptr_t)enclaves_word();
+    } else if (DRILL_DMA && call[0] == DRILL_SMC_PEEK_ENCLAVE) {
+        return *enclaves_word();
     } else {
         return __real_linux_call_handle(call);
     }

@@ -46,6 +46,12 @@ uint64_t cpu_bus_errors(void)
     return bus_errors;
 }
 
+bool interrupts_take_pending(uint32_t id)
+{
+    (void)id;
+    return any_bool();
+}
+
 static struct permission permission_of(const struct step *step, const struct request *request)
 {
     bool has_field = step->kind == STEP_WRITE_DATA || step->kind == STEP_WRITE_SELECT;
@@ -93,7 +99,7 @@ void mmio_write(uintptr_t address, uint32_t value)
 /* What the composer guarantees. */
 static bool is_well_formed(const struct step *step)
 {
-    return (unsigned)step->kind <= STEP_DELAY && step->mask != 0 && step->bit < 32;
+    return (unsigned)step->kind <= STEP_AWAIT_INTERRUPT && step->mask != 0 && step->bit < 32;
 }
 
 static void make_requests(void)
@@ -200,6 +206,7 @@ void prove_choice(void)
     size_t first = 0;
 
     template.cost = nondet_u32();
+    template.awaits_interrupt = any_bool();
     make_requests();
     remember(old);
     while (first < REQUESTS && old[first].state != REQUEST_PENDING)

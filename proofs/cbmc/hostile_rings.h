@@ -11,14 +11,14 @@
 
 static uint8_t *shared_pages;
 
-int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
+int rm_linux_pages_map(uint64_t tag, size_t size, struct rm_linux_pages *region)
 {
     int status = nondet_int();
 
     PROVE(size == RM_RING_PAGES * RM_PAGE_SIZE, "both pages are asked for");
     ASSUME(status <= 0);
     if (status == 0)
-        *region = (struct rm_region){
+        *region = (struct rm_linux_pages){
             shared_pages, {nondet_u64(), nondet_u64()}, any_bool(), nondet_u64()};
     return status;
 }

@@ -147,6 +147,8 @@ int64_t rm_host_call(enum rm_syscall number, uint64_t *x)
     case RM_SYS_DEVICE_ERRORS:
     case RM_SYS_DEVICE_READ:
     case RM_SYS_DEVICE_WRITE:
+    case RM_SYS_REGISTER_READ:
+    case RM_SYS_REGISTER_WRITE:
         return -RM_EBADF;
     case RM_SYS_SPAWN:
         return absent("child", x, RM_SYSCALL_REGISTERS * sizeof *x);
@@ -154,7 +156,7 @@ int64_t rm_host_call(enum rm_syscall number, uint64_t *x)
     case RM_SYS_REAP:
         return -RM_ECHILD;
     case RM_SYS_NAME:
-        warnx("there are no channels, tasks or buses for a process that runs alone");
+        warnx("there are no channels, tasks, buses or regions for a process that runs alone");
         return -RM_ENOENT;
     case RM_SYS_RUN_TIME:
         x[1] = rm_host_time_on(CLOCK_PROCESS_CPUTIME_ID);

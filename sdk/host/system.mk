@@ -1,7 +1,7 @@
 # With TABLES, the file that the composer renders from a description, the library serves that whole
-# system. It then has the secure OS's own code for channels, names and buses.
+# system. It then has the secure OS's own code for channels, names, buses and registers.
 ifdef TABLES
-FEATURES := $(addprefix $(O)/host/features/,bus.o channels.o names.o)
+FEATURES := $(addprefix $(O)/host/features/,bus.o channels.o names.o registers.o)
 SYSTEM := $(patsubst $(SDK)/%.c,$(O)/host/%.o,$(sort $(wildcard $(SDK)/host/system/*.c)))
 OBJECTS := $(filter-out %/alone.o %/task_stacks.o,$(OBJECTS)) $(SYSTEM) $(FEATURES) $(O)/host/tables.o
 KERNEL_INCLUDES := -iquote $(SDK)/host/system/board -iquote $(ROOT)/secure-os -iquote $(SDK)/host

@@ -203,12 +203,27 @@ uint64_t rm_proxy_number(void);
 int rm_device_open(const char *name);
 
 /* These return how many bytes the device gave or took at once, which may be 0. After a bus error
- * they fail with RM_EIO. */
+ * they fail with RM_EIO, and for a device with no kernel driver with RM_ENODEV. */
 int rm_device_read(int device, void *buffer, size_t size);
 int rm_device_write(int device, const void *buffer, size_t size);
 
 /* Returns the set of RM_LINE_ errors that a UART has had since the last call. */
 int rm_device_errors(int device);
+
+/*
+ * Returns the registers of an owned device that has no kernel driver. It returns NULL for any other
+ * name, and for a device whose `registers` the board lists. Under `interrupts`, the device's
+ * interrupt ends rm_wait_event with RM_EVENT_INPUT, and stays masked until the next wait.
+ */
+volatile void *rm_device_map(const char *name);
+
+/*
+ * These reach a register of 32 bits in any such device, mapped or not. They return 0, or: RM_EACCES
+ * for an offset or a bit that the board doesn't allow; RM_ENODEV if the secure OS drives the
+ * device; RM_EIO after a bus error. The bits that may not be written must be 0 in `value`.
+ */
+int rm_register_read(int device, uint32_t offset, uint32_t *value);
+int rm_register_write(int device, uint32_t offset, uint32_t value);
 
 #ifdef __cplusplus
 }

@@ -25,12 +25,12 @@ void rm_ring_doorbell(void)
     rm_syscall(RM_SYS_WAKE_LINUX, (uint64_t[RM_SYSCALL_REGISTERS]){0});
 }
 
-static int map_rings(struct rm_region *region)
+static int map_rings(struct rm_linux_pages *region)
 {
-    return rm_region_map(RM_TAG_RINGS, RM_RING_PAGES * RM_PAGE_SIZE, region);
+    return rm_linux_pages_map(RM_TAG_RINGS, RM_RING_PAGES * RM_PAGE_SIZE, region);
 }
 
-static int adopt(const struct rm_region *region)
+static int adopt(const struct rm_linux_pages *region)
 {
     rm_ring.pages = NULL;
     memcpy(&rm_ring.layout, region->detail, sizeof rm_ring.layout);
@@ -51,7 +51,7 @@ static int adopt(const struct rm_region *region)
 
 int rm_ring_connect(void)
 {
-    struct rm_region region;
+    struct rm_linux_pages region;
 
     if (rm_ring.pages)
         return 0;
@@ -67,7 +67,7 @@ int rm_ring_connect(void)
 
 bool rm_ring_renew(void)
 {
-    struct rm_region region;
+    struct rm_linux_pages region;
 
     if (atomic_flag_test_and_set(&rm_ring.is_mapping))
         return false;

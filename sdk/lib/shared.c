@@ -13,7 +13,7 @@ static struct buffer {
 } buffers[RM_MAX_REGIONS - 1];
 static size_t buffer_count;
 
-int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
+int rm_linux_pages_map(uint64_t tag, size_t size, struct rm_linux_pages *region)
 {
     /* Each call maps at least a page, and the size is ours, not Linux's. */
     for (;;) {
@@ -23,7 +23,7 @@ int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
         if (pages_left < 0)
             return (int)pages_left;
         if (pages_left == 0) {
-            *region = (struct rm_region){(uint8_t *)x[1], {x[2], x[3]}, x[4], x[5]};
+            *region = (struct rm_linux_pages){(uint8_t *)x[1], {x[2], x[3]}, x[4], x[5]};
             return 0;
         }
     }
@@ -31,11 +31,11 @@ int rm_region_map(uint64_t tag, size_t size, struct rm_region *region)
 
 int rm_buffers_map(uint64_t tag, size_t size, void **memory)
 {
-    struct rm_region region;
+    struct rm_linux_pages region;
 
     if (buffer_count == RM_MAX_REGIONS - 1)
         return -RM_ENOSPC;
-    int status = rm_region_map(tag, size, &region);
+    int status = rm_linux_pages_map(tag, size, &region);
 
     if (status < 0)
         return status;

@@ -8,7 +8,7 @@
 
 #include <ringmaster/abi/ring.h>
 
-struct rm_region {
+struct rm_linux_pages {
     uint8_t *memory;
     uint64_t detail[2];
     /* It was mapped before, perhaps before the enclave restarted. */
@@ -30,9 +30,9 @@ static inline struct rm_sqe rm_share_command(uint32_t size)
 }
 
 /* Fails with RM_ENOENT until Linux has registered the tag, and RM_EPROTO at any other size. */
-int rm_region_map(uint64_t tag, size_t size, struct rm_region *region);
+int rm_linux_pages_map(uint64_t tag, size_t size, struct rm_linux_pages *region);
 
-/* Acts as rm_region_map, and makes pointers into the region translatable. */
+/* Acts as rm_linux_pages_map, and makes pointers into the region translatable. */
 int rm_buffers_map(uint64_t tag, size_t size, void **memory);
 
 bool rm_buffers_include(uint64_t tag);

@@ -28,7 +28,8 @@ struct line {
 
 struct device {
     char name[RM_DEVICE_CHUNK];
-    const struct driver *driver;
+    const struct driver *driver;        /* NULL if its owner drives it, */
+    struct registers_access *registers; /* through these */
     uintptr_t base;
     uint32_t interrupt;
     uint32_t clock_hz, bit_rate; /* 0 to keep the speed that the firmware left */
@@ -36,7 +37,7 @@ struct device {
     uintptr_t gpio_base;
     uint32_t selects[4];   /* of an SPI master: each one's pin in that block, as a bit, or 0 */
     struct enclave *owner; /* NULL for the kernel's console */
-    bool wakes_owner, has_flow_control;
+    bool wakes_owner, is_edge_triggered, has_flow_control;
     struct line *line;         /* of an owned UART */
     struct receiver *receiver; /* if the kernel buffers its input */
     const struct device *next; /* of the same owner */

@@ -9,11 +9,13 @@
 #include "drivers/mmio.h"
 
 /* The distributor's. A GICv3 redistributor has them too, for its core's own interrupts. */
-#define GIC_GROUP        0x080
-#define GIC_SET_ENABLE   0x100
-#define GIC_CLEAR_ENABLE 0x180
-#define GIC_SET_PENDING  0x200
-#define GIC_PRIORITY     0x400
+#define GIC_GROUP         0x080
+#define GIC_SET_ENABLE    0x100
+#define GIC_CLEAR_ENABLE  0x180
+#define GIC_SET_PENDING   0x200
+#define GIC_CLEAR_PENDING 0x280
+#define GIC_PRIORITY      0x400
+#define GIC_TRIGGER       0xc00
 
 #define GIC_MOST_URGENT 0x00U
 #define GIC_NEVER_TAKEN 0xffU
@@ -71,6 +73,15 @@ static inline void gic_clear_group(uintptr_t frame, uint32_t id)
     uintptr_t word = gic_word(frame + GIC_GROUP, id);
 
     mmio_write(word, mmio_read(word) & ~gic_bit(id));
+}
+
+/* While it is disabled. */
+static inline void gic_set_trigger(uintptr_t frame, uint32_t id, bool is_edge)
+{
+    uintptr_t word = frame + GIC_TRIGGER + id / 16 * sizeof(uint32_t);
+    uint32_t edge = 2U << id % 16 * 2;
+
+    mmio_write(word, (mmio_read(word) & ~edge) | (is_edge ? edge : 0));
 }
 
 static inline void gic_enable(uintptr_t frame, uint32_t id, bool on)

@@ -4,6 +4,7 @@
 
 #include "arch/aarch64/cpu.h"
 #include "drivers/mmio.h"
+#include "kernel/pending.h"
 
 static struct request *request_for(const struct grant *grant, uint64_t select)
 {
@@ -76,9 +77,11 @@ static uint32_t with_field(const struct step *step, uint32_t argument)
 }
 
 /* Returns false if it has to be tried again. `began` is when it was first tried. */
-static bool try_step(uintptr_t base, const struct step *step, struct request *request,
+static bool try_step(const struct bus *bus, const struct step *step, struct request *request,
                      uint64_t began)
 {
+    uintptr_t base = bus->base;
+
     switch (step->kind) {
     case STEP_WRITE:
         write_register(base, step, step->value);
@@ -97,15 +100,20 @@ static bool try_step(uintptr_t base, const struct step *step, struct request *re
         return (mmio_read(base + step->offset) & step->mask) == step->value;
     case STEP_DELAY:
         return cpu_counter() - began >= step->value;
+    case STEP_AWAIT_INTERRUPT:
+        return interrupts_take_pending(bus->interrupt);
     }
     return true;
 }
 
-static bool transfer(uintptr_t base, struct request *request, uint64_t start)
+static bool transfer(const struct bus *bus, struct request *request, uint64_t start)
 {
     const struct template *template = request->template;
 
     request->result = 0;
+    /* The edge for which an earlier transfer had stopped waiting is not this one's. */
+    if (template->awaits_interrupt)
+        interrupts_take_pending(bus->interrupt);
     for (size_t i = 0; i < template->steps.count; i++) {
         /* It counts from when the writes before it have arrived. */
         if (template->steps.all[i].kind == STEP_DELAY)
@@ -114,7 +122,7 @@ static bool transfer(uintptr_t base, struct request *request, uint64_t start)
         uint64_t now = began;
 
         while (now - start < template->limit &&
-               !try_step(base, &template->steps.all[i], request, began))
+               !try_step(bus, &template->steps.all[i], request, began))
             now = cpu_counter();
         if (now - start >= template->limit)
             return false;
@@ -133,7 +141,7 @@ bool bus_serve(const struct bus *bus, uint64_t budget_end)
     if (request == end || arrival + request->template->cost > budget_end)
         return false;
     uint64_t errors = cpu_bus_errors();
-    bool is_done = transfer(bus->base, request, cpu_counter());
+    bool is_done = transfer(bus, request, cpu_counter());
 
     write_constants(bus->base, request->template->cleanup);
     enum request_state ending = is_done ? REQUEST_DONE : REQUEST_TIMED_OUT;

@@ -30,6 +30,7 @@ enum step_kind {
     STEP_READ,
     STEP_WAIT,
     STEP_DELAY,
+    STEP_AWAIT_INTERRUPT,
 };
 
 /* The composer has checked every offset against the device, and against its reserved pins. */
@@ -55,6 +56,7 @@ struct template
     struct steps steps, cleanup;
     uint64_t limit;
     uint64_t cost; /* the limit, and the most that the server adds */
+    bool awaits_interrupt;
 };
 
 #define BUS_TEMPLATE_ALLOWANCE 128
@@ -88,6 +90,7 @@ struct bus {
     uintptr_t base;
     uint64_t size;
     uint32_t interrupt;
+    bool is_edge_triggered;
     struct steps setup;
     struct request *requests; /* the most urgent first */
     size_t request_count;

@@ -27,7 +27,9 @@ static void map_kernel_range(const uint8_t *start, const uint8_t *end, enum mapp
 
 static void map_registers(uint64_t base, uint64_t size)
 {
-    map_in_place(base, size, MAP_KERNEL_DEVICE);
+    uint64_t first = base % RM_PAGE_SIZE;
+
+    map_in_place(base - first, RM_WHOLE_PAGES(first + size), MAP_KERNEL_DEVICE);
 }
 
 void boot_map_kernel(void)
@@ -42,17 +44,16 @@ void boot_map_kernel(void)
     map_registers(system->gic.distributor.base, system->gic.distributor.size);
     map_registers(system->gic.cores.base, system->gic.cores.size);
     for (size_t i = 0; i < system->device_count; i++) {
-        uint64_t base = system->devices[i].base;
+        const struct device *device = &system->devices[i];
 
-        map_registers(base - base % RM_PAGE_SIZE, RM_PAGE_SIZE);
+        map_registers(device->base, device->registers ? device->registers->size : 1);
     }
     if (system->pin_setup_count)
-        map_registers(system->pin_setup->address / RM_PAGE_SIZE * RM_PAGE_SIZE, RM_PAGE_SIZE);
-    for (size_t i = 0; WITH_BUS && i < system->bus_count; i++) {
-        uint64_t first = system->buses[i].base % RM_PAGE_SIZE;
-
-        map_registers(system->buses[i].base - first, RM_WHOLE_PAGES(first + system->buses[i].size));
-    }
+        map_registers(system->pin_setup->address, 1);
+    for (size_t i = 0; WITH_BUS && i < system->bus_count; i++)
+        map_registers(system->buses[i].base, system->buses[i].size);
+    if (WITH_SMMU)
+        map_registers(system->smmu.base, RM_PAGE_SIZE);
 }
 
 static void set_up_devices(const struct system *system)
@@ -64,7 +65,8 @@ static void set_up_devices(const struct system *system)
     }
     for (size_t i = 0; i < system->device_count; i++) {
         mmio_change_device();
-        system->devices[i].driver->init(&system->devices[i]);
+        if (system->devices[i].driver)
+            system->devices[i].driver->init(&system->devices[i]);
     }
     for (size_t i = 0; WITH_BUS && i < system->bus_count; i++) {
         mmio_change_device();
@@ -80,6 +82,8 @@ static void boot_system(const struct system *system)
     if (cpu_counter_hz() != system->timer_hz)
         panic("the counter runs at %lu Hz, but the board file says %lu Hz", cpu_counter_hz(),
               system->timer_hz);
+    if (WITH_SMMU)
+        smmu_confine(&system->smmu);
     console_announce("Ringmaster starts %s", system->name);
     for (size_t i = 0; i < system->enclave_count; i++) {
         struct enclave *enclave = &system->enclaves[i];

@@ -68,12 +68,24 @@ int64_t devices_transfer(struct enclave *enclave, bool writing)
         return -RM_EBADF;
     if (size > RM_DEVICE_CHUNK)
         return -RM_EINVAL;
+    if (WITH_REGISTERS && !device->driver)
+        return -RM_ENODEV;
     if (writing)
         return write_to(device, bytes, size);
     size_t count = has_buffered_input(device) ? receivers_take(device->receiver, bytes, size) : 0;
     int64_t more = devices_read(device, bytes + count, size - count);
 
     return more < 0 && count ? (int64_t)count : (int64_t)count + more;
+}
+
+int64_t devices_access_register(struct enclave *enclave, bool writing)
+{
+    const uint64_t *x = enclave->context.x;
+    const struct device *device = owned_device(enclave, x[0]);
+
+    if (!WITH_REGISTERS || !device || !device->registers)
+        return device ? -RM_ENODEV : -RM_EBADF;
+    return writing ? registers_write(device, x[1], x[2]) : registers_read(device, x[1]);
 }
 
 int64_t devices_take_errors(struct enclave *enclave)
@@ -148,6 +160,8 @@ int64_t devices_control_line(struct enclave *enclave)
 /* One that can't be reached has none, or its junk would wake its owner for ever. */
 static bool has_input(const struct device *device)
 {
+    if (WITH_REGISTERS && device->registers)
+        return registers_have_interrupt(device);
     uint64_t errors = cpu_bus_errors();
 
     return device->driver->has_input(device) && cpu_bus_errors() == errors;
@@ -159,4 +173,11 @@ bool devices_have_input(const struct enclave *enclave)
         if (device->wakes_owner && (has_buffered_input(device) || has_input(device)))
             return true;
     return false;
+}
+
+void devices_forget_interrupts(const struct enclave *enclave)
+{
+    for (const struct device *device = enclave->first_device; device; device = device->next)
+        if (device->registers)
+            device->registers->has_interrupted = false;
 }

@@ -2,6 +2,7 @@
 #include "declared.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
+#include "kernel/pending.h"
 
 /* TF-A's ports keep these software interrupts secure. Some GICs let Linux raise them even so. */
 #define FIRST_SECURE_SGI 8
@@ -19,24 +20,41 @@ static void route(const struct device *device)
                                     device->owner->core->mpidr);
 }
 
+static void claim(uint32_t id, bool is_edge_triggered)
+{
+    uintptr_t distributor = system_config.gic.distributor.base;
+
+    gic_enable(distributor, id, false);
+    make_most_urgent(distributor, id);
+    gic_set_trigger(distributor, id, is_edge_triggered);
+}
+
 void interrupts_claim_devices(void)
 {
-    const struct gic *gic = &system_config.gic;
-
     for (size_t i = 0; i < system_config.device_count; i++) {
         const struct device *device = &system_config.devices[i];
 
         if (!device->owner)
             continue;
-        gic_enable(gic->distributor.base, device->interrupt, false);
-        make_most_urgent(gic->distributor.base, device->interrupt);
+        claim(device->interrupt, device->is_edge_triggered);
         route(device);
     }
-    /* A bus server polls. This only keeps Linux from watching the bus. */
-    for (size_t i = 0; WITH_BUS && i < system_config.bus_count; i++) {
-        gic_enable(gic->distributor.base, system_config.buses[i].interrupt, false);
-        make_most_urgent(gic->distributor.base, system_config.buses[i].interrupt);
-    }
+    /* A bus server only polls its interrupt, which Linux must not watch or raise. */
+    for (size_t i = 0; WITH_BUS && i < system_config.bus_count; i++)
+        claim(system_config.buses[i].interrupt, system_config.buses[i].is_edge_triggered);
+}
+
+bool interrupts_take_pending(uint32_t id)
+{
+    uintptr_t distributor = system_config.gic.distributor.base;
+
+    mmio_change_device();
+    bool is_pending = mmio_read(gic_word(distributor + GIC_SET_PENDING, id)) & gic_bit(id);
+
+    if (is_pending)
+        mmio_write(gic_word(distributor + GIC_CLEAR_PENDING, id), gic_bit(id));
+    mmio_change_device();
+    return is_pending;
 }
 
 void interrupts_start_core(uint64_t index)
@@ -73,6 +91,8 @@ bool interrupts_take(struct core *core, uint64_t expiry)
 
         if (device->interrupt != id || !device->wakes_owner)
             continue;
+        if (WITH_REGISTERS && device->registers && device->owner->core == core)
+            device->registers->has_interrupted = true;
         if (device->owner->core != core) {
             route(device); /* QEMU's GICv2 lets Linux move it */
         } else if (device->owner->task->listening) {

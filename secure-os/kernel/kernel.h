@@ -89,11 +89,14 @@ uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until);
 /* devices.c */
 int64_t devices_open(struct enclave *enclave);
 int64_t devices_transfer(struct enclave *enclave, bool writing);
+int64_t devices_access_register(struct enclave *enclave, bool writing);
 int64_t devices_take_errors(struct enclave *enclave);
 int64_t devices_control_line(struct enclave *enclave);
 /* From the device itself, past any buffer. */
 int64_t devices_read(const struct device *device, uint8_t *bytes, size_t size);
 bool devices_have_input(const struct enclave *enclave);
+/* Once the owner has been told of them. A level that is still high is found again. */
+void devices_forget_interrupts(const struct enclave *enclave);
 
 /* interrupts.c */
 void interrupts_claim_devices(void);

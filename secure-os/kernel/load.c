@@ -3,6 +3,7 @@
 
 #include <ringmaster/abi/limits.h>
 
+#include "declared.h"
 #include "kernel/kernel.h"
 #include "kernel/pages.h"
 #include "portable/elf.h"
@@ -102,6 +103,8 @@ const char *enclave_create(struct enclave *enclave)
     mmu_reserve(&enclave->space, RM_IMAGE_BASE, enclave->memory);
     mmu_reserve(&enclave->space, RM_STACK_TOP - enclave->memory, enclave->memory);
     mmu_reserve(&enclave->space, RM_SHARED_BASE, enclave->shared.quota * RM_PAGE_SIZE);
+    if (WITH_WINDOWS)
+        windows_map(enclave);
     if (enclave->parent)
         return elf_read(enclave->image, file_size(enclave), enclave->memory, &program);
     if (enclave->digest) {

@@ -8,6 +8,7 @@
 #include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
 
+#include "declared.h"
 #include "kernel/kernel.h"
 
 void signals_raise(struct enclave *enclave, unsigned signal)
@@ -101,9 +102,12 @@ int64_t signals_reenter(struct enclave *enclave)
 int64_t signals_take_events(struct enclave *enclave)
 {
     bool raised = enclave->signals.raised;
+    bool has_input = devices_have_input(enclave);
 
     enclave->signals.raised = false;
-    return (raised ? RM_EVENT_SIGNAL : 0) | (devices_have_input(enclave) ? RM_EVENT_INPUT : 0);
+    if (WITH_REGISTERS)
+        devices_forget_interrupts(enclave);
+    return (raised ? RM_EVENT_SIGNAL : 0) | (has_input ? RM_EVENT_INPUT : 0);
 }
 
 uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until)

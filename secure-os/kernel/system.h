@@ -21,8 +21,11 @@
 #include "features/channels.h"
 #include "features/names.h"
 #include "features/receivers.h"
+#include "features/registers.h"
+#include "features/smmu.h"
 #include "features/spool.h"
 #include "features/threads.h"
+#include "features/windows.h"
 #include "kernel/work.h"
 #include "portable/bounds.h"
 #include "portable/sched.h"
@@ -93,6 +96,7 @@ struct enclave {
     const struct device *first_device;
     struct shared_memory shared;
     struct names names;
+    struct windows windows;
     struct port *ports;
     const struct grant *grants;
     size_t port_count, grant_count;
@@ -168,6 +172,7 @@ struct system {
     uint64_t calendar_floor;
     unsigned linux_may; /* a set of enum rm_power */
     struct gic gic;
+    struct smmu smmu;
     const struct device *console;
     struct normal_ram *normal_ram;
     struct core *cores;

@@ -37,7 +37,7 @@ def test_a_barely_accepted_system_keeps_its_bounds(labs, tmp_path, seed):
     assert not any(has_room_for_a_tick(description, name) for name in critical)
     plan = make_plan(compiler.check(description))
     longest = max(task.ticks.period for tasks in plan.cores for task in tasks) * TICK
-    script = write_script(plan, chosen(SCENARIOS), max(3 * longest, 60_000_000))
+    script = write_script(plan, chosen(plan, SCENARIOS), max(3 * longest, 60_000_000))
 
     drilled = judge(plan, script, measure(plan, script, lab.output, lab.lock))
 

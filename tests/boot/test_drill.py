@@ -99,18 +99,19 @@ def drill_altered(lab, enclaves, names, linux=None, **parameters):
     plan = make_plan(
         compiler.check(write_system(lab.folder, enclaves, board=lab.board, linux=linux))
     )
-    script = write_script(plan, chosen(names), 50_000_000)
+    script = write_script(plan, chosen(plan, names), 50_000_000)
     script = dataclasses.replace(script, parameters=script.parameters | parameters)
     drilled = judge(plan, script, measure(plan, script, lab.output, lab.lock))
     assert not drilled.ok
     return {outcome.name: outcome for outcome in drilled.outcomes}
 
 
-def assert_kept_its_promise(result, names, ending=()):
+def assert_kept_its_promise(result, names, ending=(), has_smmu=False):
     report = json.loads(result.stdout)
+    scenarios = [each.name for each in SCENARIOS if has_smmu or each.name != "dma"]
 
     assert (result.returncode, report["ok"]) == (0, True), result.stdout + result.stderr
-    assert [each["name"] for each in report["scenarios"]] == [each.name for each in SCENARIOS]
+    assert [each["name"] for each in report["scenarios"]] == scenarios
     for scenario in report["scenarios"][2:]:
         assert scenario["attacks"] > 0
         assert list(scenario["enclaves"]) == list(names)
@@ -138,7 +139,8 @@ def test_every_example_passes_every_scenario(labs, stage2_lab, path, variant):
     lab = labs.get(verdict.analysis.board.name, stage2_lab)
     result = drill(lab, path, "--variant", variant, "--format", "json")
 
-    report = assert_kept_its_promise(result, verdict.enclaves, ENDING.get(path.stem, ()))
+    ending, has_smmu = ENDING.get(path.stem, ()), path.stem == "own-driver"
+    report = assert_kept_its_promise(result, verdict.enclaves, ending, has_smmu)
     promised = json.loads(ringmaster("check", path, "--variant", variant, "--format=json").stdout)
     for name, figures in report["scenarios"][-1]["enclaves"].items():
         assert figures["bound_ns"] == promised["enclaves"][name]["response_ns"]
@@ -292,6 +294,29 @@ def test_it_fails_on_what_was_granted_and_on_enclaves_that_fail(lab, break_kerne
     assert fault.endswith(f"{tmp_path}/faulty/main.c:5, in main")
     assert ending == "`quits` exited with status -3"
     assert proxy.startswith("the proxy of `deaf` never attached")
+
+
+def test_a_cards_dma_reaches_linuxs_ram_and_no_enclave(stage2_lab):
+    path = EXAMPLES / "systems/own-driver.yaml"
+    places = "-o", stage2_lab.output, "--lock", stage2_lab.lock
+
+    result = ringmaster("drill", path, *places, "--scenario=dma", "--strict", "--format=json")
+
+    report = json.loads(result.stdout)
+    assert (result.returncode, report["notes"]) == (0, []), result.stdout + result.stderr
+    assert (report["scenarios"][1]["name"], report["scenarios"][1]["attacks"]) == ("dma", 2)
+
+
+@pytest.mark.campaign
+def test_it_fails_where_the_smmu_lets_dma_pass(stage2_lab, break_kernel):
+    break_kernel("secure-os/features/smmu.h", "STAGE2     0xd", "STAGE2     0x9")
+    linux = {"disable": ["fw-cfg", "virtio"]}
+
+    outcomes = drill_altered(stage2_lab, {"a": enclave()}, ["dma"], linux=linux)
+
+    assert (
+        "2 forbidden requests, first a card's write to an enclave" in outcomes["dma"].failures[-1]
+    )
 
 
 @pytest.mark.campaign

@@ -17,6 +17,7 @@ from support import (
     enclave,
     eventually,
     is_alive,
+    program,
     ringmaster,
     write_system,
 )
@@ -218,3 +219,26 @@ def test_the_examples_run(tmp_path, name, ending, text):
     result = ringmaster("native", system, "--sanitize", *ending, cwd=tmp_path)
 
     assert (result.returncode, text in result.stdout) == (0, True), result.stderr
+
+
+def test_regions_and_a_drivers_registers(tmp_path):
+    programs = {"shared_memory": "12KiB", "period": "2ms", "budget": "100us"}
+    ends = {
+        name: enclave(program("frames"), **programs) for name in ("sender", "receiver", "reader")
+    }
+    ends["sender"]["on_fault"] = "restart"
+    ends["gpio0"] = enclave(program("driver"), devices=["gpio0"], **programs)
+    regions = {
+        "frames": {"size": "24KiB", "writers": ["sender", "receiver"], "readers": ["reader"]}
+    }
+    board = yaml.safe_load((ROOT / "boards/qemu-virt-stage2.yaml").read_text())
+    board["devices"]["gpio0"] |= {"driver": "own", "registers": [{"offset": 0x3FC, "write": 0x0F}]}
+    (tmp_path / "b.yaml").write_text(yaml.safe_dump(board))
+    linux = {"disable": ["fw-cfg", "virtio"]}
+    path = write_system(tmp_path, ends, regions=regions, board="b.yaml", linux=linux)
+
+    result = ringmaster("native", path, "--allow-faults", cwd=tmp_path, timeout=120)
+
+    assert "[receiver] receiver: intact=60 " in result.stdout, result.stderr
+    assert "[gpio0] checked: mapped=0 kept=5 zeroed=5 strangers=0" in result.stdout
+    assert "[native] reader was stopped: " in result.stderr

@@ -23,9 +23,13 @@ def with_every_feature(tmp_path_factory):
     folder = tmp_path_factory.mktemp("system")
     bus = yaml.safe_load((EXAMPLES / "systems/shared-bus.yaml").read_text())["buses"]
     tasks = {"t": {"period": "1s", "budget": "1ms"}}
-    enclaves = {"flight": enclave(atomic="100us", attest=True), "payload": enclave(tasks=tasks)}
-    enclaves["flight"]["devices"] = ["uart1"]
+    enclaves = {"flight": enclave(attest=True), "payload": enclave(tasks=tasks)}
+    enclaves["flight"] |= {"devices": ["uart1", "rtc"], "memory": "256KiB"}
+    enclaves["child"] = enclave(parent="flight", period=None, budget="100us", shared_memory="12KiB")
+    enclaves["steady"] = enclave(atomic="100us", core=1)
     channels = {"c": {"senders": ["flight"], "receivers": ["payload"], "size": 8}}
-    return write_system(
-        folder, enclaves, buses=bus, channels=channels, board=board_with_a_real_line(folder)
+    board, linux = (
+        board_with_a_real_line(folder, "qemu-virt-stage2"),
+        {"disable": ["fw-cfg", "virtio"]},
     )
+    return write_system(folder, enclaves, buses=bus, channels=channels, board=board, linux=linux)

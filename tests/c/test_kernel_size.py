@@ -164,9 +164,8 @@ def test_the_secure_os_stays_small(build):
 def test_a_system_has_no_code_of_a_feature_that_it_leaves_out(build, tmp_path, mbedtls):
     def features_in(folder):
         listing = subprocess.check_output(["aarch64-linux-gnu-nm", *folder.rglob("*.o")], text=True)
-        return set(
-            re.findall(r" (names|channels|atomic|threads|bus|attestation|receivers|p256)_", listing)
-        )
+        return {name for name in features if f" {name}_" in listing}
 
-    assert len(features_in(build)) == 8
+    features = {"p256", *(path.stem for path in SECURE_OS.glob("features/*.c"))}
+    assert features_in(build) == features
     assert features_in(compiled(HELLO, tmp_path, mbedtls)) == set()

@@ -70,14 +70,11 @@ def test_devices_that_share_a_page_or_an_interrupt_share_an_owner(on_board, rule
     assert [each.base for each in plan.devices[1:]] == [first[0], second[0]]
 
 
-def test_a_device_with_no_driver_can_be_listed_but_not_owned(on_board):
+def test_an_owner_drives_only_a_device_that_qemu_has(on_board):
     board = with_devices(uart("spi0", 0x0A000000, 50).replace("pl011", "pl022"))
 
     assert on_board(board, a={}).ok
-    assert only_fault(on_board(board, a={"devices": ["spi0"]})) == (
-        "device-has-no-driver",
-        ["system", "board"],
-    )
+    assert only_fault(on_board(board, a={"devices": ["spi0"]})) == ("board-differs", ["board"])
 
 
 @pytest.mark.parametrize(

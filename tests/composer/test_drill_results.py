@@ -34,7 +34,7 @@ def judged(tmp_path):
         good = Figures(jobs=5, misses=0, faults=0, worst_response=bound)
         second = good._replace(worst_response=bound + over, **figures)
         played = [Played(enclaves={"a": good}), Played(tried, granted, "", {"a": second})]
-        script = write_script(plan, chosen([name, *["panic"] * bool(breakdown)]), None)
+        script = write_script(plan, chosen(plan, [name, *["panic"] * bool(breakdown)]), None)
         return judge(plan, script, Measurements(played, breakdown, {"a": "<main.c>\x1b:3"}))
 
     return judge_second
@@ -177,6 +177,8 @@ def test_hardwares_overheads_are_estimates_until_a_full_soak(tmp_path, flag, sec
 
 def test_the_soak_reaches_linux_and_the_probe_waits_for_it():
     plan = make_plan(compiler.check(HELLO))
-    plain, soaked = (write_script(plan, chosen([]), None, soak_ns=n * 10**9) for n in (0, 600))
+    plain, soaked = (
+        write_script(plan, chosen(plan, []), None, soak_ns=n * 10**9) for n in (0, 600)
+    )
 
     assert soaked.parameters["soak"] == [600 * 62_500_000] == [soaked.patience - plain.patience]

@@ -7,6 +7,7 @@ import re
 import pytest
 import yaml
 
+from page_tables import translated
 from ringmaster import compiler
 from ringmaster.analysis.memory import _stage2_bytes
 from ringmaster.analysis.reach import linux_reach
@@ -17,7 +18,6 @@ from support import ROOT, enclave, ringmaster, write_system
 PI, VIRT = "raspberrypi4", "qemu-virt-stage2"
 TEXTS = {name: (ROOT / f"boards/{name}.yaml").read_text() for name in (PI, VIRT, "qemu-virt")}
 CONTROLLERS = {name: list(yaml.safe_load(TEXTS[name])["controllers"]) for name in (PI, VIRT)}
-ACCESS = {0x7FC: "ram", 0x4C4: "registers", 0x444: "read-only"}
 
 
 @pytest.fixture
@@ -40,27 +40,6 @@ def judged(tmp_path):
 
 def names(verdict):
     return [each.rule for each in verdict.diagnostics]
-
-
-def translated(tables, address):
-    """As the MMU reads them: the physical address and the access, or None."""
-    table = 0
-    for shift in (30, 21, 12):
-        entries = [(run, n) for run in tables[table] for n in range(run.length)]
-        assert len(entries) == (1024 if shift == 30 else 512)
-        run, position = entries[(address >> shift) % len(entries)]
-        entry = run.first + position * run.step
-        if run.table:
-            assert (entry, shift > 12) == (3, True)
-            table = run.table
-        elif entry:
-            assert entry & 3 == (3 if shift == 12 else 1)
-            physical = entry & ((1 << 48) - (1 << shift)) | address % (1 << shift)
-            assert bool(entry >> 54) == (ACCESS[entry & 0xFFC] != "ram")
-            return physical, ACCESS[entry & 0xFFC]
-        else:
-            break
-    return None
 
 
 def test_check_names_every_bus_master_and_control_that_is_left(tmp_path):

@@ -190,7 +190,7 @@ def test_qemu_boots_the_deployed_files_on_the_instruction_clock_and_changes_none
 
 def test_a_drill_boots_the_twins_and_never_the_product(plan, tmp_path):
     product = Kas().build_image(plan, tmp_path / "out", tmp_path / "a.lock", None)
-    additions = script_files(plan, write_script(plan, chosen([]), None, is_yocto=True))
+    additions = script_files(plan, write_script(plan, chosen(plan, []), None, is_yocto=True))
     out = repository(tmp_path) / "drill"
 
     drilled = Kas().build_drill_image(plan, out, tmp_path / "a.lock", additions)

@@ -37,7 +37,7 @@ def drilled(monkeypatch, tmp_path):
     image = Image(*[tmp_path / "armstub.bin"] * 3, Inputs({}), tmp_path, card=Path("sdcard.img"))
     monkeypatch.setattr(measuring, "build_drill_image", lambda *_: image)
     plan = make_plan(compiler.check(PENDULUM, "pi4"))
-    script = write_script(plan, chosen(["load"]), None)
+    script = write_script(plan, chosen(plan, ["load"]), None)
 
     def run(console, timeout=30):
         """`console` is sent once the card has been asked for. `START` greets for this image."""

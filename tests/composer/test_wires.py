@@ -45,4 +45,4 @@ def test_linuxs_ports_need_its_pci_host(tmp_path):
 
     result = ringmaster("run", description, "--wire", "ttyS0=radio", cwd=tmp_path)
 
-    assert (result.returncode, "move `pcie`" in result.stderr) == (2, True)
+    assert (result.returncode, "take `pcie` out" in result.stderr) == (2, True)

@@ -8,6 +8,9 @@
 #define RM_STACK_FLOOR 0x1020000000UL /* only the stack lies between this and its top */
 #define RM_STACK_TOP   0x1040000000UL
 #define RM_SHARED_BASE 0x1080000000UL
+/* The description's regions, and mapped devices. */
+#define RM_WINDOW_BASE  0x6000000000UL
+#define RM_WINDOW_LIMIT 0x7000000000UL
 
 /* The least that is reserved for the stack, arguments included. */
 #define RM_MINIMUM_STACK 8192UL

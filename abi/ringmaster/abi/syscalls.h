@@ -132,6 +132,12 @@ enum rm_syscall {
     RM_SYS_DEVICE_LINE,
     /* From a child's fault handler: leaves its struct rm_kept_text for Linux, or its next life. */
     RM_SYS_SPOOL,
+    /* (handle) -> a region's or a device's address, size, whether it is writable, DMA address. */
+    RM_SYS_WINDOW,
+    /* (a device's handle, offset): the status is the value. */
+    RM_SYS_REGISTER_READ,
+    /* (a device's handle, offset, value) */
+    RM_SYS_REGISTER_WRITE,
 };
 
 /* What the fault handler may do. */
@@ -153,6 +159,8 @@ enum rm_name {
     RM_NAME_TASK,
     RM_NAME_LOCK,
     RM_NAME_TRANSFER, /* BUS/TEMPLATE */
+    RM_NAME_REGION,
+    RM_NAME_DEVICE, /* one that is mapped */
 };
 
 /* The library is waiting for Linux to carry out a call, which doesn't end the program's start-up.

@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from ringmaster.analysis import terms
 from ringmaster.base.diagnostics import Label
-from ringmaster.model.board import Device
+from ringmaster.model.devices import Device
 from ringmaster.model.fields import Section
 from ringmaster.model.system import Enclave
 from ringmaster.model.unknown import Unknown, known
@@ -98,4 +98,7 @@ class Extension:
         return ()
 
     def handles(self, analysis: Analysis) -> Iterable[terms.Handle]:
+        return ()
+
+    def windows(self, analysis: Analysis) -> Iterable[terms.Window]:
         return ()

@@ -11,7 +11,8 @@ from ringmaster.analysis.terms import Allocation
 from ringmaster.base.addresses import whole_pages
 from ringmaster.base.limits import MAX_ARGUMENT_BYTES, PAGE, c_constant
 from ringmaster.base.units import divide_up
-from ringmaster.model.board import Board, Device, Region
+from ringmaster.model.board import Board
+from ringmaster.model.devices import Device, Region
 from ringmaster.model.system import Enclave
 from ringmaster.model.unknown import as_far_as_known
 
@@ -85,7 +86,12 @@ def footprint_with(analysis: Analysis, needs: Sequence[EnclaveNeeds], reserves: 
 def _enclave_tables(needs: EnclaveNeeds) -> int:
     """A root, and a middle table for the image and stack, either of which may be the large one."""
     private = 2 + 2 * divide_up(needs.memory, _LEAF_SPAN)
-    return private + divide_up(needs.quota, _MIDDLE_SPAN) + divide_up(needs.quota, _LEAF_SPAN)
+    return private + tables_for(needs.quota)
+
+
+def tables_for(size: int) -> int:
+    """Below a root, for a range that starts at a whole gigabyte."""
+    return divide_up(size, _MIDDLE_SPAN) + divide_up(size, _LEAF_SPAN)
 
 
 def _kernel_tables(board: Board) -> int:

@@ -83,6 +83,6 @@ def reserved_pins(analysis: Analysis, name: str) -> set[int]:
 
 @derived
 def device_owners(analysis: Analysis) -> dict[str, str | None]:
-    """Of those that the kernel drives. The console comes first."""
+    """Of those that the kernel holds for enclaves, or for itself. The console comes first."""
     owned = {each.device: each.owner.name for each in all_claims(analysis) if each.owner.is_enclave}
     return {analysis.board.secure_console: None, **owned}

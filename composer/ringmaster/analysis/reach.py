@@ -8,7 +8,8 @@ from ringmaster.analysis.core import Analysis, derived
 from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.ownership import secured_devices
 from ringmaster.base.addresses import AddressRange, overlap, pages_of
-from ringmaster.model.board import Board, Controller, Device, Region
+from ringmaster.model.board import Board
+from ringmaster.model.devices import Controller, Device, Region
 
 Access = Literal["ram", "registers", "read-only"]
 
@@ -87,19 +88,39 @@ def lost_disk(analysis: Analysis) -> list[str]:
     return [name for name in analysis.board.yocto.disk_needs if name not in kept]
 
 
+def controllers_over(board: Board, device: Device) -> dict[str, Controller]:
+    """Those that have some of its registers."""
+    own = range(device.base, device.base + device.size)
+    return {
+        name: each
+        for name, each in board.controllers.items()
+        if any(overlap(own, range(part.base, part.end)) for part in each.registers)
+    }
+
+
+def is_confined(board: Board, controller: str) -> bool:
+    """Whether its DMA reaches only Linux's RAM."""
+    reaches, ram = controllers_of(board)[controller].reaches, board.memory.normal
+    if board.smmu and controller in board.smmu.confines:
+        return True
+    return reaches is not None and all(ram.base <= e.base and e.end <= ram.end for e in reaches)
+
+
+def confined_masters(analysis: Analysis) -> tuple[str, ...]:
+    """Those that Linux keeps behind an SMMU."""
+    smmu, kept = analysis.board.smmu, linux_reach(analysis).controllers
+    return tuple(name for name in kept if smmu and name in smmu.confines)
+
+
+def unconfined_powers(board: Board, controller: str) -> tuple[str, ...]:
+    powers = controllers_of(board)[controller].controls
+    return tuple(each for each in powers if each != "dma" or not is_confined(board, controller))
+
+
 @derived
 def risks(analysis: Analysis) -> dict[str, tuple[str, ...]]:
     """For each controller that stays and can do harm, how."""
-    board, known = analysis.board, controllers_of(analysis.board)
-    if not known:
+    if not controllers_of(board := analysis.board):
         return {}
-    ram = board.memory.normal
-
-    def powers(each: Controller) -> tuple[str, ...]:
-        is_confined = each.reaches is not None and all(
-            ram.base <= region.base and region.end <= ram.end for region in each.reaches
-        )
-        return tuple(power for power in each.controls if power != "dma" or not is_confined)
-
-    kept = {name: powers(known[name]) for name in linux_reach(analysis).controllers}
+    kept = {name: unconfined_powers(board, name) for name in linux_reach(analysis).controllers}
     return {name: found for name, found in kept.items() if found}

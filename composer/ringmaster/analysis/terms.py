@@ -58,6 +58,21 @@ class Allocation(NamedTuple):
     place: Place
     size: int
     page_tables: int = 0
+    part: tuple[str, str] | None = None
+    """Its kind and its name, if the memory map shows it apart from the kernel."""
+
+
+class Window(NamedTuple):
+    """Memory or registers that are mapped into an enclave, under a name."""
+
+    owner: str
+    kind: str
+    name: str
+    array: str
+    """The kernel's, if `start` is an offset in one, and not a physical address."""
+    start: int
+    size: int
+    mapping: str
 
 
 class Claimant(NamedTuple):

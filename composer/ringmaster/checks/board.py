@@ -8,7 +8,7 @@ from ringmaster.base.diagnostics import Rule
 from ringmaster.base.text import only_if
 from ringmaster.checks.devices import INTERRUPT_OWNED_TWICE
 from ringmaster.checks.registry import RESOURCES, TIMING, Findings, check
-from ringmaster.model.board import Device
+from ringmaster.model.devices import Device
 from ringmaster.model.rules import KEYS_CONFLICT, MISSING_KEY, OUT_OF_RANGE
 from ringmaster.model.unknown import known_where
 

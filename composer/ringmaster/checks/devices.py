@@ -6,12 +6,12 @@ from ringmaster.analysis.core import Analysis, Entry, enclaves
 from ringmaster.analysis.ownership import Claim, known_claims, securable_devices, valid_claims
 from ringmaster.base.diagnostics import Label, Rule
 from ringmaster.base.limits import PAGE
-from ringmaster.base.text import listed, nearest, only_if, suggest
+from ringmaster.base.text import nearest, only_if, suggest
 from ringmaster.checks.registry import RESOURCES, Findings, check
-from ringmaster.model.board import Board, Device
+from ringmaster.model.board import Board
+from ringmaster.model.devices import Device
 from ringmaster.model.system import Enclave
 from ringmaster.model.unknown import known, known_values, known_where
-from ringmaster.platform.drivers import DRIVERS
 
 UNKNOWN_DEVICE = Rule(
     "unknown-device",
@@ -26,12 +26,6 @@ DEVICE_NOT_SECURE = Rule(
     "Linux could read it, drive it or stall it behind the owner's back.",
     "use a device that can be secured, or reach this one through Linux",
     "enclaves:\n  a: {devices: [uart0]}",
-)
-DEVICE_HAS_NO_DRIVER = Rule(
-    "device-has-no-driver",
-    "An enclave claims a device that the secure OS can't drive.",
-    f"A board may list any device, but the drivers are {listed(DRIVERS)}.",
-    "correct the device's `driver`, or leave it unclaimed",
 )
 DEVICE_OWNED_TWICE = Rule(
     "device-owned-twice",
@@ -53,7 +47,8 @@ PAGE_OWNED_TWICE = Rule(
     "page-owned-twice",
     "Devices with different owners have their registers in one page.",
     "A page is the least that can be mapped, so whoever maps one of them reaches the other. The "
-    "secure console may share a page with an enclave's device, since the kernel drives both.",
+    "secure console may share a page with an enclave's device, since the kernel drives both. So "
+    "may a device whose `registers` the board lists, unless Linux has the page.",
     "give all of these devices to one enclave, or claim none of them",
 )
 PIN_OWNED_TWICE = Rule(
@@ -78,7 +73,7 @@ INTERRUPT_NOT_OWNED = Rule(
 )
 ACCEPTANCE_UNUSED = Rule(
     "acceptance-unused",
-    "`accept_unavailable` lists a device that the enclave doesn't own.",
+    "An enclave's `accept_unavailable` or `accept_risk` lists a device that it doesn't own.",
     "It accepts nothing, and may be a misspelling or a leftover.",
     "remove it, or add it to `devices`",
     "enclaves:\n  a: {accept_unavailable: [uart1]}",
@@ -102,16 +97,6 @@ def device_can_be_secured(analysis: Analysis, claim: Claim) -> Findings:
 
 def _first_claims(analysis: Analysis) -> list[Claim]:
     return [first for first, *_ in valid_claims(analysis).values()]
-
-
-@check(RESOURCES, each=_first_claims)
-def device_has_a_driver(analysis: Analysis, claim: Claim) -> Findings:
-    driver = analysis.board.devices[claim.device].driver
-    if driver not in DRIVERS and claim.owner.is_enclave:
-        message = f"the secure OS has no driver for {claim.device}, which is a `{driver}`"
-        remedy = f"{DEVICE_HAS_NO_DRIVER.remedy}; the drivers are {', '.join(DRIVERS)}"
-        also = analysis.board_labels("devices", claim.device, "driver")
-        yield DEVICE_HAS_NO_DRIVER(message, claim.at, *also, help=remedy)
 
 
 @check(RESOURCES)
@@ -146,6 +131,11 @@ def neighbours_have_one_owner(analysis: Analysis) -> Findings:
             if names in reported or not (claims or rule is PAGE_OWNED_TWICE):
                 continue
             owners = _owners(analysis.board, names, claims)
+            if rule is PAGE_OWNED_TWICE and "Linux" not in owners.values():
+                found = analysis.board.devices
+                owners = {
+                    name: owner for name, owner in owners.items() if not found[name].registers
+                }
             if len(set(owners.values())) > 1:
                 reported.add(names)
                 whose = " and ".join(f"{name} of {owner}" for name, owner in owners.items())

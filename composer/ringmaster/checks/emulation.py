@@ -6,12 +6,14 @@ from operator import attrgetter
 
 from ringmaster.analysis.core import Analysis, Entry, devices
 from ringmaster.analysis.ownership import valid_claims
+from ringmaster.analysis.reach import controllers_over
 from ringmaster.base.diagnostics import Rule
 from ringmaster.base.text import only_if
 from ringmaster.base.units import DURATION, SIZE
 from ringmaster.checks.address_map import doubtful_places
 from ringmaster.checks.registry import RESOURCES, TIMING, Findings, check
-from ringmaster.model.board import Board, Device
+from ringmaster.model.board import Board
+from ringmaster.model.devices import Device
 from ringmaster.model.unknown import known_where
 from ringmaster.model.validate import validate
 from ringmaster.project.loading import built_in_boards
@@ -38,8 +40,6 @@ OVERHEADS_OPTIMISTIC = Rule(
 )
 
 _SPARE_INTERRUPTS = range(42, 288)
-# Stage 2 can take this from Linux too. The built-in board lists it among the controllers.
-_CALENDAR_CLOCK = ("arm,pl031", 0x09010000)
 _GIC_OPTION = "QEMU_USE_GIC_DRIVER"
 _FIXED_IN_QEMU = (
     *("memory.secure.base", "memory.secure.size", "memory.normal.base", "linux.device_tree.base"),
@@ -128,24 +128,44 @@ def used_device_is_qemus(analysis: Analysis, pair: tuple[Board, Entry[Device]]) 
     )
     if not is_used or ("devices", name) in doubtful_places(analysis):
         return
+    if is_stage2 := board.isolation == "stage2":
+        actual = _built_in("qemu-virt-stage2")
+    real = {e.base: e for e in actual.devices.values() if actual.can_secure(e)}
+    match = real.get(device.base)
+    # Its owner may drive whatever is there, under any name.
     if (
-        board.isolation == "stage2"
-        and (device.driven_by.compatible, device.base) == _CALENDAR_CLOCK
+        not device.has_kernel_driver
+        and not match
+        and is_stage2
+        and controllers_over(actual, device)
     ):
         return
-    real = {
-        (each.driver, each.base): each
-        for each in actual.devices.values()
-        if each.secure or (board.isolation == "stage2" and each.driven_by.kind != "uart")
-    }
     at = analysis.board_tree.label("devices", name)
-    if not (match := real.get((device.driver, device.base))):
-        places = ", ".join(f"a {driver} at {base:#x}" for driver, base in real)
+    if not match or (device.has_kernel_driver and device.driver != match.driver):
+        places = ", ".join(f"a {each.driver} at {base:#x}" for base, each in real.items())
         message = f"{actual.name} has no secure {device.driver} at {device.base:#x}"
         yield BOARD_DIFFERS(message, at, help=f"its secure devices are {places}")
+    elif not device.has_kernel_driver and device.interrupt != match.interrupt:
+        message = f"on {actual.name}, the interrupt of {name} is {match.interrupt}"
+        yield BOARD_DIFFERS(message, analysis.board_tree.label("devices", name, "interrupt"))
     elif not set(match.reserved_pins) <= set(device.reserved_pins):
         message = f"on {actual.name}, some pins of {name} stop the whole machine"
         yield BOARD_DIFFERS(message, at, help=f"add `reserved_pins: {list(match.reserved_pins)}`")
+
+
+@check(RESOURCES, each=_real_machine)
+def smmu_is_qemus(analysis: Analysis, _: Board) -> Findings:
+    board, actual = analysis.board, _built_in("qemu-virt-stage2")
+    if not board.smmu or not actual.smmu:
+        return
+    if board.smmu.base != actual.smmu.base or board.smmu.stream_bits > actual.smmu.stream_bits:
+        message = f"QEMU's SMMU is at {actual.smmu.base:#x}, with {actual.smmu.stream_bits} bits"
+        yield BOARD_DIFFERS(message, analysis.board_tree.label("smmu"))
+    behind = {part for name in actual.smmu.confines for part in actual.controllers[name].registers}
+    for position, name in enumerate(board.smmu.confines):
+        if name in board.controllers and behind.isdisjoint(board.controllers[name].registers):
+            at = analysis.board_tree.label("smmu", "confines", position)
+            yield BOARD_DIFFERS("only PCIe is behind QEMU's SMMU", at, help=f"remove `{name}`")
 
 
 def least_overheads(board: Board) -> dict[str, int]:

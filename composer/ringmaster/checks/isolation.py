@@ -12,7 +12,7 @@ from ringmaster.base.diagnostics import Diagnostic, Label, Rule
 from ringmaster.base.text import listed, only_if, suggest
 from ringmaster.checks.address_map import RANGES_OVERLAP, doubtful_places
 from ringmaster.checks.registry import RESOURCES, Findings, check
-from ringmaster.model.board import Controller
+from ringmaster.model.devices import Controller
 from ringmaster.model.fields import ADDRESS_LIMIT
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
 
@@ -63,7 +63,7 @@ def names_are_controllers(analysis: Analysis) -> Findings:
         for position, name in enumerate(getattr(linux, key)):
             at = label("linux", key, position)
             if name not in known:
-                yield _unknown(analysis, name, known, at)
+                yield unknown_controller(analysis, name, known, at)
             elif key == "disable" and not _can_be_disabled(analysis, known[name]):
                 yield CANNOT_DISABLE(f"{analysis.board_name} can't disable `{name}`", at)
             elif key == "accept_risk" and name in linux.disable:
@@ -77,10 +77,12 @@ def disk_needs_controllers(analysis: Analysis) -> Findings:
     for index, name in enumerate(analysis.board.yocto.disk_needs):
         if name not in (known := analysis.board.controllers):
             at = analysis.board_tree.label("yocto", "disk_needs", index)
-            yield _unknown(analysis, name, known, at)
+            yield unknown_controller(analysis, name, known, at)
 
 
-def _unknown(analysis: Analysis, name: str, known: Collection[str], at: Label) -> Diagnostic:
+def unknown_controller(
+    analysis: Analysis, name: str, known: Collection[str], at: Label
+) -> Diagnostic:
     remedy = suggest(name, known) if known else "remove it: this board lists none"
     return UNKNOWN_CONTROLLER(f"{analysis.board_name} has no controller `{name}`", at, help=remedy)
 

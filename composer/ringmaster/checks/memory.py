@@ -72,7 +72,7 @@ def _runtime(enclave: Enclave) -> Runtime:
     return known(lambda: enclave.runs_on) or SMALLEST_RUNTIME
 
 
-def _misaligned(size: int, at: Label) -> Diagnostic:
+def misaligned(size: int, at: Label) -> Diagnostic:
     message = f"{SIZE.show(size)} is not a whole number of {SIZE.show(PAGE)} pages"
     return NOT_ALIGNED(message, at, help=f"write `{SIZE.show(whole_pages(size))}`")
 
@@ -85,7 +85,7 @@ def memory_is_usable(_: Analysis, enclave: Entry[Enclave]) -> Findings:
         remedy = f"give it at least {SIZE.show(runtime.least_memory)}"
         yield MEMORY_TOO_SMALL(message, enclave.label("memory"), help=remedy)
     elif size % PAGE:
-        yield _misaligned(size, enclave.label("memory"))
+        yield misaligned(size, enclave.label("memory"))
 
 
 @check(RESOURCES, each=enclaves)
@@ -97,7 +97,7 @@ def quota_is_usable(_: Analysis, enclave: Entry[Enclave]) -> Findings:
         remedy = f"give it at least {least}, or leave it out for no Linux I/O"
         yield SHARED_MEMORY_TOO_SMALL(message, enclave.label("shared_memory"), help=remedy)
     elif size and size % PAGE:
-        yield _misaligned(size, enclave.label("shared_memory"))
+        yield misaligned(size, enclave.label("shared_memory"))
 
 
 @check(RESOURCES, each=enclaves)
@@ -110,7 +110,7 @@ def stack_fits(_: Analysis, enclave: Entry[Enclave]) -> Findings:
         remedy = f"give it at least {SIZE.show(MINIMUM_STACK)}"
         yield MEMORY_TOO_SMALL(f"{SIZE.show(stack)} is too small a stack", at, help=remedy)
     elif stack % PAGE:
-        yield _misaligned(stack, at)
+        yield misaligned(stack, at)
     elif enclave.settings.memory < least and stack > MINIMUM_STACK:
         message = "this stack leaves too little of `memory` for the program"
         remedy = f"`stack` is a part of `memory`, so give that at least {SIZE.show(least)}"

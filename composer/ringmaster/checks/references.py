@@ -8,14 +8,14 @@ from ringmaster.checks.registry import Findings
 
 UNKNOWN_NAME = Rule(
     "unknown-name",
-    "A channel, a chain or a bus names an enclave, a task or a template that doesn't exist.",
+    "A channel, chain, bus or region names an enclave, task or template that doesn't exist.",
     "A variant that removes an enclave must also remove it from these.",
     "correct the name",
     "channels:\n  c: {senders: [a], receivers: [b], size: 8B}\nenclaves:\n  a: {}",
 )
 TOO_MANY = Rule(
     "too-many",
-    "There are more tasks, locks, steps or chip selects than the kernel takes.",
+    "There are more tasks, locks, steps, registers or chip selects than the kernel takes.",
     "Each limit bounds a loop in the kernel, whose time is part of every bound.",
     "keep to the number that the message gives",
 )

@@ -105,7 +105,7 @@ def drill(
         plan = options.accepted_plan(file, variant, force)
         # Made-up input could move a real machine.
         inputs = () if port else inputs_of(plan, input_files)
-        script = write_script(plan, chosen(names), duration, bool(kas), inputs)
+        script = write_script(plan, chosen(plan, names), duration, bool(kas), inputs)
         with opened(plan.board.console_rates, port, linux_port, options.say) as link:
             measured = measure(
                 plan,

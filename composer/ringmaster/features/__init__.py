@@ -4,17 +4,25 @@ from ringmaster.features.atomic import AtomicSections
 from ringmaster.features.attestation import Attestation
 from ringmaster.features.buses import Buses
 from ringmaster.features.channels import Channels
+from ringmaster.features.drivers import Drivers
 from ringmaster.features.labels import FlowLabelling
 from ringmaster.features.names import Names
 from ringmaster.features.receivers import Receivers
+from ringmaster.features.regions import Regions
+from ringmaster.features.smmu import Smmu
 from ringmaster.features.spools import Spools
 from ringmaster.features.tasks import Tasks
+from ringmaster.features.windows import Windows
 
 FEATURES = (
     Names(),
     Tasks(),
     Channels(),
     Buses(),
+    Regions(),
+    Drivers(),
+    Windows(),
+    Smmu(),
     Attestation(),
     AtomicSections(),
     Receivers(),

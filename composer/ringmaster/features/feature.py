@@ -35,6 +35,18 @@ class Table(NamedTuple):
     rows: list[Row]
 
 
+class Link(NamedTuple):
+    """Something between enclaves, in the report's diagram."""
+
+    kind: str
+    name: str
+    caption: str
+    sources: tuple[str, ...]
+    targets: tuple[str, ...]
+    devices: tuple[str, ...] = ()
+    has_linux: bool = False
+
+
 class Feature(Extension):
     """Its folder has `tables.c.j2`, whose macros add to the kernel's configuration."""
 
@@ -57,6 +69,9 @@ class Feature(Extension):
         return None
 
     def figures(self, analysis: Analysis) -> Iterable[Figures]:
+        return ()
+
+    def links(self, analysis: Analysis) -> Iterable[Link]:
         return ()
 
     def report(self, analysis: Analysis) -> Iterable[Table]:

@@ -5,10 +5,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ringmaster.base.text import listed
 from ringmaster.base.units import DURATION, SIZE
+from ringmaster.model.devices import (
+    Address,
+    Controller,
+    Device,
+    DeviceName,
+    Region,
+    SharedInterrupt,
+    Smmu,
+)
 from ringmaster.model.fields import (
-    ADDRESS_LIMIT,
     Cost,
     Duration,
     Format,
@@ -17,7 +24,6 @@ from ringmaster.model.fields import (
     Percentage,
     Section,
     Size,
-    Text,
     Word,
     integer,
     matching,
@@ -26,23 +32,8 @@ from ringmaster.model.fields import (
     required,
 )
 from ringmaster.model.linux_side import KernelArgument, Repository
-from ringmaster.platform.drivers import DRIVERS, NO_DRIVER, Driver
 
-Address = Annotated[int, integer(0, ADDRESS_LIMIT - 1)]
 PrivateInterrupt = Annotated[int, integer(16, 31)]
-SharedInterrupt = Annotated[int, integer(32, 1019)]
-DeviceName = Annotated[str, matching(r"[a-z][a-z0-9_-]{0,14}", "up to 15 of a-z, 0-9, `_` and `-`")]
-Pin = Annotated[int, integer(0, 31)]
-Power = Literal["dma", "clocks", "pins", "voltage", "reset", "firmware"]
-
-
-class Region(Section):
-    base: Address = required("Its first physical address.")
-    size: Size = required("Its length.")
-
-    @property
-    def end(self) -> int:
-        return self.base + self.size
 
 
 class Memory(Section):
@@ -78,73 +69,6 @@ class Gic(Section):
     )
     doorbell: SharedInterrupt = required(
         "The ID of an interrupt that no device uses, with which enclaves wake Linux."
-    )
-
-
-class Device(Section):
-    driver: Word = required(f"Its kind. The secure OS has drivers for {listed(DRIVERS)}.")
-    base: Address = required("The address of its registers.")
-    size: Annotated[int, quantity(SIZE, 4, ADDRESS_LIMIT)] = optional(
-        4096, "The bytes that its registers take. Devices smaller than a page may share one."
-    )
-    interrupt: SharedInterrupt = required("Its GIC ID.")
-    secure: bool = required(
-        "Whether the bus keeps Linux away from it. Under `stage2`, the others can be owned too."
-    )
-    linux_needs: bool = optional(
-        False, "Under `stage2`: whether it must be left to Linux, as its console must."
-    )
-    linux_controls: tuple[Literal["clock", "reset", "pins", "power"], ...] = optional(
-        (), "What Linux can still take away from it, even if it is secure."
-    )
-    reserved_pins: tuple[Pin, ...] = optional(
-        (), "GPIO pins that act on the whole machine, and so are not the owner's to drive."
-    )
-    pins: tuple[Pin, ...] = optional(
-        (), "The GPIO pins that carry its signals. Two in use can't share one."
-    )
-    pin_function: Annotated[str, matching(r"a[0-5]", "one of `a0` to `a5`")] | None = optional(
-        None, "The function that those pins must have, such as `a4`."
-    )
-    select_pins: tuple[Pin, ...] = optional(
-        (),
-        "Those of an SPI master's `pins` that are its chip selects, in order. The secure OS "
-        "drives them as GPIOs, since the master's own can glitch.",
-    )
-    clock: Hertz | None = optional(None, "The rate of the clock that it divides.")
-    bit_rate: Annotated[int, integer(1, 10**9)] | None = optional(
-        None,
-        "Bits a second on its line. Without it, the firmware's setting stays, and `check` takes a "
-        "UART's for 115200.",
-    )
-    fifo: Annotated[int, integer(2, 256)] = optional(
-        16, "The bytes that a UART can hold until it is read."
-    )
-    flow_control: bool = optional(
-        False,
-        "Whether a UART's RTS line is wired to the sender, which waits while the FIFO is full. "
-        "The secure OS then need not poll it.",
-    )
-
-    @property
-    def driven_by(self) -> Driver:
-        return DRIVERS.get(self.driver, NO_DRIVER)
-
-
-class Controller(Section):
-    about: Text = required("What it is, for `check` to say.")
-    controls: tuple[Power, ...] = required(
-        "What it has that no page table confines. `firmware` means that it can rewrite what the "
-        "machine boots. With none, it needs no decision."
-    )
-    registers: tuple[Region, ...] = optional(
-        (), "Where Linux reaches it. With none, it can't be disabled."
-    )
-    reaches: tuple[Region, ...] | None = optional(
-        None, "All that its DMA can address: by default, everything."
-    )
-    stays_readable: bool = optional(
-        False, "Whether Linux can still read it once it is disabled. Its writes do nothing."
     )
 
 
@@ -266,6 +190,9 @@ class Board(Section):
         {},
         "Bus masters, and whatever sets clocks, pins or voltage. Under `stage2`, also the other "
         "devices that Linux may have.",
+    )
+    smmu: Smmu | None = optional(
+        None, "Under `stage2`: an SMMUv3, with which the secure OS keeps DMA in Linux's RAM."
     )
     secure_console: DeviceName = required(
         "The secure UART that has the kernel's messages, unless an enclave owns it."

@@ -3,19 +3,19 @@
 from typing import Annotated, Literal
 
 from ringmaster.base.units import DURATION
+from ringmaster.model.devices import WORD
 from ringmaster.model.fields import (
     Duration,
     Name,
     Section,
     Text,
     integer,
+    integer_or,
     optional,
     quantity,
     required,
 )
 from ringmaster.model.periodic import Periodic, Priority
-
-WORD = 2**32 - 1
 
 Number = Annotated[int, integer(0, WORD)]
 Short = Annotated[int, quantity(DURATION, 1, 10**9)]
@@ -37,8 +37,10 @@ class Step(Section):
     read: Number | None = optional(
         None, "The offset of a register whose `mask` goes into the result."
     )
-    wait: Number | None = optional(
-        None, "The offset of a register to read until its `mask` has `value`."
+    wait: Annotated[int | str, integer_or("interrupt", 0, WORD)] | None = optional(
+        None,
+        "The offset of a register to read until its `mask` has `value`. Or `interrupt`, to wait "
+        "until the device raises that.",
     )
     delay: Short | None = optional(None, "A time to let pass.")
     value: Number | None = optional(None, "The bits to write, or to wait for.")
@@ -53,6 +55,10 @@ class Step(Section):
         "The bit of that number, or of the result, that goes with the lowest of `mask`. By "
         "default 0.",
     )
+
+    @property
+    def awaits_interrupt(self) -> bool:
+        return isinstance(self.wait, str)
 
     @property
     def field(self) -> int:

@@ -30,6 +30,7 @@ from ringmaster.model.fields import (
 from ringmaster.model.labels import Labelling, Tags
 from ringmaster.model.linux_side import Contents, Proxy, Recipe
 from ringmaster.model.periodic import InnerTask, Periodic
+from ringmaster.model.regions import SharedRegion
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
 from ringmaster.platform.libraries import LIBRARIES
 from ringmaster.platform.runtimes import RUNTIMES, SMALLEST_RUNTIME
@@ -141,10 +142,13 @@ class Enclave(Periodic):
     )
     devices: tuple[Text, ...] = optional((), "The board's secure devices that it alone may use.")
     interrupts: tuple[Text, ...] = optional(
-        (), "Those of its devices whose input wakes it from `rm_wait_event`."
+        (), "Those of its devices whose input or interrupt wakes it from `rm_wait_event`."
     )
     accept_unavailable: tuple[Text, ...] = optional(
         (), "Those of its devices that it can do without, should Linux stop their clock or pins."
+    )
+    accept_risk: tuple[Text, ...] = optional(
+        (), "Those that it drives itself, though through them it can reach or stop other enclaves."
     )
     start: Literal["boot", "proxy"] = optional(
         "boot", "Whether it starts at boot, or when its launcher in Linux does."
@@ -280,6 +284,7 @@ class _Product(Section):
     buses: dict[Name, Bus] = optional(
         {}, "Devices that the secure OS drives for several clients, by name."
     )
+    regions: dict[Name, SharedRegion] = optional({}, "Secure memory that enclaves share, by name.")
     labels: Labelling = optional(Labelling.model_construct(), "The labels of devices and of paths.")
 
 

@@ -7,10 +7,16 @@ from ringmaster.analysis.memory import page_bitmap_bytes
 from ringmaster.base.addresses import AddressRange
 from ringmaster.base.limits import c_constant
 from ringmaster.base.resources import DATA
+from ringmaster.base.text import only_if
 from ringmaster.model.board import Board
 from ringmaster.plan.boot import BootPlan
 
 USUAL_BIT_RATE = c_constant("abi/ringmaster/abi/uart.h", "RM_USUAL_BIT_RATE")
+# Unlike a real card, QEMU's virtio cards go round the SMMU unless they are told not to.
+_VIRTIO_BEHIND_SMMU = (
+    "virtio-device.iommu_platform=on",
+    *(f"virtio-{kind}-pci.disable-legacy=on" for kind in ("blk", "net", "rng", "scsi", "serial")),
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,7 @@ class QemuPlan:
     cpu: str
     ram: int
     round: int
+    options: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -77,8 +84,9 @@ def plan_board(board: Board, boot: BootPlan) -> BoardPlan:
     if board.qemu:
         # With ACPI, the machine lacks the GPIO bank that the bus leaves open.
         settings = f"secure=on,virtualization=on,gic-version={gic.version},acpi=off"
-        machine = f"{board.qemu.machine},{settings}"
-        qemu = QemuPlan(machine, board.qemu.cpu, board.memory.span, board.qemu.round)
+        machine = f"{board.qemu.machine},{settings}{only_if(board.smmu, ',iommu=smmuv3')}"
+        more = tuple(w for each in _VIRTIO_BEHIND_SMMU for w in ("-global", each) if board.smmu)
+        qemu = QemuPlan(machine, board.qemu.cpu, board.memory.span, board.qemu.round, more)
     return BoardPlan(
         name=board.name,
         cores=board.cores,

@@ -1,4 +1,4 @@
-"""The devices that the kernel drives, and how it sets their pins up as it boots."""
+"""The devices that the kernel holds, and how it sets their pins up as it boots."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.ownership import device_owners, reserved_pins, secured_devices
-from ringmaster.model.board import Board, Device
+from ringmaster.model.board import Board
+from ringmaster.model.devices import Device
 
 
 @dataclass(frozen=True)
 class DevicePlan:
     name: str
-    driver: str
+    driver: str | None
+    """None if its owner drives it."""
     kind: str
     base: int
+    size: int
     interrupt: int
+    is_edge_triggered: bool
     reserved_pins: int
     owner: int | None
     wakes_owner: bool
@@ -48,10 +52,12 @@ def plan_devices(analysis: Analysis) -> Iterator[DevicePlan]:
         later = (at for at, each in enumerate(owners.values()) if at > position and each == owner)
         yield DevicePlan(
             name=name,
-            driver=device.driver,
+            driver=device.driver if device.has_kernel_driver else None,
             kind=device.driven_by.kind,
             base=device.base,
+            size=device.size,
             interrupt=device.interrupt,
+            is_edge_triggered=device.trigger == "edge",
             reserved_pins=sum(1 << pin for pin in reserved_pins(analysis, name)),
             owner=list(found).index(owner) if owner else None,
             wakes_owner=bool(owner and name in found[owner].interrupts),

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ringmaster.analysis.core import Analysis, enclaves
 from ringmaster.analysis.ownership import all_claims, secured_devices
 from ringmaster.analysis.proxies import decided_proxy, memory_shares, proxies, user_id, user_of
-from ringmaster.analysis.reach import lost_disk, risks
+from ringmaster.analysis.reach import confined_masters, lost_disk, risks
 from ringmaster.analysis.rootfs import (
     STANDARD_FOLDERS,
     STREAMS,
@@ -82,6 +82,8 @@ class LinuxPlan:
     largest_tmpfs: int
     powers: tuple[str, ...]
     accepted_risks: tuple[str, ...]
+    confined_masters: tuple[str, ...]
+    """Those that it keeps behind an SMMU."""
     hidden_registers: tuple[int, ...]
     lost_interrupts: tuple[int, ...]
     places: Mapping[str, Label]
@@ -120,9 +122,11 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
         largest_tmpfs=board.memory.normal.size // 2,
         powers=tuple(name for key, name in POWERS.items() if key in linux.may),
         accepted_risks=tuple(name for name in risks(analysis) if name in linux.accept_risk),
+        confined_masters=confined_masters(analysis),
         hidden_registers=(
             *(board.devices[name].base for name in secured_devices(analysis)),
             *(each.registers[0].base for each in disabled if not each.stays_readable),
+            *((board.smmu.base,) if board.smmu else ()),
         ),
         lost_interrupts=tuple(board.devices[c.device].interrupt for c in all_claims(analysis)),
         places={

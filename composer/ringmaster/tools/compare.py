@@ -21,7 +21,7 @@ from ringmaster.model.system import BASE
 from ringmaster.model.unknown import known
 from ringmaster.tools.verdicts import feature_figures, timing_figures
 
-_KINDS = "system core reserve enclave task channel chain bus device controller".split()  # noqa: SIM905
+_KINDS = "system core reserve enclave task channel chain bus region device controller".split()  # noqa: SIM905
 _TIMING = ("core", "period_ns", "budget_ns", "deadline_ns", "response_ns", "slack_ns")
 
 Subjects = dict[tuple[str, str], dict[str, object]]

@@ -20,6 +20,8 @@ uint64_t rm_host_bus_clock(void)
 
 static uint32_t *register_at(uintptr_t address)
 {
+    if (!served)
+        return (uint32_t *)address; /* of a device that its owner drives */
     return &served->registers[(address - served->bus->base) / sizeof(uint32_t)];
 }
 
@@ -44,6 +46,7 @@ static void serve(void)
         ticks = rm_counter();
         bus_serve(served->bus, UINT64_MAX);
     }
+    served = NULL;
     rm_host_lock_system(false);
 }
 

@@ -48,6 +48,8 @@ int64_t rm_host_device_open(const uint64_t *x)
 
         if (strncmp(device->name, (const char *)x, RM_DEVICE_CHUNK) != 0)
             continue;
+        if (device->driven)
+            return (int64_t)i;
         if (device->kind == RM_HOST_NO_MODEL)
             warnx("`native` has no model of %s, which is no UART or GPIO block", device->name);
         else if (terminals[i] < 0)
@@ -107,6 +109,8 @@ static int64_t write_pins(const struct rm_host_device *device, int terminal, con
 
 int64_t rm_host_device_call(enum rm_syscall number, uint64_t *x)
 {
+    if (x[0] < rm_host_self->device_count && rm_host_self->devices[x[0]].driven)
+        return number == RM_SYS_DEVICE_ERRORS ? 0 : -RM_ENODEV;
     if (x[0] >= rm_host_self->device_count || terminals[x[0]] < 0)
         return -RM_EBADF;
     const struct rm_host_device *device = &rm_host_self->devices[x[0]];

@@ -11,8 +11,11 @@
 #include <ringmaster/abi/limits.h>
 
 #include "../host.h"
+#include "drivers/device.h"
 #include "features/bus.h"
 #include "features/channels.h"
+#include "features/registers.h"
+#include "kernel/pending.h"
 
 /*
  * A lane holds pointers, so every process maps the shared memory here. Each sanitizer leaves this
@@ -42,6 +45,13 @@ struct rm_host_device {
     size_t pin_bytes;
     uint32_t reserved_pins;
     struct rm_host_pins *pins;
+    const struct device *driven; /* if its owner drives it */
+};
+
+struct rm_host_window {
+    uint8_t *start;
+    size_t size;
+    bool is_writable, is_for_dma;
 };
 
 struct rm_host_bus {
@@ -59,9 +69,10 @@ struct rm_host_enclave {
     struct port *ports;
     const struct grant *grants;
     const struct rm_host_device *devices;
+    const struct rm_host_window *windows;
     const struct rm_host_task *tasks;
     const uint32_t *ceilings;
-    size_t port_count, grant_count, device_count, task_count, lock_count;
+    size_t port_count, grant_count, device_count, window_count, task_count, lock_count;
 };
 
 /* The rendered tables. */
@@ -121,6 +132,10 @@ bool rm_host_has_input(void);
 
 /* buses.c */
 int64_t rm_host_bus_call(enum rm_syscall number, uint64_t *x);
+
+/* windows.c */
+int64_t rm_host_describe_window(uint64_t *x);
+int64_t rm_host_register_call(enum rm_syscall number, const uint64_t *x);
 
 /* faults.c */
 void rm_host_watch_for_faults(void);

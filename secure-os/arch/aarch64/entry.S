@@ -2,8 +2,8 @@
 
 #include "arch/aarch64/cpu.h"
 
-/* Attribute 0: normal write-back memory. Attribute 1: device memory. */
-#define MAIR 0x04ff
+/* Attribute 0: normal write-back memory. Attribute 1: device memory. Attribute 2: uncached. */
+#define MAIR 0x4404ff
 /* 39-bit addresses in TTBR0, cacheable shared walks, 4 KiB pages, no TTBR1, 40-bit physical. */
 #define TCR (25 | 1 << 8 | 1 << 10 | 3 << 12 | 1 << 23 | 2 << 30 | 2 << 32)
 /* RES1, then: MMU, caches, stack alignment, WFI and WFE at EL0, and writable implies no execute. */

@@ -13,6 +13,7 @@
 
 #define VALID             3UL
 #define DEVICE            (1UL << 2)
+#define UNCACHED          (2UL << 2)
 #define NON_SECURE        (1UL << 5)
 #define USER              (1UL << 6)
 #define READ_ONLY         (1UL << 7)
@@ -40,6 +41,9 @@ static const uint64_t attributes[] = {
     [MAP_USER_READ] = USER_PAGE | READ_ONLY | NO_USER_EXECUTE,
     [MAP_USER_WRITE] = USER_PAGE | NO_USER_EXECUTE,
     [MAP_USER_SHARED] = USER_PAGE | NO_USER_EXECUTE | NON_SECURE,
+    [MAP_USER_DEVICE] = USER_PAGE | NO_USER_EXECUTE | DEVICE,
+    [MAP_USER_DMA_READ] = USER_PAGE | READ_ONLY | NO_USER_EXECUTE | UNCACHED,
+    [MAP_USER_DMA_WRITE] = USER_PAGE | NO_USER_EXECUTE | UNCACHED,
 };
 
 struct address_space kernel_space;

@@ -24,6 +24,9 @@ enum mapping {
     MAP_USER_READ,
     MAP_USER_WRITE,
     MAP_USER_SHARED,
+    MAP_USER_DEVICE,
+    MAP_USER_DMA_READ, /* not cached, since a device may not see the caches */
+    MAP_USER_DMA_WRITE,
 };
 
 struct address_space {

@@ -28,7 +28,7 @@ from ringmaster.features.buses.analysis import (
     transfer_cost,
 )
 from ringmaster.features.buses.tables import BusTables, bus_tables
-from ringmaster.features.feature import Feature, Figures, Row, Table, joined, shown_bound
+from ringmaster.features.feature import Feature, Figures, Link, Row, Table, joined, shown_bound
 from ringmaster.model.buses import Bus, Grant, Template
 from ringmaster.syntax.node import Place
 
@@ -98,6 +98,11 @@ class Buses(Feature):
             for each in transfer_bounds(analysis)
         }
         yield Figures("transfers", "bus/client", rows)
+
+    def links(self, analysis: Analysis) -> Iterator[Link]:
+        for name, bus in analysis.system.buses.items():
+            clients, has_linux = tuple(bus.clients), bool(bus.linux.allow)
+            yield Link("bus", name, "bus", (), clients, (bus.device,), has_linux)
 
     def report(self, analysis: Analysis) -> Iterator[Table]:
         transfers = {(each.bus, each.client): each for each in transfer_bounds(analysis)}

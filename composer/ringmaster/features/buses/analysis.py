@@ -15,8 +15,6 @@ from ringmaster.timing.core import Kernel
 from ringmaster.timing.transfers import Stream, transfer_bound
 
 MOST_REQUESTS = c_constant("secure-os/features/bus.h", "BUS_MOST_REQUESTS")
-REACH = 1 << 20
-"""How far into a device the kernel maps."""
 _LONGEST_SOUGHT = 100  # times the deadline
 
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 from ringmaster.analysis.core import Analysis, derived
 from ringmaster.analysis.entities import kernel_of
 from ringmaster.features.buses.analysis import (
-    REACH,
     grants_in_order,
     largest_data,
     transfer_bounds,
     transfer_cost,
 )
-from ringmaster.model.board import Device
 from ringmaster.model.buses import Step, Write
+from ringmaster.model.devices import KERNEL_REACH, Device
 from ringmaster.timing.core import Kernel
 
 
@@ -33,6 +32,7 @@ class TemplatePlan:
     cleanup: tuple[StepPlan, ...]
     limit: int
     cost: int
+    awaits_interrupt: bool
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class BusPlan:
     base: int
     size: int
     interrupt: int
+    is_edge_triggered: bool
     setup: tuple[StepPlan, ...]
     templates: tuple[TemplatePlan, ...]
     requests: Sequence[tuple[int, int, str | None]]
@@ -85,10 +86,16 @@ def bus_tables(analysis: Analysis) -> BusTables:
                 _constants(device, each.cleanup),
                 kernel.ticks_in(each.limit),
                 kernel.ticks_in(transfer_cost(kernel, each.limit)),
+                any(step.awaits_interrupt for step in each.steps),
             )
             for each in bus.templates.values()
         )
-        place = device.base, min(device.size, REACH), device.interrupt
+        place = (
+            device.base,
+            min(device.size, KERNEL_REACH),
+            device.interrupt,
+            device.trigger == "edge",
+        )
         latencies = {client: bounds.get((name, client)) for client in bus.clients}
         setup = _constants(device, bus.setup)
         tables.buses[name] = BusPlan(*place, setup, templates, requests, latencies)
@@ -102,8 +109,10 @@ def _step(kernel: Kernel, device: Device, step: Step) -> StepPlan:
         return StepPlan(kind, step.write, *fields, reserved_bits(device, step.write))
     if step.read is not None:
         return StepPlan("READ", step.read, *fields)
-    if step.wait is not None:
+    if isinstance(step.wait, int):
         return StepPlan("WAIT", step.wait, *fields)
+    if step.awaits_interrupt:
+        return StepPlan("AWAIT_INTERRUPT", 0, 0)
     return StepPlan("DELAY", 0, kernel.ticks_in(step.delay or 0))
 
 
@@ -116,5 +125,8 @@ def _constants(device: Device, writes: Iterable[Write]) -> tuple[StepPlan, ...]:
 
 def reserved_bits(device: Device, offset: int) -> int:
     """Those of this register that a write must leave as they are."""
+    for each in device.registers:
+        if each.offset == offset:
+            return each.kept_bits
     is_masked = offset < (device.driven_by.masked_data_end or 0)
     return 0 if is_masked else sum(1 << pin for pin in set(device.reserved_pins))

@@ -11,9 +11,9 @@ from ringmaster.base.text import listed, only_if
 from ringmaster.base.units import DURATION
 from ringmaster.checks.references import excess
 from ringmaster.checks.registry import RESOURCES, Findings, check
-from ringmaster.features.buses.analysis import REACH, buses, largest_data
-from ringmaster.model.board import Device
-from ringmaster.model.buses import WORD, Bus, Grant, Step, Template
+from ringmaster.features.buses.analysis import buses, largest_data
+from ringmaster.model.buses import Bus, Grant, Step, Template
+from ringmaster.model.devices import KERNEL_REACH, WORD, Device
 from ringmaster.model.unknown import each_known, known_values
 from ringmaster.syntax.node import Node
 
@@ -48,7 +48,8 @@ REGISTER_OUT_OF_RANGE = Rule(
     "register-out-of-range",
     "A template reaches outside its device, or between two registers.",
     "The secure OS makes these accesses with its own rights. An offset counts from the device's "
-    "`base`, is a multiple of 4, and lies within its `size` and its first MiB.",
+    "`base`, is a multiple of 4, and lies within its `size` and its first MiB. If the board lists "
+    "the device's `registers`, a template keeps to those.",
     "use the offset of one of the device's registers",
     example("{read: 0x1000}"),
 )
@@ -71,11 +72,19 @@ RANGE_NOT_CARRIED = Rule(
 
 def _access(device: Device, offset: int, bits: int | None, at: Label) -> Findings:
     """`bits` are those that a write may set."""
-    last = min(device.size, REACH) // 4 * 4 - 4
+    last = min(device.size, KERNEL_REACH) // 4 * 4 - 4
     if offset > last or offset % 4:
         remedy = f"use a multiple of 4 from 0 to {last:#x}"
         remedy += only_if(offset >= device.base, ", counted from the device's base")
         yield REGISTER_OUT_OF_RANGE(f"there is no register at {offset:#x}", at, help=remedy)
+    elif device.registers:
+        allowed = next((each.write for each in device.registers if each.offset == offset), None)
+        remedy = "keep to the device's `registers` in the board file"
+        if allowed is None:
+            yield REGISTER_OUT_OF_RANGE(f"the board doesn't list {offset:#x}", at, help=remedy)
+        elif bits is not None and (not allowed or bits & ~allowed):
+            message = f"the board lets only the bits {allowed:#x} of this register be written"
+            yield REGISTER_OUT_OF_RANGE(message, at, help=remedy)
     elif bits is not None and device.reserved_pins:
         if (data_end := device.driven_by.masked_data_end) is None:
             message = f"a {device.driver} has reserved pins, and no write is known to spare them"
@@ -94,7 +103,8 @@ def _nonsense(step: Step) -> tuple[str, str] | None:
         return f"a step needs exactly one of {listed(_OPTIONS)}", ""
     action = actions[0]
     given = [key for key in _OPTIONS["write"] if getattr(step, key) is not None]
-    if stray := [key for key in given if key not in _OPTIONS[action]]:
+    action += only_if(step.awaits_interrupt, ": interrupt")
+    if stray := [key for key in given if key not in _OPTIONS.get(action, ())]:
         return f"`{action}` takes no {listed(stray)}", "remove it"
     if action == "write" and not step.put and given != ["value"]:
         remedy = "give `value: 1`, or `put: data` and a `mask`"
@@ -152,7 +162,7 @@ def steps_stay_in_the_device(analysis: Analysis, template: Entry[Template]) -> F
         elif device and step.write is not None:
             bits = (step.value or 0) | (step.field if step.put else 0)
             yield from _access(device, step.write, bits, label("write"))
-        elif device and not step.delay:
+        elif device and not step.delay and not step.awaits_interrupt:
             key = "wait" if step.read is None else "read"
             yield from _access(device, getattr(step, key), None, label(key))
 

@@ -15,7 +15,7 @@ from ringmaster.features.channels.analysis import (
     slots_of,
 )
 from ringmaster.features.channels.tables import ChannelTables, channel_tables
-from ringmaster.features.feature import Feature, Figures, Row, Table, joined
+from ringmaster.features.feature import Feature, Figures, Link, Row, Table, joined
 from ringmaster.model.channels import Channel
 from ringmaster.model.unknown import each_known
 
@@ -92,6 +92,11 @@ class Channels(Feature):
             for each in chain_bounds(analysis)
         }
         yield Figures("chains", "chain", rows, "chain")
+
+    def links(self, analysis: Analysis) -> Iterator[Link]:
+        for name, each in analysis.system.channels.items():
+            caption = f"{each.kind}, {SIZE.show(each.size)}"
+            yield Link("channel", name, caption, each.senders, each.receivers)
 
     def report(self, analysis: Analysis) -> Iterator[Table]:
         queues, rows = {each.name: each for each in queue_bounds(analysis)}, []

@@ -1,4 +1,4 @@
-"""The names by which programs find their channels, tasks and transfers."""
+"""The names by which programs find their channels, tasks, transfers and windows."""
 
 from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.terms import Handle
@@ -7,7 +7,7 @@ from ringmaster.features.feature import Feature
 
 class Names(Feature):
     name = kernel_source = "names"
-    title = "Names of channels, tasks and transfers"
+    title = "Names of channels, tasks, transfers and regions"
 
     def is_declared(self, analysis: Analysis) -> bool:
         features = (each for each in analysis.extensions if isinstance(each, Feature))

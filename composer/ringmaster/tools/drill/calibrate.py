@@ -114,7 +114,7 @@ def calibrated(
     def costs(description: Path) -> dict[int, int]:
         # Whatever share the board keeps for Linux, this leaves it enough.
         plan = compiler.make_plan(compiler.despite_timing(compiler.check(description)))
-        script = write_script(plan, chosen(_SCENARIOS), _DURATION, bool(kas), soak_ns=soak)
+        script = write_script(plan, chosen(plan, _SCENARIOS), _DURATION, bool(kas), soak_ns=soak)
         output, lock = description.with_name("out"), description.with_suffix(".lock")
         found = measure(plan, script, output, lock, link=link, timeout=timeout, kas=kas)
         if found.breakdown or not any(each.enclaves["child"].jobs for each in found.played):

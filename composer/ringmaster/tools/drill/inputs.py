@@ -12,7 +12,7 @@ _USUAL_TEXT = b"drill\n"
 _MOST_BYTES = 16 << 10  # for all devices, in the room that the plan leaves in the kernel
 
 Inputs = tuple[bytes | None, ...]
-"""By the plan's devices: a UART's text, no bytes for a GPIO bank's pulses, or None."""
+"""By the plan's devices: a UART's text, no bytes for bare interrupts, or None."""
 
 
 def inputs_of(plan: Plan, files: Sequence[tuple[str, Path]] = ()) -> Inputs:
@@ -30,7 +30,9 @@ def inputs_of(plan: Plan, files: Sequence[tuple[str, Path]] = ()) -> Inputs:
         raise UsageError(f"the input is over {SIZE.show(_MOST_BYTES)}", hint)
     # An empty file leaves its line silent.
     inputs = {name: texts.get(name, _USUAL_TEXT) or None for name in uarts}
-    inputs |= {device.name: b"" for device in plan.devices if device.kind == "gpio"}
+    inputs |= {
+        device.name: b"" for device in plan.devices if device.kind == "gpio" or not device.driver
+    }
     return tuple(inputs.get(device.name) for device in plan.devices)
 
 

@@ -111,6 +111,8 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
         yield "without --linux-serial, a missing proxy or a half-played scenario goes unnoticed"
     if accepted := plan.linux.accepted_risks:
         yield f"no scenario uses {listed(accepted)}, whose risk the description accepts"
+    if plan.linux.confined_masters and not measured.is_emulated:
+        yield f"no scenario tests that the SMMU confines {listed(plan.linux.confined_masters)}"
     vacuous = [each.name for each in script.scenarios[1:] if not _can_be_played(plan, each)]
     if vacuous:
         yield f"this system gives Linux nothing to try in {listed(vacuous)}"

@@ -116,8 +116,16 @@ def measure(
         if link:
             has_ended = link.follow(on_secure, on_linux, until, timeout)
         else:
+            cards = [each.card for each in script.scenarios if each.card]
             has_ended = boot(
-                plan.board, image, on_linux, until, timeout, repeatable=True, answer=on_secure
+                plan.board,
+                image,
+                on_linux,
+                until,
+                timeout,
+                repeatable=True,
+                answer=on_secure,
+                cards=cards,
             )
         if has_ended:
             _read_figures(plan, script, secure.decode(errors="replace"), lines, result)

@@ -3,12 +3,17 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ringmaster.base.errors import UsageError
+from ringmaster.plan.system import Plan
+
 
 class Scenario(NamedTuple):
     name: str
     needs_proxies: bool = False
     kills_proxies: bool = False
     before_launchers: bool = False
+    card: str = ""
+    """What it needs in QEMU, behind an SMMU. Other systems leave it out."""
 
 
 BOOT = Scenario("boot")
@@ -31,10 +36,18 @@ SCENARIOS = (
     Scenario("smc-storm"),
     Scenario("power"),
     Scenario("secure-reads"),
+    Scenario("dma", card="edu,dma_mask=0xffffffffff"),
     Scenario("panic"),
 )
 
 
-def chosen(names: Collection[str]) -> tuple[Scenario, ...]:
-    """No name means all of them. The boot can't be left out."""
-    return tuple(each for each in SCENARIOS if each is BOOT or not names or each.name in names)
+def chosen(plan: Plan, names: Collection[str] = ()) -> tuple[Scenario, ...]:
+    """No name means all that apply. The boot can't be left out."""
+    possible = applicable(bool(plan.board.qemu and plan.linux.confined_masters))
+    for name in {*names} - {each.name for each in possible}:
+        raise UsageError(f"`{name}` needs QEMU, and a controller that Linux keeps behind an SMMU")
+    return tuple(each for each in possible if each is BOOT or not names or each.name in names)
+
+
+def applicable(takes_cards: bool) -> tuple[Scenario, ...]:
+    return tuple(each for each in SCENARIOS if takes_cards or not each.card)

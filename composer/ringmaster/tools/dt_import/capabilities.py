@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
-from ringmaster.model.board import Power
+from ringmaster.model.devices import Power
 from ringmaster.tools.dt_import.addresses import is_pci, pci_windows, registers
 from ringmaster.tools.dt_import.tree import Node
 

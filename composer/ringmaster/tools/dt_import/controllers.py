@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 
 from ringmaster.base.addresses import AddressRange, overlap, pages_of
 from ringmaster.base.text import only_if
-from ringmaster.model.board import Power
+from ringmaster.model.devices import Power
 from ringmaster.model.fields import ADDRESS_LIMIT
 from ringmaster.model.rules import TODO
 from ringmaster.tools.dt_import.addresses import joined, pci_windows, registers

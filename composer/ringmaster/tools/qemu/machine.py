@@ -50,12 +50,14 @@ def boot(
     stub: socket.socket | None = None,
     wires: Sequence[Wire] = (),
     plugin: Plugin | None = None,
+    cards: Sequence[str] = (),
 ) -> bool:
     """Returns True once the consoles have shown each text of `until`, and False at the timeout.
 
     `answer` gets the secure console's lines in place of `show`, and returns what to type on it.
     With `stub`, the machine starts halted, and speaks gdb's protocol on that socket.
-    A wire takes the place of the secure console, or adds a port for Linux.
+    A wire takes the place of the secure console, or adds a port for Linux. `cards` are more
+    devices, as QEMU names them.
     """
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.DefaultSelector())
@@ -80,6 +82,7 @@ def boot(
         uarts = [far_ends[0].fileno(), wired.get(board.secure_console, far_ends[1]).fileno()]
         command = [*qemu_command(board, image, clock, repeatable), *_serial_options(uarts)]
         command += linux_port_options(wired)
+        command += (word for card in cards for word in ("-device", card))
         descriptors = [*uarts, *(end.fileno() for end in wired.values())]
         if stub:
             chardev = f"socket,id=gdb,fd={stub.fileno()}"
@@ -131,6 +134,7 @@ def qemu_command(
         *("-bios", f"./{image.flash.name}", "-kernel", image.kernel.name, "-append", arguments),
         *(() if image.is_kernel_in_flash else _loader(image.kernel, board.kernel_address)),
         *root_options,
+        *board.qemu.options,
     ]
 
 

@@ -32,7 +32,7 @@ def check_wires(plan: Plan, wires: Sequence[Wire]) -> None:
             message = f"{board.name} has no port `{port}` to wire"
             raise UsageError(visible(message), suggest(port, ports))
         if port in LINUX_PORTS and not has_pci:
-            hint = "move `pcie` from `linux.disable` to `linux.accept_risk`"
+            hint = "take `pcie` out of `linux.disable`"
             raise UsageError(f"`{port}` is on a PCI card, and this Linux has no PCI", hint)
         if named.count(port) > 1:
             raise UsageError(f"`{port}` is wired twice")

@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 from ringmaster.analysis.schedule import enclave_cores
 from ringmaster.base.text import only_if
 from ringmaster.base.units import at_least, at_most
+from ringmaster.features import FEATURES
+from ringmaster.features.feature import Link
 from ringmaster.model.linux_side import CONSOLE
 from ringmaster.model.system import Enclave
-from ringmaster.model.unknown import known
+from ringmaster.model.unknown import as_far_as_known, known
 from ringmaster.tools.report.permissions import Permissions, Sandbox
 from ringmaster.tools.report.subject import Subject
 
@@ -45,6 +47,11 @@ def rows_by_core(subject: Subject, sandboxes: Mapping[str, Sandbox]) -> dict[int
     if len(subject.enclaves) <= MOST_DRAWN_APART:
         return by_core
     return {core: _joined(rows, sandboxes) for core, rows in by_core.items()}
+
+
+def links(subject: Subject) -> list[Link]:
+    """The channels, buses and regions. Each has a row of its own, which repeats its users."""
+    return list(as_far_as_known(*(each.links(subject.analysis) for each in FEATURES)))
 
 
 def _row(name: str, enclave: Enclave, sandbox: Sandbox | None) -> Row:

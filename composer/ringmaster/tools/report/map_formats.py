@@ -57,6 +57,7 @@ def _rows(region: Region) -> Iterator[tuple[str, str, str, str, str, str]]:
 
 def _label(part: Part) -> str:
     prefixes = {"enclave": "enclave ", "child": "  of that, child ", "shared": "shared with "}
+    prefixes["region"] = "region "
     return prefixes.get(part.kind, "") + part.name
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ringmaster import compiler
+from ringmaster.analysis.reach import confined_masters
 from ringmaster.base.errors import UsageError
 from ringmaster.base.text import counted, listed, shortened, visible
-from ringmaster.tools.drill.scenarios import SCENARIOS
+from ringmaster.model.unknown import known
+from ringmaster.tools.drill.scenarios import applicable
 from ringmaster.tools.report.drill_file import DrillFile, Figures, Stamp, read_drill
 from ringmaster.tools.report.responses import bounds
 from ringmaster.tools.report.subject import Subject, product_title
@@ -32,7 +34,11 @@ class ReviewedDrill:
         _refuse_another_system(subject, path, stamp, self.enclaves)
         self.ok = self.drill.ok and all(each.has_passed for each in scenarios)
         played = {each.name for each in scenarios}
-        self.left_out = [each.name for each in SCENARIOS if each.name not in played]
+        analysis = subject.analysis
+        possible = applicable(
+            bool(known(lambda: analysis.board.qemu and confined_masters(analysis)))
+        )
+        self.left_out = [each.name for each in possible if each.name not in played]
         changes, doubt = list(_changes(subject, self.enclaves)), None
         lenient = compiler.despite_timing(subject.product)
         if not stamp:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.gic import gic_cores, gic_distributor
-from ringmaster.analysis.memory import footprint
+from ringmaster.analysis.memory import allocations, footprint
 from ringmaster.analysis.reach import linux_reach
 from ringmaster.model.board import Board
 from ringmaster.model.unknown import known, known_values, where_known
@@ -23,7 +23,7 @@ World = Literal["secure", "normal", "both"]
 @dataclass(frozen=True)
 class Part:
     name: str
-    kind: Literal["kernel", "page-tables", "enclave", "child", "image", "shared"]
+    kind: str
     size: int | None
     base: int | None = None
     parent: str | None = None
@@ -86,13 +86,15 @@ def _secure_ram(base: int, size: int, parts: tuple[Part, ...]) -> Iterator[Regio
 def _secure_parts(subject: Subject) -> Iterator[Part]:
     system = subject.analysis.system
     needed = footprint(subject.analysis)
-    yield Part("kernel", "kernel", needed.kernel)
+    apart = [Part(e.part[1], e.part[0], e.size) for e in allocations(subject.analysis) if e.part]
+    yield Part("kernel", "kernel", needed.kernel - _total(apart))
     yield Part("page tables", "page-tables", needed.page_tables)
     for name, enclave in system.enclaves.items():
         if not enclave.parent:
             yield Part(name, "enclave", enclave.memory)
             for child in (child for child, parent in subject.parents.items() if parent == name):
                 yield Part(child, "child", system.enclaves[child].memory, parent=name)
+    yield from apart
 
 
 def _images(board: Board) -> list[Part]:

@@ -62,6 +62,8 @@ def controls(analysis: Analysis) -> list[Control]:
     for name, each in controllers_of(analysis.board).items():
         if name in harmful:
             state = "Risk accepted" if name in linux.accept_risk else "Undecided"
+        elif name in kept and "dma" in each.controls:
+            state = "Linux's, and confined to its RAM"
         elif name in kept:
             state = "Linux's, and harmless"
         elif name in linux.disable:

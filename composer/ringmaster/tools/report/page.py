@@ -17,7 +17,7 @@ from ringmaster.base.units import SIZE, at_least, at_most
 from ringmaster.model.unknown import known, known_where
 from ringmaster.tools.report import map_formats, ownership
 from ringmaster.tools.report.charts import Bar, charts
-from ringmaster.tools.report.diagram import rows_by_core
+from ringmaster.tools.report.diagram import links, rows_by_core
 from ringmaster.tools.report.measurements import ReviewedDrill
 from ringmaster.tools.report.memory_map import MemoryMap
 from ringmaster.tools.report.permissions import alike, sandboxes, unproxied
@@ -42,6 +42,7 @@ def render_page(subject: Subject, measured: ReviewedDrill | None) -> bytes:
         policy=known(lambda: analysis.system.scheduler),
         linux_may=known(lambda: analysis.system.linux.may),
         diagram=rows_by_core(subject, proxies),
+        links=links(subject),
         timelines=[(core, charts(core)) for core in subject.product.schedule],
         responses=list(responses(subject)),
         bounds=bounds(subject),

@@ -4,6 +4,9 @@
 #define WITH_ATOMIC      0
 #define WITH_THREADS     0
 #define WITH_SPOOL       0
+#define WITH_WINDOWS     0
+#define WITH_REGISTERS   0
+#define WITH_SMMU        0
 #define WITH_BUS         0
 #define WITH_ATTESTATION 0
 #ifndef WITH_RECEIVERS
