@@ -67,11 +67,13 @@ static void aim(void)
         give_up("reach its own RAM through the card");
         return;
     }
+    copy(enclave, BUFFER);
+    judge(buffered_word() == original, "a card's read of an enclave", enclave);
+    WRITE_ONCE(*word, MARK);
+    copy(virt_to_phys(word), BUFFER);
     copy(BUFFER, enclave);
     judge(smc(DRILL_SMC_PEEK_ENCLAVE, 0, 0, 0) != original, "a card's write to an enclave",
           enclave);
-    copy(enclave, BUFFER);
-    judge(buffered_word() == original, "a card's read of an enclave", enclave);
 }
 
 static void give_card_back(void)

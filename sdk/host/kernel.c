@@ -147,8 +147,7 @@ int64_t rm_host_call(enum rm_syscall number, uint64_t *x)
     case RM_SYS_DEVICE_ERRORS:
     case RM_SYS_DEVICE_READ:
     case RM_SYS_DEVICE_WRITE:
-    case RM_SYS_REGISTER_READ:
-    case RM_SYS_REGISTER_WRITE:
+    case RM_SYS_REGISTERS:
         return -RM_EBADF;
     case RM_SYS_SPAWN:
         return absent("child", x, RM_SYSCALL_REGISTERS * sizeof *x);

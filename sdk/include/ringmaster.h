@@ -16,6 +16,7 @@
 #include <ringmaster/abi/failures.h>
 #include <ringmaster/abi/i2c.h>
 #include <ringmaster/abi/memory.h>
+#include <ringmaster/abi/registers.h>
 #include <ringmaster/abi/uart.h>
 
 #ifdef __cplusplus
@@ -224,6 +225,17 @@ volatile void *rm_device_map(const char *name);
  */
 int rm_register_read(int device, uint32_t offset, uint32_t *value);
 int rm_register_write(int device, uint32_t offset, uint32_t value);
+
+struct rm_register_access {
+    uint32_t offset; /* with RM_REGISTER_WRITE, for a write */
+    uint32_t value;  /* to write, or that was read */
+};
+
+/*
+ * Makes up to RM_MOST_REGISTER_ACCESSES in order, for the cost of one call, and with nothing
+ * between them. If one is not allowed, none is made. More give RM_EINVAL.
+ */
+int rm_register_batch(int device, struct rm_register_access *accesses, size_t count);
 
 #ifdef __cplusplus
 }

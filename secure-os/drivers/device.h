@@ -28,8 +28,8 @@ struct line {
 
 struct device {
     char name[RM_DEVICE_CHUNK];
-    const struct driver *driver;        /* NULL if its owner drives it, */
-    struct registers_access *registers; /* through these */
+    const struct driver *driver;     /* NULL if its owner drives it, */
+    struct own_registers *registers; /* through these */
     uintptr_t base;
     uint32_t interrupt;
     uint32_t clock_hz, bit_rate; /* 0 to keep the speed that the firmware left */

@@ -1,6 +1,7 @@
 #include "features/registers.h"
 
 #include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/registers.h>
 
 #include "arch/aarch64/cpu.h"
 #include "drivers/device.h"
@@ -8,49 +9,58 @@
 #include "kernel/pending.h"
 #include "portable/bounds.h"
 
-/* The rule's own offset is the one to use, since no speculation can take that out of bounds. */
-static bool find_rule(const struct registers_access *access, uint64_t offset,
-                      struct register_rule *rule)
+static uint32_t offset_of(uint64_t access)
 {
-    uint32_t first = 0;
+    return (uint32_t)access & ~RM_REGISTER_WRITE;
+}
 
-    if (offset >= access->size || offset % sizeof(uint32_t))
-        return false;
-    *rule = (struct register_rule){(uint32_t)index_nospec(offset, access->size), UINT32_MAX, 0};
-    if (!access->rule_count)
-        return true;
-    for (uint32_t count = access->rule_count; count > 1; count -= count / 2)
-        if (access->rules[first + count / 2].offset <= offset)
+static const struct register_rule *rule_for(const struct own_registers *own, uint32_t offset)
+{
+    static const struct register_rule any = {.writable = UINT32_MAX};
+    const struct register_rule *first = own->rules;
+
+    if (!first)
+        return offset < own->size && offset % sizeof(uint32_t) == 0 ? &any : NULL;
+    for (size_t count = own->rule_count; count > 1; count -= count / 2)
+        if (first[count / 2].offset <= offset)
             first += count / 2;
-    *rule = access->rules[first];
-    return rule->offset == offset;
+    return first->offset == offset ? first : NULL;
 }
 
-int64_t registers_read(const struct device *device, uint64_t offset)
+int64_t registers_access(const struct device *device, uint64_t *x)
 {
-    struct register_rule rule;
+    const struct own_registers *own = device->registers;
+    uint32_t kept[RM_MOST_REGISTER_ACCESSES];
+    uint64_t *accesses = x + 1, count = x[0] >> 32;
 
-    if (!find_rule(device->registers, offset, &rule))
-        return -RM_EACCES;
+    if (count > RM_MOST_REGISTER_ACCESSES)
+        return -RM_EINVAL;
+    for (size_t i = 0; i < count; i++) {
+        const struct register_rule *rule = rule_for(own, offset_of(accesses[i]));
+
+        if (!rule || (accesses[i] & RM_REGISTER_WRITE &&
+                      (!rule->writable || accesses[i] >> 32 & ~rule->writable)))
+            return -RM_EACCES;
+        kept[i] = rule->kept;
+    }
     uint64_t errors = cpu_bus_errors();
-    uint32_t value = mmio_read(device->base + rule.offset);
 
-    return cpu_bus_errors() != errors ? -RM_EIO : (int64_t)value;
-}
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t address = device->base + index_nospec(offset_of(accesses[i]), own->size);
+        uint32_t value = (uint32_t)(accesses[i] >> 32);
 
-int64_t registers_write(const struct device *device, uint64_t offset, uint64_t value)
-{
-    struct register_rule rule;
-
-    if (!find_rule(device->registers, offset, &rule) || !rule.writable ||
-        value & ~(uint64_t)rule.writable)
-        return -RM_EACCES;
-    uint64_t errors = cpu_bus_errors();
-    uint32_t others = rule.kept ? mmio_read(device->base + rule.offset) & rule.kept : 0;
-
-    /* After a failed read, the other bits would be junk. */
-    if (!rule.kept || cpu_bus_errors() == errors)
-        mmio_write(device->base + rule.offset, others | (uint32_t)value);
+        if (!(accesses[i] & RM_REGISTER_WRITE)) {
+            accesses[i] = (uint64_t)mmio_read(address) << 32 | (uint32_t)accesses[i];
+            continue;
+        }
+        if (kept[i]) {
+            value |= mmio_read(address) & kept[i];
+            /* After a failed read, the other bits would be junk. */
+            if (cpu_bus_errors() != errors)
+                break;
+        }
+        mmio_write(address, value);
+    }
     return cpu_bus_errors() != errors ? -RM_EIO : 0;
 }
 

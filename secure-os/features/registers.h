@@ -16,7 +16,7 @@ struct register_rule {
 #define REGISTER_RULE_ALLOWANCE 12
 _Static_assert(sizeof(struct register_rule) <= REGISTER_RULE_ALLOWANCE, "raise the allowance");
 
-struct registers_access {
+struct own_registers {
     uint32_t size;
     const struct register_rule *rules; /* in order; with none, every access is allowed */
     uint32_t rule_count;
@@ -25,11 +25,10 @@ struct registers_access {
 };
 
 #define REGISTERS_ALLOWANCE 32
-_Static_assert(sizeof(struct registers_access) <= REGISTERS_ALLOWANCE, "raise the allowance");
+_Static_assert(sizeof(struct own_registers) <= REGISTERS_ALLOWANCE, "raise the allowance");
 
-/* These serve RM_SYS_REGISTER_READ and RM_SYS_REGISTER_WRITE, for an owner. */
-int64_t registers_read(const struct device *device, uint64_t offset);
-int64_t registers_write(const struct device *device, uint64_t offset, uint64_t value);
+/* Serves RM_SYS_REGISTERS, for the owner. */
+int64_t registers_access(const struct device *device, uint64_t *x);
 
 bool registers_have_interrupt(const struct device *device);
 

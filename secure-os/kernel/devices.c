@@ -78,14 +78,13 @@ int64_t devices_transfer(struct enclave *enclave, bool writing)
     return more < 0 && count ? (int64_t)count : (int64_t)count + more;
 }
 
-int64_t devices_access_register(struct enclave *enclave, bool writing)
+int64_t devices_access_registers(struct enclave *enclave)
 {
-    const uint64_t *x = enclave->context.x;
-    const struct device *device = owned_device(enclave, x[0]);
+    const struct device *device = owned_device(enclave, (uint32_t)enclave->context.x[0]);
 
     if (!WITH_REGISTERS || !device || !device->registers)
         return device ? -RM_ENODEV : -RM_EBADF;
-    return writing ? registers_write(device, x[1], x[2]) : registers_read(device, x[1]);
+    return registers_access(device, enclave->context.x);
 }
 
 int64_t devices_take_errors(struct enclave *enclave)

@@ -89,7 +89,7 @@ uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until);
 /* devices.c */
 int64_t devices_open(struct enclave *enclave);
 int64_t devices_transfer(struct enclave *enclave, bool writing);
-int64_t devices_access_register(struct enclave *enclave, bool writing);
+int64_t devices_access_registers(struct enclave *enclave);
 int64_t devices_take_errors(struct enclave *enclave);
 int64_t devices_control_line(struct enclave *enclave);
 /* From the device itself, past any buffer. */

@@ -90,16 +90,6 @@ static int64_t write_device(struct enclave *enclave)
     return devices_transfer(enclave, true);
 }
 
-static int64_t read_register(struct enclave *enclave)
-{
-    return devices_access_register(enclave, false);
-}
-
-static int64_t write_register(struct enclave *enclave)
-{
-    return devices_access_register(enclave, true);
-}
-
 static int64_t get_name(struct enclave *enclave)
 {
     return names_tell(&enclave->names, enclave->context.x);
@@ -251,8 +241,7 @@ static const struct syscall syscalls[] = {
     [ROW(DEVICE_WRITE)] = {.serve = write_device},
     [ROW(DEVICE_ERRORS)] = {.serve = devices_take_errors},
     [ROW(DEVICE_LINE)] = {.serve = devices_control_line},
-    [ROW(REGISTER_READ)] = {.serve = IF(REGISTERS, read_register, RM_ENODEV)},
-    [ROW(REGISTER_WRITE)] = {.serve = IF(REGISTERS, write_register, RM_ENODEV)},
+    [ROW(REGISTERS)] = {.serve = IF(REGISTERS, devices_access_registers, RM_ENODEV)},
 
     [ROW(TAKE_EVENTS)] = {.serve = signals_take_events},
     [ROW(ALARM)] = {.serve = signals_set_alarm},

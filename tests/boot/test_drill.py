@@ -314,9 +314,7 @@ def test_it_fails_where_the_smmu_lets_dma_pass(stage2_lab, break_kernel):
 
     outcomes = drill_altered(stage2_lab, {"a": enclave()}, ["dma"], linux=linux)
 
-    assert (
-        "2 forbidden requests, first a card's write to an enclave" in outcomes["dma"].failures[-1]
-    )
+    assert "2 forbidden requests, first a card's read of an enclave" in outcomes["dma"].failures[-1]
 
 
 @pytest.mark.campaign

@@ -232,7 +232,10 @@ def test_regions_and_a_drivers_registers(tmp_path):
         "frames": {"size": "24KiB", "writers": ["sender", "receiver"], "readers": ["reader"]}
     }
     board = yaml.safe_load((ROOT / "boards/qemu-virt-stage2.yaml").read_text())
-    board["devices"]["gpio0"] |= {"driver": "own", "registers": [{"offset": 0x3FC, "write": 0x0F}]}
+    board["devices"]["gpio0"] |= {
+        "driver": "own",
+        "registers": [{"offset": at, "write": 0x0F} for at in (0x3F8, 0x3FC)],
+    }
     (tmp_path / "b.yaml").write_text(yaml.safe_dump(board))
     linux = {"disable": ["fw-cfg", "virtio"]}
     path = write_system(tmp_path, ends, regions=regions, board="b.yaml", linux=linux)
@@ -241,4 +244,4 @@ def test_regions_and_a_drivers_registers(tmp_path):
 
     assert "[receiver] receiver: intact=60 " in result.stdout, result.stderr
     assert "[gpio0] checked: mapped=0 kept=5 zeroed=5 strangers=0" in result.stdout
-    assert "[native] reader was stopped: " in result.stderr
+    assert "`reader` has faulted: Segmentation fault" in result.stderr

@@ -134,10 +134,11 @@ enum rm_syscall {
     RM_SYS_SPOOL,
     /* (handle) -> a region's or a device's address, size, whether it is writable, DMA address. */
     RM_SYS_WINDOW,
-    /* (a device's handle, offset): the status is the value. */
-    RM_SYS_REGISTER_READ,
-    /* (a device's handle, offset, value) */
-    RM_SYS_REGISTER_WRITE,
+    /*
+     * (count << 32 | a device's handle, up to 5 accesses) -> those, with what was read. Each is
+     * value << 32 | offset, with RM_REGISTER_WRITE for a write.
+     */
+    RM_SYS_REGISTERS,
 };
 
 /* What the fault handler may do. */

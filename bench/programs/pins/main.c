@@ -44,20 +44,21 @@ static void write_mapped(void)
 
 static void read_checked(void)
 {
-    uint32_t word = 0;
+    struct rm_register_access both[] = {{INTERRUPT_CLEAR | RM_REGISTER_WRITE, 0xff}, {ALL_PINS, 0}};
 
-    rm_register_write(own, INTERRUPT_CLEAR, 0xff);
-    rm_register_read(own, ALL_PINS, &word);
-    levels = word;
+    rm_register_batch(own, both, 2);
+    levels = both[1].value;
 }
 
 static void write_checked(void)
 {
-    rm_register_write(own, DIRECTION, 0xfc);
-    rm_register_write(own, FREE_PINS, levels & 0xfc);
+    struct rm_register_access both[] = {{DIRECTION | RM_REGISTER_WRITE, 0xfc},
+                                        {FREE_PINS | RM_REGISTER_WRITE, levels & 0xfc}};
+
+    rm_register_batch(own, both, 2);
 }
 
-/* The least, since the other core shares the clock. */
+/* The least, since some batches are cut into by the end of a job. */
 static uint64_t time_of(void (*operation)(void))
 {
     uint64_t least = UINT64_MAX;

@@ -99,9 +99,8 @@ static int64_t serve(enum rm_syscall number, uint64_t *x)
     case RM_SYS_DEVICE_WRITE:
     case RM_SYS_DEVICE_ERRORS:
         return rm_host_device_call(number, x);
-    case RM_SYS_REGISTER_READ:
-    case RM_SYS_REGISTER_WRITE:
-        return rm_host_register_call(number, x);
+    case RM_SYS_REGISTERS:
+        return rm_host_access_registers(x);
     case RM_SYS_WINDOW:
         return rm_host_describe_window(x);
     case RM_SYS_BUS_SUBMIT:

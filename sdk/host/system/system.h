@@ -135,7 +135,7 @@ int64_t rm_host_bus_call(enum rm_syscall number, uint64_t *x);
 
 /* windows.c */
 int64_t rm_host_describe_window(uint64_t *x);
-int64_t rm_host_register_call(enum rm_syscall number, const uint64_t *x);
+int64_t rm_host_access_registers(uint64_t *x);
 
 /* faults.c */
 void rm_host_watch_for_faults(void);

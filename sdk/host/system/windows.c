@@ -20,16 +20,15 @@ int64_t rm_host_describe_window(uint64_t *x)
     return 0;
 }
 
-int64_t rm_host_register_call(enum rm_syscall number, const uint64_t *x)
+int64_t rm_host_access_registers(uint64_t *x)
 {
-    if (x[0] >= rm_host_self->device_count)
-        return -RM_EBADF;
-    const struct device *device = rm_host_self->devices[x[0]].driven;
+    uint32_t handle = (uint32_t)x[0];
 
-    if (!device)
-        return -RM_ENODEV;
-    return number == RM_SYS_REGISTER_READ ? registers_read(device, x[1])
-                                          : registers_write(device, x[1], x[2]);
+    if (handle >= rm_host_self->device_count)
+        return -RM_EBADF;
+    const struct device *device = rm_host_self->devices[handle].driven;
+
+    return device ? registers_access(device, x) : -RM_ENODEV;
 }
 
 /* No device has a model here, so a step that waits for one goes on at once. */

@@ -56,22 +56,26 @@ static void drive_gpio0(void)
 {
     int gpio = rm_device_open("gpio0"), strangers = 0;
     uint32_t first = 0, second = 0, unused;
+    struct rm_register_access good[] = {{0x3f8 | RM_REGISTER_WRITE, 0x02}, {0x3fc, 0}};
+    struct rm_register_access bad[] = {{0x3fc | RM_REGISTER_WRITE, 0x0f}, {0x404, 0}};
 
     /* Bits 9 to 2 of an offset choose the pins that it reaches. */
     rm_register_write(gpio, 0x400, 0xff);
     rm_register_write(gpio, 0x3c0, 0xa0);
     rm_register_write(gpio, 0x3fc, 0x05);
     rm_register_read(gpio, 0x3fc, &first);
-    rm_register_write(gpio, 0x3f8, 0x02);
+    rm_register_batch(gpio, good, 2);
+    int batch = rm_register_batch(gpio, bad, 2);
+
     rm_register_read(gpio, 0x3fc, &second);
     for (int handle = -1; handle < 8; handle++)
         strangers += handle != gpio && rm_register_read(handle, 0, &unused) != -RM_EBADF;
     say("checked: mapped=%d kept=%u zeroed=%u strangers=%d\n", !!rm_device_map("gpio0"), first,
-        second, strangers);
-    say("refused: bit=%d unlisted=%d unaligned=%d far=%d read_only=%d\n",
+        second == good[1].value ? second : 0, strangers);
+    say("refused: bit=%d unlisted=%d unaligned=%d far=%d read_only=%d batch=%d\n",
         rm_register_write(gpio, 0x3fc, 0x10), rm_register_read(gpio, 0x404, &unused),
         rm_register_read(gpio, 0x3fd, &unused), rm_register_read(gpio, 0x10003fc, &unused),
-        rm_register_write(gpio, 0xfe0, 0));
+        rm_register_write(gpio, 0xfe0, 0), batch);
 }
 
 /* QEMU's firmware configuration device copies its signature to memory. Its words are big-endian. */
