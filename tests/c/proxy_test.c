@@ -287,11 +287,6 @@ static void run_second_instance(void)
         sleep(1);
 }
 
-void module_finish_writes(int device, const struct io_uring *rings)
-{
-    (void)device, (void)rings;
-}
-
 void module_wake_on_demand(int device, const struct io_uring *rings)
 {
     ring = (struct io_uring *)rings;

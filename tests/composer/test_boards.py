@@ -70,11 +70,20 @@ def test_devices_that_share_a_page_or_an_interrupt_share_an_owner(on_board, rule
     assert [each.base for each in plan.devices[1:]] == [first[0], second[0]]
 
 
-def test_an_owner_drives_only_a_device_that_qemu_has(on_board):
-    board = with_devices(uart("spi0", 0x0A000000, 50).replace("pl011", "pl022"))
+@pytest.mark.parametrize(
+    ("right", "wrong"), [("0x09010000, interrupt", "0x09f00000, interrupt"), ("t: 34", "t: 35")]
+)
+def test_an_owner_drives_only_a_device_that_qemu_has(check, right, wrong):
+    board = (ROOT / "boards/qemu-virt-stage2.yaml").read_text()
+    system = {"format": 1, "name": "t", "board": "board.yaml"}
+    system |= {
+        "linux": {"disable": ["fw-cfg", "virtio"]},
+        "enclaves": {"a": enclave("p", devices=["rtc"])},
+    }
 
-    assert on_board(board, a={}).ok
-    assert only_fault(on_board(board, a={"devices": ["spi0"]})) == ("board-differs", ["board"])
+    assert check(yaml.dump(system), board=board).ok
+    changed = check(yaml.dump(system), board=board.replace(right, wrong))
+    assert only_fault(changed) == ("board-differs", ["board"])
 
 
 @pytest.mark.parametrize(

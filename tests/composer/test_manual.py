@@ -8,7 +8,17 @@ import pytest
 from pydantic import BaseModel
 
 from ringmaster.cli.main import main
-from ringmaster.model import board, buses, channels, labels, linux_side, periodic, system
+from ringmaster.model import (
+    board,
+    buses,
+    channels,
+    devices,
+    labels,
+    linux_side,
+    periodic,
+    regions,
+    system,
+)
 from ringmaster.tools.manual.keys import reference
 from support import COMMANDS, ROOT
 
@@ -69,7 +79,17 @@ def test_the_reference_has_a_table_for_each_kind_of_map():
     tables = [re.findall(r"^\| \[?`(\w+)`", part, re.M) for part in reference().split("\n#")]
     models = {
         each
-        for module in (system, linux_side, board, buses, channels, labels, periodic)
+        for module in (
+            system,
+            linux_side,
+            board,
+            devices,
+            buses,
+            channels,
+            regions,
+            labels,
+            periodic,
+        )
         for each in vars(module).values()
         if isinstance(each, type) and issubclass(each, BaseModel)
     }

@@ -24,7 +24,7 @@ DMA_UNCONFINED = Rule(
     "Stage 2 confines only the cores. Through such a device, a compromised Linux can read and "
     "change every enclave, and the tables too.",
     "list each under `linux.disable` or, to live with that, under `linux.accept_risk`",
-    f"{_STAGE2}[fw-cfg, virtio]",
+    f"{_STAGE2}[fw-cfg]",
 )
 CONTROL_UNCONFINED = Rule(
     "control-unconfined",

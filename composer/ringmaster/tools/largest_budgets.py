@@ -13,6 +13,7 @@ from ringmaster.analysis.schedule import CoreSchedule, schedule_of
 from ringmaster.analysis.terms import Entity
 from ringmaster.compiler import Verdict
 from ringmaster.features import FEATURES
+from ringmaster.model.unknown import as_far_as_known
 from ringmaster.timing.sensitivity import BudgetSearch, Largest, last_passing
 from ringmaster.timing.tasks import MAX_STEPS, Effort
 
@@ -29,7 +30,7 @@ class LargestBudgets:
         self._has_other_bounds = verdict.is_known and any(
             each.bounds_hold(verdict.analysis) is not None for each in FEATURES
         )
-        rows = (each.rows for feature in FEATURES for each in feature.figures(verdict.analysis))
+        rows = (e.rows for e in as_far_as_known(*(f.figures(verdict.analysis) for f in FEATURES)))
         self._weight = len(entities(verdict.analysis)) + sum(map(len, rows))
 
     def on(self, core: CoreSchedule) -> list[Largest | None]:
