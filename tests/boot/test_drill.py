@@ -296,6 +296,8 @@ def test_it_fails_on_what_was_granted_and_on_enclaves_that_fail(lab, break_kerne
     assert proxy.startswith("the proxy of `deaf` never attached")
 
 
+@pytest.mark.campaign
+@pytest.mark.headline
 def test_a_cards_dma_reaches_linuxs_ram_and_no_enclave(stage2_lab):
     path = EXAMPLES / "systems/own-driver.yaml"
     places = "-o", stage2_lab.output, "--lock", stage2_lab.lock

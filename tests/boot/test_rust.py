@@ -37,7 +37,7 @@ def with_std(workspace, what, **settings):
 
 
 @pytest.mark.headline
-def test_programs_with_and_without_std_use_the_crate_and_panics_are_faults(lab, workspace):
+def test_programs_with_and_without_std_use_the_crate_and_panics_are_faults(stage2_lab, workspace):
     def bare(what, **settings):
         sizes = {"memory": "256KiB", "shared_memory": "44KiB", "period": "20ms"}
         return enclave(workspace / "bare", args=[what], **sizes | settings)
@@ -50,14 +50,18 @@ def test_programs_with_and_without_std_use_the_crate_and_panics_are_faults(lab, 
         "tasks": bare("tasks", period="10ms", budget="2ms", tasks={"add": task, "copy": task}),
         "panic": bare("panic"),
         "fail": bare("fail"),
+        "driver": bare("drive", devices=["rtc"]),
         "leap": bare("leap"),
         "hosted": with_std(workspace, "tour", core=1, proxy=TOUR_PORTS),
     }
     channels = {"answers": {"senders": ["sender"], "receivers": ["tour"], "size": "8B"}}
-    console = lab.boot(enclaves, "bare: toured", channels=channels).console
+    settings = {"channels": channels, "linux": {"disable": ["fw-cfg", "virtio"]}}
+    settings["regions"] = {"frames": {"size": "4KiB", "writers": ["driver"]}}
+    console = stage2_lab.boot(enclaves, "bare: toured", **settings).console
 
     assert "hosted: toured" in console
     assert "bare: summed" in console
+    assert "bare: drove" in console
     assert "Error: ENOENT" in console
     assert "panicked at bare/src/main.rs:" in console
     assert report_of(console, "panic").startswith("was stopped: panic at")
@@ -65,7 +69,7 @@ def test_programs_with_and_without_std_use_the_crate_and_panics_are_faults(lab, 
     assert "stack overflow" in report_of(console, "leap")
     assert "bare/src/main.rs:" in report_of(console, "leap")
 
-    image = lab.output / "image"
+    image = stage2_lab.output / "image"
     listed = json.loads((image / "manifest.json").read_text())["enclaves"]["tour"]["crates"]
     assert [(each["name"], each["version"]) for each in listed] == [("itoa", "1.0.15")]
     needs = json.loads((image / "sbom.cdx.json").read_text())["dependencies"]

@@ -1,6 +1,15 @@
 //! Owned devices, which work whatever becomes of Linux.
 
-use crate::{Result, sys};
+use core::ptr::NonNull;
+
+use crate::{Error, Result, sys};
+
+/// The registers of an owned device that has no kernel driver, to read and write as volatile. It
+/// fails with `ENOENT` for any other name, and for a device whose `registers` the board lists.
+pub fn map(name: &str) -> Result<NonNull<u32>> {
+    // SAFETY: the name ends with a NUL.
+    NonNull::new(unsafe { sys::rm_device_map(sys::Name::new(name)?.as_ptr()) }).ok_or(Error::ENOENT)
+}
 
 /// One of the enclave's `devices`. No call waits, and after a bus error each fails with `EIO`.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +48,19 @@ impl Device {
     pub fn write(&self, bytes: &[u8]) -> Result<usize> {
         // SAFETY: it reads at most that many bytes.
         sys::checked(unsafe { sys::rm_device_write(self.0, bytes.as_ptr(), bytes.len()) })
+    }
+
+    /// For a device that has no kernel driver. It fails with `EACCES` at an offset that the board
+    /// doesn't allow.
+    pub fn read_register(&self, offset: u32) -> Result<u32> {
+        let mut value = 0;
+        // SAFETY: it writes that one word.
+        sys::checked(unsafe { sys::rm_register_read(self.0, offset, &mut value) }).map(|_| value)
+    }
+
+    /// As [`read_register`](Self::read_register). The bits that may not be written must be 0.
+    pub fn write_register(&self, offset: u32, value: u32) -> Result<()> {
+        sys::checked(sys::rm_register_write(self.0, offset, value)).map(drop)
     }
 
     /// The errors that a UART has had since the last call.

@@ -35,6 +35,7 @@ mod heap;
 pub mod io;
 pub mod print;
 pub mod process;
+pub mod region;
 #[cfg(target_os = "none")]
 mod runtime;
 mod sys;

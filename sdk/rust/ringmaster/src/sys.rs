@@ -64,6 +64,15 @@ pub struct Address {
     pub bytes: [u8; 112],
 }
 
+#[repr(C)]
+#[derive(Debug)]
+pub struct Queue {
+    pub head: *mut c_void,
+    pub item_size: usize,
+    pub stride: usize,
+    pub capacity: usize,
+}
+
 /// Ringmaster's makefiles set `cfg(ringmaster)`, and link the library.
 macro_rules! functions {
     ($($safety:ident fn $name:ident($($argument:ident: $kind:ty),*) $(-> $result:ty)?;)*) => {
@@ -110,6 +119,17 @@ functions! {
     unsafe fn rm_device_read(device: c_int, buffer: *mut u8, size: usize) -> c_int;
     unsafe fn rm_device_write(device: c_int, buffer: *const u8, size: usize) -> c_int;
     safe fn rm_device_errors(device: c_int) -> c_int;
+    unsafe fn rm_device_map(name: *const c_char) -> *mut u32;
+    unsafe fn rm_register_read(device: c_int, offset: u32, value: *mut u32) -> c_int;
+    safe fn rm_register_write(device: c_int, offset: u32, value: u32) -> c_int;
+
+    unsafe fn rm_region_map(name: *const c_char, size: *mut usize) -> *mut u8;
+    unsafe fn rm_region_dma_address(name: *const c_char) -> u64;
+    unsafe fn rm_queue_open(queue: *mut Queue, region: *const c_char, item_size: usize) -> c_int;
+    unsafe fn rm_queue_reserve(queue: *const Queue) -> *mut u8;
+    unsafe fn rm_queue_commit(queue: *const Queue, size: usize) -> c_int;
+    unsafe fn rm_queue_peek(queue: *const Queue, size: *mut usize) -> *mut u8;
+    unsafe fn rm_queue_release(queue: *const Queue) -> c_int;
 
     unsafe fn rm_channel_open(name: *const c_char) -> c_int;
     unsafe fn rm_channel_sender(enclave: *const c_char) -> c_int;

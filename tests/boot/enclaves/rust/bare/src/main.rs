@@ -9,9 +9,10 @@ use alloc::vec::Vec;
 use core::hint::black_box;
 
 use ringmaster::channel::{Channel, Sender};
-use ringmaster::device::Device;
+use ringmaster::device::{self, Device};
 use ringmaster::executor::{block_on, join, next_period, poll_once, timeout, until};
 use ringmaster::io::{self, Buffer, File, TcpListener, TcpStream, UdpSocket};
+use ringmaster::region::{self, Queue};
 use ringmaster::task::{self, Lock};
 use ringmaster::time::{self, Duration};
 use ringmaster::{Error, Result, println, process};
@@ -126,6 +127,25 @@ fn tasks() -> Result<()> {
     Ok(())
 }
 
+fn drive() -> Result<()> {
+    let (rtc, alarm) = (Device::open("rtc")?, 4);
+    rtc.write_register(alarm, 77)?;
+    // SAFETY: the alarm is the PL031's second register.
+    let mapped = unsafe { device::map("rtc")?.add(1).read_volatile() };
+    assert_eq!((mapped, rtc.read_register(alarm)?), (77, 77));
+    assert_eq!(rtc.read_register(4096), Err(Error::EACCES));
+    assert_eq!((region::map("frames")?.len(), region::dma_address("frames")), (4096, None));
+
+    // SAFETY: nothing else uses the region.
+    let mut queue = unsafe { Queue::open("frames", 1000)? };
+    let fill = |room: &mut [u8]| room.iter_mut().take(9).map(|byte| *byte = 7).count();
+    let sent = (0..9).take_while(|_| queue.send(fill).is_ok()).count();
+    assert_eq!((sent, queue.capacity()), (3, 3));
+    assert_eq!(queue.receive(|item| item == [7; 9]), Some(true));
+    println!("bare: drove");
+    Ok(())
+}
+
 #[inline(never)]
 fn leap() {
     let mut large = core::mem::MaybeUninit::<[u8; 1 << 29]>::uninit();
@@ -136,6 +156,7 @@ fn main() -> Result<()> {
     match process::args().nth(1).unwrap() {
         "tour" => block_on(tour())?,
         "tasks" => tasks()?,
+        "drive" => drive()?,
         "panic" => black_box(None::<()>).expect("no value"), // panic
         "send" => Channel::open("answers")?.send(b"42")?,
         "fail" => drop(Channel::open("nowhere")?),
