@@ -237,6 +237,12 @@ struct rm_register_access {
  */
 int rm_register_batch(int device, struct rm_register_access *accesses, size_t count);
 
+/*
+ * For a bus master that reaches only Linux's RAM: the physical address of a byte of shared memory,
+ * which holds to the end of its page. For any other memory it returns 0.
+ */
+uint64_t rm_shared_dma_address(const volatile void *memory);
+
 #ifdef __cplusplus
 }
 #endif

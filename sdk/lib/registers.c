@@ -33,3 +33,11 @@ int rm_register_write(int device, uint32_t offset, uint32_t value)
 
     return offset & RM_REGISTER_WRITE ? -RM_EACCES : rm_register_batch(device, &access, 1);
 }
+
+uint64_t rm_shared_dma_address(const volatile void *memory)
+{
+    int64_t status =
+        rm_syscall(RM_SYS_SHARED_ADDRESS, (uint64_t[RM_SYSCALL_REGISTERS]){(uintptr_t)memory});
+
+    return status < 0 ? 0 : (uint64_t)status;
+}

@@ -31,7 +31,7 @@ struct device {
     const struct driver *driver;     /* NULL if its owner drives it, */
     struct own_registers *registers; /* through these */
     uintptr_t base;
-    uint32_t interrupt;
+    uint32_t interrupt;          /* or 0 */
     uint32_t clock_hz, bit_rate; /* 0 to keep the speed that the firmware left */
     uint32_t reserved_pins;      /* a bit for each pin that not even the owner may drive */
     uintptr_t gpio_base;

@@ -5,6 +5,7 @@
 
 #define FEATURES         0x00
 #define SIZES            0x04
+#define GRANULES         0x14
 #define CONTROL          0x20
 #define CONTROL_ANSWER   0x24
 #define TABLE_ATTRIBUTES 0x28
@@ -16,9 +17,14 @@
 #define COMMANDS_DONE    0x9c
 
 #define HAS_STAGE2      (1U << 0)
+#define HAS_AARCH64     (1U << 3)
 #define HAS_ATS         (1U << 10)
 #define HAS_TWO_LEVELS  (1U << 27)
 #define STREAM_BITS     0x3fU
+#define IS_PRESET       (7U << 28) /* its tables or its queues are at addresses of its own */
+#define HAS_4K_PAGES    (1U << 4)
+#define OUTPUT_BITS     7U
+#define FORTY_BITS      2U
 #define TRANSLATES      (1U << 0)
 #define TAKES_COMMANDS  (1U << 3)
 #define CHECKS_ATS      (1U << 4)
@@ -57,6 +63,15 @@ static void write_address(uintptr_t to, uint64_t value)
     mmio_write(to + sizeof(uint32_t), (uint32_t)(value >> 32));
 }
 
+static bool is_suitable(const struct smmu *smmu)
+{
+    uint32_t sizes = mmio_read(smmu->base + SIZES), granules = mmio_read(smmu->base + GRANULES);
+
+    return !(~mmio_read(smmu->base + FEATURES) & (HAS_STAGE2 | HAS_AARCH64 | HAS_TWO_LEVELS)) &&
+           !(sizes & IS_PRESET) && (sizes & STREAM_BITS) >= smmu->stream_bits &&
+           granules & HAS_4K_PAGES && (granules & OUTPUT_BITS) >= FORTY_BITS;
+}
+
 void smmu_confine(const struct smmu *smmu)
 {
     uintptr_t base = smmu->base;
@@ -64,9 +79,9 @@ void smmu_confine(const struct smmu *smmu)
     /* Or a card could claim that it has translated an address itself. */
     uint32_t enabled = TAKES_COMMANDS | (features & HAS_ATS ? CHECKS_ATS : 0);
 
-    if (~features & (HAS_STAGE2 | HAS_TWO_LEVELS) ||
-        (mmio_read(base + SIZES) & STREAM_BITS) < smmu->stream_bits)
-        panic("the SMMU lacks stage 2, two levels of streams, or the board file's `stream_bits`");
+    if (!is_suitable(smmu))
+        panic("the SMMU lacks what docs/stage2.md lists, or the board file's `stream_bits`");
+    await(base + BYPASS, UPDATES, 0);
     mmio_write(base + BYPASS, UPDATES | ABORTS);
     await(base + BYPASS, UPDATES, 0);
     control(smmu, 0);

@@ -34,14 +34,15 @@ void interrupts_claim_devices(void)
     for (size_t i = 0; i < system_config.device_count; i++) {
         const struct device *device = &system_config.devices[i];
 
-        if (!device->owner)
+        if (!device->owner || !device->interrupt)
             continue;
         claim(device->interrupt, device->is_edge_triggered);
         route(device);
     }
     /* A bus server only polls its interrupt, which Linux must not watch or raise. */
     for (size_t i = 0; WITH_BUS && i < system_config.bus_count; i++)
-        claim(system_config.buses[i].interrupt, system_config.buses[i].is_edge_triggered);
+        if (system_config.buses[i].interrupt)
+            claim(system_config.buses[i].interrupt, system_config.buses[i].is_edge_triggered);
 }
 
 bool interrupts_take_pending(uint32_t id)

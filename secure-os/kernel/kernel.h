@@ -70,6 +70,7 @@ void memory_take_back(struct enclave *enclave, uint8_t *pages, uint64_t size);
 
 /* regions.c */
 int64_t regions_map(struct enclave *enclave);
+int64_t regions_translate(struct enclave *enclave);
 int64_t regions_describe(struct enclave *enclave);
 
 /* signals.c */

@@ -75,13 +75,13 @@ static void leave_program(struct enclave *enclave, uint64_t pc)
 /* One that has written to Linux runs its fault handler first. */
 static void kill_child(struct enclave *child)
 {
-    if (child->task->state == TASK_STOPPED)
+    if (child->task->state == TASK_STOPPED || child->signals.fault_jobs_left)
         return;
     child->end_signal = RM_SIGKILL;
-    if (!child->signals.fault_handler)
-        end_child(child, RM_SIGKILL);
-    else if (!child->signals.fault_jobs_left)
+    if (child->signals.fault_handler)
         leave_program(child, child->signals.fault_handler);
+    else
+        end_child(child, RM_SIGKILL);
 }
 
 /* Returns false while one of them is still in its fault handler. */

@@ -45,6 +45,17 @@ int64_t regions_map(struct enclave *enclave)
     return region->count - region->mapped;
 }
 
+int64_t regions_translate(struct enclave *enclave)
+{
+    uint64_t size = enclave->shared.quota * RM_PAGE_SIZE;
+    uint64_t offset = enclave->context.x[0] - RM_SHARED_BASE;
+    uint64_t address = RM_SHARED_BASE + index_nospec(offset, size);
+
+    if (offset >= size || !mmu_is(&enclave->space, address, MAP_USER_SHARED))
+        return 0;
+    return (int64_t)(mmu_target(&enclave->space, address) + address % RM_PAGE_SIZE);
+}
+
 int64_t regions_describe(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;

@@ -105,7 +105,7 @@ int64_t signals_take_events(struct enclave *enclave)
     bool has_input = devices_have_input(enclave);
 
     enclave->signals.raised = false;
-    if (WITH_REGISTERS)
+    if (WITH_REGISTERS && enclave->context.x[0] != RM_KEEP_INTERRUPTS)
         devices_forget_interrupts(enclave);
     return (raised ? RM_EVENT_SIGNAL : 0) | (has_input ? RM_EVENT_INPUT : 0);
 }

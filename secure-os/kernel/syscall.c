@@ -242,6 +242,7 @@ static const struct syscall syscalls[] = {
     [ROW(DEVICE_ERRORS)] = {.serve = devices_take_errors},
     [ROW(DEVICE_LINE)] = {.serve = devices_control_line},
     [ROW(REGISTERS)] = {.serve = IF(REGISTERS, devices_access_registers, RM_ENODEV)},
+    [ROW(SHARED_ADDRESS)] = {.serve = IF(REGISTERS, regions_translate, RM_ENODEV)},
 
     [ROW(TAKE_EVENTS)] = {.serve = signals_take_events},
     [ROW(ALARM)] = {.serve = signals_set_alarm},

@@ -9,6 +9,7 @@ import yaml
 from support import ROOT, marked_line, meter, talker
 
 RTC, SMMU = 0x09010000, 0x09050000
+BOARD = (ROOT / "boards/qemu-virt-stage2.yaml").read_text()
 WINDOW = 0x6000000000
 REGISTERS = [
     {"offset": 0x3C0, "write": 0xF0},
@@ -46,21 +47,27 @@ echo hung; sleep 0.4; echo finished
 """
 
 
-@pytest.fixture(scope="module")
-def run(stage2_lab, tmp_path_factory):
-    board = yaml.safe_load((ROOT / "boards/qemu-virt-stage2.yaml").read_text())
-    board["devices"]["gpio0"] |= {"driver": "my-gpio", "registers": REGISTERS}
-    board["devices"]["config"] = {"driver": "fw-cfg", "base": 0x09020000, "interrupt": 60}
-    board["devices"]["config"]["secure"] = False
-    lab = copy.copy(stage2_lab)
-    (path := tmp_path_factory.mktemp("board") / "own.yaml").write_text(yaml.safe_dump(board))
+def with_board(lab, board):
+    (path := lab.folder / "own.yaml").write_text(yaml.safe_dump(board))
+    lab = copy.copy(lab)
     lab.board = str(path)
+    return lab
+
+
+@pytest.fixture(scope="module")
+def run(stage2_lab):
+    board = yaml.safe_load(BOARD)
+    board["devices"]["gpio0"] |= {"driver": "my-gpio", "registers": REGISTERS}
+    board["devices"]["config"] = {"driver": "fw-cfg", "base": 0x09020000, "interrupt": "none"}
+    board["devices"]["config"]["secure"] = False
+    lab = with_board(stage2_lab, board)
     slow = {"period": "20ms", "budget": "500us"}
     restarts = {"on_fault": "restart", "period": "5ms", "budget": "500us"}
     enclaves = {
         "rtc": talker("driver", devices=["rtc"], interrupts=["rtc"], **restarts),
         "gpio0": talker("driver", devices=["gpio0"], **slow),
-        "config": talker("driver", devices=["config"], accept_risk=["config"], **slow),
+        "config": talker("driver", devices=["config"], accept_risk=["config"], **slow)
+        | {"shared_memory": "16KiB"},
         "client": talker("driver", **slow),
         "sender": talker("frames", **restarts),
         "receiver": talker("frames", core=1, **slow),
@@ -112,8 +119,9 @@ def test_the_kernel_holds_each_access_to_the_boards_list(run):
     assert set(run.figures("refused").values()) == {-errno.EACCES}
 
 
-def test_a_bus_master_fills_its_region(run):
-    assert "by DMA: QEMU, and 0 for another region" in run.console
+def test_a_bus_master_fills_its_buffers(run):
+    assert "by DMA: QEMU in a region and QEMU in shared memory" in run.console
+    assert run.figures("no address") == {"region": 0, "private": 0, "unshared": 0}
 
 
 def test_a_transfer_waits_for_the_interrupt_or_its_limit(run):
@@ -139,3 +147,17 @@ def test_only_a_writer_can_write_a_region(run, name, error, size):
 
     assert run.figures(name) == {"open": -error, "size": size}
     assert marked_line("frames", "trespass") in run.console.split(report)[1].splitlines()[1]
+
+
+@pytest.mark.campaign
+def test_an_edge_is_one_event_and_outlasts_a_sleep(stage2_lab):
+    board = yaml.safe_load(BOARD)
+    board["devices"]["rtc"]["trigger"] = "edge"
+    sizes = {"runtime": "posix", "memory": "256KiB", "shared_memory": "64KiB"}
+    enclaves = {"edge": talker("posix/edges", devices=["rtc"], interrupts=["rtc"], **sizes)}
+
+    run = with_board(stage2_lab, board).boot(
+        enclaves, "again=", linux={"disable": ["fw-cfg", "virtio"]}
+    )
+
+    assert run.figures("edge") == {"before": 0, "after_sleep": 1, "again": 0}

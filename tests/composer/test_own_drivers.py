@@ -9,11 +9,14 @@ import yaml
 from page_tables import translated
 from ringmaster import compiler
 from ringmaster.analysis.memory import footprint
+from ringmaster.analysis.reach import linux_reach
 from ringmaster.base.errors import UsageError
 from ringmaster.compiler import make_plan
 from ringmaster.features.drivers import DriverTables
 from ringmaster.features.smmu import SmmuTables
 from ringmaster.features.windows import WindowTables
+from ringmaster.tools import verdicts
+from ringmaster.tools.compare import Comparison, Side
 from ringmaster.tools.drill.scenarios import chosen
 from support import EXAMPLES, ROOT, enclave, ringmaster, write_system
 
@@ -37,7 +40,7 @@ def judged(tmp_path):
         own["devices"] |= {"motor": MOTOR | (motor or {})} | (devices or {})
         own["controllers"] |= {"engine": controller} if controller else {}
         (tmp_path / "b.yaml").write_text(yaml.safe_dump(own))
-        enclaves = {"a": enclave(devices=["motor"], **a or {}), "b": enclave(**b or {})}
+        enclaves = {"a": enclave(**{"devices": ["motor"]} | (a or {})), "b": enclave(**b or {})}
         settings = {"board": "b.yaml", "linux": {"disable": ["fw-cfg", "virtio"]}} | settings
         return compiler.check(write_system(tmp_path, enclaves | {"c": enclave()}, **settings))
 
@@ -64,7 +67,7 @@ def test_a_device_is_mapped_unless_the_board_lists_its_registers(judged):
     ]
 
 
-@pytest.mark.parametrize("motor", [{"size": 256}, {"reserved_pins": [0]}])
+@pytest.mark.parametrize("motor", [{"size": 256}, {"reserved_pins": [8]}])
 def test_a_device_that_could_harm_others_is_never_mapped(judged, motor):
     assert rules(judged(motor)) == ["device-needs-registers"]
     assert judged(motor | {"registers": DUTY}).ok
@@ -82,6 +85,9 @@ def test_checked_devices_of_two_owners_may_share_a_page(judged):
     [
         ({"registers": [{"offset": 4096}]}, "out-of-range"),
         ({"registers": [{"offset": 2}]}, "out-of-range"),
+        ({"registers": []}, "out-of-range"),
+        ({"registers": None}, "out-of-range"),
+        ({"registers": DUTY, "reserved_pins": [7]}, "keys-conflict"),
         ({"registers": [{"offset": 4}, {"offset": 4, "write": 1}]}, "keys-conflict"),
         ({"registers": DUTY, "driver": "pl061"}, "keys-conflict"),
         ({"registers": [{"offset": 4 * n} for n in range(1025)], "size": "8KiB"}, "too-many"),
@@ -89,6 +95,42 @@ def test_checked_devices_of_two_owners_may_share_a_page(judged):
 )
 def test_a_wrong_list_of_registers(judged, motor, rule):
     assert rules(judged(motor)) == [rule]
+
+
+@pytest.mark.parametrize("word", ["pl61", "PL061", "pl016", "bcm2835_spi"])
+def test_a_mistyped_driver_is_noticed(judged, word):
+    assert rules(judged({"driver": word})) == ["driver-mistyped"]
+
+
+def test_devices_need_no_interrupt_unless_one_is_awaited(judged):
+    silent = {"interrupt": "none"}
+    second = {"second": MOTOR | silent | {"base": 0x0C000000}}
+
+    assert judged(silent, b={"devices": ["second"]}, devices=second).ok
+    kept = linux_reach(judged(silent, devices=second).analysis).devices
+    assert ("motor" in kept, "second" in kept) == (False, True)
+    assert rules(judged(silent, a={"interrupts": ["motor"]})) == ["keys-conflict"]
+    settings = bus({"wait": "interrupt"})
+    settings["devices"]["spi"] |= silent
+    assert rules(judged(**settings)) == ["bad-step"]
+
+
+def test_one_interrupt_has_one_trigger(judged):
+    second = {"second": MOTOR | {"base": 0x0C000000, "trigger": "edge"}}
+
+    assert rules(judged(a={"devices": ["motor", "second"]}, devices=second)) == ["keys-conflict"]
+    assert judged({"trigger": "edge"}, a={"devices": ["motor", "second"]}, devices=second).ok
+
+
+def test_check_and_diff_show_regions_registers_and_risks(judged, tmp_path):
+    before = Side(tmp_path, "base", judged({"registers": DUTY}, **region()))
+    changed = judged(a={"accept_risk": ["motor"]}, controller=MASTER, **region(readers=["b", "c"]))
+
+    changes = {
+        e.figure: e.new for e in Comparison(before, Side(tmp_path, "base", changed)).changes()
+    }
+    assert {"readers": "b, c", "registers": "all", "risk": "accepted"}.items() <= changes.items()
+    assert re.search(r"\n  r +8KiB +a +b, c +-$", verdicts.as_text(tmp_path, changed))
 
 
 def test_a_bus_master_must_be_confined_or_accepted(judged):

@@ -33,7 +33,7 @@ enum rm_syscall {
 
     /* (unused, until): ends the job. The next starts at that time, or at an event before it. */
     RM_SYS_WAIT,
-    /* The status is a set of RM_EVENT_ values. */
+    /* (0 or RM_KEEP_INTERRUPTS): the status is a set of RM_EVENT_ values. */
     RM_SYS_TAKE_EVENTS,
     /* (time): replaces the alarm. */
     RM_SYS_ALARM,
@@ -139,6 +139,8 @@ enum rm_syscall {
      * value << 32 | offset, with RM_REGISTER_WRITE for a write.
      */
     RM_SYS_REGISTERS,
+    /* (address): the status is the physical address of that byte of Linux's, or 0. */
+    RM_SYS_SHARED_ADDRESS,
 };
 
 /* What the fault handler may do. */
@@ -167,6 +169,9 @@ enum rm_name {
 /* The library is waiting for Linux to carry out a call, which doesn't end the program's start-up.
  */
 #define RM_YIELD_TO_LINUX 1
+
+/* The library has only slept, so the program has yet to hear of a device's edge. */
+#define RM_KEEP_INTERRUPTS 1
 
 #define RM_SYSCALL_REGISTERS 6
 #define RM_RANDOM_CHUNK      32

@@ -9,7 +9,7 @@ from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.ownership import secured_devices
 from ringmaster.base.addresses import AddressRange, overlap, pages_of
 from ringmaster.model.board import Board
-from ringmaster.model.devices import Controller, Device, Region
+from ringmaster.model.devices import NO_INTERRUPT, Controller, Device, Region
 
 Access = Literal["ram", "registers", "read-only"]
 
@@ -60,12 +60,13 @@ def _windows(analysis: Analysis) -> tuple[Window, ...]:
     board, secured = analysis.board, secured_devices(analysis)
     disabled = [c for name, c in board.controllers.items() if name in analysis.system.linux.disable]
     # An owned interrupt is lost to Linux, and with it each device on that line.
-    lines = {board.devices[name].interrupt for name in secured}
+    lines = {board.devices[name].interrupt for name in secured} - {NO_INTERRUPT}
     hidden = [board.memory.secure, board.memory.firmware]
     hidden += (region for each in disabled if not each.stays_readable for region in each.registers)
     # For each page, the first layer that has it decides.
     layers: list[tuple[Access | None, Iterable[Region | Device | AddressRange]]] = [
         (None, hidden),
+        (None, (board.devices[name] for name in secured)),
         (None, (d for d in board.devices.values() if d.secure or d.interrupt in lines)),
         ("read-only", (region for each in disabled for region in each.registers)),
         ("ram", [board.memory.normal]),

@@ -1,8 +1,9 @@
 """Each device has one owner, and can be kept from all others."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
-from ringmaster.analysis.core import Analysis, Entry, enclaves
+from ringmaster.analysis.core import Analysis, Entry, derived, enclaves
 from ringmaster.analysis.ownership import Claim, known_claims, securable_devices, valid_claims
 from ringmaster.base.diagnostics import Label, Rule
 from ringmaster.base.limits import PAGE
@@ -10,6 +11,7 @@ from ringmaster.base.text import nearest, only_if, suggest
 from ringmaster.checks.registry import RESOURCES, Findings, check
 from ringmaster.model.board import Board
 from ringmaster.model.devices import Device
+from ringmaster.model.rules import KEYS_CONFLICT
 from ringmaster.model.system import Enclave
 from ringmaster.model.unknown import known, known_values, known_where
 
@@ -123,7 +125,7 @@ def neighbours_have_one_owner(analysis: Analysis) -> Findings:
     valid = valid_claims(analysis)
     for rule, key, resource in (
         (PAGE_OWNED_TWICE, "base", lambda d: d.size < PAGE and f"the page at {d.base & -PAGE:#x}"),
-        (INTERRUPT_OWNED_TWICE, "interrupt", lambda d: f"interrupt {d.interrupt}"),
+        (INTERRUPT_OWNED_TWICE, "interrupt", lambda d: d.interrupt and f"interrupt {d.interrupt}"),
     ):
         for shared, names in _sharers(analysis.board, resource).items():
             claims = [valid[name][0] for name in names if name in valid]
@@ -217,3 +219,33 @@ def interrupts_are_owned(analysis: Analysis, enclave: Entry[Enclave]) -> Finding
         message = f"`{enclave.name}` doesn't own `{device}`, so that can't wake it"
         at = enclave.label("interrupts", given.interrupts.index(device))
         yield INTERRUPT_NOT_OWNED(message, at, help=remedy)
+
+
+@check(RESOURCES, each=enclaves)
+def wakers_have_interrupts(analysis: Analysis, enclave: Entry[Enclave]) -> Findings:
+    for position, name in enumerate(enclave.settings.interrupts):
+        if name in analysis.board.devices and not analysis.board.devices[name].interrupt:
+            at = enclave.label("interrupts", position)
+            also = analysis.board_labels("devices", name, "interrupt")
+            yield KEYS_CONFLICT(f"{name} has no interrupt", at, *also, help="remove it, and poll")
+
+
+@check(RESOURCES, each=_first_claims)
+def interrupt_has_one_trigger(analysis: Analysis, claim: Claim) -> Findings:
+    found = analysis.board.devices
+    own, name = (
+        found[claim.device],
+        _first_on_each_interrupt(analysis)[found[claim.device].interrupt],
+    )
+    if own.interrupt and found[name].trigger != own.trigger:
+        places = (
+            analysis.board_labels("devices", each, "trigger") for each in (claim.device, name)
+        )
+        message = f"{claim.device} and {name} share an interrupt, and differ in `trigger`"
+        yield KEYS_CONFLICT(message, claim.at, *chain(*places), help="give both the same")
+
+
+@derived
+def _first_on_each_interrupt(analysis: Analysis) -> dict[int, str]:
+    found = analysis.board.devices
+    return {found[name].interrupt: name for name in reversed(valid_claims(analysis))}

@@ -13,7 +13,7 @@ from ringmaster.base.units import DURATION, SIZE
 from ringmaster.checks.address_map import doubtful_places
 from ringmaster.checks.registry import RESOURCES, TIMING, Findings, check
 from ringmaster.model.board import Board
-from ringmaster.model.devices import Device
+from ringmaster.model.devices import NO_INTERRUPT, Device
 from ringmaster.model.unknown import known_where
 from ringmaster.model.validate import validate
 from ringmaster.project.loading import built_in_boards
@@ -145,7 +145,7 @@ def used_device_is_qemus(analysis: Analysis, pair: tuple[Board, Entry[Device]]) 
         places = ", ".join(f"a {each.driver} at {base:#x}" for base, each in real.items())
         message = f"{actual.name} has no secure {device.driver} at {device.base:#x}"
         yield BOARD_DIFFERS(message, at, help=f"its secure devices are {places}")
-    elif not device.has_kernel_driver and device.interrupt != match.interrupt:
+    elif not device.has_kernel_driver and device.interrupt not in (NO_INTERRUPT, match.interrupt):
         message = f"on {actual.name}, the interrupt of {name} is {match.interrupt}"
         yield BOARD_DIFFERS(message, analysis.board_tree.label("devices", name, "interrupt"))
     elif not set(match.reserved_pins) <= set(device.reserved_pins):

@@ -158,7 +158,7 @@ def _causes(analysis: Analysis, needed: str) -> Iterator[tuple[str, Label]]:
     device = board.devices[needed]
     for name in secured_devices(analysis):
         other = board.devices[name]
-        if other.interrupt == device.interrupt or overlap(pages_of(other), pages_of(device)):
+        if 0 < other.interrupt == device.interrupt or overlap(pages_of(other), pages_of(device)):
             yield name, analysis.board_tree.label("devices", name)
     for position, name in enumerate(analysis.system.linux.disable):
         regions = board.controllers[name].registers if name in board.controllers else ()

@@ -16,6 +16,7 @@ from ringmaster.analysis.memory import (
 from ringmaster.base.addresses import whole_pages
 from ringmaster.base.diagnostics import Diagnostic, Label, Rule
 from ringmaster.base.limits import MAX_ARGUMENT_BYTES, MINIMUM_STACK, PAGE
+from ringmaster.base.text import only_if
 from ringmaster.base.units import SIZE
 from ringmaster.checks.address_map import NOT_ALIGNED
 from ringmaster.checks.registry import RESOURCES, Findings, check
@@ -131,6 +132,9 @@ def secure_ram_suffices(analysis: Analysis) -> Findings:
         return
     quotas = {n: size for n, size in given_sizes(analysis, "shared_memory").items() if size >> 20}
     large = (each for each in allocations(analysis) if each.size >= 64 << 10)
+    apart = [each for each in allocations(analysis) if each.part]
+    kernel = needed.kernel - (shared := sum(each.size for each in apart))
+    kinds = " and ".join(dict.fromkeys(f"{each.part[0]}s" for each in apart if each.part))
     yield SECURE_MEMORY_EXCEEDED(
         f"the system needs {SIZE.show(needed.total)} of secure RAM, "
         f"and {analysis.board_name} has {SIZE.show(available)}",
@@ -139,8 +143,9 @@ def secure_ram_suffices(analysis: Analysis) -> Findings:
         *(tree.key_label(*e.place, text=f"the kernel keeps {SIZE.show(e.size)}") for e in large),
         *analysis.board_labels("memory", "secure", "size"),
         help=f"free {SIZE.show(needed.total - available)}: enclaves take "
-        f"{SIZE.show(needed.enclaves)}, page tables {SIZE.show(needed.page_tables)} and the "
-        f"kernel {SIZE.show(needed.kernel)}; the last two grow with `shared_memory`",
+        f"{SIZE.show(needed.enclaves)}, {only_if(apart, f'{kinds} {SIZE.show(shared)}, ')}"
+        f"page tables {SIZE.show(needed.page_tables)} and the "
+        f"kernel {SIZE.show(kernel)}; the last two grow with `shared_memory`",
     )
 
 

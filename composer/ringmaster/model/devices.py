@@ -12,6 +12,7 @@ from ringmaster.model.fields import (
     Text,
     Word,
     integer,
+    integer_or,
     matching,
     optional,
     quantity,
@@ -25,6 +26,8 @@ DeviceName = Annotated[str, matching(r"[a-z][a-z0-9_-]{0,14}", "up to 15 of a-z,
 Pin = Annotated[int, integer(0, 31)]
 Power = Literal["dma", "clocks", "pins", "voltage", "reset", "firmware"]
 
+NO_INTERRUPT = 0
+_INTERRUPT_OR_NONE = integer_or("none", 32, 1019, NO_INTERRUPT)
 WORD = 2**32 - 1
 KERNEL_REACH = 1 << 20
 """How far into a device the kernel maps."""
@@ -66,7 +69,7 @@ class Device(Section):
     size: Annotated[int, quantity(SIZE, 4, ADDRESS_LIMIT)] = optional(
         4096, "The bytes that its registers take. Devices smaller than a page may share one."
     )
-    interrupt: SharedInterrupt = required("Its GIC ID.")
+    interrupt: Annotated[int, _INTERRUPT_OR_NONE] = required("Its GIC ID, or `none`.")
     trigger: Literal["level", "edge"] = optional("level", "How it signals that interrupt.")
     secure: bool = required(
         "Whether the bus keeps Linux away from it. Under `stage2`, the others can be owned too."

@@ -137,10 +137,12 @@ def integer(low: int, high: int) -> Scalar:
     )
 
 
-def integer_or(word: str, low: int, high: int) -> Scalar:
+def integer_or(word: str, low: int, high: int, meaning: int | None = None) -> Scalar:
     def parse(text: str) -> int | str:
+        if text == word:
+            return text if meaning is None else meaning
         try:
-            return text if text == word else _within(parse_integer(text), text, low, high, str)
+            return _within(parse_integer(text), text, low, high, str)
         except BadInput as problem:
             raise BadInput(problem.rule, str(problem), f"{problem.remedy}, or `{word}`") from None
 

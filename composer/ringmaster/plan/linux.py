@@ -128,7 +128,9 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
             *(each.registers[0].base for each in disabled if not each.stays_readable),
             *((board.smmu.base,) if board.smmu else ()),
         ),
-        lost_interrupts=tuple(board.devices[c.device].interrupt for c in all_claims(analysis)),
+        lost_interrupts=tuple(
+            filter(None, (board.devices[c.device].interrupt for c in all_claims(analysis)))
+        ),
         places={
             "kernel": analysis.board_tree.label("linux", "kernel_address"),
             "initramfs": analysis.board_tree.label("linux", "initramfs_address"),

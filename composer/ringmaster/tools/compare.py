@@ -114,6 +114,7 @@ def _figures(verdict: Verdict) -> Subjects:
         for name, own in rows.items():
             if kind:
                 single = {key: value for key, value in own.items() if not isinstance(value, list)}
+                single |= {k: ", ".join(v) or None for k, v in own.items() if isinstance(v, tuple)}
                 found[kind, name] |= {"present": True, **single}
     return found
 
@@ -138,6 +139,11 @@ def _memory_and_devices(analysis: Analysis) -> Subjects:
     for device in (claim.device for claim in claims):
         owners = (claim.owner.name for claim in claims if claim.device == device)
         found["device", device] = {"owner": ", ".join(owners)}
+        if (own := board.devices.get(device)) and not own.has_kernel_driver:
+            listed = (f"{each.offset:#x}:{each.write:#x}" for each in own.registers)
+            found["device", device]["registers"] = ", ".join(listed) or "all"
+    for device in (name for each in system.enclaves.values() for name in each.accept_risk):
+        found["device", device]["risk"] = "accepted"
     for risk, names in ("disabled", system.linux.disable), ("accepted", system.linux.accept_risk):
         for name in names:
             found["controller", name] = {"risk": risk}

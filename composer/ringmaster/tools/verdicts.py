@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ringmaster.analysis.schedule import CoreSchedule, Scheduled
 from ringmaster.analysis.terms import Entity
 from ringmaster.base.text import aligned, counted, only_if, visible
-from ringmaster.base.units import at_least, at_most
+from ringmaster.base.units import SIZE, at_least, at_most
 from ringmaster.compiler import Verdict
 from ringmaster.features import FEATURES
 from ringmaster.features.feature import Figures, shown_bound
@@ -160,14 +160,20 @@ def _tables(verdict: Verdict, every_budget: bool, stages: bool) -> Iterator[str]
         yield from ("", *aligned([_STAGES, *starts]))
     for _, heading, rows, _ in feature_figures(verdict):
         if keys := [k for k, v in next(iter(rows.values()), {}).items() if not isinstance(v, list)]:
-            headings = (key.removesuffix("_ns").replace("_", " ") for key in keys)
+            headings = (
+                key.removesuffix("_ns").removesuffix("_bytes").replace("_", " ") for key in keys
+            )
             cells = ([name, *(_cell(key, own[key]) for key in keys)] for name, own in rows.items())
             yield from ("", *aligned([[heading, *headings], *cells]))
 
 
 def _cell(key: str, value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(value) or "-"
     if not isinstance(value, int):
         return "no bound"
+    if key.endswith("_bytes"):
+        return SIZE.show(value)
     if not key.endswith("_ns"):
         return str(value)
     return at_least(value) if key in ("period_ns", "deadline_ns") else at_most(value)

@@ -159,6 +159,8 @@ def steps_stay_in_the_device(analysis: Analysis, template: Entry[Template]) -> F
         step, label = steps[position], partial(template.label, "steps", position)
         if problem := _nonsense(step):
             yield BAD_STEP(problem[0], label(), help=problem[1])
+        elif device and step.awaits_interrupt and not device.interrupt:
+            yield BAD_STEP("the device has no interrupt", label(), help="wait for a register")
         elif device and step.write is not None:
             bits = (step.value or 0) | (step.field if step.put else 0)
             yield from _access(device, step.write, bits, label("write"))

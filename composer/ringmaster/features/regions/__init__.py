@@ -65,8 +65,7 @@ class Regions(Feature):
 
     def figures(self, analysis: Analysis) -> Iterator[Figures]:
         rows: dict[str, dict[str, object]] = {
-            name: {"size_bytes": each.size}
-            | {key: joined(getattr(each, key)) or None for key in ("writers", "readers")}
+            name: {"size_bytes": each.size} | {key: getattr(each, key) for key in checks.USERS}
             for name, each in analysis.system.regions.items()
         }
         yield Figures("regions", "region", rows, "region")

@@ -10,7 +10,7 @@ from ringmaster.checks.registry import RESOURCES, Findings, check
 from ringmaster.model.devices import Smmu
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
 
-_SIZE = c_constant("secure-os/features/smmu.h", "SMMU_SIZE")
+SMMU_SIZE = c_constant("secure-os/features/smmu.h", "SMMU_SIZE")
 
 
 def has_owned_master(analysis: Analysis) -> bool:
@@ -43,13 +43,13 @@ def smmu_confines_controllers(analysis: Analysis, smmu: Smmu) -> Findings:
 @check(RESOURCES, each=_smmus)
 def smmu_is_out_of_linuxs_reach(analysis: Analysis, smmu: Smmu) -> Findings:
     board, at = analysis.board, analysis.board_tree.label("smmu", "base")
-    if smmu.base % (_SIZE // 2):
+    if smmu.base % (SMMU_SIZE // 2):
         yield NOT_ALIGNED("an SMMU starts at a multiple of 64KiB", at, help="correct its `base`")
     others: list[tuple[str, Placed]] = [*board.devices.items()]
     others += ((f"`{n}`", part) for n, each in board.controllers.items() for part in each.registers)
     others += [("the GIC", gic_distributor(board)), ("the GIC", gic_cores(board))]
     others += (("RAM", each) for _, each in board.memory)
-    own = pages_of(AddressRange(smmu.base, _SIZE))
+    own = pages_of(AddressRange(smmu.base, SMMU_SIZE))
     for name in dict.fromkeys(name for name, place in others if overlap(own, pages_of(place))):
         yield RANGES_OVERLAP(f"the SMMU overlaps {name}", at)
 

@@ -12,6 +12,7 @@ from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.memory import allocations, footprint
 from ringmaster.analysis.reach import linux_reach
+from ringmaster.features.smmu.checks import SMMU_SIZE
 from ringmaster.model.board import Board
 from ringmaster.model.unknown import known, known_values, where_known
 from ringmaster.tools.report.ownership import LINUX, SECURE_OS, holdings
@@ -113,6 +114,9 @@ def _registers(analysis: Analysis) -> Iterator[Region]:
     with where_known:
         name = "GIC redistributors" if board.gic.version == 3 else "GIC CPU interface"
         yield Region(name, "registers", *gic_cores(board), "both", both)
+    with where_known:
+        if smmu := board.smmu:
+            yield Region("SMMU", "registers", smmu.base, SMMU_SIZE, "secure", (SECURE_OS,))
     owners = {each.name: each.owners for each in known(lambda: holdings(analysis)) or ()}
     reach = known(lambda: linux_reach(analysis))
     for name, device in (known(lambda: board.devices) or {}).items():

@@ -107,5 +107,6 @@ def interrupts(analysis: Analysis) -> list[Interrupt]:
     for each in known(lambda: holdings(analysis)) or ():
         # The secure OS polls its console, and takes no interrupt for it.
         owners = () if each.default_owner == SECURE_OS else each.owners
-        found.append(Interrupt(each.interrupt, each.name, owners, each.effect))
+        if each.interrupt:
+            found.append(Interrupt(each.interrupt, each.name, owners, each.effect))
     return sorted(found, key=lambda each: each.number)

@@ -96,7 +96,7 @@ void end_job_until(uint64_t until)
     bool wakes_early = has_work && until > now && (until - now) / 2 >= limits()->period;
 
     wait_in_kernel(RM_SYS_WAIT, wakes_early ? 0 : rm_ns_to_ticks(until));
-    rm_syscall(RM_SYS_TAKE_EVENTS, (uint64_t[RM_SYSCALL_REGISTERS]){0});
+    rm_syscall(RM_SYS_TAKE_EVENTS, (uint64_t[RM_SYSCALL_REGISTERS]){RM_KEEP_INTERRUPTS});
 }
 
 void suspend(enum thread_state state, uint64_t until, bool spins)

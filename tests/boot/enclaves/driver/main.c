@@ -78,23 +78,34 @@ static void drive_gpio0(void)
         rm_register_write(gpio, 0xfe0, 0), batch);
 }
 
+struct request {
+    uint32_t control, length;
+    uint64_t address;
+    char text[8];
+};
+
 /* QEMU's firmware configuration device copies its signature to memory. Its words are big-endian. */
-static void drive_config(void)
+static const char *signature_in(volatile struct request *request, uint64_t address)
 {
     volatile uint64_t *registers = rm_device_map("config");
-    volatile struct {
-        uint32_t control, length;
-        uint64_t address;
-        char text[8];
-    } *request = rm_region_map("buffer", NULL);
-    uint64_t address = rm_region_dma_address("buffer");
 
     request->control = __builtin_bswap32(0x0a);
     request->length = __builtin_bswap32(4);
-    request->address = __builtin_bswap64(address + 16);
+    request->address = __builtin_bswap64(address + offsetof(struct request, text));
+    request->text[4] = '\0';
     registers[2] = __builtin_bswap64(address);
-    say("by DMA: %s, and %lu for another region\n", (const char *)request->text,
-        rm_region_dma_address("frames"));
+    return (const char *)request->text;
+}
+
+static void drive_config(void)
+{
+    struct request *shared = (struct request *)share(RM_PAGE_SIZE).memory + 1;
+
+    say("by DMA: %s in a region and %s in shared memory\n",
+        signature_in(rm_region_map("buffer", NULL), rm_region_dma_address("buffer")),
+        signature_in(shared, rm_shared_dma_address(shared)));
+    say("no address: region=%lu private=%lu unshared=%lu\n", rm_region_dma_address("frames"),
+        rm_shared_dma_address(&shared), rm_shared_dma_address((char *)shared + RM_PAGE_SIZE));
 }
 
 static int transfer(uint32_t level)
