@@ -18,6 +18,8 @@ from ringmaster.features.windows import WindowTables
 from ringmaster.tools import verdicts
 from ringmaster.tools.compare import Comparison, Side
 from ringmaster.tools.drill.scenarios import chosen
+from ringmaster.tools.report.page import render_page
+from ringmaster.tools.report.subject import Subject
 from support import EXAMPLES, ROOT, enclave, ringmaster, write_system
 
 MOTOR = {"driver": "pwm", "base": 0x0B000000, "interrupt": 60, "secure": False}
@@ -131,6 +133,15 @@ def test_check_and_diff_show_regions_registers_and_risks(judged, tmp_path):
     }
     assert {"readers": "b, c", "registers": "all", "risk": "accepted"}.items() <= changes.items()
     assert re.search(r"\n  r +8KiB +a +b, c +-$", verdicts.as_text(tmp_path, changed))
+
+
+def test_the_reports_verdict_names_each_accepted_risk(judged, tmp_path):
+    linux = {"disable": ["fw-cfg"], "accept_risk": ["virtio", "pcie"]}
+    judged(a={"accept_risk": ["motor"]}, controller=MASTER, linux=linux)
+
+    page = render_page(Subject(tmp_path / "system.yaml", None), None)
+
+    assert b"misuse of virtio, motor, whose risk" in page
 
 
 def test_a_bus_master_must_be_confined_or_accepted(judged):

@@ -1,10 +1,11 @@
 """The product that is reviewed, with as much of it as its errors leave known."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ringmaster import compiler
 from ringmaster.analysis.entities import entities
+from ringmaster.analysis.reach import risks
 from ringmaster.model.system import BASE
 from ringmaster.model.unknown import known
 
@@ -26,6 +27,14 @@ class Subject:
     @property
     def linux_may_withhold_a_start(self) -> bool:
         return any(e.start == "proxy" for s in self._systems for e in s.enclaves.values())
+
+    @property
+    def accepted_risks(self) -> list[str]:
+        """Controllers that Linux keeps, and devices that enclaves drive."""
+        products = (e.analysis for e in self.verdict.products.values() if e.is_known)
+        linuxs = [name for each in products for name in known(partial(risks, each)) or ()]
+        owned = (n for s in self._systems for e in s.enclaves.values() for n in e.accept_risk)
+        return list(dict.fromkeys((*linuxs, *owned)))
 
     @cached_property
     def parents(self) -> dict[str, str]:
