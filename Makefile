@@ -17,7 +17,7 @@ FUZZ_STEPS ?= 4000000
 SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
 .PHONY: demo test test-host test-boot test-headline test-distributions lint tidy campaign fuzz bench bench-io schemas format
-.PHONY: test-headline-boot test-headline-host pendulum drone prove conformance
+.PHONY: test-headline-boot test-headline-host pendulum drone prove conformance count-boards
 .PHONY: build-tools test-tools
 
 demo: build-tools .venv/installed
@@ -87,6 +87,9 @@ bench-io: test-tools .venv/installed
 
 conformance: test-tools .venv/installed
 	$(BIN)/python bench/conformance.py $(CASES)
+
+count-boards: .venv/installed
+	$(BIN)/python tools/count_boards.py
 
 schemas: .venv/installed
 	$(BIN)/python -m ringmaster.tools.manual

@@ -9,11 +9,16 @@ cores: 4
 
 timer: {frequency: 54MHz, interrupt: 29}
 
-# The first GiB, which every model has, less the GPU's 76MiB at its end.
 memory:
   firmware: {base: 0x0, size: 512KiB}
   secure: {base: 0x80000, size: 65024KiB}
+  # The rest of the first GiB, which every model has, less the GPU's 76MiB at its end.
   normal: {base: 0x4000000, size: 884MiB}
+  # What the models with 2GB, 4GB and 8GB each add.
+  extra:
+    - {base: 0x40000000, size: 1GiB}
+    - {base: 0x80000000, size: 1984MiB}
+    - {base: 0x100000000, size: 4GiB}
 
 gic:
   version: 2

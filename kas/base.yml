@@ -37,7 +37,8 @@ repos:
       meta-arm:
       meta-arm-toolchain:
 
-# The paths of the folder with the secrets and of the key that signs the firmware, if they are set.
+# The paths of an i.MX's DDR firmware, of the secrets and of the key that signs the firmware, if set.
 env:
+  RINGMASTER_DDR_FIRMWARE: null
   RINGMASTER_SECRETS: null
   RINGMASTER_SIGNING_KEY: null

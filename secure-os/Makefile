@@ -34,7 +34,7 @@ $(O)/bl32.bin: $(O)/secure-os.elf
 	$(OBJCOPY) -O binary $< $@
 ifneq ($(shell grep -l stage2_header $(CONFIG)/stage2.S),)
 	gzip -1 <$@ | tail -c 8 >$(O)/trailer
-	dd if=$(O)/trailer of=$@ bs=4 count=1 seek=20 conv=notrunc status=none
+	dd if=$(O)/trailer of=$@ bs=4 count=1 seek=14 conv=notrunc status=none
 endif
 
 $(O)/secure-os.elf: $(OBJECTS) $(CONFIG)/kernel.ld

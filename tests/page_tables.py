@@ -3,9 +3,9 @@
 ACCESS = {0x7FC: "ram", 0x4C4: "registers", 0x444: "read-only"}
 
 
-def translated(tables, address):
+def translated(tables, address, root=0):
     """As the MMU reads them: the physical address and the access, or None."""
-    table = 0
+    table = root
     for shift in (30, 21, 12):
         entries = [(run, n) for run in tables[table] for n in range(run.length)]
         assert len(entries) == (1024 if shift == 30 else 512)

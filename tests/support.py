@@ -1,11 +1,13 @@
 """Helpers for every kind of test."""
 
+import functools
 import hashlib
 import os
 import shutil
 import subprocess
 import sys
 import time
+from copy import deepcopy
 from pathlib import Path
 
 import yaml
@@ -21,10 +23,9 @@ HELLO = EXAMPLES / "systems/hello.yaml"
 PRODUCT_LINE = EXAMPLES / "systems/product-line.yaml"
 TOOLS = Path(sys.executable).parent
 COMMAND = [sys.executable, "-m", "ringmaster"]
-# What a system on the Raspberry Pi 4 must say of its controllers.
-PI_LINUX = yaml.safe_load((EXAMPLES / "systems/pendulum.yaml").read_text())["variants"]["pi4"][
-    "linux"
-]
+# What a system on each of these boards must say of its controllers.
+_PENDULUMS = yaml.safe_load((EXAMPLES / "systems/pendulum.yaml").read_text())["variants"]
+PI_LINUX, IMX_LINUX = (_PENDULUMS[name]["linux"] for name in ("pi4", "imx8mp"))
 
 PSCI_NOT_SUPPORTED, PSCI_DENIED = -1, -3
 POWER_CALLS = ["system_off", "system_reset", "system_suspend", "cpu_off", "cpu_suspend"]
@@ -134,6 +135,19 @@ def marked_line(name, mark):
     (file,) = program(name).glob("main.c*")
     lines = enumerate(file.read_text().splitlines(), 1)
     return next(f"{file}:{number}" for number, line in lines if line.endswith(f"/* {mark} */"))
+
+
+def changed_board(folder, name, changes):
+    """A copy of a built-in board. Each change has a dotted path, and None removes the key."""
+    board = yaml.safe_load((ROOT / f"boards/{name}.yaml").read_text())
+    for path, value in deepcopy(changes).items():
+        *parents, key = path.split(".")
+        section = functools.reduce(dict.get, parents, board)
+        section[key] = value
+        if value is None:
+            del section[key]
+    (folder / "changed.yaml").write_text(yaml.safe_dump(board))
+    return str(folder / "changed.yaml")
 
 
 def board_with_a_real_line(folder, name="qemu-virt", **uart):

@@ -39,8 +39,8 @@ POSIX = ["-D_GNU_SOURCE", "-D__ringmaster__", f"-I{ROOT}/sdk/posix/include"]
 FAKES = ROOT / "proofs/cbmc/fake"
 PROOFS = [f"-iquote{FAKES}", f"-I{FAKES}", f"-I{ROOT}/proofs/cbmc", f"-I{ROOT}/sdk"]
 # `make prove` gives each harness several sets of limits. Any one will do here.
-PROOF_LIMITS = """CHILDREN COUNT_BITS DEPTH HEADERS LANES MOST_POLLS MOST_QUOTA MOST_REGIONS
-    REQUESTS SIZE SIZE_BITS SPAN_BITS STEPS TABLE_SLOTS TIME_BITS WITH_CONTENTS"""
+PROOF_LIMITS = """CHILDREN COUNT_BITS DEPTH HEADERS LANES MOST_POLLS MOST_QUOTA MOST_RANGES
+    MOST_REGIONS REQUESTS SIZE SIZE_BITS SPAN_BITS STEPS TABLE_SLOTS TIME_BITS WITH_CONTENTS"""
 PROOFS += ["-DTASKS=9", *(f"-D{name}=8" for name in PROOF_LIMITS.split())]
 
 
@@ -142,6 +142,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
         ],
         "tests/c/drivers_test.c": [f"-iquote{ROOT}/tests/c/fuzz/fake"],
         "tests/c/receivers_test.c": [f"-iquote{ROOT}/tests/c/fuzz/fake"],
+        "tests/c/uart": [f"-iquote{ROOT}/tests/c/fuzz/fake"],
         "sdk/posix/": posix,
         "tests/boot/enclaves/posix/": posix,
         "tests/build/tls_peer/": posix,

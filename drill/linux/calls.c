@@ -12,7 +12,7 @@
 #include "drill.h"
 
 #define PSCI_POWER_DOWN 0x10002UL
-#define CALL_COUNT      (RM_SMC_SPOOL_TAKE - RM_SMC_VERSION + 2) /* and one that doesn't exist */
+#define CALL_COUNT      (RM_SMC_LOG_READ - RM_SMC_VERSION + 2) /* and one that doesn't exist */
 #define FAST_CALL       0x80000000UL
 #define FORGED_SLICES   64
 
@@ -37,7 +37,7 @@ static void offer_forbidden_pages(u64 enclave)
     offer_page(enclave, target.gic[1], "the interrupt controller's page");
     for (unsigned int i = 0; i < target.device_count; i++)
         offer_page(enclave, target.devices[i] & PAGE_MASK, "a device's page");
-    offer_page(enclave, target.normal[0] + target.normal[1], "a page past the end of RAM");
+    offer_page(enclave, target.normal[1], "a page past the end of RAM");
     offer_page(enclave, target.normal[0] + (1UL << 44), "a page whose number wraps");
     offer_page(enclave, target.normal[0] + 8, "a page that is not aligned");
     if (taken)
@@ -85,7 +85,7 @@ const struct act pages_act = {
 
 static void call_at_random(void)
 {
-    unsigned long monitors = RM_MONITOR_RUN_LINUX + next_random() % 4;
+    unsigned long monitors = RM_MONITOR_RUN_LINUX + next_random() % 5;
     unsigned long ours = RM_SMC_VERSION + next_random() % CALL_COUNT;
     /* Another service's, such as the chip maker's. PSCI has a scenario of its own. */
     unsigned long others = FAST_CALL | (next_random() & 0x73000fffUL);

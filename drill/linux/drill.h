@@ -11,8 +11,9 @@
 
 /* What the composer tells the module of the system. */
 struct target {
-    unsigned long duration, soak;                    /* in ticks */
-    unsigned long normal[2], secure[2], firmware[2]; /* RAM: base and size */
+    unsigned long duration, soak; /* in ticks */
+    unsigned long normal[2]; /* the base of Linux's first range of RAM, and the end of its last */
+    unsigned long secure[2], firmware[2]; /* base and size */
     unsigned long gic[4]; /* version, distributor, the cores' registers, and each one's size */
     unsigned long quotas[RM_MAX_ENCLAVES], devices[MAX_LISTED], interrupts[MAX_LISTED];
     unsigned int enclave_count, device_count, interrupt_count;

@@ -15,7 +15,13 @@ __attribute__((format(printf, 1, 2))) void probe_say(const char *format, ...);
 
 static inline uint64_t this_core(void)
 {
-    return READ_SYSREG(mpidr_el1) & 0xff;
+    uint64_t mpidr = READ_SYSREG(mpidr_el1), index = 0;
+
+    if (DRILL_MPIDRS_COUNT_UP)
+        return mpidr & 0xff;
+    while (core_mpidrs[index] != (mpidr & MPIDR_AFFINITY))
+        index++;
+    return index;
 }
 
 /* Books the task's jobs since the last call. Returns true if one of them has missed. */

@@ -24,3 +24,10 @@ variants:
       accept_risk: [gpu-firmware]
       disable: [mailbox, dma, sd-card, wifi, ethernet, pcie, usb-c, camera, display, v3d,
                 clocks, pins, watchdog, pmic, avs]
+  # Drilled in QEMU, and never run on the board. The GICv3 is the one bus master that Linux must keep.
+  imx8mp:
+    board: imx8mp-evk
+    linux:
+      accept_risk: [gic]
+      disable: [clocks, pins, gpio, power, pmic, watchdog, fuses, sd-card, emmc, dma, ethernet,
+                usb-pcie, crypto, audio, media, accelerators, interconnect]

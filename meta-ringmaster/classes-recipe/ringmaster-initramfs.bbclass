@@ -9,15 +9,20 @@ RINGMASTER_INITRAMFS_ROOM ??= ""
 IMAGE_FEATURES:remove = "read-only-rootfs"
 
 RINGMASTER_INITRAMFS = "${IMAGE_LINK_NAME}.cpio.gz"
+# It isn't deployed yet when wic runs, and wic takes few symbols in a path, so this one is relative.
+RINGMASTER_INITRAMFS_FOR_WIC = "${@os.path.relpath(os.path.realpath('${IMGDEPLOYDIR}'), os.path.realpath('${DEPLOY_DIR_IMAGE}'))}/${RINGMASTER_INITRAMFS}"
 
 IMAGE_FSTYPES:append:rpi = " cpio.gz"
 # nooelint: oelint.vars.overrideappend,oelint.vars.specific - wic is an image type
 IMAGE_TYPEDEP:wic:append:rpi = " cpio.gz"
 WKS_FILE:rpi = "ringmaster-initramfs.wks"
-# It isn't deployed yet when wic runs, and wic takes few symbols in a path, so this one is relative.
-IMAGE_BOOT_FILES:append:rpi = " \
-    ${@os.path.relpath(os.path.realpath('${IMGDEPLOYDIR}'), os.path.realpath('${DEPLOY_DIR_IMAGE}'))}/${RINGMASTER_INITRAMFS};initramfs.cpio.gz \
-"
+IMAGE_BOOT_FILES:append:rpi = " ${RINGMASTER_INITRAMFS_FOR_WIC};initramfs.cpio.gz"
+
+IMAGE_FSTYPES:append:ringmaster-imx8m = " cpio.gz"
+# nooelint: oelint.vars.overrideappend,oelint.vars.specific - wic is an image type
+IMAGE_TYPEDEP:wic:append:ringmaster-imx8m = " cpio.gz"
+WKS_FILE:ringmaster-imx8m = "ringmaster-imx8m-initramfs.wks.in"
+IMAGE_BOOT_FILES:append:ringmaster-imx8m = " ${RINGMASTER_INITRAMFS_FOR_WIC};initramfs"
 
 IMAGE_FSTYPES:qemuall = "cpio.gz"
 QB_DEFAULT_FSTYPE = "cpio.gz"

@@ -47,17 +47,29 @@ void rm_doorbell_set_affinity(void)
         irq_set_affinity(irq, current->cpus_ptr);
 }
 
+/* The root of a device tree need not name the GIC, but the cores' timer must. */
+static int find_gic(struct of_phandle_args *line)
+{
+    static const struct of_device_id timers[] = {
+        {.compatible = "arm,armv8-timer"}, {.compatible = "arm,armv7-timer"}, {}};
+    struct device_node *timer = of_find_matching_node(NULL, timers);
+    int status = timer ? of_irq_parse_one(timer, 0, line) : -ENODEV;
+
+    of_node_put(timer);
+    return status;
+}
+
 int rm_doorbell_init(void)
 {
-    struct of_phandle_args line = {
-        .np = of_root ? of_irq_find_parent(of_root) : NULL,
-        .args_count = 3,
-        .args = {GIC_SPI, rm_smc(RM_SMC_DOORBELL, 0, 0, 0, 0) - FIRST_SPI, IRQ_TYPE_EDGE_RISING},
-    };
-    int status;
+    struct of_phandle_args line;
+    int status = find_gic(&line);
 
-    if (!line.np)
-        return -ENODEV;
+    if (status)
+        return status;
+    line.args_count = 3;
+    line.args[0] = GIC_SPI;
+    line.args[1] = rm_smc(RM_SMC_DOORBELL, 0, 0, 0, 0) - FIRST_SPI;
+    line.args[2] = IRQ_TYPE_EDGE_RISING;
     irq = irq_create_of_mapping(&line);
     of_node_put(line.np);
     if (!irq)

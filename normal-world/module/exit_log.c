@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
-/* While an enclave owns the secure console, Linux's log says when enclaves stop. */
+/*
+ * While an enclave owns the secure console, Linux's log says when enclaves stop. On a board with no
+ * secure console, it has the secure OS's other messages too.
+ */
 #include <linux/printk.h>
 #include <linux/workqueue.h>
 
@@ -33,10 +36,36 @@ static void log_exit(u64 enclave)
                ask(enclave, RM_EXIT_INFO_CALLER));
 }
 
+static void copy_secure_log(void)
+{
+    static char line[RM_LONGEST_LOG_LINE];
+    static size_t length;
+    static long position;
+    long end = rm_smc(RM_SMC_LOG_END, 0, 0, 0, 0);
+
+    for (; position < end; position++) {
+        long byte = rm_smc(RM_SMC_LOG_READ, position, 0, 0, 0);
+
+        if (byte < 0) {
+            pr_err(KBUILD_MODNAME ": some of the secure OS's messages are lost\n");
+            position = end;
+            length = 0;
+            return;
+        }
+        if (byte == '\n') {
+            pr_err("%.*s\n", (int)length, line);
+            length = 0;
+        } else if (byte != '\r' && length < sizeof(line)) {
+            line[length++] = (char)byte;
+        }
+    }
+}
+
 static void log_enclave_exits(struct work_struct *unused)
 {
     long before = count;
 
+    copy_secure_log();
     WRITE_ONCE(count, rm_smc(RM_SMC_EXIT_COUNT, 0, 0, 0, 0));
     for (u64 enclave = 0; count != before && enclave < RM_MAX_ENCLAVES; enclave++) {
         long now = ask(enclave, RM_EXIT_INFO_STOPS);

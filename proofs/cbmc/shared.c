@@ -15,6 +15,7 @@
 #define MOST_RAM_PAGES (1ULL << 32)
 
 static struct normal_ram ram;
+static uint64_t ram_pages;
 static struct shared_memory own;
 static uint32_t own_pages[MOST_QUOTA];
 
@@ -46,7 +47,7 @@ static struct holders holders_of_page(void)
 static bool has_one_owner_if_taken(void)
 {
     struct holders holders = holders_of_page();
-    bool is_taken = some_page < ram.pages && ram.taken[some_page / 8] >> some_page % 8 & 1U;
+    bool is_taken = some_page < ram_pages && ram.taken[some_page / 8] >> some_page % 8 & 1U;
 
     return holders.one == is_taken && !holders.several;
 }
@@ -108,11 +109,13 @@ static void make_enclave(struct shared_memory *shared, uint32_t *pages)
     ASSUME(counts_are_sound(shared));
 }
 
+/* One range, whose pages stand for those of several. prove_ranges shows that they can. */
 static void make_ram(void)
 {
-    ram.base = any_below(1ULL << 48) & ~(RM_PAGE_SIZE - 1);
-    ram.pages = any_below(MOST_RAM_PAGES + 1);
-    ram.taken = any_bytes((ram.pages + 7) / 8);
+    ram_pages = any_below(MOST_RAM_PAGES + 1);
+    ram.ranges[0] = (struct ram_range){any_below(1ULL << 48) & ~(RM_PAGE_SIZE - 1), ram_pages};
+    ram.count = 1;
+    ram.taken = any_bytes((ram_pages + 7) / 8);
 }
 
 static void start_anywhere(void)
@@ -125,8 +128,8 @@ static void start_anywhere(void)
     some_region = (unsigned)any_below(RM_MAX_REGIONS);
     ASSUME(has_one_owner_if_taken());
     /* The invariant holds of the pages that a drop would take, too. */
-    ASSUME(IMPLIES(own.added, own_pages[own.added - 1] < ram.pages));
-    ASSUME(IMPLIES(own.spare.count, own.spare.pages[own.spare.count - 1] < ram.pages));
+    ASSUME(IMPLIES(own.added, own_pages[own.added - 1] < ram_pages));
+    ASSUME(IMPLIES(own.spare.count, own.spare.pages[own.spare.count - 1] < ram_pages));
     ASSUME(regions_are_sound(&own) && offer_is_sound(&own));
 }
 
@@ -179,9 +182,10 @@ void prove_linux_calls(void)
                                                       after.first == region.first &&
                                                       after.count == region.count),
           "Linux changes no region");
-    PROVE(IMPLIES(is_held && !was_held, result == 0 && address >= ram.base &&
-                                            address - ram.base == some_page * RM_PAGE_SIZE),
-          "a page is gained only by its own address in normal RAM");
+    PROVE(
+        IMPLIES(is_held && !was_held, result == 0 && address >= ram.ranges[0].base &&
+                                          address - ram.ranges[0].base == some_page * RM_PAGE_SIZE),
+        "a page is gained only by its own address in normal RAM");
     POSSIBLE(own.added == MOST_QUOTA && is_held && !was_held, "the quota fills");
     POSSIBLE(was_held && !is_held, "a page is dropped");
     POSSIBLE(own.region_count > region_count && own.spare.offered, "a region is committed");
@@ -211,4 +215,28 @@ void prove_take_spare(void)
               (is_taken && rings.mapped == 0 && some_position - rings.first < rings.count),
           "only the rings' pages are replaced, and then they count as unmapped");
     POSSIBLE(own_pages[some_position] != entry, "the rings are replaced");
+}
+
+void prove_ranges(void)
+{
+    uint64_t address = nondet_u64(), page = 0, total = 0;
+    bool is_inside = false;
+
+    ram.count = 1 + any_below(MOST_RANGES);
+    for (unsigned i = 0; i < MOST_RANGES; i++) {
+        struct ram_range range = {any_below(1ULL << 28) * RM_PAGE_SIZE, any_below(1ULL << 28)};
+
+        ram.ranges[i] = range;
+        if (i < ram.count) {
+            total += range.pages;
+            is_inside |= address >= range.base && address < range.base + range.pages * RM_PAGE_SIZE;
+        }
+    }
+    bool is_found = find_page(&ram, address, &page);
+
+    PROVE(is_found == (is_inside && address % RM_PAGE_SIZE == 0),
+          "only the pages of the ranges have numbers");
+    PROVE(IMPLIES(is_found, page < total && address_of_page(&ram, page) == address),
+          "a number leads back to its own page");
+    POSSIBLE(is_found && page >= ram.ranges[0].pages, "a page lies in a later range");
 }

@@ -71,7 +71,7 @@ _SCHEDULER = (
     ),
 )
 
-_PAGES = {"MOST_QUOTA": 4, "MOST_REGIONS": 3}
+_PAGES = {"MOST_QUOTA": 4, "MOST_REGIONS": 3, "MOST_RANGES": 3}
 _OWNERSHIP = (
     Proof(
         "shared",
@@ -89,6 +89,14 @@ _OWNERSHIP = (
         _PAGES,
         unwind=6,
         bugs=(_bug(SHARED, "spare->pages[i] = old;", "", "one owner"),),
+        uses_cadical=True,
+    ),
+    Proof(
+        "shared",
+        "ranges",
+        _PAGES,
+        unwind=6,
+        bugs=(_bug(SHARED, "before += range->pages;", "", "its own page"),),
         uses_cadical=True,
     ),
 )

@@ -20,6 +20,7 @@ struct uart_driver {
 
 struct line {
     unsigned found;   /* RM_LINE_ errors, by the driver's last read */
+    unsigned ahead;   /* of the next byte, for a driver whose UART says them once */
     unsigned untaken; /* by the owner */
     uint64_t incidents;
     const struct uart_driver *driver; /* set by the driver's `init`, or NULL */

@@ -38,10 +38,12 @@ struct gic_driver {
     /* In the secure world, Linux's interrupts arrive on the other line, which stays masked. */
     bool secure_is_fiq;
     /* The registers of this core's own interrupts, or 0 if they are not where they should be. */
-    uintptr_t (*private_frame)(const struct gic *gic, uint64_t core);
+    uintptr_t (*private_frame)(const struct gic *gic, uint64_t mpidr);
+    /* Returns what `route` calls this core, which only the core itself can find out. */
+    uint32_t (*start_core)(const struct gic *gic, uint64_t mpidr);
     /* Puts an interrupt of either frame beyond Linux's reach. */
     void (*make_secure)(uintptr_t frame, uint32_t id);
-    void (*route)(const struct gic *gic, uint32_t id, uint64_t mpidr);
+    void (*route)(const struct gic *gic, uint32_t id, uint32_t target);
     /* Acknowledges and ends the pending secure interrupt, if there is one. Returns its ID. */
     uint32_t (*dismiss)(const struct gic *gic);
 };

@@ -7,10 +7,17 @@
 
 #define ID_MASK 0x3ffU
 
-static uintptr_t private_frame(const struct gic *gic, uint64_t core)
+static uintptr_t private_frame(const struct gic *gic, uint64_t mpidr)
 {
-    (void)core;
+    (void)mpidr;
     return gic->distributor.base;
+}
+
+/* The targets of a core's own interrupts read as the bit of its CPU interface. */
+static uint32_t start_core(const struct gic *gic, uint64_t mpidr)
+{
+    (void)mpidr;
+    return mmio_read_byte(gic->distributor.base + DISTRIBUTOR_TARGETS);
 }
 
 static void make_secure(uintptr_t frame, uint32_t id)
@@ -18,9 +25,10 @@ static void make_secure(uintptr_t frame, uint32_t id)
     gic_clear_group(frame, id);
 }
 
-static void route(const struct gic *gic, uint32_t id, uint64_t mpidr)
+static void route(const struct gic *gic, uint32_t id, uint32_t target)
 {
-    gic_set_byte(gic->distributor.base + DISTRIBUTOR_TARGETS, id, 1U << (mpidr & 7));
+    /* Another core may be setting the byte beside it. */
+    mmio_write_byte(gic->distributor.base + DISTRIBUTOR_TARGETS + id, (uint8_t)target);
 }
 
 static uint32_t dismiss(const struct gic *gic)
@@ -35,6 +43,7 @@ static uint32_t dismiss(const struct gic *gic)
 const struct gic_driver gicv2_driver = {
     .secure_is_fiq = true,
     .private_frame = private_frame,
+    .start_core = start_core,
     .make_secure = make_secure,
     .route = route,
     .dismiss = dismiss,

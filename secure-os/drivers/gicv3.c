@@ -6,15 +6,24 @@
 #define DISTRIBUTOR_ROUTES 0x6000
 
 /* In the first register of each. */
+#define ENABLE_SECURE_GROUP_1    (1U << 2)
 #define DISTRIBUTOR_IS_WRITING   (1U << 31)
 #define REDISTRIBUTOR_IS_WRITING (1U << 3)
 #define FIRST_SHARED_ID          32
 
-static uintptr_t private_frame(const struct gic *gic, uint64_t core)
+static uintptr_t private_frame(const struct gic *gic, uint64_t mpidr)
 {
-    uintptr_t base = gic->cores.base + core * gic->redistributor_size;
+    for (uint64_t offset = 0; offset < gic->cores.size; offset += gic->redistributor_size)
+        if (mmio_read(gic->cores.base + offset + CORE_AFFINITY) == mpidr)
+            return gic->cores.base + offset + PRIVATE_FRAME;
+    return 0;
+}
 
-    return mmio_read(base + CORE_AFFINITY) == core ? base + PRIVATE_FRAME : 0;
+static uint32_t start_core(const struct gic *gic, uint64_t mpidr)
+{
+    /* TF-A turns this group on only if its port has an interrupt in it. */
+    mmio_write(gic->distributor.base, mmio_read(gic->distributor.base) | ENABLE_SECURE_GROUP_1);
+    return (uint32_t)mpidr;
 }
 
 /* An interrupt's group may change only once it is disabled. */
@@ -37,11 +46,11 @@ static void make_secure(uintptr_t frame, uint32_t id)
     gic_clear_group(frame, id);
 }
 
-static void route(const struct gic *gic, uint32_t id, uint64_t mpidr)
+static void route(const struct gic *gic, uint32_t id, uint32_t target)
 {
     uintptr_t entry = gic->distributor.base + DISTRIBUTOR_ROUTES + id * sizeof(uint64_t);
 
-    mmio_write(entry, (uint32_t)mpidr);
+    mmio_write(entry, target);
     mmio_write(entry + sizeof(uint32_t), 0);
 }
 
@@ -58,6 +67,7 @@ static uint32_t dismiss(const struct gic *gic)
 const struct gic_driver gicv3_driver = {
     .secure_is_fiq = false,
     .private_frame = private_frame,
+    .start_core = start_core,
     .make_secure = make_secure,
     .route = route,
     .dismiss = dismiss,

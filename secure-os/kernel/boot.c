@@ -14,22 +14,28 @@ extern const uint8_t kernel_text[], kernel_rodata[], kernel_data[], secure_ram_e
 void boot_map_kernel(void);
 _Noreturn void boot_core(uint64_t index);
 
-static void map_in_place(uint64_t base, uint64_t size, enum mapping kind)
+static void map_kernel_range(const uint8_t *start, const uint8_t *end, enum mapping kind)
 {
+    uint64_t base = (uintptr_t)start, size = (uint64_t)(end - start);
+
     mmu_reserve(&kernel_space, base, size);
     mmu_map(&kernel_space, base, base, size, kind);
 }
 
-static void map_kernel_range(const uint8_t *start, const uint8_t *end, enum mapping kind)
+static uint64_t physical_address(uint64_t address)
 {
-    map_in_place((uintptr_t)start, (uint64_t)(end - start), kind);
+    for (size_t i = 0; i < system_config.alias_count; i++)
+        if (address - system_config.aliases[i].address < ALIAS_SIZE)
+            return system_config.aliases[i].physical + address % ALIAS_SIZE;
+    return address;
 }
 
 static void map_registers(uint64_t base, uint64_t size)
 {
-    uint64_t first = base % RM_PAGE_SIZE;
-
-    map_in_place(base - first, RM_WHOLE_PAGES(first + size), MAP_KERNEL_DEVICE);
+    size = RM_WHOLE_PAGES(base % RM_PAGE_SIZE + size);
+    base -= base % RM_PAGE_SIZE;
+    mmu_reserve(&kernel_space, base, size);
+    mmu_map(&kernel_space, base, physical_address(base), size, MAP_KERNEL_DEVICE);
 }
 
 void boot_map_kernel(void)
@@ -48,6 +54,8 @@ void boot_map_kernel(void)
 
         map_registers(device->base, device->registers ? device->registers->size : 1);
     }
+    if (WITH_LOG && system->console->driver)
+        map_registers(system->console->base, 1);
     if (system->pin_setup_count)
         map_registers(system->pin_setup->address, 1);
     for (size_t i = 0; WITH_BUS && i < system->bus_count; i++)
@@ -74,6 +82,15 @@ static void set_up_devices(const struct system *system)
     }
 }
 
+static void tell_dispatcher_of_linux(const struct system *system)
+{
+    struct normal_ram *ram = system->normal_ram;
+    uint64_t present =
+        monitor_allow(system->linux_may, ram->ranges[0].base, ram->ranges[0].pages * RM_PAGE_SIZE);
+
+    ram->count = earlier(ram->count, present);
+}
+
 static void boot_system(const struct system *system)
 {
     if (WITH_ATTESTATION)
@@ -96,8 +113,7 @@ static void boot_system(const struct system *system)
     cpu_publish_code_and_tables();
     interrupts_claim_devices();
     random_init();
-    monitor_allow(system->linux_may, system->normal_ram->base,
-                  system->normal_ram->pages * RM_PAGE_SIZE);
+    tell_dispatcher_of_linux(system);
     /* Every core starts now, so that none of its enclaves depends on Linux to start it. */
     for (size_t i = 1; i < system->core_count; i++)
         if (monitor_start_core(system->cores[i].mpidr) != 0)
@@ -110,7 +126,7 @@ void boot_core(uint64_t index)
 
     if (index == 0)
         boot_system(system);
-    interrupts_start_core(index);
+    interrupts_start_core(&system->cores[index]);
     atomic_store(&system->cores[index].is_ready, true);
     /* Until a core has made its timer secure, Linux could disable it from another. */
     for (size_t i = 0; index == 0 && i < system->core_count; i++)

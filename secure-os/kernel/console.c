@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "declared.h"
+#include "features/log.h"
 #include "kernel/system.h"
 
 #define PREFIX "[secure] "
 #define ENDING "\r\n"
 
-static char line[224] = PREFIX;
+static char line[RM_LONGEST_LOG_LINE] = PREFIX;
 static size_t length, sent;
 
 static void begin_line(const char *format, va_list arguments)
@@ -27,10 +29,18 @@ size_t console_send(void)
     size_t size = length - sent < RM_DEVICE_CHUNK ? length - sent : RM_DEVICE_CHUNK;
 
     mmio_change_device();
-    size_t count = uart->driver->write(uart, (const uint8_t *)line + sent, size);
+    size_t count =
+        uart->driver ? uart->driver->write(uart, (const uint8_t *)line + sent, size) : size;
 
     sent += count;
     return count;
+}
+
+void console_log_line(void)
+{
+    if (WITH_LOG)
+        log_write(line, length);
+    sent = length;
 }
 
 bool console_line_is_sent(void)
@@ -61,7 +71,12 @@ void console_announce(const char *format, ...)
     if (system_config.console->owner)
         return;
     va_start(arguments, format);
-    print_line(format, arguments);
+    if (WITH_LOG) {
+        begin_line(format, arguments);
+        console_log_line();
+    } else {
+        print_line(format, arguments);
+    }
     va_end(arguments);
 }
 

@@ -17,7 +17,7 @@ static void make_most_urgent(uintptr_t frame, uint32_t id)
 static void route(const struct device *device)
 {
     system_config.gic.driver->route(&system_config.gic, device->interrupt,
-                                    device->owner->core->mpidr);
+                                    device->owner->core->gic_target);
 }
 
 static void claim(uint32_t id, bool is_edge_triggered)
@@ -34,10 +34,8 @@ void interrupts_claim_devices(void)
     for (size_t i = 0; i < system_config.device_count; i++) {
         const struct device *device = &system_config.devices[i];
 
-        if (!device->owner || !device->interrupt)
-            continue;
-        claim(device->interrupt, device->is_edge_triggered);
-        route(device);
+        if (device->owner && device->interrupt)
+            claim(device->interrupt, device->is_edge_triggered);
     }
     /* A bus server only polls its interrupt, which Linux must not watch or raise. */
     for (size_t i = 0; WITH_BUS && i < system_config.bus_count; i++)
@@ -58,12 +56,21 @@ bool interrupts_take_pending(uint32_t id)
     return is_pending;
 }
 
-void interrupts_start_core(uint64_t index)
+void interrupts_start_core(struct core *core)
 {
-    uintptr_t frame = system_config.gic.driver->private_frame(&system_config.gic, index);
+    const struct gic *gic = &system_config.gic;
+    uintptr_t frame = gic->driver->private_frame(gic, core->mpidr);
 
     if (!frame)
-        panic("core %lu's redistributor is not where the board file's `gic` says", index);
+        panic("core %zu's redistributor is not where the board file's `gic` says",
+              (size_t)(core - system_config.cores));
+    core->gic_target = gic->driver->start_core(gic, core->mpidr);
+    for (size_t i = 0; i < system_config.device_count; i++) {
+        const struct device *device = &system_config.devices[i];
+
+        if (device->owner && device->owner->core == core && device->interrupt)
+            route(device);
+    }
     for (uint32_t id = FIRST_SECURE_SGI; id < SGI_LIMIT; id++) {
         system_config.gic.driver->make_secure(frame, id);
         gic_set_byte(frame + GIC_PRIORITY, id, GIC_NEVER_TAKEN);

@@ -101,7 +101,7 @@ void devices_forget_interrupts(const struct enclave *enclave);
 
 /* interrupts.c */
 void interrupts_claim_devices(void);
-void interrupts_start_core(uint64_t index);
+void interrupts_start_core(struct core *core);
 bool interrupts_listen(struct task *task, bool on);
 /* Stops the timer. Returns whether the time slice has expired, or a device has woken its owner. */
 bool interrupts_take(struct core *core, uint64_t expiry);

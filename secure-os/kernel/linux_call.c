@@ -2,6 +2,7 @@
 #include <ringmaster/abi/errors.h>
 
 #include "declared.h"
+#include "features/log.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
 #include "portable/try_lock.h"
@@ -96,6 +97,9 @@ int64_t linux_call_handle(const uint64_t call[5])
     case RM_SMC_SPOOL_TAKE:
         return WITH_SPOOL && enclave && enclave->spool ? spool_serve_linux(enclave->spool, call)
                                                        : -RM_ENODEV;
+    case RM_SMC_LOG_END:
+    case RM_SMC_LOG_READ:
+        return WITH_LOG ? log_serve_linux(call) : -RM_ENODEV;
     default:
         return -1; /* the calling convention's "unknown function" */
     }

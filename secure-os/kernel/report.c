@@ -5,6 +5,7 @@
 #include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/uart.h>
 
+#include "declared.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
 
@@ -47,14 +48,21 @@ static void enqueue(struct enclave *enclave)
     core->last_report = enclave;
 }
 
+/* A line about a stop would tell it too much, so it asks for what it may know. */
+static bool linux_logs_stops(void)
+{
+    return WITH_LOG || system_config.console->owner;
+}
+
 void report_stop(struct enclave *enclave)
 {
-    enclave->report.of_stop = true;
-    enqueue(enclave);
-    if (system_config.console->owner) {
+    if (linux_logs_stops()) {
         /* Not an atomic addition, which has no bound. Any change will do. */
         atomic_store(&exit_count, atomic_load(&exit_count) + 1);
         gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
+    } else {
+        enclave->report.of_stop = true;
+        enqueue(enclave);
     }
 }
 
@@ -117,6 +125,10 @@ static int64_t print_report(void *about)
         console_begin_line("%s was %s: %s 0x%lx, at pc 0x%lx, lr 0x%lx", name,
                            stop->kind == RM_STOP_RESTARTED ? "restarted" : "stopped", stop->fault,
                            stop->value, stop->pc, stop->caller);
+    if (WITH_LOG) {
+        console_log_line();
+        gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
+    }
     while (!console_line_is_sent())
         if (console_send() == 0)
             cpu_leave_context();
@@ -189,7 +201,7 @@ void report_dispatch(struct core *core, uint64_t expiry)
 
 int64_t report_exit_count(void)
 {
-    return system_config.console->owner ? (int64_t)atomic_load(&exit_count) : -RM_ENODEV;
+    return linux_logs_stops() ? (int64_t)atomic_load(&exit_count) : -RM_ENODEV;
 }
 
 static int64_t code_address(const struct enclave *enclave, uint64_t address)
@@ -202,7 +214,7 @@ int64_t report_exit_info(const struct enclave *enclave, uint64_t item)
 {
     struct stop stop = public_stop(enclave);
 
-    if (!system_config.console->owner)
+    if (!linux_logs_stops())
         return -RM_ENODEV;
     switch (item) {
     case RM_EXIT_INFO_STOPS:

@@ -1,7 +1,7 @@
 /*
  * The log of enclaves' exits, overruns and lost input. Queueing a report takes constant time. It is
  * formatted and sent in time that no task wants, so a slow UART delays no job. While an enclave
- * owns the secure console, Linux can ask instead how enclaves have stopped.
+ * owns the secure console, or if there is none, Linux can ask instead how enclaves have stopped.
  */
 #ifndef REPORT_H
 #define REPORT_H

@@ -144,6 +144,7 @@ struct core {
     struct run_queue queue;
     const struct device *first_polled;
 
+    uint32_t gic_target;
     atomic_bool is_ready;
     uint64_t slice_start;
     struct time_slice slice;
@@ -164,6 +165,13 @@ struct register_write {
     uint32_t mask, value;
 };
 
+/* Registers from RM_IMAGE_BASE up are mapped lower down, and the tables have those addresses. */
+struct alias {
+    uint64_t address, physical;
+};
+
+#define ALIAS_SIZE 0x40000000UL
+
 struct system {
     const char *name;
     uint64_t timer_hz;
@@ -173,6 +181,9 @@ struct system {
     unsigned linux_may; /* a set of enum rm_power */
     struct gic gic;
     struct smmu smmu;
+    const struct alias *aliases;
+    size_t alias_count;
+    /* Under WITH_LOG it is Linux's, which the kernel doesn't set up. It may have no driver. */
     const struct device *console;
     struct normal_ram *normal_ram;
     struct core *cores;
@@ -190,6 +201,7 @@ struct system {
 };
 
 extern const struct system system_config;
+extern const uint64_t core_mpidrs[]; /* for a core whose MMU is still off */
 
 static inline uint64_t preemptible_pstate(void)
 {

@@ -13,18 +13,52 @@ static uint8_t bit_of(uint64_t page)
     return (uint8_t)(1U << (page % 8));
 }
 
+/* Gives the number of the page that starts there. */
+static bool find_page(const struct normal_ram *ram, uint64_t address, uint64_t *page)
+{
+    uint64_t before = 0;
+
+    for (uint64_t i = 0; i < ram->count && address % RM_PAGE_SIZE == 0; i++) {
+        const struct ram_range *range = &ram->ranges[i];
+        uint64_t index = (address - range->base) / RM_PAGE_SIZE;
+
+        if (address >= range->base && index < range->pages) {
+            *page = before + index_nospec(index, range->pages);
+            return true;
+        }
+        before += range->pages;
+    }
+    return false;
+}
+
+static uint64_t address_of_page(const struct normal_ram *ram, uint64_t page)
+{
+    uint64_t i = 0;
+
+    while (i + 1 < ram->count && page >= ram->ranges[i].pages)
+        page -= ram->ranges[i++].pages;
+    return ram->ranges[i].base + page * RM_PAGE_SIZE;
+}
+
 bool shared_is_normal_page(const struct normal_ram *ram, uint64_t address)
 {
-    return address % RM_PAGE_SIZE == 0 && address >= ram->base &&
-           (address - ram->base) / RM_PAGE_SIZE < ram->pages;
+    uint64_t page;
+
+    return find_page(ram, address, &page);
+}
+
+uint64_t shared_page_address(const struct normal_ram *ram, const struct shared_memory *shared,
+                             uint32_t position)
+{
+    return address_of_page(ram, shared->pages[position]);
 }
 
 static int push(struct normal_ram *ram, uint64_t address, uint32_t *pages, uint32_t *count,
                 uint32_t limit)
 {
-    uint64_t page = index_nospec((address - ram->base) / RM_PAGE_SIZE, ram->pages);
+    uint64_t page;
 
-    if (!shared_is_normal_page(ram, address))
+    if (!find_page(ram, address, &page))
         return -RM_EFAULT;
     if (ram->taken[page / 8] & bit_of(page))
         return -RM_EEXIST;
@@ -42,7 +76,7 @@ static int64_t pop(struct normal_ram *ram, const uint32_t *pages, uint32_t *coun
     uint32_t page = pages[--*count];
 
     ram->taken[page / 8] &= (uint8_t)~bit_of(page);
-    return (int64_t)(ram->base + page * RM_PAGE_SIZE);
+    return (int64_t)address_of_page(ram, page);
 }
 
 int shared_add_page(struct normal_ram *ram, struct shared_memory *shared, uint64_t address)

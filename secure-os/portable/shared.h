@@ -18,12 +18,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <ringmaster/abi/limits.h>
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/ring.h>
 
-struct normal_ram {
+struct ram_range {
     uint64_t base;
     uint64_t pages;
+};
+
+/* Its pages are numbered on through the ranges, which don't overlap. */
+struct normal_ram {
+    struct ram_range ranges[RM_MAX_RAM_RANGES];
+    uint64_t count;
     uint8_t *taken; /* a bit for each page */
 };
 
@@ -77,10 +84,7 @@ bool shared_take_spare(struct shared_memory *shared, struct region *rings);
 /* Returns NULL until Linux has committed the tag. */
 struct region *shared_find(struct shared_memory *shared, uint64_t tag);
 
-static inline uint64_t shared_page_address(const struct normal_ram *ram,
-                                           const struct shared_memory *shared, uint32_t position)
-{
-    return ram->base + shared->pages[position] * RM_PAGE_SIZE;
-}
+uint64_t shared_page_address(const struct normal_ram *ram, const struct shared_memory *shared,
+                             uint32_t position);
 
 #endif

@@ -16,6 +16,14 @@ SPD_SOURCES += $(patsubst %,$(RINGMASTER_SPD)/ringmaster_%.c,stage2 tree) \
 	common/fdt_fixup.c common/fdt_wrappers.c
 endif
 
+# The secure OS's first core.
+RINGMASTER_BOOT_MPIDR ?= 0
+DEFINES += -DRINGMASTER_BOOT_MPIDR=$(RINGMASTER_BOOT_MPIDR)
+
+# If BL33 is U-Boot: where its SPL has loaded the secure OS.
+RINGMASTER_BEHIND_U_BOOT ?= 0
+DEFINES += -DRINGMASTER_BEHIND_U_BOOT=$(RINGMASTER_BEHIND_U_BOOT)
+
 INCLUDES += -I$(RINGMASTER_SPD)/../../abi
 NEED_BL32 := yes
 # TF-A has no libgcc.

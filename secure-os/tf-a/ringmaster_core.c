@@ -1,6 +1,7 @@
 /* What each core is set to before Linux has it. docs/security.md gives the reasons. */
 #include <arch_helpers.h>
 #include <common/debug.h>
+#include <common/runtime_svc.h>
 #include <cortex_a72.h>
 #include <lib/el3_runtime/context_mgmt.h>
 #include <platform_def.h>
@@ -51,6 +52,9 @@ void ringmaster_restrict_linux(void)
     el3_state_t *state = get_el3state_ctx(cm_get_context(NON_SECURE));
 
     write_ctx_reg(state, CTX_MDCR_EL3, read_ctx_reg(state, CTX_MDCR_EL3) | MDCR_TDOSA_BIT);
+    /* Through the error records of an Armv8.2 core, Linux could turn ECC off or inject faults. */
+    if (read_id_aa64pfr0_el1() >> ID_AA64PFR0_RAS_SHIFT & ID_AA64PFR0_RAS_MASK)
+        write_ctx_reg(state, CTX_SCR_EL3, read_ctx_reg(state, CTX_SCR_EL3) | SCR_TERR_BIT);
     if (RINGMASTER_STAGE2) {
         ringmaster_confine_linux();
     } else if (el_implemented(2) != EL_IMPL_NONE) {
@@ -58,4 +62,11 @@ void ringmaster_restrict_linux(void)
         write_sctlr_el2(SCTLR_EL2_RES1);
         write_vbar_el2(BL31_BASE);
     }
+}
+
+/* The i.MX's can stop the RAM, switch power domains, and restart Linux without stage 2. */
+void ringmaster_close_vendor_calls(void)
+{
+    rt_svc_descs_indices[get_unique_oen(OEN_SIP_START, SMC_TYPE_FAST)] = UINT8_MAX;
+    rt_svc_descs_indices[get_unique_oen(OEN_SIP_START, SMC_TYPE_YIELD)] = UINT8_MAX;
 }

@@ -26,6 +26,8 @@ struct core_state {
 
 static struct core_state cores[PLATFORM_CORE_COUNT];
 static unsigned int boot_core;
+/* U-Boot is a part of the firmware. It has the whole machine, until it hands that over. */
+static bool u_boot_runs = RINGMASTER_BEHIND_U_BOOT != 0;
 
 void __real_bl31_plat_arch_setup(void);
 void __wrap_bl31_plat_arch_setup(void);
@@ -56,17 +58,22 @@ static void *switch_world(uint32_t from, uint32_t to)
     return cm_get_context(to);
 }
 
-/* The real one turns the MMU on, with no mapping of Linux's RAM. */
-void __wrap_bl31_plat_arch_setup(void)
+static void read_images(void *tree)
 {
-    entry_point_info_t *linux_entry = bl31_plat_get_next_image_ep_info(NON_SECURE);
-    void *tree = (void *)linux_entry->args.arg0;
-
-    linux_entry->spsr = SPSR_64(MODE_EL1, MODE_SP_ELX, DISABLE_ALL_EXCEPTIONS);
     if (tree)
         ringmaster_keep_seed(tree);
     if (RINGMASTER_STAGE2)
         ringmaster_stage2_set_up(tree);
+}
+
+/* The real one turns the MMU on, in most ports with no mapping of Linux's RAM. */
+void __wrap_bl31_plat_arch_setup(void)
+{
+    entry_point_info_t *linux_entry = bl31_plat_get_next_image_ep_info(NON_SECURE);
+
+    linux_entry->spsr = SPSR_64(MODE_EL1, MODE_SP_ELX, DISABLE_ALL_EXCEPTIONS);
+    if (!u_boot_runs)
+        read_images((void *)linux_entry->args.arg0);
     __real_bl31_plat_arch_setup();
 }
 
@@ -76,8 +83,7 @@ static void prepare_for_linux(void)
     ringmaster_restrict_linux();
 }
 
-/* TF-A calls this as each core finishes booting. The core enters the secure OS instead. */
-void __wrap_cm_prepare_el3_exit_ns(void)
+static void *enter_secure_os(bool with_linux)
 {
     struct core_state *core = this_core();
     entry_point_info_t entry = {
@@ -88,13 +94,37 @@ void __wrap_cm_prepare_el3_exit_ns(void)
     SET_PARAM_HEAD(&entry, PARAM_EP, VERSION_1, SECURE | EP_ST_ENABLE);
     ringmaster_set_up_core();
     prepare_for_linux();
-    core->linux_runs = plat_my_core_pos() == boot_core;
+    core->linux_runs = with_linux;
     ringmaster_core_is_up(core->linux_runs);
     cm_set_context(&core->secure_context, SECURE);
     cm_init_my_context(&entry);
     /* Otherwise a pending SError would make TF-A send the kernel's calls back, and then panic. */
     cm_write_scr_el3_bit(SECURE, (uint32_t)__builtin_ctz(SCR_EA_BIT), 1);
-    switch_world(NON_SECURE, SECURE);
+    return switch_world(NON_SECURE, SECURE);
+}
+
+/* TF-A calls this as each core finishes booting. The core enters the secure OS instead. */
+void __wrap_cm_prepare_el3_exit_ns(void)
+{
+    if (u_boot_runs)
+        __real_cm_prepare_el3_exit_ns();
+    else
+        enter_secure_os(plat_my_core_pos() == boot_core);
+}
+
+/* No enclave starts before this, so there is no way to boot them beside an unconfined Linux. */
+static uintptr_t take_over_from_u_boot(u_register_t tree, u_register_t kernel)
+{
+    entry_point_info_t *linux_entry = bl31_plat_get_next_image_ep_info(NON_SECURE);
+
+    u_boot_runs = false;
+    bl31_plat_get_next_image_ep_info(SECURE)->pc = RINGMASTER_BEHIND_U_BOOT;
+    linux_entry->pc = kernel;
+    linux_entry->args = (aapcs64_params_t){.arg0 = tree};
+    read_images((void *)tree);
+    ringmaster_close_vendor_calls();
+    cm_init_my_context(linux_entry);
+    SMC_RET0(enter_secure_os(tree != 0));
 }
 
 static uintptr_t start_linux(void *secure_context)
@@ -143,6 +173,11 @@ static uintptr_t hand_over_seed(void *secure_context)
 static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2, u_register_t x3,
                              u_register_t x4, void *cookie, void *caller, u_register_t flags)
 {
+    if (RINGMASTER_BEHIND_U_BOOT && u_boot_runs) {
+        if (function == RM_MONITOR_HAND_OVER)
+            return take_over_from_u_boot(x1, x2);
+        SMC_RET1(caller, SMC_UNK);
+    }
     if (function == RM_SMC_BUS_ERRORS)
         SMC_RET1(caller, ringmaster_dropped_errors());
     if (is_caller_non_secure(flags)) {
@@ -160,7 +195,7 @@ static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2
         return hand_over_seed(caller);
     if (function == RM_MONITOR_ALLOW) {
         ringmaster_allow((unsigned int)x1, x2, x3);
-        SMC_RET1(caller, SMC_OK);
+        SMC_RET1(caller, RINGMASTER_STAGE2 ? ringmaster_ram_count() : RM_MAX_RAM_RANGES);
     }
     SMC_RET1(caller, SMC_UNK);
 }
@@ -177,6 +212,11 @@ static int32_t set_up(void)
     uint32_t routing = 0;
 
     boot_core = plat_my_core_pos();
+    if ((read_mpidr() & MPIDR_AFFINITY_MASK) != RINGMASTER_BOOT_MPIDR) {
+        ERROR("Core 0x%llx boots, so the board file's `mpidrs` must start with it\n",
+              read_mpidr() & MPIDR_AFFINITY_MASK);
+        panic();
+    }
     /* While Linux runs, secure interrupts trap to EL3, whatever it has masked. */
     set_interrupt_rm_flag(routing, NON_SECURE);
     if (!bl31_plat_get_next_image_ep_info(SECURE) ||

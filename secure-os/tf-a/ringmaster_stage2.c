@@ -27,6 +27,7 @@
 #define LARGEST_IMAGE (1UL << 30)
 
 static struct rm_stage2 layout;
+static uint64_t tables;
 
 /* It was made with the checksum's own word still 0. */
 static bool is_intact(const struct rm_stage2 *image)
@@ -51,6 +52,22 @@ static void relocate(uintptr_t from)
     memcpy((void *)layout.secure_base, (const void *)from, size);
 }
 
+/* Past the end of a smaller model's RAM, an address may lead back to the secure OS. */
+static void leave_out_missing_ram(const void *tree)
+{
+    uint64_t count = 1;
+
+    while (tree && count < layout.ram_count && ringmaster_tree_has_ram(tree, &layout.ram[count]))
+        count++;
+    layout.ram_count = count;
+    tables = layout.ram[count - 1].tables;
+}
+
+uint64_t ringmaster_ram_count(void)
+{
+    return layout.ram_count;
+}
+
 void ringmaster_stage2_set_up(void *tree)
 {
     entry_point_info_t *secure = bl31_plat_get_next_image_ep_info(SECURE);
@@ -68,16 +85,20 @@ void ringmaster_stage2_set_up(void *tree)
     if (secure->pc != layout.secure_base)
         relocate(secure->pc);
     secure->pc = layout.entry;
+    leave_out_missing_ram(tree);
     /* The enclaves don't need Linux, so they start even so. */
     if (!tree || !ringmaster_confine_tree(tree, &layout))
         ERROR("Cannot correct Linux's device tree\n");
+    /* After U-Boot this runs with the caches on, and Linux starts with them off. */
+    if (RINGMASTER_BEHIND_U_BOOT && tree)
+        flush_dcache_range((uintptr_t)tree, layout.tree_size);
 }
 
 /* The bytes from here to the end of its page or block, or 0 if that is not mapped. */
 static uint64_t mapped_from(uint64_t address)
 {
     unsigned int shift = ROOT_SHIFT;
-    uint64_t entry = address >> ADDRESS_BITS ? 0 : ((uint64_t *)layout.tables)[address >> shift];
+    uint64_t entry = address >> ADDRESS_BITS ? 0 : ((uint64_t *)tables)[address >> shift];
 
     while (shift > PAGE_BITS && entry & VALID && entry & NOT_A_BLOCK) {
         shift -= LEVEL_BITS;
@@ -102,7 +123,7 @@ void ringmaster_confine_linux(void)
     write_sctlr_el2(SCTLR_EL2_RES1 | SCTLR_I_BIT);
     write_vbar_el2(layout.vectors);
     write_vtcr_el2(TRANSLATION_CONTROL);
-    write_vttbr_el2(layout.tables);
+    write_vttbr_el2(tables);
     write_hcr_el2(read_hcr_el2() | HCR_CONFINED);
     /* From EL3, this forgets the translations of whichever world SCR names. */
     write_scr_el3(world | SCR_NS_BIT);

@@ -1,16 +1,22 @@
 /*
  * Makes Linux's device tree agree with its stage-2 tables. It goes by addresses and not by names,
- * so it fits whichever tree the board boots with. The MMU is off, so each search of it is slow.
+ * so it fits whichever tree the board boots with. The MMU may be off, so each search of it is slow.
  */
 #include <string.h>
 
 #include <libfdt.h>
 
 #include <common/fdt_fixup.h>
+#include <lib/utils_def.h>
 
 #include "ringmaster_private.h"
 
-#define DEEPEST 8
+#define DEEPEST    8
+#define MOST_BANKS 16
+
+struct bank {
+    uint64_t base, end;
+};
 
 static uint64_t take_number(const fdt32_t **cells, int count)
 {
@@ -41,14 +47,21 @@ static bool cross_bus(const void *tree, int parent, int bus, uint64_t *address)
     return bytes == 0;
 }
 
+static bool is_memory(const void *tree, int node)
+{
+    const char *type = fdt_getprop(tree, node, "device_type", NULL);
+
+    return type && strcmp(type, "memory") == 0;
+}
+
 /* `path` has the node at `depth`, and its ancestors before it. */
 static bool is_lost(const void *tree, const int *path, int depth)
 {
     int node = path[depth], bytes;
     const fdt32_t *cells = fdt_getprop(tree, node, "reg", &bytes);
-    const char *type = fdt_getprop(tree, node, "device_type", NULL);
 
-    if (!cells || (type && strcmp(type, "memory") == 0))
+    /* A bus may list all that is on it as its registers, and its children are judged one by one. */
+    if (!cells || is_memory(tree, node) || fdt_node_check_compatible(tree, node, "simple-bus") == 0)
         return false;
     int width = fdt_address_cells(tree, path[depth - 1]);
     int sizes = fdt_size_cells(tree, path[depth - 1]);
@@ -117,17 +130,69 @@ static void forget_lost_pins(void *tree)
     }
 }
 
+static int next_memory_node(const void *tree, int node)
+{
+    node = node ? fdt_next_subnode(tree, node) : fdt_first_subnode(tree, 0);
+    for (; node >= 0; node = fdt_next_subnode(tree, node))
+        if (is_memory(tree, node) && !is_disabled(tree, node))
+            break;
+    return node;
+}
+
+/* The RAM that the boot loader has found. It is read once, before any node is changed. */
+static const struct bank *banks_of(const void *tree)
+{
+    static struct bank banks[MOST_BANKS + 1];
+    int width = fdt_address_cells(tree, 0), sizes = fdt_size_cells(tree, 0), bytes, count = 0;
+
+    if (banks->end || width < 1 || sizes < 1)
+        return banks;
+    for (int node = 0; (node = next_memory_node(tree, node)) >= 0;) {
+        const fdt32_t *cells = fdt_getprop(tree, node, "reg", &bytes);
+
+        for (int left = cells ? bytes / 4 / (width + sizes) : 0; left && count < MOST_BANKS;
+             left--) {
+            uint64_t base = take_number(&cells, width), size = take_number(&cells, sizes);
+
+            if (size)
+                banks[count++] = (struct bank){base, base + size};
+        }
+    }
+    return banks;
+}
+
+bool ringmaster_tree_has_ram(const void *tree, const struct rm_linux_ram *ram)
+{
+    uint64_t found = ram->base;
+
+    /* It may lie across banks, which may come in any order. */
+    for (int pass = 0; pass < MOST_BANKS; pass++)
+        for (const struct bank *bank = banks_of(tree); bank->end; bank++)
+            if (bank->base <= found && found < bank->end)
+                found = bank->end;
+    return found >= ram->base + ram->size;
+}
+
+/* Linux is told of what is both in a bank and its own. */
 static bool limit_ram(void *tree, const struct rm_stage2 *layout)
 {
-    int chosen = fdt_path_offset(tree, "/chosen");
+    const struct bank *banks = banks_of(tree);
+    int first = next_memory_node(tree, 0);
 
-    if (chosen < 0)
-        chosen = fdt_add_subnode(tree, 0, "chosen");
-    (void)fdt_delprop(tree, chosen, "linux,usable-memory-range");
-    return fdt_appendprop_addrrange(tree, 0, chosen, "linux,usable-memory-range",
-                                    layout->normal_base, layout->normal_size) == 0 &&
-           fdt_add_reserved_memory(tree, "ringmaster", layout->secure_base, layout->secure_size) ==
-               0;
+    for (int node = first; node >= 0; node = next_memory_node(tree, node))
+        (void)fdt_nop_property(tree, node, "reg");
+    for (const struct bank *bank = banks; bank->end; bank++) {
+        for (const struct rm_linux_ram *ram = layout->ram; ram < layout->ram + layout->ram_count;
+             ram++) {
+            uint64_t base = MAX(bank->base, ram->base), end = MIN(bank->end, ram->base + ram->size);
+
+            if (base < end &&
+                fdt_appendprop_addrrange(tree, 0, first, "reg", base, end - base) != 0)
+                return false;
+        }
+    }
+    return fdt_add_reserved_memory(tree, "ringmaster", layout->secure_base, layout->secure_size) ==
+           0;
 }
 
 bool ringmaster_confine_tree(void *tree, const struct rm_stage2 *layout)

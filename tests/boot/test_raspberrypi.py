@@ -22,7 +22,8 @@ HIDDEN = {
     "firmware": 0,
     "secure": SECURE_RAM,
     "gpu-ram": 0x3B400000,
-    "second-gib": 0x40000000,
+    # The model has 2GiB. On the chip, this might lead back to the first.
+    "missing-ram": 0x80000000,
     "uart0": 0xFE201018,
     "gpio": 0xFE200000,
     "i2c0": 0xFE205000,
@@ -49,7 +50,7 @@ for node in serial@7e201000 serial@7e215040 gpio@7e200000 i2c@7e205000 i2c@7e804
     dma-controller@7e007000 cprman@7e101000 mailbox@7e00b880 interrupt-controller@40000000; do
     tell "$node is $(cat "/proc/device-tree/soc/$node/status" 2>/dev/null)."
 done
-tell "$(grep 'System RAM' /proc/iomem)"
+tell "$(grep 'System RAM' /proc/iomem | xargs)"
 until [ -s /tmp/said ]; do sleep 0.1; done
 tell "$(head -n 1 /tmp/said)"
 tell finished
@@ -129,7 +130,7 @@ def test_it_has_every_file_that_its_configuration_names(output, tmp_path):
 def test_the_stub_has_the_secure_os_at_its_address_and_ends_before_linuxs_ram(output):
     stub = (output / "image/armstub.bin").read_bytes()
 
-    magic, base, _, linux, _, end = struct.unpack_from("<8s5Q", stub, SECURE_RAM)
+    magic, base, _, end, *_, linux = struct.unpack_from("<8s9Q", stub, SECURE_RAM)
 
     assert (magic, base) == (b"stage2\0\0", SECURE_RAM)
     assert len(stub) == end < linux
@@ -153,7 +154,7 @@ def test_another_build_has_the_same_bytes(output, tmp_path):
 def test_linux_boots_on_four_cores_and_serves_an_enclave(consoles):
     assert "cores: 4" in consoles
     assert "Hello from core 3" in consoles
-    assert re.findall(r"(\S+) : System RAM", consoles) == ["04000000-3b3fffff"]
+    assert re.findall(r"(\S+) : System RAM", consoles) == ["04000000-3b3fffff", "40000000-7fffffff"]
 
 
 def test_the_secure_os_gives_the_pins_their_functions(consoles):

@@ -3,7 +3,7 @@ import yaml
 
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.base.host import cache_folder
-from support import EXAMPLES, board_with_a_real_line, enclave, write_system
+from support import EXAMPLES, changed_board, enclave, write_system
 
 
 @pytest.fixture(scope="session")
@@ -28,8 +28,7 @@ def with_every_feature(tmp_path_factory):
     enclaves["child"] = enclave(parent="flight", period=None, budget="100us", shared_memory="12KiB")
     enclaves["steady"] = enclave(atomic="100us", core=1)
     channels = {"c": {"senders": ["flight"], "receivers": ["payload"], "size": 8}}
-    board, linux = (
-        board_with_a_real_line(folder, "qemu-virt-stage2"),
-        {"disable": ["fw-cfg", "virtio"]},
-    )
+    line = {"devices.uart1.clock": "24MHz", "devices.uart1.bit_rate": 115200}
+    board = changed_board(folder, "qemu-virt-stage2", line | {"secure_console": None})
+    linux = {"disable": ["fw-cfg", "virtio"]}
     return write_system(folder, enclaves, buses=bus, channels=channels, board=board, linux=linux)

@@ -21,7 +21,7 @@ static const uint64_t detail[2] = {11, 22};
 
 static void set_up(struct world *world)
 {
-    *world = (struct world){.ram = {BASE, PAGES, world->taken}};
+    *world = (struct world){.ram = {{{BASE, PAGES}}, 1, world->taken}};
     for (int i = 0; i < 2; i++)
         world->enclaves[i] = (struct shared_memory){.quota = QUOTA, .pages = world->pages[i]};
 }
@@ -37,6 +37,31 @@ static void only_pages_of_normal_ram_are_taken(void)
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         CHECK_EQUAL(shared_add_page(&world.ram, world.enclaves, bad[i]), -RM_EFAULT);
     CHECK_EQUAL(shared_add_page(&world.ram, world.enclaves, BASE + (PAGES - 1) * RM_PAGE_SIZE), 0);
+}
+
+static void pages_of_several_ranges_stay_apart(void)
+{
+    static const struct ram_range ranges[] = {{BASE, 3}, {1UL << 39, 5}, {0x1000, 2}};
+    struct world world;
+    uint32_t count = 0;
+
+    set_up(&world);
+    for (world.ram.count = 0; world.ram.count < 3; world.ram.count++)
+        world.ram.ranges[world.ram.count] = ranges[world.ram.count];
+    for (const struct ram_range *range = ranges; range < ranges + 3; range++) {
+        uint64_t end = range->base + range->pages * RM_PAGE_SIZE;
+
+        CHECK(!shared_is_normal_page(&world.ram, range->base - RM_PAGE_SIZE));
+        CHECK(!shared_is_normal_page(&world.ram, end));
+        for (uint64_t address = range->base; address < end; address += RM_PAGE_SIZE) {
+            CHECK_EQUAL(shared_add_page(&world.ram, world.enclaves, address), 0);
+            CHECK_EQUAL(shared_add_page(&world.ram, world.enclaves + 1, address), -RM_EEXIST);
+            CHECK_EQUAL(shared_page_address(&world.ram, world.enclaves, count++), address);
+        }
+    }
+    CHECK_EQUAL(shared_drop_page(&world.ram, world.enclaves), 0x2000);
+    world.ram.count = 2;
+    CHECK_EQUAL(shared_add_page(&world.ram, world.enclaves, 0x2000), -RM_EFAULT);
 }
 
 static void regions_are_frozen_and_limited(void)
@@ -204,6 +229,7 @@ static void nobody_waits_for_the_spare_pages(void)
 int main(void)
 {
     only_pages_of_normal_ram_are_taken();
+    pages_of_several_ranges_stay_apart();
     regions_are_frozen_and_limited();
     for (int round = 0; round < 200; round++)
         no_page_ever_has_two_owners();

@@ -58,6 +58,11 @@ def test_the_raspberry_pis_drivers(tmp_path):
     build_and_run(tmp_path, "-iquote", "tests/c/fuzz/fake", "tests/c/drivers_test.c", *drivers)
 
 
+def test_damaged_bytes_and_the_lpuart(tmp_path):
+    drivers = (f"secure-os/drivers/{name}.c" for name in ("ns16550", "imx_uart", "lpuart"))
+    build_and_run(tmp_path, "-iquote", "tests/c/fuzz/fake", "tests/c/uarts_test.c", *drivers)
+
+
 def test_a_uart_whose_sender_never_waits(tmp_path):
     units = ("drivers/pl011", "features/receivers", "kernel/devices", "portable/sched")
     sources = (f"secure-os/{unit}.c" for unit in units)

@@ -1,7 +1,9 @@
 """`board import`, on Debian's device trees and on small ones of our own."""
 
 import random
+import re
 import subprocess
+import sys
 
 import pytest
 import yaml
@@ -163,18 +165,30 @@ def test_a_tree_with_a_secure_world_leaves_less_to_decide(compiled, check):
 
 
 @pytest.mark.parametrize(
-    ("tree", "console", "device", "base", "interrupt", "unsupported"),
+    ("tree", "console", "device", "entry", "unsupported"),
     [
-        ("allwinner/sun50i-a64-pine64-plus", "ttyS0,115200", "uart0", 0x1C28000, 32, ["no PL011"]),
-        ("arm/juno", "ttyAMA0,115200", "uart0", 0x7FF80000, 115, ["one cluster", "only PL011"]),
-        ("broadcom/bcm2837-rpi-3-b", "ttyS1,115200", "uart0", 0x3F201000, "TODO", ["no GIC"]),
-        ("freescale/imx8mq-evk", "ttymxc0", "uart0", 0x30860000, 58, ["no PL011"]),
-        ("nvidia/tegra210-p3450-0000", "ttyS0,115200", "uart0", 0x70006000, 68, ["no PL011"]),
-        ("rockchip/rk3568-rock-3a", "ttyS2,1500000", "uart2", 0xFE660000, 150, ["Armv8.0"]),
-        ("ti/k3-am625-sk", "ttyS2,115200", "uart2", 0x2800000, 210, ["no PL011"]),
+        (
+            "allwinner/sun50i-a64-pine64-plus",
+            "ttyS0,115200",
+            "uart0",
+            ("ns16550-32", 0x1C28000, 32),
+            "",
+        ),
+        ("arm/juno", "ttyAMA0,115200", "uart0", ("pl011", 0x7FF80000, 115), ""),
+        (
+            "broadcom/bcm2837-rpi-3-b",
+            "ttyS1,115200",
+            "uart0",
+            ("pl011", 0x3F201000, "TODO"),
+            "no GIC",
+        ),
+        ("freescale/imx8mq-evk", "ttymxc0", "uart0", ("imx-uart", 0x30860000, 58), ""),
+        ("nvidia/tegra210-p3450-0000", "ttyS0,115200", "uart0", ("ns16550-32", 0x70006000, 68), ""),
+        ("rockchip/rk3568-rock-3a", "ttyS2,1500000", "uart2", ("ns16550-32", 0xFE660000, 150), ""),
+        ("ti/k3-am625-sk", "ttyS2,115200", "uart2", ("ns16550-32", 0x2800000, 210), ""),
     ],
 )
-def test_other_vendors(debian, check, tree, console, device, base, interrupt, unsupported):
+def test_other_vendors(debian, check, tree, console, device, entry, unsupported):
     draft = draft_board(debian / f"{tree}.dtb")
     board = yaml.safe_load(draft.text)
 
@@ -183,10 +197,80 @@ def test_other_vendors(debian, check, tree, console, device, base, interrupt, un
     errors = [each.rule for each in found if each.severity == "error"]
     assert errors == ["undecided"] * len(draft.undecided)
     assert board["linux"]["console"] == console
-    assert [board["devices"][device][key] for key in ("base", "interrupt")] == [base, interrupt]
-    for words in unsupported:
-        assert words in draft.summary
-        assert words in draft.text.partition("\nformat:")[0]
+    assert tuple(board["devices"][device][key] for key in ("driver", "base", "interrupt")) == entry
+    assert len(draft.unsupported) == bool(unsupported)
+    assert unsupported in draft.summary
+    assert unsupported in draft.text.partition("\nformat:")[0]
+
+
+@pytest.mark.campaign
+def test_most_of_debians_trees_draft_whole_and_the_manual_says_how_many():
+    command = [sys.executable, ROOT / "tools/count_boards.py"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+
+    total, whole = re.search(r"(\d+) device trees\n +(\d+) ", result.stdout).groups()
+    assert f"{whole} of the {int(total):,} " in (ROOT / "docs/boards.md").read_text()
+
+
+def test_reservations_clusters_and_high_addresses_are_kept(compiled, check):
+    source = LIKE_QEMU.replace("/dts-v1/;", "/dts-v1/; /memreserve/ 0x50000000 0x200000;")
+    source = source.replace("#address-cells = <1>; #size-cells = <1>;", "#size-cells = <1>;", 1)
+    source = re.sub(r"<(0x[1-9a-f]\w{6,7} 0x)", r"<0 \1", source)
+    more = """/ {
+        reserved-memory { ranges; tee@6e000000 { reg = <0 0x6e000000 0x2000000>; }; };
+        memory@1100000000 { device_type = "memory"; reg = <0x11 0 0x40000000>; };
+    };
+    &second { reg = <0x100>; };
+    &uart { reg = <0x10 0x7d002000 0x1000>; interrupts = <0 8 1>; };"""
+    draft = draft_board(compiled(more, source))
+    board = decided(yaml.safe_load(draft.text), built_in("qemu-virt") | {"isolation": "bus"})
+
+    verdict = check(yaml.dump(SYSTEM | {"enclaves": {"a": enclave("p")}}), board=yaml.dump(board))
+
+    assert [each.rule for each in verdict.diagnostics] == ["overheads-estimated"]
+    assert (draft.unsupported, board["mpidrs"], board["secure_console"]) == ([], [0, 256], "uart1")
+    assert board["devices"]["uart1"].items() >= {"base": 0x107D002000, "trigger": "edge"}.items()
+    assert board["memory"]["extra"] == [{"base": 0x1100000000, "size": "1GiB"}]
+    assert board["memory"]["reserved"] == [
+        {"base": 0x50000000, "size": "2MiB"},
+        {"base": 0x6E000000, "size": "32MiB"},
+    ]
+    assert "/memreserve/, tee@6e000000." in draft.text
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ('compatible = "acme,uart";', "the secure OS has no driver for `acme,uart`"),
+        ('compatible = "ns16550a"; reg-shift = <3>;', "no driver for `ns16550a` as it is wired"),
+        ("reg = <0x9040ff0 0x100>;", "/serial@9040000 is not aligned, or lies across two pages"),
+        ("/delete-property/ reg;", "/serial@9040000 has no address that the cores can reach"),
+    ],
+)
+def test_a_board_with_no_spare_uart_is_told_the_true_reason(compiled, change, reason):
+    source = LIKE_QEMU.replace("pl011@9040000", "serial@9040000")
+
+    draft = draft_board(compiled(f"&uart {{ {change} }};", source))
+
+    assert (draft.unsupported, "secure_console" in yaml.safe_load(draft.text)) == ([], False)
+    assert "go to Linux's log, since uart0 is Linux's console, " in draft.summary
+    assert reason in draft.summary
+
+
+@pytest.mark.parametrize(
+    ("more", "reason"),
+    [
+        ('&second { compatible = "arm,cortex-a510"; };', "its arm,cortex-a510 have SVE"),
+        ('&second { compatible = "arm,armv8"; };', "not known to be Armv8.0 or 8.2: arm,armv8"),
+        ("&second { reg = <0x1000000>; };", "MPIDRs take over 24 bits"),
+        ("&gic { #redistributor-regions = <2>; };", "not all in one region"),
+        ("/delete-node/ &timer;", "no generic timer"),
+    ],
+)
+def test_what_is_unsupported_is_named(compiled, more, reason):
+    (found,) = draft_board(compiled(more)).unsupported
+
+    assert reason in found
 
 
 def test_a_cpu_interface_that_repeats_is_taken_where_linux_takes_it(debian):
@@ -254,7 +338,7 @@ def test_controllers_have_the_powers_of_what_lies_behind_them(compiled):
 @pytest.mark.parametrize(
     ("more", "path"),
     [
-        ("&second { reg = <0x100>; };", ("cores",)),
+        ("&second { reg = <0>; };", ("mpidrs",)),
         ('&timer { interrupt-names = "phys", "virt"; };', ("timer", "interrupt")),
         ('&gic { compatible = "acme,intc"; };', ("gic",)),
         ("&uart { /delete-property/ secure-status; };", ("devices", "uart1", "secure")),

@@ -190,7 +190,7 @@ def test_the_tables_map_what_is_left_to_linux_and_nothing_else(judged, seed):
     def ends(region):
         return region.base, region.base + region.size - 1
 
-    expected = dict.fromkeys(ends(board.memory.normal), "ram")
+    expected = {address: "ram" for each in board.memory.of_linux for address in ends(each)}
     expected |= dict.fromkeys((board.gic.distributor, board.gic.cpu_interface + PAGE), "registers")
     for key, controller in board.controllers.items():
         lost = "read-only" if controller.stays_readable else None

@@ -18,6 +18,7 @@ from ringmaster.model import (
     periodic,
     regions,
     system,
+    u_boot,
 )
 from ringmaster.tools.manual.keys import reference
 from support import COMMANDS, ROOT
@@ -89,6 +90,7 @@ def test_the_reference_has_a_table_for_each_kind_of_map():
             regions,
             labels,
             periodic,
+            u_boot,
         )
         for each in vars(module).values()
         if isinstance(each, type) and issubclass(each, BaseModel)

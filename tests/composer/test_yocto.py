@@ -127,7 +127,7 @@ def test_oelint_accepts_both_layers_and_would_refuse_a_fault(tmp_path):
     # oelint can't tell which files TF-A's append requires, so here each stands as an append.
     own = shutil.copytree(ROOT / "meta-ringmaster", tmp_path / "meta-ringmaster")
     parts = sorted(own.rglob("*-a-ringmaster*.inc"))
-    for part, name in zip(parts, ("proxy", "sdk"), strict=True):
+    for part, name in zip(parts, ("proxy", "sdk", "libm"), strict=True):
         part.rename(part.with_name(f"ringmaster-{name}.bbappend"))
 
     drill = ROOT / "drill/meta-ringmaster-drill"

@@ -11,4 +11,7 @@
 /* An enclave's args and env, with their vectors, fill at most the top page of its stack. */
 #define RM_MAX_ARGUMENT_BYTES 4096
 
+/* Of Linux's RAM. */
+#define RM_MAX_RAM_RANGES 8
+
 #endif

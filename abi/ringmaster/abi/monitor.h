@@ -9,14 +9,17 @@
 #define RM_MONITOR_RUN_LINUX 0xf200ff00UL
 /* (MPIDR) -> a PSCI status. The core enters the secure OS at its load address. */
 #define RM_MONITOR_START_CORE 0xf200ff01UL
-/* (a set of enum rm_power, the base and size of Linux's RAM): what Linux may ask for. Until then,
- * nothing. */
+/* (a set of enum rm_power, the base and size of the RAM with Linux's kernel): what Linux may ask
+ * for. Until then, nothing. -> how many of Linux's ranges of RAM this machine may have. */
 #define RM_MONITOR_ALLOW 0xf200ff02UL
 /* -> whether there is a seed, then its 32 bytes. There is one at most once in each boot. */
 #define RM_MONITOR_TAKE_SEED 0xf200ff03UL
+/* From U-Boot, once: (Linux's device tree, or 0 for no Linux; its kernel). It never returns. */
+#define RM_MONITOR_HAND_OVER 0xf200ff04UL
 
 #define RM_SEED_WORDS 4
 
+#ifndef __ASSEMBLER__
 enum rm_power {
     RM_POWER_OFF = 1,
     RM_POWER_RESET = 2,
@@ -30,5 +33,6 @@ enum rm_linux_event {
     /* Linux has not asked for this core, or has left it. */
     RM_LINUX_ABSENT,
 };
+#endif
 
 #endif

@@ -45,8 +45,8 @@
 #define RM_SMC_RESUME 0xf200000bUL
 
 /*
- * How enclaves have stopped, for Linux to log. These fail with RM_ENODEV unless an
- * enclave owns the secure console. The doorbell rings when there is more.
+ * How enclaves have stopped, for Linux to log. These fail with RM_ENODEV unless an enclave owns the
+ * secure console, or there is none. The doorbell rings when there is more.
  */
 /* -> a number that changes whenever an enclave stops. */
 #define RM_SMC_EXIT_COUNT 0xf200000cUL
@@ -72,6 +72,13 @@
 #define RM_SMC_SPOOL_READ 0xf2000013UL
 /* (enclave, ticket): the text is now Linux's to print, unless this fails. */
 #define RM_SMC_SPOOL_TAKE 0xf2000014UL
+
+/* The secure OS's messages. These fail with RM_ENODEV on a board with a secure console. */
+/* -> how many bytes it has ever written. The doorbell rings when there are more. */
+#define RM_SMC_LOG_END 0xf2000015UL
+/* (position) -> that byte, or RM_ENOENT if it has been written over. */
+#define RM_SMC_LOG_READ     0xf2000016UL
+#define RM_LONGEST_LOG_LINE 224
 
 enum rm_exit_info {
     RM_EXIT_INFO_STOPS,

@@ -17,5 +17,6 @@ def gic_distributor(board: Board) -> AddressRange:
 def gic_cores(board: Board) -> AddressRange:
     if (base := getattr(board.gic, GIC_CORES_KEY[board.gic.version])) is None:
         raise Unknown("gic")
-    size = board.cores * board.gic.redistributor_size if board.gic.version == 3 else 2 * PAGE
+    count = board.gic.redistributor_count or board.cores
+    size = count * board.gic.redistributor_size if board.gic.version == 3 else 2 * PAGE
     return AddressRange(base, size)

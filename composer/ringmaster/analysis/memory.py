@@ -26,6 +26,8 @@ _PER_SHARED_PAGE = c_constant("secure-os/portable/shared.h", "SHARED_PAGE_ALLOWA
 
 _LEAF_SPAN = 2 << 20
 _MIDDLE_SPAN = 1 << 30
+# Pages for its root with the padding, and for two tables at each end of the range that it lacks.
+_PER_SMALLER_MACHINE = 7
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class EnclaveNeeds(NamedTuple):
 
 
 def page_bitmap_bytes(board: Board) -> int:
-    return divide_up(board.memory.normal.size, PAGE * 8)
+    return divide_up(sum(each.size for each in board.memory.of_linux), PAGE * 8)
 
 
 @derived
@@ -95,11 +97,13 @@ def tables_for(size: int) -> int:
 
 
 def _kernel_tables(board: Board) -> int:
+    borrowed = None if board.secure_console else board.linux_uart
     ranges = [
         (board.memory.secure.base, board.memory.secure.size),
         gic_distributor(board),
         gic_cores(board),
         *((device.base, 1) for device in board.devices.values() if board.can_secure(device)),
+        *(((board.devices[borrowed].base, 1),) if borrowed else ()),
     ]
     return 1 + _tables_touched(ranges, _MIDDLE_SPAN) + _tables_touched(ranges, _LEAF_SPAN)
 
@@ -108,11 +112,12 @@ def _stage2_bytes(board: Board) -> int:
     """Only where a range begins or ends can Linux's map need a table. Then vectors and padding."""
     if board.isolation == "bus":
         return 0
-    ranges: list[Region | Device] = [board.memory.normal, *board.devices.values()]
+    ranges: list[Region | Device] = [*board.memory.of_linux, *board.devices.values()]
     ranges += (region for each in board.controllers.values() for region in each.registers)
     spans = [gic_distributor(board), gic_cores(board), *((r.base, r.size) for r in ranges)]
     edges = [(address, 1) for base, size in spans for address in (base, base + size - 1)]
-    return (5 + _tables_touched(edges, _MIDDLE_SPAN) + _tables_touched(edges, _LEAF_SPAN)) * PAGE
+    tables = _tables_touched(edges, _MIDDLE_SPAN) + _tables_touched(edges, _LEAF_SPAN)
+    return (5 + tables + len(board.memory.extra) * _PER_SMALLER_MACHINE) * PAGE
 
 
 def _tables_touched(ranges: Iterable[tuple[int, int]], span: int) -> int:

@@ -70,7 +70,7 @@ def secured_devices(analysis: Analysis) -> list[str]:
     """The secure console, and those that are claimed."""
     board = analysis.board
     names = dict.fromkeys((board.secure_console, *(each.device for each in all_claims(analysis))))
-    return [n for n in names if n in board.devices and board.can_secure(board.devices[n])]
+    return [n for n in names if n and n in board.devices and board.can_secure(board.devices[n])]
 
 
 def reserved_pins(analysis: Analysis, name: str) -> set[int]:
@@ -85,4 +85,5 @@ def reserved_pins(analysis: Analysis, name: str) -> set[int]:
 def device_owners(analysis: Analysis) -> dict[str, str | None]:
     """Of those that the kernel holds for enclaves, or for itself. The console comes first."""
     owned = {each.device: each.owner.name for each in all_claims(analysis) if each.owner.is_enclave}
-    return {analysis.board.secure_console: None, **owned}
+    console = analysis.board.secure_console
+    return {**({console: None} if console else {}), **owned}

@@ -44,7 +44,7 @@ def linux_reach(analysis: Analysis) -> Reach:
     if board.isolation == "bus":
         devices = (name for name, device in board.devices.items() if not device.secure)
         return Reach((), tuple(devices), tuple(board.controllers))
-    windows = _windows(analysis)
+    windows = _windows(analysis, board.memory.of_linux)
 
     def is_open(place: Region | Device) -> bool:
         writable = (range(each.base, each.end) for each in windows if each.access != "read-only")
@@ -56,7 +56,13 @@ def linux_reach(analysis: Analysis) -> Reach:
     return Reach(windows, tuple(devices), tuple(kept))
 
 
-def _windows(analysis: Analysis) -> tuple[Window, ...]:
+def smaller_reaches(analysis: Analysis) -> list[tuple[Window, ...]]:
+    """What stage 2 maps on a machine with one of Linux's ranges of RAM, two, and so on."""
+    ram = analysis.board.memory.of_linux
+    return [_windows(analysis, ram[:count]) for count in range(1, len(ram))]
+
+
+def _windows(analysis: Analysis, ram: Iterable[Region]) -> tuple[Window, ...]:
     board, secured = analysis.board, secured_devices(analysis)
     disabled = [c for name, c in board.controllers.items() if name in analysis.system.linux.disable]
     # An owned interrupt is lost to Linux, and with it each device on that line.
@@ -69,7 +75,7 @@ def _windows(analysis: Analysis) -> tuple[Window, ...]:
         (None, (board.devices[name] for name in secured)),
         (None, (d for d in board.devices.values() if d.secure or d.interrupt in lines)),
         ("read-only", (region for each in disabled for region in each.registers)),
-        ("ram", [board.memory.normal]),
+        ("ram", ram),
         ("registers", [gic_distributor(board), gic_cores(board), *board.devices.values()]),
         ("registers", (region for c in board.controllers.values() for region in c.registers)),
     ]
@@ -101,10 +107,12 @@ def controllers_over(board: Board, device: Device) -> dict[str, Controller]:
 
 def is_confined(board: Board, controller: str) -> bool:
     """Whether its DMA reaches only Linux's RAM."""
-    reaches, ram = controllers_of(board)[controller].reaches, board.memory.normal
+    reaches, ram = controllers_of(board)[controller].reaches, board.memory.of_linux
     if board.smmu and controller in board.smmu.confines:
         return True
-    return reaches is not None and all(ram.base <= e.base and e.end <= ram.end for e in reaches)
+    return reaches is not None and all(
+        any(own.base <= each.base and each.end <= own.end for own in ram) for each in reaches
+    )
 
 
 def confined_masters(analysis: Analysis) -> tuple[str, ...]:

@@ -49,7 +49,8 @@ def command_line_file(plan: Plan, more: Sequence[str] = ()) -> dict[str, File]:
     if not plan.boot.medium:
         return {}
     words = [f"console={plan.board.linux_console}", "quiet", *plan.linux.kernel_args, *more]
-    return {plan.boot.medium.command_line: File(f"{' '.join(words)}\n".encode())}
+    line = plan.boot.medium.command_line_prefix + " ".join(words)
+    return {plan.boot.medium.command_line: File(f"{line}\n".encode())}
 
 
 def compose(plan: Plan, folder: Path) -> None:

@@ -21,7 +21,7 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
         "recipes-ringmaster/secure-os/ringmaster-secure-os.bbappend": "yocto/secure-os.bbappend",
         **plan.boot.layer_files,
     }
-    if plan.board.qemu:
+    if plan.board.is_virtual:
         templates["conf/machine/include/ringmaster-qemu.inc"] = "yocto/qemu.inc"
     if launchers:
         templates["recipes-ringmaster/launchers/ringmaster-launchers.bb"] = "yocto/launchers.bb"

@@ -24,4 +24,5 @@ MINIMUM_STACK = abi_constant("memory.h", "RM_MINIMUM_STACK")
 RING_BYTES = abi_constant("ring.h", "RM_RING_PAGES") * PAGE
 MAX_ENCLAVES = abi_constant("limits.h", "RM_MAX_ENCLAVES")
 MAX_ARGUMENT_BYTES = abi_constant("limits.h", "RM_MAX_ARGUMENT_BYTES")
+MAX_RAM_RANGES = abi_constant("limits.h", "RM_MAX_RAM_RANGES")
 MAX_THREADS = abi_constant("limits.h", "RM_MAX_THREADS")

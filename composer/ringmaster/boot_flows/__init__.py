@@ -1,6 +1,6 @@
 """How a board's firmware is assembled and loaded. Each has a Makefile in secure-os/boot/."""
 
-from ringmaster.boot_flows import flash, sd_card
+from ringmaster.boot_flows import flash, sd_card, u_boot
 
-BOOT_FLOWS = (sd_card, flash)
+BOOT_FLOWS = (u_boot, sd_card, flash)
 """Modules, with their checks and `plan_boot`. That gives None for another flow's board."""

@@ -19,7 +19,8 @@ from ringmaster.plan.boot import BootPlan, Medium
 CANNOT_SIGN = Rule(
     "cannot-sign",
     "A system with `signed: true` is for a board that boots from an SD card.",
-    "The Raspberry Pi's GPU loads the firmware, and no stage of TF-A comes first to check it.",
+    "A Raspberry Pi's GPU or an i.MX's boot ROM loads the firmware, and no stage of TF-A comes "
+    "first to check it.",
     "remove `signed`",
 )
 
@@ -85,10 +86,10 @@ def ram_suits_the_gpu(analysis: Analysis, card: SdCard) -> Findings:
         yield OUT_OF_RANGE("`gpu_mem` is a number of MiB", at, help=f"write `{_USUAL_GPU_MIB}`")
         return
     start = _GPU_RAM_END - (int(share) << 20)
-    for name, region in memory:
+    for place, name, region in memory.ranges:
         if region.base < _GPU_RAM_END and start < region.end:
             message = f"{name} RAM overlaps the GPU's ({start:#x}..{_GPU_RAM_END:#x})"
-            yield RANGES_OVERLAP(message, label("memory", name), help=f"end it by {start:#x}")
+            yield RANGES_OVERLAP(message, label("memory", *place), help=f"end it by {start:#x}")
 
 
 @check(RESOURCES, each=_card)

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+from ringmaster.analysis.aliases import register_aliases
 from ringmaster.analysis.core import Analysis, derived
 from ringmaster.analysis.gic import GIC_CORES_KEY, gic_cores, gic_distributor
+from ringmaster.base.addresses import overlap, pages_of
 from ringmaster.base.diagnostics import Diagnostic, Label, Rule
-from ringmaster.base.limits import IMAGE_BASE, PAGE
+from ringmaster.base.limits import IMAGE_BASE, MAX_RAM_RANGES, PAGE
 from ringmaster.base.text import listed
 from ringmaster.base.units import SIZE
 from ringmaster.checks.registry import RESOURCES, Findings, check
-from ringmaster.model.board import Board, Memory
+from ringmaster.model.board import RAM_KEYS, Board
+from ringmaster.model.fields import ADDRESS_LIMIT
 from ringmaster.model.rules import OUT_OF_RANGE
 from ringmaster.model.unknown import as_far_as_known, known, known_where
 from ringmaster.platform.drivers import NO_DRIVER
@@ -75,6 +78,10 @@ def _ranges(analysis: Analysis) -> Iterator[_Range]:
         region = getattr(board.memory, name)
         yield _Range(region.base, region.size, f"{name} RAM", ("memory", name))
 
+    def extra() -> Iterator[_Range]:
+        for at, region in enumerate(board.memory.extra):
+            yield _Range(region.base, region.size, "extra RAM", ("memory", "extra", at))
+
     def staging() -> Iterator[_Range]:
         if region := board.firmware.staging:
             yield _Range(region.base, region.size, "staging", ("firmware", "staging"))
@@ -87,14 +94,18 @@ def _ranges(analysis: Analysis) -> Iterator[_Range]:
         yield _Range(board.devices[name].base, board.devices[name].size, name, ("devices", name))
 
     names = board.if_known("devices") or ()
-    return as_far_as_known(*map(ram, Memory.model_fields), staging(), gic(), *map(device, names))
+    return as_far_as_known(*map(ram, RAM_KEYS), extra(), staging(), gic(), *map(device, names))
 
 
 def _mapping_problem(analysis: Analysis, each: _Range) -> Diagnostic | None:
     at = analysis.board_tree.label(*each.place)
-    if each.end > IMAGE_BASE:
+    # The kernel runs at its own physical addresses, and enclaves above those.
+    limit = IMAGE_BASE if each.place == ("memory", "secure") else ADDRESS_LIMIT
+    if each.end > limit:
         message = f"{each} reaches past the addresses that the secure OS maps"
-        return OUT_OF_RANGE(message, at, help=f"stay below {IMAGE_BASE:#x}")
+        return OUT_OF_RANGE(message, at, help=f"stay below {limit:#x}")
+    if each.place[:2] == ("memory", "extra") and not each.size:
+        return OUT_OF_RANGE(f"{each} is empty", at, help="remove it")
     if each.place[0] == "devices" and each.size < PAGE:
         driver = known(lambda: analysis.board.devices[each.name].driven_by) or NO_DRIVER
         if each.size < driver.register_bytes:
@@ -148,6 +159,44 @@ def ranges_are_apart(analysis: Analysis) -> Findings:
         else:
             message = f"{outer} overlaps {', '.join(dict.fromkeys(each.name for each in inner))}"
             yield RANGES_OVERLAP(message, label(outer), *map(label, inner))
+
+
+@check(RESOURCES)
+def ram_has_few_ranges(analysis: Analysis) -> Findings:
+    if len(analysis.board.memory.of_linux) > MAX_RAM_RANGES:
+        at, most = analysis.board_tree.label("memory", "extra"), MAX_RAM_RANGES - 1
+        yield OUT_OF_RANGE("there are too many", at, help=f"give {most} at most")
+
+
+@check(RESOURCES)
+def high_registers_can_be_mapped(analysis: Analysis) -> Findings:
+    board, label = analysis.board, analysis.board_tree.key_label
+    if board.smmu and board.smmu.base >= IMAGE_BASE:
+        message = f"the secure OS can't map an SMMU above {IMAGE_BASE:#x}"
+        yield OUT_OF_RANGE(message, label("smmu", "base"), help="remove `smmu`")
+    elif not doubtful_places(analysis) and register_aliases(board) is None:
+        message = "the devices lie in more gigabytes than the secure OS can map"
+        yield OUT_OF_RANGE(message, label("devices"), help="make some of them controllers")
+
+
+@check(RESOURCES)
+def nothing_is_loaded_in_reserved_ram(analysis: Analysis) -> Findings:
+    board, label = analysis.board, analysis.board_tree.label
+    for position, region in enumerate(board.memory.reserved):
+        secure, tree = board.memory.secure, board.linux.device_tree
+        loaded = {
+            ("memory", "secure"): range(secure.base, secure.end),
+            ("linux", "device_tree"): range(tree.base, tree.end),
+        }
+        for key in ("kernel_address", "initramfs_address"):
+            loaded["linux", key] = range(start := getattr(board.linux, key), start + 1)
+        for place in (p for p, each in loaded.items() if overlap(each, pages_of(region))):
+            yield RANGES_OVERLAP(
+                f"`{place[1]}` lies in reserved RAM ({region.base:#x}..{region.end:#x})",
+                label(*place),
+                label("memory", "reserved", position),
+                help="move it or, if that RAM is reserved for it, remove the entry",
+            )
 
 
 def _load_addresses(analysis: Analysis) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ringmaster.analysis.core import Analysis, Entry, devices
 from ringmaster.analysis.gic import GIC_CORES_KEY
 from ringmaster.base.diagnostics import Rule
-from ringmaster.base.text import only_if
+from ringmaster.base.text import counted, only_if
 from ringmaster.checks.devices import INTERRUPT_OWNED_TWICE
 from ringmaster.checks.registry import RESOURCES, TIMING, Findings, check
 from ringmaster.model.devices import Device
@@ -16,7 +16,7 @@ CONSOLE_NOT_SECURE = Rule(
     "console-not-secure",
     "The board's `secure_console` is not one of its secure UARTs.",
     "Linux could forge the secure OS's messages, and both worlds would claim one console.",
-    "name a device with `driver: pl011` and `secure: true`",
+    "name a UART that can be secured and that the secure OS has a driver for, or remove the key",
     "secure_console: uart0",
     "board",
 )
@@ -68,6 +68,7 @@ _RESERVED_OPTIONS = {
     "INIT_UNUSED_NS_EL2": "is set by Ringmaster, since Linux gets no EL2",
     "RINGMASTER_STAGE2": "is set by Ringmaster, from `isolation`",
     "WORKAROUND_CVE_2017_5715": "keeps Linux from steering the secure world's speculation",
+    "RINGMASTER_BOOT_MPIDR": "is set by Ringmaster, from `mpidrs`",
     "RINGMASTER_GICV2": "is set by Ringmaster, from `gic`",
 }
 
@@ -80,6 +81,8 @@ def console_is_a_secure_uart(analysis: Analysis) -> Findings:
         device = board.devices[name]
         return board.can_secure(device) and device.driven_by.kind == "uart"
 
+    if not board.secure_console:
+        return
     exists = board.secure_console in board.devices
     if not exists or not can_be_the_console(board.secure_console):
         uarts = list(known_where(board.devices, can_be_the_console))
@@ -103,6 +106,17 @@ def gic_has_its_versions_registers(analysis: Analysis) -> Findings:
     elif getattr(gic, right) is None:
         remedy = f"add its address, which a GICv{gic.version} needs"
         yield MISSING_KEY(f"`{right}` is missing", tree.key_label(), version, help=remedy)
+
+
+@check(RESOURCES)
+def each_core_has_its_own_mpidr(analysis: Analysis) -> Findings:
+    board, label = analysis.board, analysis.board_tree.label
+    if board.mpidrs and not len(board.mpidrs) == len(set(board.mpidrs)) == board.cores:
+        message = f"there must be {counted(board.cores, 'MPIDR')}, and no two the same"
+        yield KEYS_CONFLICT(message, label("mpidrs"), label("cores"), help="give one for each core")
+    if (board.gic.redistributor_count or board.cores) < board.cores:
+        at, remedy = label("gic", "redistributor_count"), "count those of all the chip's cores"
+        yield KEYS_CONFLICT("some core has no redistributor", at, label("cores"), help=remedy)
 
 
 @check(RESOURCES, each=devices)

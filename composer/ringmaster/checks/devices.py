@@ -162,8 +162,9 @@ def _owners(board: Board, names: Sequence[str], claims: list[Claim]) -> dict[str
     # Stage 2 takes the neighbours away from Linux.
     exposed = known_where(names, lambda n: not board.devices[n].secure and board.isolation == "bus")
     owners |= dict.fromkeys(exposed, "Linux")
-    if "Linux" in owners.values() and known(lambda: board.secure_console in names):
-        owners.setdefault(board.secure_console, "the secure OS")
+    console = known(lambda: board.secure_console)
+    if "Linux" in owners.values() and console and console in names:
+        owners.setdefault(console, "the secure OS")
     return owners
 
 
@@ -172,7 +173,7 @@ def pins_have_one_use(analysis: Analysis) -> Findings:
     board, claims = analysis.board, valid_claims(analysis)
     needed = (name for name, device in board.devices.items() if device.linux_needs)
     users: dict[int, str] = {}
-    for name in dict.fromkeys((*needed, board.secure_console, *claims)):
+    for name in dict.fromkeys(filter(None, (*needed, board.secure_console, *claims))):
         pins = board.devices[name].pins if name in board.devices else ()
         if shared := [pin for pin in pins if pin in users]:
             pin, other = shared[0], users[shared[0]]

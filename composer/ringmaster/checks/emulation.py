@@ -5,6 +5,7 @@ from itertools import product
 from operator import attrgetter
 
 from ringmaster.analysis.core import Analysis, Entry, devices
+from ringmaster.analysis.emulator import CLUSTER, IMX_UARTS, emulated_cores
 from ringmaster.analysis.ownership import valid_claims
 from ringmaster.analysis.reach import controllers_over
 from ringmaster.base.diagnostics import Rule
@@ -12,7 +13,7 @@ from ringmaster.base.text import only_if
 from ringmaster.base.units import DURATION, SIZE
 from ringmaster.checks.address_map import doubtful_places
 from ringmaster.checks.registry import RESOURCES, TIMING, Findings, check
-from ringmaster.model.board import Board
+from ringmaster.model.board import MOST_CORES, Board
 from ringmaster.model.devices import NO_INTERRUPT, Device
 from ringmaster.model.unknown import known_where
 from ringmaster.model.validate import validate
@@ -40,6 +41,12 @@ OVERHEADS_OPTIMISTIC = Rule(
 )
 
 _SPARE_INTERRUPTS = range(42, 288)
+_VIRT_RAM_END = 256 << 30
+_FIXED_IN_HARDWARE = (
+    *("cores", "mpidrs", "qemu.cpu", "firmware.platform", "memory.firmware.base"),
+    *("memory.normal.base", "timer.frequency", "timer.interrupt", "gic.version"),
+    *("gic.distributor", "gic.redistributors", "gic.redistributor_size"),
+)
 _GIC_OPTION = "QEMU_USE_GIC_DRIVER"
 _FIXED_IN_QEMU = (
     *("memory.secure.base", "memory.secure.size", "memory.normal.base", "linux.device_tree.base"),
@@ -55,13 +62,67 @@ def _built_in(name: str) -> Board:
 
 def _with_its_gic(board: Board) -> Board:
     assert board.qemu
+    if not board.is_virtual:
+        return _built_in(board.qemu.machine)
     return _built_in(f"qemu-{board.qemu.machine}" + only_if(board.gic.version == 2, "-gicv2"))
 
 
 def _real_machine(analysis: Analysis) -> list[Board]:
     """None if the board is not emulated, or is the built-in one."""
+    is_own = analysis.board.is_virtual and not analysis.board_is_built_in
+    return [_with_its_gic(analysis.board)] if is_own else []
+
+
+def _any_machine(analysis: Analysis) -> list[Board]:
     is_own = analysis.board.qemu and not analysis.board_is_built_in
     return [_with_its_gic(analysis.board)] if is_own else []
+
+
+@check(RESOURCES, each=_any_machine)
+def model_of_hardware_is_the_built_in_board(analysis: Analysis, actual: Board) -> Findings:
+    board, label = analysis.board, analysis.board_tree.label
+    if board.is_virtual or doubtful_places(analysis):
+        return
+    for key in _FIXED_IN_HARDWARE:
+        if attrgetter(key)(board) != (fixed := attrgetter(key)(actual)):
+            shown = (
+                f"{fixed} ({fixed:#x})" if isinstance(fixed, int) else f"`{fixed or 'left out'}`"
+            )
+            yield BOARD_DIFFERS(f"on {actual.name}, `{key}` is {shown}", label(*key.split(".")))
+    if board.memory.span > actual.memory.span:
+        message = f"QEMU's {actual.name} has {SIZE.show(actual.memory.span)} of RAM"
+        yield BOARD_DIFFERS(message, label("memory"), help="give it no more")
+    for name in filter(None, (board.linux_uart, board.secure_console)):
+        if name in board.devices and board.devices[name].base not in IMX_UARTS:
+            yield BOARD_DIFFERS(f"{actual.name} has no UART there", label("devices", name, "base"))
+    if not board.linux_uart:
+        message = "no UART is marked as Linux's console"
+        yield BOARD_DIFFERS(message, label("linux", "console"), help="give it `linux_needs: true`")
+
+
+@check(RESOURCES, each=_real_machine)
+def cores_are_qemus(analysis: Analysis, actual: Board) -> Findings:
+    board, at = analysis.board, analysis.board_tree.label("mpidrs")
+    if len(set(board.mpidrs)) != board.cores:
+        return
+    possible = [*range(CLUSTER), *range(0x100, 0x100 + CLUSTER)]
+    possible = possible if board.gic.version == 3 else possible[:MOST_CORES]
+    count = emulated_cores(board)
+    if board.mpidrs[0] or not set(board.mpidrs) <= set(possible):
+        message = f"on {actual.name}, core 0 boots, and the last MPIDR is {possible[-1]:#x}"
+        yield BOARD_DIFFERS(message, at, help=f"start with 0; a cluster has {CLUSTER} cores")
+    elif board.gic.version == 3 and count != (board.gic.redistributor_count or board.cores):
+        message = f"QEMU needs {count} cores to have these"
+        yield BOARD_DIFFERS(message, at, help=f"give `gic` a `redistributor_count` of {count}")
+
+
+@check(RESOURCES, each=_real_machine)
+def extra_ram_is_qemus(analysis: Analysis, actual: Board) -> Findings:
+    start = actual.memory.normal.base
+    for position, region in enumerate(analysis.board.memory.extra):
+        if not start <= region.base <= region.end <= _VIRT_RAM_END:
+            at = analysis.board_tree.label("memory", "extra", position)
+            yield BOARD_DIFFERS(f"on {actual.name}, RAM lies in {start:#x}..{_VIRT_RAM_END:#x}", at)
 
 
 @check(RESOURCES, each=_real_machine)

@@ -7,7 +7,7 @@ from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.ownership import secured_devices
 from ringmaster.analysis.reach import controllers_of, linux_reach, risks
-from ringmaster.base.addresses import overlap, pages_of
+from ringmaster.base.addresses import Placed, overlap, pages_of
 from ringmaster.base.diagnostics import Diagnostic, Label, Rule
 from ringmaster.base.text import listed, only_if, suggest
 from ringmaster.checks.address_map import RANGES_OVERLAP, doubtful_places
@@ -124,7 +124,9 @@ def controllers_lie_apart(analysis: Analysis) -> Findings:
     board = analysis.board
     if not board.controllers or doubtful_places(analysis):
         return
-    taken = [(f"{name} RAM", region) for name, region in board.memory]
+    taken: list[tuple[str, Placed]] = [
+        (f"{name} RAM", region) for _, name, region in board.memory.ranges
+    ]
     if board.firmware.staging:
         taken.append(("staging", board.firmware.staging))
     taken += [("the GIC", gic_distributor(board)), ("the GIC", gic_cores(board))]

@@ -6,6 +6,7 @@ from ringmaster.features.buses import Buses
 from ringmaster.features.channels import Channels
 from ringmaster.features.drivers import Drivers
 from ringmaster.features.labels import FlowLabelling
+from ringmaster.features.linux_log import LinuxLog
 from ringmaster.features.names import Names
 from ringmaster.features.receivers import Receivers
 from ringmaster.features.regions import Regions
@@ -27,5 +28,6 @@ FEATURES = (
     AtomicSections(),
     Receivers(),
     Spools(),
+    LinuxLog(),
     FlowLabelling(),
 )

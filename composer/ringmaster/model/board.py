@@ -1,7 +1,7 @@
 """A board file. Each field's text is what an editor shows."""
 
 from collections.abc import Collection
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -32,8 +32,20 @@ from ringmaster.model.fields import (
     required,
 )
 from ringmaster.model.linux_side import KernelArgument, Repository
+from ringmaster.model.u_boot import TreeFile, UBoot
+
+MOST_CORES = 8
+RAM_KEYS = ("firmware", "secure", "normal")
+MPIDR_LIMIT = 1 << 24
 
 PrivateInterrupt = Annotated[int, integer(16, 31)]
+
+
+class NamedRam(NamedTuple):
+    place: tuple[str] | tuple[str, int]
+    """Under `memory`."""
+    name: str
+    region: Region
 
 
 class Memory(Section):
@@ -42,12 +54,32 @@ class Memory(Section):
         "Secure RAM for the secure OS and the enclaves. TF-A loads BL32 at its base. Under "
         "`stage2` it is ordinary RAM, outside `normal`."
     )
-    normal: Region = required("Linux's RAM. Only these pages can be shared.")
+    normal: Region = required("Linux's RAM, in which its kernel is loaded.")
+    extra: tuple[Region, ...] = optional(
+        (),
+        "Up to 7 more ranges of Linux's RAM. Under `stage2`, Linux gets them in this order, up to "
+        "the first that the boot loader doesn't report whole, so one file serves smaller models.",
+    )
+    reserved: tuple[Region, ...] = optional(
+        (), "RAM that the device tree reserves. Neither the secure OS nor Linux is loaded there."
+    )
+
+    @property
+    def of_linux(self) -> tuple[Region, ...]:
+        """Only these pages can be shared."""
+        return (self.normal, *self.extra)
+
+    @property
+    def ranges(self) -> list[NamedRam]:
+        named = [NamedRam((key,), key, getattr(self, key)) for key in RAM_KEYS]
+        return named + [
+            NamedRam(("extra", at), "extra", each) for at, each in enumerate(self.extra)
+        ]
 
     @property
     def span(self) -> int:
         """The size of an emulator's RAM, which has `secure` too if that comes after `normal`."""
-        return max(self.normal.end, self.secure.end) - self.normal.base
+        return max(each.end for each in (self.secure, *self.of_linux)) - self.normal.base
 
 
 class Timer(Section):
@@ -59,23 +91,22 @@ class Gic(Section):
     version: Annotated[int, integer(2, 3)] = required("The GIC architecture's version.")
     distributor: Address = required("The distributor's registers.")
     redistributors: Address | None = optional(
-        None, "On a GICv3: the first core's redistributor. The others follow it in order."
+        None, "On a GICv3: the first redistributor. The others follow it."
+    )
+    redistributor_count: Annotated[int, integer(1, 512)] | None = optional(
+        None, "On a GICv3: how many there are, if the chip has more cores than `cores`."
     )
     redistributor_size: Annotated[int, quantity(SIZE, 128 << 10, 1 << 20)] = optional(
         128 << 10, "From one redistributor to the next. A GICv4, as `version: 3`, has 256KiB."
     )
-    cpu_interface: Address | None = optional(
-        None, "On a GICv2: the CPU interface. Each has its core's number."
-    )
+    cpu_interface: Address | None = optional(None, "On a GICv2: the CPU interface.")
     doorbell: SharedInterrupt = required(
         "The ID of an interrupt that no device uses, with which enclaves wake Linux."
     )
 
 
 class SdCard(Section):
-    device_tree: Annotated[
-        str, matching(r"[a-z0-9]+/[A-Za-z0-9_.+-]+\.dtb", "a path such as `vendor/board.dtb`")
-    ] = required("Its file among those in Debian's kernel package.")
+    device_tree: TreeFile = required("Its file among those in Debian's kernel package.")
     files: tuple[Word, ...] = required("What to take from Debian's `raspi-firmware`.")
     config: dict[Word, Word] = optional({}, "More settings for config.txt.")
 
@@ -87,13 +118,17 @@ class Firmware(Section):
     )
     flash_size: Size = Field(
         default_factory=int,
-        description="The size of the boot flash, which starts with BL1. Give this or `sd_card`.",
+        description="The size of the boot flash, which starts with BL1. Give this, `sd_card` or "
+        "`u_boot`.",
     )
     fip_offset: Size = Field(
         default_factory=int, description="Where in the flash BL1 looks for the other images."
     )
     sd_card: SdCard | None = optional(
         None, "For a Raspberry Pi, whose GPU loads BL31 and the rest from one."
+    )
+    u_boot: UBoot | None = optional(
+        None, "For an i.MX 8M, on which U-Boot's SPL loads BL31 and the rest from an SD card."
     )
     staging: Region | None = optional(
         None,
@@ -110,7 +145,7 @@ class Firmware(Section):
     @classmethod
     def required_keys(cls, given: Collection[str]) -> list[str]:
         keys = super().required_keys(given)
-        return keys if "sd_card" in given else [*keys, "flash_size", "fip_offset"]
+        return keys if {"sd_card", "u_boot"} & {*given} else [*keys, "flash_size", "fip_offset"]
 
 
 class LinuxNeeds(Section):
@@ -143,10 +178,10 @@ class Overheads(Section):
 
 
 class Qemu(Section):
-    machine: Literal["virt"] = required("QEMU's machine.")
-    cpu: Literal["cortex-a53", "cortex-a57", "cortex-a72"] = required(
-        "An Armv8.0 core: the secure OS doesn't preserve SVE state."
-    )
+    machine: Literal["virt", "imx8mp-evk"] = required("QEMU's machine.")
+    cpu: Literal[
+        "cortex-a53", "cortex-a55", "cortex-a57", "cortex-a72", "cortex-a76", "neoverse-n1"
+    ] = required("An Armv8.0 or Armv8.2 core: the secure OS doesn't preserve SVE state.")
     round: Annotated[int, quantity(DURATION, 1000, 10**9)] = required(
         "On the instruction clock, the time in which every core has had a turn."
     )
@@ -179,8 +214,11 @@ class Board(Section):
     tested: Literal["no", "built", "emulated", "hardware"] = optional(
         "no", "How far this file has been tried, for `board list`."
     )
-    cores: Annotated[int, integer(1, 8)] = required(
-        "How many cores there are. They form one cluster, with MPIDRs that count from 0."
+    cores: Annotated[int, integer(1, MOST_CORES)] = required("How many cores are used.")
+    mpidrs: tuple[Annotated[int, integer(0, MPIDR_LIMIT - 1)], ...] = optional(
+        (),
+        "The affinity of each, as in the device tree's `reg`, starting with the one that boots. "
+        "By default they count from 0.",
     )
     timer: Timer = required("The generic timer.")
     memory: Memory = required("The RAM of each world.")
@@ -194,8 +232,10 @@ class Board(Section):
     smmu: Smmu | None = optional(
         None, "Under `stage2`: an SMMUv3, with which the secure OS keeps DMA in Linux's RAM."
     )
-    secure_console: DeviceName = required(
-        "The secure UART that has the kernel's messages, unless an enclave owns it."
+    secure_console: DeviceName | None = optional(
+        None,
+        "The secure UART that has the kernel's messages, unless an enclave owns it. Without one, "
+        "they go to Linux's log.",
     )
     firmware: Firmware = required("How TF-A is built and stored.")
     linux: LinuxNeeds = required("How Linux boots, and the time that it needs.")
@@ -205,8 +245,23 @@ class Board(Section):
     yocto: Yocto = required("How Yocto builds for it.")
 
     @property
+    def affinities(self) -> tuple[int, ...]:
+        return self.mpidrs or tuple(range(self.cores))
+
+    @property
+    def is_virtual(self) -> bool:
+        """Whether it is QEMU's own machine, and not hardware that QEMU may also emulate."""
+        return bool(self.qemu and self.qemu.machine == "virt")
+
+    @property
     def has_fresh_seed(self) -> bool:
-        return self.firmware.renews_seed or bool(self.qemu)
+        return self.firmware.renews_seed or self.is_virtual
+
+    @property
+    def linux_uart(self) -> str | None:
+        """Linux's console, if the secure OS can write to it."""
+        needed = (name for name, each in self.devices.items() if each.linux_needs)
+        return next((name for name in needed if self.devices[name].driven_by.kind == "uart"), None)
 
     def can_secure(self, device: Device) -> bool:
         return device.secure or (self.isolation == "stage2" and not device.linux_needs)

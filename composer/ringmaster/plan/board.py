@@ -1,7 +1,10 @@
 """The board, as far as an image depends on it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ringmaster.analysis.aliases import aliased, register_aliases
+from ringmaster.analysis.emulator import IMX_UARTS, emulated_cores
 from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.memory import page_bitmap_bytes
 from ringmaster.base.addresses import AddressRange
@@ -28,6 +31,12 @@ class QemuPlan:
     ram: int
     round: int
     options: tuple[str, ...]
+    cores: int
+    """With those that the board leaves off."""
+    serial_ports: tuple[int, int]
+    """Its numbers for Linux's console and the secure one."""
+    sd_slot: int | None
+    """Where it boots a card from, if it has no flash."""
 
 
 @dataclass(frozen=True)
@@ -43,18 +52,23 @@ class GicPlan:
 class BoardPlan:
     name: str
     cores: int
+    mpidrs: tuple[int, ...]
     timer_hz: int
     timer_interrupt: int
     gic: GicPlan
     firmware_ram: AddressRange
     secure_ram: AddressRange
     normal_ram: AddressRange
+    extra_ram: tuple[AddressRange, ...]
+    register_aliases: Mapping[int, int]
     page_bitmap_bytes: int
     staging_size: int | None
     device_tree_size: int
     kernel_address: int
     initramfs_address: int
-    secure_console: str
+    secure_console: str | None
+    borrowed_console: tuple[str, int] | None
+    """Without that: the driver and the address of Linux's, for a panic and a drill's results."""
     linux_console: str
     console_rates: tuple[int, int]
     has_fresh_seed: bool
@@ -63,43 +77,72 @@ class BoardPlan:
     tfa_patch: str | None
     yocto_machine: str
     qemu: QemuPlan | None
+    is_virtual: bool
+
+    @property
+    def linux_ram(self) -> tuple[AddressRange, ...]:
+        return (self.normal_ram, *self.extra_ram)
+
+    def mapped(self, address: int) -> int:
+        """Where the kernel sees that register."""
+        return aliased(self.register_aliases, address)
 
 
 def console_rates(board: Board) -> tuple[int, int]:
     """The secure console's, and Linux's."""
-    console = board.devices.get(board.secure_console)
+    console = board.devices.get(board.secure_console or board.linux_uart or "")
     linux = int(board.linux.console.partition(",")[2] or USUAL_BIT_RATE)
     return (console and console.bit_rate) or USUAL_BIT_RATE, linux
+
+
+def _plan_qemu(board: Board, boot: BootPlan) -> QemuPlan | None:
+    if not (qemu := board.qemu):
+        return None
+    common = qemu.cpu, board.memory.span, qemu.round
+    if boot.u_boot:
+        names = board.linux_uart, board.secure_console
+        linux, secure = (
+            IMX_UARTS.index(board.devices[n].base) if n else len(IMX_UARTS) for n in names
+        )
+        return QemuPlan(qemu.machine, *common, (), board.cores, (linux, secure), boot.u_boot.mmc)
+    # With ACPI, the machine lacks the GPIO bank that the bus leaves open.
+    settings = f"secure=on,virtualization=on,gic-version={board.gic.version},acpi=off"
+    machine = f"{qemu.machine},{settings}{only_if(board.smmu, ',iommu=smmuv3')}"
+    more = tuple(w for each in _VIRTIO_BEHIND_SMMU for w in ("-global", each) if board.smmu)
+    return QemuPlan(machine, *common, more, emulated_cores(board), (0, 1), None)
 
 
 def plan_board(board: Board, boot: BootPlan) -> BoardPlan:
     gic, firmware = board.gic, board.firmware
     gic_registers = gic_distributor(board), gic_cores(board)
-    ram = {f"{name}_ram": AddressRange(each.base, each.size) for name, each in board.memory}
+    ram = [AddressRange(each.base, each.size) for *_, each in board.memory.ranges]
     options = [f"{name}={value}" for name, value in firmware.options.items()]
     options.append("ARM_LINUX_KERNEL_AS_BL33=1")
     if board.isolation == "stage2":
         options.append("RINGMASTER_STAGE2=1")
-    patch, qemu = f"secure-os/tf-a/patches/{firmware.platform}.patch", None
-    if board.qemu:
-        # With ACPI, the machine lacks the GPIO bank that the bus leaves open.
-        settings = f"secure=on,virtualization=on,gic-version={gic.version},acpi=off"
-        machine = f"{board.qemu.machine},{settings}{only_if(board.smmu, ',iommu=smmuv3')}"
-        more = tuple(w for each in _VIRTIO_BEHIND_SMMU for w in ("-global", each) if board.smmu)
-        qemu = QemuPlan(machine, board.qemu.cpu, board.memory.span, board.qemu.round, more)
+    if board.affinities[0]:
+        options.append(f"RINGMASTER_BOOT_MPIDR={board.affinities[0]:#x}")
+    patch = f"secure-os/tf-a/patches/{firmware.platform}.patch"
+    borrowed = None if board.secure_console else board.devices.get(board.linux_uart or "")
     return BoardPlan(
         name=board.name,
         cores=board.cores,
+        mpidrs=board.affinities,
         timer_hz=board.timer.frequency,
         timer_interrupt=board.timer.interrupt,
         gic=GicPlan(gic.version, *gic_registers, gic.redistributor_size, gic.doorbell),
-        **ram,
+        firmware_ram=ram[0],
+        secure_ram=ram[1],
+        normal_ram=ram[2],
+        extra_ram=tuple(ram[3:]),
+        register_aliases=register_aliases(board) or {},
         page_bitmap_bytes=page_bitmap_bytes(board),
         staging_size=firmware.staging.size if firmware.staging else None,
         device_tree_size=board.linux.device_tree.size,
         kernel_address=board.linux.kernel_address,
         initramfs_address=board.linux.initramfs_address,
         secure_console=board.secure_console,
+        borrowed_console=(borrowed.driver, borrowed.base) if borrowed else None,
         linux_console=board.linux.console,
         console_rates=console_rates(board),
         has_fresh_seed=board.has_fresh_seed,
@@ -107,5 +150,6 @@ def plan_board(board: Board, boot: BootPlan) -> BoardPlan:
         tfa_options=(*options, *boot.tfa_options),
         tfa_patch=patch if (DATA / patch).exists() else None,
         yocto_machine=board.yocto.machine,
-        qemu=qemu,
+        qemu=_plan_qemu(board, boot),
+        is_virtual=board.is_virtual,
     )

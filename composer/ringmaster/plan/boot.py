@@ -29,6 +29,16 @@ class Medium:
     """What the manifest lists of it, with their paths in the quick build's folder."""
     command_line: str
     """The file of the output that has Linux's arguments."""
+    command_line_prefix: str = ""
+
+
+@dataclass(frozen=True)
+class UBootPlan:
+    defconfig: str
+    address: int
+    boot_command: str
+    ddr_firmware: tuple[str, ...]
+    mmc: int
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,7 @@ class BootPlan:
     tfa_options: tuple[str, ...] = ()
     size_limits: tuple[SizeLimit, ...] = ()
     medium: Medium | None = None
+    u_boot: UBootPlan | None = None
     yocto_layers: tuple[str, ...] = ()
     files: Mapping[str, str] = field(default_factory=dict)
     """More files of the output, each with its template."""

@@ -36,16 +36,21 @@ class Stage2Plan:
     windows: Sequence[Window]
     tables: list[list[Run]]
     """The root comes first."""
+    smaller_roots: tuple[int, ...] = ()
+    """Of machines with less RAM. They share the tables in which they don't differ."""
 
 
-def plan_stage2(windows: Sequence[Window]) -> Stage2Plan:
+def plan_stage2(windows: Sequence[Window], smaller: Sequence[Sequence[Window]] = ()) -> Stage2Plan:
     tables: list[list[Run]] = []
+    known: dict[object, int] = {}
 
-    def add_table(start: int, end: int, span: int) -> int:
+    def add_table(near: Sequence[Window], start: int, end: int, span: int) -> int:
+        parts = ((max(each.base, start), min(each.end, end), each.access) for each in near)
+        if (key := (start, span, *parts)) in known:
+            return known[key]
         runs: list[Run] = []
         tables.append(runs)
-        index = len(tables) - 1
-        near = [each for each in windows if each.base < end and start < each.end]
+        index = known[key] = len(tables) - 1
         for base in range(start, end, span):
             run = entry([w for w in near if w.base < base + span and base < w.end], base, span)
             last = runs[-1] if runs else run
@@ -60,7 +65,7 @@ def plan_stage2(windows: Sequence[Window]) -> Stage2Plan:
         if inside[0].base <= base and base + span <= inside[0].end:
             kind = _PAGE_OR_TABLE if span == PAGE else _BLOCK
             return Run(1, base | _ATTRIBUTES[inside[0].access] | kind, span)
-        return Run(1, _PAGE_OR_TABLE, table=add_table(base, base + span, span // _ENTRIES))
+        return Run(1, _PAGE_OR_TABLE, table=add_table(inside, base, base + span, span // _ENTRIES))
 
-    add_table(0, ADDRESS_LIMIT, _ROOT_SPAN)
-    return Stage2Plan(windows, tables)
+    _, *roots = (add_table(each, 0, ADDRESS_LIMIT, _ROOT_SPAN) for each in (windows, *smaller))
+    return Stage2Plan(windows, tables, tuple(roots))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.memory import Footprint, footprint
-from ringmaster.analysis.reach import linux_reach
+from ringmaster.analysis.reach import linux_reach, smaller_reaches
 from ringmaster.analysis.schedule import schedule_of
 from ringmaster.base.diagnostics import Span
 from ringmaster.base.output import File, fingerprint
@@ -75,7 +75,7 @@ class Plan:
     cores: tuple[tuple[TaskPlan, ...], ...]
     enclaves: tuple[EnclavePlan, ...]
     devices: tuple[DevicePlan, ...]
-    """The console comes first."""
+    """The secure console comes first."""
     pin_setup: tuple[RegisterWrite, ...]
     footprint: Footprint
     features: tuple[FeaturePlan, ...]
@@ -108,7 +108,9 @@ def plan_system(analysis: Analysis, boot: BootPlan, features: Iterable[FeaturePl
     cores = tuple(plan_tasks(analysis, core) for core in schedule_of(analysis))
     enclaves = tuple(plan_enclaves(analysis, cores))
     floor = datetime.fromisoformat(system.calendar_floor).replace(tzinfo=UTC)
-    has_stage2 = analysis.board.isolation == "stage2"
+    stage2 = None
+    if analysis.board.isolation == "stage2":
+        stage2 = plan_stage2(linux_reach(analysis).windows, smaller_reaches(analysis))
     return Plan(
         path=analysis.path,
         name=system.name,
@@ -130,7 +132,7 @@ def plan_system(analysis: Analysis, boot: BootPlan, features: Iterable[FeaturePl
         pin_setup=tuple(pin_setup(analysis)),
         footprint=footprint(analysis),
         features=tuple(features),
-        stage2=plan_stage2(linux_reach(analysis).windows) if has_stage2 else None,
+        stage2=stage2,
         linux=plan_linux(analysis, boot),
         named_paths=tuple(_named_paths(analysis)),
     )

@@ -17,9 +17,10 @@ from ringmaster.backends.compose import (
 )
 from ringmaster.backends.kas_file import LOWEST_PRIORITY
 from ringmaster.backends.quick_image import secrets
-from ringmaster.backends.quick_image.image import Image
+from ringmaster.backends.quick_image.image import NO_DDR, Image
 from ringmaster.backends.quick_image.inputs import Inputs, obtain_inputs
 from ringmaster.backends.quick_image.packages import COMPILER, QEMU, QEMU_LIBRARIES
+from ringmaster.backends.quick_image.u_boot import DDR_VARIABLE
 from ringmaster.backends.templates import render, rendered
 from ringmaster.base.errors import RingmasterError, UsageError
 from ringmaster.base.host import cache_folder, supervised
@@ -64,8 +65,8 @@ class Kas:
         files = (configs[0], *self.configs, *configs[1:])
         joined = ":".join(str(path.absolute()) for path in files)
         environment = os.environ | dict(variables)
-        if folder := environment.get(secrets.VARIABLE):
-            environment[secrets.VARIABLE] = str(Path(folder).absolute())
+        for name in filter(environment.get, (secrets.VARIABLE, DDR_VARIABLE)):
+            environment[name] = str(Path(environment[name]).absolute())
         with supervised(["kas", "build", joined], env=environment, stdout=sys.stderr) as kas:
             if kas.wait():
                 raise RingmasterError("`kas build` has failed, as shown above")
@@ -108,7 +109,7 @@ def _deployed(plan: Plan, deploy: Path, inputs: Inputs, flavour: str = "") -> Im
         raise RingmasterError(f"{deploy} has no {' or '.join(names)}", hint)
 
     has_card = bool(plan.boot.medium)
-    suffixes = ["-drill"] if flavour else ["", "-unsigned"]
+    suffixes = ["-drill"] if flavour else ["", "-unsigned", NO_DDR]
     root = f"{plan.image_recipe}{flavour}-{plan.board.yocto_machine}.rootfs"
     is_in_ram = plan.linux.root != "disk" and not has_card
     image = found(f"{root}.cpio.gz" if is_in_ram else f"{root}.wic")

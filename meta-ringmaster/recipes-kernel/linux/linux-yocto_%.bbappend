@@ -1,3 +1,8 @@
 FILESEXTRAPATHS:prepend:ringmaster := "${THISDIR}/files:"
 
 SRC_URI:append:ringmaster = " file://ringmaster.cfg file://ringmaster-boot.cfg"
+
+# Upstream's own configuration has every driver of these chips.
+COMPATIBLE_MACHINE:ringmaster-imx8m = "^ringmaster-imx8m$"
+KBUILD_DEFCONFIG:ringmaster-imx8m = "defconfig"
+KCONFIG_MODE:ringmaster-imx8m = "alldefconfig"

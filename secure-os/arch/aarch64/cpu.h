@@ -12,6 +12,8 @@
 /* Each core's kernel stack has 1 << STACK_SHIFT bytes. */
 #define STACK_SHIFT 12
 
+#define MPIDR_AFFINITY 0xffffff
+
 #define CONTEXT_SP     248
 #define CONTEXT_PSTATE 264
 

@@ -16,8 +16,15 @@
     .section .text.entry, "ax"
     .global kernel_entry
 kernel_entry:
-    mrs     x19, mpidr_el1
-    and     x19, x19, #0xff
+    /* The dispatcher starts no core that isn't in this list. */
+    mrs     x0, mpidr_el1
+    and     x0, x0, #MPIDR_AFFINITY
+    ldr     x1, =core_mpidrs
+    mov     x19, #-1
+4:  add     x19, x19, #1
+    ldr     x2, [x1, x19, lsl #3]
+    cmp     x2, x0
+    b.ne    4b
     ldr     x0, =kernel_stacks
     add     x1, x19, #1
     add     x0, x0, x1, lsl #STACK_SHIFT

@@ -46,11 +46,11 @@ static inline int monitor_start_core(uint64_t mpidr)
     return (int)monitor_call(RM_MONITOR_START_CORE, mpidr, 0, 0, unused);
 }
 
-static inline void monitor_allow(unsigned powers, uint64_t ram_base, uint64_t ram_size)
+static inline uint64_t monitor_allow(unsigned powers, uint64_t ram_base, uint64_t ram_size)
 {
     uint64_t unused[5];
 
-    monitor_call(RM_MONITOR_ALLOW, powers, ram_base, ram_size, unused);
+    return monitor_call(RM_MONITOR_ALLOW, powers, ram_base, ram_size, unused);
 }
 
 static inline bool monitor_take_seed(uint64_t seed[5])

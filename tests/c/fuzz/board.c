@@ -125,12 +125,12 @@ bool monitor_take_seed(uint64_t seed[5])
 }
 
 /* The last call before other cores start. */
-void monitor_allow(unsigned powers, uint64_t ram_base, uint64_t ram_size)
+uint64_t monitor_allow(unsigned powers, uint64_t ram_base, uint64_t ram_size)
 {
-    REQUIRE(ram_base == system_config.normal_ram->base &&
-                ram_size == system_config.normal_ram->pages * RM_PAGE_SIZE,
+    REQUIRE(ram_base == NORMAL_BASE && ram_size == NORMAL_PAGES * RM_PAGE_SIZE,
             "Linux may enter a core in its own RAM");
     REQUIRE(powers == system_config.linux_may, "Linux gets the powers in the plan");
     has_booted = true;
     isolation_note_boot();
+    return 1; /* so the system's second range of RAM is missing */
 }

@@ -31,7 +31,11 @@ static uint64_t memory_plan[ENCLAVES];
 static struct task tasks[CORES][ENCLAVES + 1];
 static struct core cores[CORES];
 static uint8_t taken_pages[NORMAL_PAGES / 8];
-static struct normal_ram normal_ram = {NORMAL_BASE, NORMAL_PAGES, taken_pages};
+static struct normal_ram normal_ram = {
+    {{NORMAL_BASE, NORMAL_PAGES}, {NORMAL_BASE + NORMAL_PAGES * RM_PAGE_SIZE, NORMAL_PAGES}},
+    2,
+    taken_pages,
+};
 
 struct enclave enclaves[ENCLAVES] = {
     [PARENT] = {.name = "parent", .first_child = &enclaves[ELDER]},
@@ -56,7 +60,7 @@ const struct system system_config = {
     .seed_is_fresh = true,
     .timer_interrupt = TIMER_ID,
     .doorbell_interrupt = 63,
-    .gic = {&gicv3_driver, {GIC_BASE, RM_PAGE_SIZE}, {GIC_BASE + 0xa0000, RM_PAGE_SIZE}, 0x40000},
+    .gic = {&gicv3_driver, {GIC_BASE, RM_PAGE_SIZE}, {GIC_BASE + 0xa0000, 0x41000}, 0x40000},
     .console = &devices[CONSOLE],
     .normal_ram = &normal_ram,
     .cores = cores,

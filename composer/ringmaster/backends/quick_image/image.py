@@ -13,6 +13,7 @@ from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs, obtain_inpu
 from ringmaster.backends.quick_image.rust import crates_for
 from ringmaster.backends.quick_image.secrets import read_secrets
 from ringmaster.backends.quick_image.signing import Signer
+from ringmaster.backends.quick_image.u_boot import DDR_VARIABLE, built_u_boot, read_ddr_firmware
 from ringmaster.backends.quick_image.workspace import Workspace, open_workspace
 from ringmaster.base.diagnostics import Diagnostic, has_errors
 from ringmaster.base.errors import Rejected, RingmasterError, UsageError
@@ -21,6 +22,9 @@ from ringmaster.base.output import File, claim
 from ringmaster.base.text import listed
 from ringmaster.checks import linked
 from ringmaster.plan.system import Plan
+
+NO_DDR = "-no-ddr"
+"""In the name of firmware whose SPL can't start a real board's RAM."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,10 @@ def _build(
     private = read_key(attestation_key) if attests and attestation_key else None
     _refuse(linked.programs_have_sources(plan))
     secrets, cache = read_secrets(plan), cache_folder()
+    ddr = read_ddr_firmware(plan.boot.u_boot) if plan.boot.u_boot else {}
+    suffix = NO_DDR if plan.boot.u_boot and not ddr else ""
+    if suffix:
+        progress(f"note: without {DDR_VARIABLE}, the image boots only in QEMU")
     if keys := plan.linux.yocto_only:
         progress(f"note: the quick image has busybox alone; only Yocto's follows {listed(keys)}")
     with claim(folder) as output:
@@ -83,18 +91,21 @@ def _build(
                 workspace.link(f"{name}-build", DEPENDENCIES[name].folder(cache, inputs))
             for each in (each for each in plan.enclaves if each.sources.package):
                 workspace.link(f"crates-of-{each.slug}", crates_for(each, cache, inputs))
-            workspace.prepare(plan, files, signer)
+            if plan.boot.u_boot:
+                workspace.link("u-boot-build", built_u_boot(plan.boot.u_boot, cache, inputs))
+            ddr_files = {f"ddr-firmware/{name}": File(data) for name, data in ddr.items()}
+            workspace.prepare(plan, files | ddr_files, signer)
             for name, value in secrets.items():
                 workspace.put(f"secrets/{name}", value)
             public = install_key(workspace, private) if attests else None
             _compile(plan, workspace, signer)
-            files |= _image_files(plan, workspace)
+            files |= _image_files(plan, workspace, suffix)
             if not additions:
                 files |= _records(plan, workspace, files, signer, public)
             output.publish(files)
     image = folder / IMAGE
-    firmware, kernel = image / f"{plan.boot.firmware}.bin", image / "Image"
-    card = image / plan.boot.medium.file if plan.boot.medium else None
+    firmware, kernel = image / f"{plan.boot.firmware}{suffix}.bin", image / "Image"
+    card = image / _with_suffix(plan.boot.medium.file, suffix) if plan.boot.medium else None
     initramfs = image / "initramfs.cpio"
     return Image(firmware, kernel, initramfs, inputs, image, plan.linux.kernel_args, card)
 
@@ -164,11 +175,16 @@ def _parts(plan: Plan, workspace: Workspace) -> dict[str, Path]:
     }
 
 
-def _image_files(plan: Plan, workspace: Workspace) -> dict[str, File]:
+def _with_suffix(name: str, suffix: str) -> str:
+    return name.replace(".", f"{suffix}.")
+
+
+def _image_files(plan: Plan, workspace: Workspace, suffix: str) -> dict[str, File]:
     work, medium = workspace.path, plan.boot.medium
-    with_firmware = [f"{plan.boot.firmware}.bin", *([medium.file] if medium else [])]
+    names = [f"{plan.boot.firmware}.bin", *([medium.file] if medium else [])]
+    with_firmware = {_with_suffix(name, suffix): work / name for name in names}
     built = {
-        **{name: work / name for name in with_firmware},
+        **with_firmware,
         "Image": workspace.inputs.kernel,
         "initramfs.cpio": work / f"{workspace.flavour}initramfs.cpio",
         "secure-os.elf": work / f"{workspace.flavour}secure-os/secure-os.elf",

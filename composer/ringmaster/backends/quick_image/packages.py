@@ -19,6 +19,8 @@ LIBCXX = "libcxx"
 EIGEN = "eigen"
 GPU_FIRMWARE = "raspi-firmware"
 RUST = "rust"
+U_BOOT = "u-boot"
+U_BOOT_TOOLS = "u-boot-tools"
 
 _TOOLS = (
     *("arm-trusted-firmware-tools", "bzip2", "libarchive-tools"),
@@ -30,15 +32,15 @@ _CXX_COMPILER = ("g++-aarch64-linux-gnu",)
 # Debian 12's own QEMU 7.2 delivers timers milliseconds late on two cores.
 _QEMU = "qemu-system-arm"
 _RUST_SOURCE = "rust-web-src"
+_U_BOOT_TOOLS = ("bison", "device-tree-compiler", "flex", "m4", "u-boot-tools")
 
 # All of this is Debian 12's, and so runs on its C library or a later one. That alone is the host's.
 _LIBRARY = re.compile(r"(?!libc6$)(lib|zlib).*")
 _CROSS_TOOL = re.compile(r".*-(aarch64-linux-gnu|cross)")
 
+_HOST_COMPILER = r"(?!lib[altub]+san\d)(lib|zlib|binutils|(gcc|cpp)-\d+$|linux-libc-dev).*"
 # Build scripts and procedural macros run on the host, so Rust comes with a compiler for that too.
-_RUST_NEEDS = re.compile(
-    r"(?!lib[altub]+san\d)(lib|zlib|binutils|(gcc|cpp)-\d+$|linux-libc-dev|rustc-|cargo-|rust-).*"
-)
+_RUST_NEEDS = re.compile(rf"{_HOST_COMPILER}|(rustc|cargo|rust)-.*")
 
 
 class Input(NamedTuple):
@@ -67,6 +69,16 @@ def _rust(archive: Archive) -> tuple[Pin, ...]:
     kept = (pin for pin in needed if _RUST_NEEDS.fullmatch(pin.package))
     # The first stands for the entry in the bill of materials.
     return tuple(sorted(kept, key=lambda pin: pin.package != _RUST_SOURCE))
+
+
+def _u_boot_tools(archive: Archive) -> tuple[Pin, ...]:
+    """U-Boot compiles tools of its own, for the host."""
+    needed = archive.closure([*_U_BOOT_TOOLS, "gcc", "libc6-dev"])
+    return tuple(
+        pin
+        for pin in needed
+        if pin.package in _U_BOOT_TOOLS or re.fullmatch(_HOST_COMPILER, pin.package)
+    )
 
 
 def _kernel_release(archive: Archive) -> str:
@@ -116,8 +128,10 @@ INPUTS = {
     LIBCXX: _source("llvm-toolchain-17", "orig"),
     EIGEN: _binary(apt.TARGET_LISTS, "libeigen3-dev", "all", STABLE),
     RUST: Input(apt.HOST_LISTS, _rust),
+    U_BOOT: _source("u-boot", "orig", "debian"),
+    U_BOOT_TOOLS: Input(apt.HOST_LISTS, _u_boot_tools),
 }
-ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST)
+ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST, U_BOOT, U_BOOT_TOOLS)
 """A lock file has these only once a build has needed them."""
-WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS, RUST)
+WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS, RUST, U_BOOT_TOOLS)
 """Those whose programs are in a build's PATH, in this order."""

@@ -35,6 +35,7 @@ _SHIPPED = {
     "linux": _Upstream("operating-system", "GPL-2.0-only", "o:linux:linux_kernel"),
     "busybox": _Upstream("application", "GPL-2.0-only", "a:busybox:busybox"),
     "raspi-firmware": _Upstream("firmware", "LicenseRef-Broadcom-RPi", ""),
+    "u-boot": _Upstream("firmware", "GPL-2.0-or-later", "a:denx:u-boot"),
     "liburing": _Upstream("library", "MIT OR LGPL-2.1-only", ""),
     "libseccomp": _Upstream("library", "LGPL-2.1-only", "a:libseccomp_project:libseccomp"),
     "musl": _Upstream("library", "MIT", "a:musl-libc:musl"),

@@ -8,7 +8,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ringmaster.backends.quick_image.lock import Pin
-from ringmaster.backends.quick_image.packages import EIGEN, LIBCXX, MUSL, RUST, WITH_PROGRAMS
+from ringmaster.backends.quick_image.packages import (
+    EIGEN,
+    LIBCXX,
+    MUSL,
+    RUST,
+    U_BOOT,
+    U_BOOT_TOOLS,
+    WITH_PROGRAMS,
+)
 from ringmaster.backends.templates import render
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import CROSS, require
@@ -23,9 +31,15 @@ _OF_LLVM = (
     *(f"*/{a}/{b}" for a in ("libcxx", "libcxxabi", "libunwind") for b in ("include", "src")),
     "*/libcxx/LICENSE.TXT",
 )
+# Nearly half of U-Boot's files are these, which no build for an i.MX reads.
+_NOT_OF_U_BOOT = tuple(
+    f"--exclude=*/{folder}"
+    for folder in ("dts/upstream/Bindings", "dts/upstream/src/arm", "mbedtls/external", "lwip/lwip")
+)
 RUST_LIBRARY = "library"
 """In Rust's folder, the source of its standard library."""
 HOST_CC = "rust-host-cc"
+U_BOOT_HOST_CC = "u-boot-host-cc"
 
 # These are only linked against. Among the libraries that programs load, they would hide the host's.
 _HOST_SYSROOT = "sysroot"
@@ -38,15 +52,14 @@ def unpack(
     """A source package needs an `environment` that has the tools."""
     require({"dpkg-deb": "dpkg"})
     for position, (pin, file) in enumerate(files):
-        is_apart = name == RUST and pin.package in _HOST_C_LIBRARY
+        is_apart = name in (RUST, U_BOOT_TOOLS) and pin.package in _HOST_C_LIBRARY
         folder = tree / _HOST_SYSROOT if is_apart else tree
         command: list[str | Path] = ["dpkg-deb", "--extract", file, folder]
         if pin.architecture == "source":
             # Upstream's archive comes first, and has one folder. Debian's patches may follow.
             command = ["tar", "-xf", file, "-C", tree, "--no-same-owner"]
             command.append(f"--strip-components={0 if position else 1}")
-            if name == LIBCXX:
-                command += _OF_LLVM
+            command += {LIBCXX: _OF_LLVM, U_BOOT: _NOT_OF_U_BOOT}.get(name, ())
         if subprocess.run(command, env=environment).returncode:
             hint = "check that there is room there"
             raise RingmasterError(f"cannot unpack {pin} into {tree}", hint)
@@ -54,10 +67,12 @@ def unpack(
         _make_headers_movable(tree)
     elif name == EIGEN:
         (tree / "include").symlink_to("usr/include/eigen3")
-    elif name == MUSL:
+    elif name in (MUSL, U_BOOT):
         _apply_debians_patches(files[0][0], tree, environment)
     elif name == RUST:
         _arrange_rust(tree)
+    elif name == U_BOOT_TOOLS:
+        _wrap_with_host_compiler(tree, U_BOOT_HOST_CC, ("bison", "dtc", "flex", "mkimage"))
     elif name in WITH_PROGRAMS:
         _wrap_programs(tree)
 
@@ -87,6 +102,10 @@ def _arrange_rust(tree: Path) -> None:
     next(tree.glob("usr/src/rustc-*/library")).rename(tree / RUST_LIBRARY)
     for folder in ("usr/src", "usr/lib/rustlib/src", "usr/share"):
         shutil.rmtree(tree / folder)
+    _wrap_with_host_compiler(tree, HOST_CC, ("cargo", "rustc"))
+
+
+def _wrap_with_host_compiler(tree: Path, compiler: str, programs: Sequence[str]) -> None:
     sysroot = tree / _HOST_SYSROOT
     for link in [path for path in sysroot.rglob("*") if path.is_symlink()]:
         if (target := link.readlink()).is_absolute():
@@ -95,14 +114,14 @@ def _arrange_rust(tree: Path) -> None:
     gcc = next(tree.glob("usr/bin/x86_64-linux-gnu-gcc-[0-9]*")).name
     own = f'--sysroot="$root/{_HOST_SYSROOT}" -B"$root/usr/bin" -L"$root/{LIBRARY_FOLDERS[1]}"'
     (tree / PROGRAMS).mkdir()
-    for name, program in {"cargo": "cargo", "rustc": "rustc", HOST_CC: gcc}.items():
+    for name, program in ({each: each for each in programs} | {compiler: gcc}).items():
         text = render(
             "build/wrapper.sh",
             wrappers=PROGRAMS,
             libraries=LIBRARY_FOLDERS,
             program=f"usr/bin/{program}",
             is_compiler=False,
-            options=own if name == HOST_CC else "",
+            options=own if name == compiler else "",
         )
         File(text, executable=True).write(tree / PROGRAMS / name)
 

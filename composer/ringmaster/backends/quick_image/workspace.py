@@ -77,6 +77,7 @@ class Workspace:
             attestation_key=self.attestation_key,
             flavour=self.flavour,
             linked=self._linked,
+            has_ddr_firmware=any(name.startswith("ddr-firmware/") for name in files),
         )
         script.write(self.path / "build.ninja")
         self._user_paths = {

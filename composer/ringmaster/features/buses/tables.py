@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ringmaster.analysis.aliases import aliased, register_aliases
 from ringmaster.analysis.core import Analysis, derived
 from ringmaster.analysis.entities import kernel_of
 from ringmaster.features.buses.analysis import (
@@ -91,7 +92,7 @@ def bus_tables(analysis: Analysis) -> BusTables:
             for each in bus.templates.values()
         )
         place = (
-            device.base,
+            aliased(register_aliases(analysis.board), device.base),
             min(device.size, KERNEL_REACH),
             device.interrupt,
             device.trigger == "edge",

@@ -35,7 +35,7 @@ def receivers_of(board: Board, enclave: Enclave, period_ns: int = 0) -> Iterator
         if not device or device.driven_by.kind != "uart" or device.flow_control:
             continue
         # QEMU's line has no speed, and holds its input back.
-        if board.qemu and not device.bit_rate:
+        if board.is_virtual and not device.bit_rate:
             continue
         rate = device.bit_rate or USUAL_BIT_RATE
         # One byte is spare, for a sender whose clock is fast.

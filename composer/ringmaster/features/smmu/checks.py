@@ -48,7 +48,7 @@ def smmu_is_out_of_linuxs_reach(analysis: Analysis, smmu: Smmu) -> Findings:
     others: list[tuple[str, Placed]] = [*board.devices.items()]
     others += ((f"`{n}`", part) for n, each in board.controllers.items() for part in each.registers)
     others += [("the GIC", gic_distributor(board)), ("the GIC", gic_cores(board))]
-    others += (("RAM", each) for _, each in board.memory)
+    others += (("RAM", each.region) for each in board.memory.ranges)
     own = pages_of(AddressRange(smmu.base, SMMU_SIZE))
     for name in dict.fromkeys(name for name, place in others if overlap(own, pages_of(place))):
         yield RANGES_OVERLAP(f"the SMMU overlaps {name}", at)

@@ -50,10 +50,15 @@ class Calibration:
     """What `check` would warn of going under."""
     soak: int = 0
     """For how long Linux has heated the chip."""
+    has_link: bool = False
+
+    @property
+    def is_emulated(self) -> bool:
+        return self.board.is_virtual or bool(self.board.qemu and not self.has_link)
 
     @property
     def is_estimate(self) -> bool:
-        return not self.board.qemu and self.soak < FULL_SOAK
+        return not self.board.is_virtual and (self.is_emulated or self.soak < FULL_SOAK)
 
     @property
     def proposed(self) -> Overheads:
@@ -75,15 +80,17 @@ class Calibration:
         verdict = f"its file allows too little for {listed(self.too_low)}" if self.too_low else "ok"
         rows = [(key, *map(DURATION.show, row.values())) for key, row in self._table().items()]
         header = ("overhead", "measured", "proposed", "in the file")
-        title = f"{self.board.name}: {verdict} ({where(bool(self.board.qemu))})"
+        title = f"{self.board.name}: {verdict} ({where(self.is_emulated)})"
         note = f"note: without a soak of {DURATION.show(FULL_SOAK)}, these are only estimates"
+        if self.is_emulated:
+            note = "note: for the hardware, these are only estimates; measure it with --serial"
         return "\n".join([title, *aligned([header, *rows]), *([note] if self.is_estimate else [])])
 
     def as_json(self) -> str:
         report = {
             "ok": not self.too_low,
             "board": self.board.name,
-            "emulated": bool(self.board.qemu),
+            "emulated": self.is_emulated,
             "soak_ns": self.soak,
             "estimated": self.is_estimate,
             "overheads": self._table(),
@@ -133,9 +140,9 @@ def calibrated(
         announce(f"measuring with {_CROWD} more tasks")
         crowded = {"enclaves": busy | _crowd(board), "channels": _widest_channels()}
         many = costs(_write(description, system | crowded))
-    has_floor = board.qemu and board_file.resolve().parent != DATA / "boards"
+    has_floor = board.is_virtual and board_file.resolve().parent != DATA / "boards"
     least = least_overheads(board) if has_floor else {}
-    return Calibration(board, _overheads(few, many), least, soak)
+    return Calibration(board, _overheads(few, many), least, soak, bool(link))
 
 
 def _system_on(board_file: Path, board: Board, folder: Path) -> Json:
@@ -144,7 +151,8 @@ def _system_on(board_file: Path, board: Board, folder: Path) -> Json:
     settings = read_document(board_file).plain()
     assert isinstance(settings, dict)
     # A poll is charged apart, and must not pass for the time between two time slices.
-    settings["devices"][board.secure_console]["flow_control"] = True
+    if board.secure_console:
+        settings["devices"][board.secure_console]["flow_control"] = True
     _write(folder / "board.yaml", settings | {"overheads": _ANY_OVERHEADS})
     linux = {"accept_risk": list(controllers_of(board))}
     system: Json = {"format": 1, "name": "calibration", "board": "board.yaml"}
@@ -175,10 +183,11 @@ def _enclave(program: str, period_us: int, budget_us: int, **settings: object) -
 def _busy_enclaves(board: Board) -> Json:
     """The periods share no factor, so that every path is cut into at every point."""
     console, last = board.secure_console, board.cores - 1
+    uarts = [console] if console else []
     return {
         "ticks": _enclave("ticks", 2003, 200),
         "calls": _enclave("calls", 4999, 1201, core=last, memory="256KiB", shared_memory="2MiB")
-        | {"devices": [console], "interrupts": [console], "args": [console, "child"]},
+        | {"devices": uarts, "interrupts": uarts, "args": [console or "none", "child"]},
         "child": _enclave("spin", 0, 0, parent="calls", budget="200us"),
         "spin": _enclave("spin", 7001, 1009),
         "late": _enclave("ticks", 3001, 200, core=last, start="proxy", shared_memory="12KiB"),

@@ -77,16 +77,23 @@ def measure(
     """
     if not link:
         require_emulator(plan.board, "to use the board itself, give its console with --serial")
+    if not (plan.board.secure_console or plan.board.borrowed_console):
+        hint = "give Linux's console `linux_needs: true` and one of the secure OS's drivers"
+        raise UsageError(f"{plan.board.name} has no UART on which to give the results", hint)
     build = kas.build_drill_image if kas else build_drill_image
     image = build(plan, folder, lock, script_files(plan, script))
     image = replace(image, kernel_args=(*image.kernel_args, *script.kernel_args))
-    result = Measurements([Played()], has_figures=False, is_emulated=bool(plan.board.qemu))
-    result.has_heard_linux = not link or link.hears_linux
+    is_emulated = plan.board.is_virtual or not link
+    result = Measurements([Played()], has_figures=False, is_emulated=is_emulated)
+    shares_console = not plan.board.secure_console
+    result.has_heard_linux = not link or link.hears_linux or shares_console
     lines, secure = SourceLines(plan, image), bytearray()
     show = lines.added_to(show)
 
     def on_linux(text: bytes) -> None:
         show(text)
+        if shares_console:
+            secure.extend(text)
         for found in re.finditer(rb"drill (begins|granted|lacks|cannot) ([ -~]+)\n", text):
             kind, rest, number = found[1], found[2].decode(), len(result.played)
             if kind == b"granted":
@@ -114,7 +121,9 @@ def measure(
             link.await_boot(image, stamp_of(plan, script))
         announce(script.scenarios[0].name)
         if link:
-            has_ended = link.follow(on_secure, on_linux, until, timeout)
+            has_ended = link.follow(
+                on_linux if shares_console else on_secure, on_linux, until, timeout
+            )
         else:
             cards = [each.card for each in script.scenarios if each.card]
             has_ended = boot(

@@ -91,7 +91,7 @@ def write_script(
             "duration": [duration],
             "soak": [soak],
             "allowed": [allowed],
-            "normal": board.normal_ram,
+            "normal": [board.normal_ram.base, max(each.end for each in board.linux_ram)],
             "secure": board.secure_ram,
             "firmware": board.firmware_ram,
             "gic": [gic.version, gic.distributor.base, gic.cores.base, gic.redistributor_size],

@@ -4,10 +4,10 @@ import re
 
 from ringmaster.model.rules import TODO
 from ringmaster.platform.drivers import DRIVERS, NO_DRIVER
-from ringmaster.tools.dt_import.devices import Found
+from ringmaster.tools.dt_import.devices import Found, unusable_uarts
 from ringmaster.tools.dt_import.names import aliases
 from ringmaster.tools.dt_import.tree import Node
-from ringmaster.tools.dt_import.yaml_writer import YamlWriter
+from ringmaster.tools.dt_import.yaml_writer import YamlWriter, first_few
 
 # What Linux calls a UART, by its `compatible`.
 _TERMINALS = {
@@ -64,12 +64,13 @@ def write_secure_console(writer: YamlWriter, root: Node, devices: dict[str, Foun
     if secure := [name for name in free if uarts[name].is_secure_only]:
         writer.put("secure_console", min(secure, key=lambda name: uarts[name] is not named))
     elif free:
-        names = ", ".join(free)
-        note = f"A PL011 that Linux can do without, and whose pins you can reach: {names}."
+        note = (
+            f"A UART that Linux can do without, and whose pins you can reach: {', '.join(free)}. "
+            "Without this key, the secure OS's messages go to Linux's log."
+        )
         writer.put("secure_console", TODO, note)
-    elif uarts:
-        writer.unsupported.append("its only PL011 is Linux's console, and the secure OS needs one")
-        writer.put("secure_console", TODO, "To use the only PL011, give Linux another console.")
     else:
-        writer.unsupported.append("it has no PL011, which the secure OS needs for its console")
-        writer.put("secure_console", TODO, "The secure OS needs a driver for one of these UARTs.")
+        reasons = [f"{name} is Linux's console" for name in uarts] + unusable_uarts(root, devices)
+        why = first_few(reasons) or "the tree has no UART"
+        writer.limits.append(f"the secure OS's messages go to Linux's log, since {why}")
+        writer.note(f"There is no `secure_console`: {writer.limits[-1]}.")

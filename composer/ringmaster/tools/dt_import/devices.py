@@ -1,15 +1,16 @@
-"""The UARTs and the SPI, I2C and GPIO controllers."""
+"""The devices that an enclave may want: UARTs, buses, GPIO banks, ADCs and the like."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ringmaster.base.addresses import AddressRange, overlap, pages_of, whole_pages
-from ringmaster.base.limits import IMAGE_BASE, PAGE
+from ringmaster.base.limits import PAGE
 from ringmaster.base.text import only_if
 from ringmaster.base.units import FREQUENCY
+from ringmaster.model.fields import ADDRESS_LIMIT
 from ringmaster.model.rules import TODO
-from ringmaster.platform.drivers import DRIVERS, NO_DRIVER
+from ringmaster.platform.drivers import DRIVERS, NO_DRIVER, Driver
 from ringmaster.tools.dt_import.addresses import registers
 from ringmaster.tools.dt_import.interrupts import SHARED_IDS, gic_id, lines
 from ringmaster.tools.dt_import.names import aliases, unique_names, word
@@ -17,8 +18,13 @@ from ringmaster.tools.dt_import.processor import RATES
 from ringmaster.tools.dt_import.tree import Node
 from ringmaster.tools.dt_import.yaml_writer import Value, YamlWriter, address, size
 
-_KINDS = {"uart": r"serial|uart", "gpio": r"gpio", "spi": r"spi", "i2c": r"i2c"}
+SIMPLE_KINDS = {"uart": r"serial|uart", "gpio": r"gpio", "spi": r"spi", "i2c": r"i2c"}
+"""These are seldom bus masters. The others are listed as controllers too, to be decided."""
+_KINDS = SIMPLE_KINDS | {"can": r"m?can", "adc": r"(sar)?adc", "pwm": r"pwm", "rtc": r"rtc"}
+_EDGES = ([1], [2], [3])  # as an interrupt's flags
 _GPIO_PINS = 32
+# Linux's drivers for these 8250s know that their registers are words, so the tree need not say it.
+_WORDS_APART = r"mediatek,mt6577-uart|nvidia,tegra20-uart|ti,am654-uart"
 
 _ADVICE = (
     "`secure` is whether the bus keeps Linux away from a device, as TF-A's port sets it up. Under "
@@ -51,27 +57,63 @@ def _collide(one: Found, other: Found) -> bool:
     return overlap(*(range(each.place.base, each.place.end) for each in (one, other)))
 
 
+def _place(node: Node, driver: str) -> AddressRange:
+    base, length = registers(node)[0]
+    length = max(length, DRIVERS.get(driver, NO_DRIVER).register_bytes, 4)
+    return AddressRange(base, whole_pages(length) if base % PAGE + length > PAGE else length)
+
+
+def _fault_of(node: Node, driver: str) -> str:
+    if not registers(node):
+        return "has no address that the cores can reach"
+    place = _place(node, driver)
+    if place.end > ADDRESS_LIMIT:
+        return f"lies above {ADDRESS_LIMIT:#x}"
+    if place.base % (PAGE if place.size >= PAGE else 4):
+        return "is not aligned, or lies across two pages"
+    return ""
+
+
+def unusable_uarts(root: Node, devices: dict[str, Found]) -> list[str]:
+    """For each UART that the secure OS can't drive, what keeps it from that."""
+    listed, reasons = {each.node for each in devices.values()}, []
+    for node in root.walk():
+        driver, kind = _identity(node) or ("", "")
+        if kind == "uart" and driver not in DRIVERS:
+            wired = only_if(
+                any(_is_named(each, node) for each in DRIVERS.values()), " as it is wired"
+            )
+            name = node.text("compatible") or driver
+            reasons.append(f"the secure OS has no driver for `{name}`{wired}")
+        elif kind == "uart" and node not in listed:
+            reasons.append(f"{node} {_fault_of(node, driver) or 'overlaps another device'}")
+    return list(dict.fromkeys(reasons))
+
+
 def _device(node: Node, gic: Node | None) -> Found | None:
-    if not (identity := _identity(node)) or not (places := registers(node)):
+    if not (identity := _identity(node)) or _fault_of(node, identity[0]):
         return None
     driver, kind = identity
-    base, length = places[0]
-    length = max(length, DRIVERS.get(driver, NO_DRIVER).register_bytes, 4)
-    if base % PAGE + length > PAGE:
-        length = whole_pages(length)
-        if base % PAGE:
-            return None
-    if base % 4 or base + length > IMAGE_BASE:
-        return None
     if driver not in DRIVERS and not lines(node):
-        return None  # nobody can own it, and a device needs an interrupt
+        return None  # it is left to be a controller
     first = next((gic_id(line, gic) for line in lines(node)), None)
     interrupt = first if first in SHARED_IDS else None
-    return Found(node, kind, driver, AddressRange(base, length), interrupt)
+    return Found(node, kind, driver, _place(node, driver), interrupt)
+
+
+def _is_named(driver: Driver, node: Node) -> bool:
+    return driver.compatible in node.compatible or node.is_a(driver.also_compatible)
+
+
+def _drives(driver: Driver, node: Node) -> bool:
+    if not _is_named(driver, node) or "big-endian" in node or node.number("reg-offset"):
+        return False
+    wiring = node.number("reg-shift"), node.number("reg-io-width", 1)
+    return driver.wiring in (None, (2, 4) if node.is_a(_WORDS_APART) else wiring)
 
 
 def _identity(node: Node) -> tuple[str, str] | None:
-    for known in (d for c in node.compatible for d in DRIVERS.values() if d.compatible == c):
+    for known in (each for each in DRIVERS.values() if _drives(each, node)):
         return known.name, known.kind
     kinds = (k for k, stem in _KINDS.items() if re.fullmatch(rf"({stem})[-_]?\d*", node.stem))
     if not (kind := next(kinds, None)):
@@ -91,10 +133,11 @@ def write_devices(writer: YamlWriter, devices: dict[str, Found], console: Node |
                 "interrupt": each.interrupt or TODO,
                 "secure": _is_secure(each.node),
             }
+            if each.interrupt and lines(each.node)[0].specifier[2:3] in _EDGES:
+                entry["trigger"] = "edge"
             if each.node is console:
                 entry["linux_needs"] = True
-            if each.driver in DRIVERS:
-                entry |= _for_an_owner(each.node)
+            entry |= _for_an_owner(each.node)
             writer.put(name, entry, " ".join(_remarks(name, devices)))
 
 

@@ -9,7 +9,7 @@ from ringmaster.model.fields import FORMAT
 from ringmaster.model.rules import TODO
 from ringmaster.tools.dt_import import consoles, processor
 from ringmaster.tools.dt_import.controllers import write_controllers
-from ringmaster.tools.dt_import.devices import find_devices, write_devices
+from ringmaster.tools.dt_import.devices import SIMPLE_KINDS, find_devices, write_devices
 from ringmaster.tools.dt_import.interrupts import find_gic
 from ringmaster.tools.dt_import.memory import write_memory
 from ringmaster.tools.dt_import.names import word
@@ -30,6 +30,7 @@ _ESTIMATES = {
 class BoardDraft:
     def __init__(self, writer: YamlWriter, title: str) -> None:
         self.undecided, self.unsupported = writer.undecided, writer.unsupported
+        self.limits = writer.limits
         heading = [
             title,
             f"`ringmaster check` refuses this file until each {TODO} has been decided.",
@@ -42,6 +43,7 @@ class BoardDraft:
             f"{counted(len(self.undecided), 'value')} to decide, each marked {TODO}:",
             *(f"  {topic}{only_if(n > 1, f' ({n})')}" for topic, n in places.items()),
             "note: the doorbell and each `controls` are guesses, and the overheads estimates",
+            *(f"note: {each}" for each in self.limits),
             *(f"warning: unsupported hardware: {each}" for each in self.unsupported),
         ]
         self.summary = "\n".join(summary)
@@ -77,7 +79,8 @@ def draft_board(path: Path, name: str | None = None) -> BoardDraft:
     write_devices(writer, devices, consoles.find_console(root))
     consoles.write_secure_console(writer, root, devices)
     writer.gap()
-    write_controllers(writer, root, {each.node for each in devices.values()}, gic)
+    simple = {each.node for each in devices.values() if each.kind in SIMPLE_KINDS}
+    write_controllers(writer, root, simple, gic)
     writer.gap()
     _write_firmware(writer)
     writer.gap()
@@ -97,7 +100,8 @@ def _write_firmware(writer: YamlWriter) -> None:
         writer.put("platform", TODO, "TF-A's PLAT: the port's folder under plat/ in its source.")
         note = (
             "The boot flash, and where in it BL1 looks for the FIP: see the port's platform_def.h. "
-            "A Raspberry Pi has `sd_card` in their place: see `ringmaster board show raspberrypi4`."
+            "In their place, a Raspberry Pi has `sd_card` and an i.MX 8M has `u_boot`: see "
+            "`ringmaster board show` for `raspberrypi4` and `imx8mp-evk`."
         )
         writer.put("flash_size", TODO, note)
         writer.put("fip_offset", TODO)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from ringmaster.base.addresses import AddressRange
 from ringmaster.base.errors import RingmasterError
 
 with warnings.catch_warnings(action="ignore"):  # it has an invalid escape in a pattern
@@ -34,6 +35,8 @@ class Node:
     by_phandle: dict[int, Node]
     """Of the whole tree."""
     children: list[Node] = field(default_factory=list)
+    reservations: list[AddressRange] = field(default_factory=list)
+    """Of the root: the tree's `/memreserve/` entries."""
 
     def __contains__(self, key: str) -> bool:
         return key in self.properties
@@ -106,6 +109,7 @@ def read_tree(path: Path) -> Node:
     _check_header(data, shown)
     try:
         root = _converted(fdt.parse_dtb(data).root, None, {})
+        root.reservations += _reservations(data)
     except Exception as error:  # the library raises nothing narrower
         hint = "if dtc can read it, import what `dtc -I dtb -O dtb` makes of it"
         raise RingmasterError(f"cannot read {shown}: {plain(str(error))}", hint) from None
@@ -113,6 +117,15 @@ def read_tree(path: Path) -> Node:
         hint = "apply it to the board's tree with `fdtoverlay`, and import the result"
         raise RingmasterError(f"{shown} is an overlay, and not a whole device tree", hint)
     return root
+
+
+def _reservations(data: bytes) -> Iterator[AddressRange]:
+    """The library keeps those of every tree that it has read in one list."""
+    for offset in range(int.from_bytes(data[16:20]), len(data), 16):
+        base, size = struct.unpack_from(">QQ", data, offset)
+        if not base and not size:
+            return
+        yield AddressRange(base, size)
 
 
 def _check_header(data: bytes, shown: str) -> None:

@@ -73,6 +73,8 @@ class YamlWriter:
         """The path to each marker."""
         self.unsupported: list[str] = []
         """What the hardware has or lacks that no decision can mend."""
+        self.limits: list[str] = []
+        """What the board does without."""
         self._path: list[str] = []
 
     @property

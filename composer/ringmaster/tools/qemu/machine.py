@@ -4,8 +4,9 @@ import os
 import selectors
 import socket
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ from ringmaster.backends.quick_image.image import Image
 from ringmaster.base.errors import RingmasterError, UsageError
 from ringmaster.base.host import supervised
 from ringmaster.plan.board import BoardPlan, QemuPlan
+from ringmaster.tools.qemu import imx8mp
 from ringmaster.tools.qemu.console import LINE_PATIENCE, Console, are_finished, have_shown
 from ringmaster.tools.qemu.wires import Wire, connected, linux_port_options
 
@@ -79,8 +81,15 @@ def boot(
             selector.register(near, selectors.EVENT_READ, console)
             stack.callback(console.flush)
         wired = stack.enter_context(connected(wires))
-        uarts = [far_ends[0].fileno(), wired.get(board.secure_console, far_ends[1]).fileno()]
-        command = [*qemu_command(board, image, clock, repeatable), *_serial_options(uarts)]
+        secure_end = wired.get(board.secure_console or "", far_ends[1])
+        uarts = [far_ends[0].fileno(), secure_end.fileno()]
+        assert board.qemu
+        folder, monitor = image.flash.parent, None
+        if board.qemu.sd_slot is not None:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ringmaster-")))
+            monitor = [stack.enter_context(end) for end in socket.socketpair()]
+        command = qemu_command(board, image, clock, repeatable, folder)
+        command += _serial_options(dict(zip(board.qemu.serial_ports, uarts, strict=True)))
         command += linux_port_options(wired)
         command += (word for card in cards for word in ("-device", card))
         descriptors = [*uarts, *(end.fileno() for end in wired.values())]
@@ -88,6 +97,10 @@ def boot(
             chardev = f"socket,id=gdb,fd={stub.fileno()}"
             command += ["-S", "-chardev", chardev, "-gdb", "chardev:gdb"]
             descriptors.append(stub.fileno())
+        if monitor:
+            command += ["-S", "-chardev", f"socket,id=qmp,fd={monitor[1].fileno()}"]
+            command += ["-mon", "chardev=qmp,mode=control"]
+            descriptors.append(monitor[1].fileno())
         if plugin:
             command += ["-plugin", plugin.option]
             descriptors += plugin.descriptors
@@ -95,7 +108,7 @@ def boot(
         qemu = stack.enter_context(
             supervised(
                 command,
-                cwd=image.flash.parent,
+                cwd=folder,
                 pass_fds=descriptors,
                 stderr=subprocess.PIPE,
                 start_new_session=True,
@@ -103,6 +116,9 @@ def boot(
         )
         for far in filter(None, (*far_ends, *wired.values(), stub)):
             far.close()
+        if monitor:
+            monitor[1].close()
+            imx8mp.power_cores_on(monitor[0], board.cores, stay_halted=bool(stub))
         return _watch(selector, consoles, awaited, qemu, timeout)
 
 
@@ -115,26 +131,41 @@ def require_emulator(
 
 
 def qemu_command(
-    board: BoardPlan, image: Image, clock: Clock, repeatable: bool = False
+    board: BoardPlan, image: Image, clock: Clock, repeatable: bool = False, folder: Path = Path()
 ) -> list[str]:
-    """To be run in the image's folder, whose path QEMU's option syntax might not survive."""
+    """To be run in the image's folder, whose path QEMU's option syntax might not survive.
+
+    For a machine that boots a card, it is to be run in `folder`, which must be empty.
+    """
     assert board.qemu
-    root_arguments, root_options = _root_file_system(board, image)
-    ours = [f"console={board.linux_console} quiet nokaslr", root_arguments]
-    if repeatable:
-        # When every core halts, QEMU's threads race to move the clock on, so Linux must never halt.
-        ours.append("nohlt")
-    arguments = " ".join([*ours, *image.kernel_args])
+    # When every core halts, QEMU's threads race to move the clock on, so Linux must never halt.
+    timing = ["quiet", "nokaslr", *(["nohlt"] if repeatable else [])]
+    if board.qemu.sd_slot is None:
+        booting = _flash_options(board, image, timing)
+    else:
+        booting = imx8mp.options(board, image, [*timing, *image.kernel_args], folder)
     return [
         *(*image.inputs.qemu, "-nodefaults", "-no-user-config", "-no-reboot"),
         *("-display", "none", "-nic", "none", *(("-seed", "1") if repeatable else ())),
-        *("-machine", board.qemu.machine, "-cpu", board.qemu.cpu, "-smp", str(board.cores)),
-        *("-m", f"{board.qemu.ram}B", *_clock_options(board.qemu, clock, repeatable)),
+        *("-machine", board.qemu.machine, "-cpu", board.qemu.cpu, "-smp", str(board.qemu.cores)),
+        # The host gives it only the RAM that it touches.
+        *("-object", f"memory-backend-ram,id=ram,size={board.qemu.ram}B,reserve=off"),
+        *("-machine", "memory-backend=ram", "-m", f"{board.qemu.ram}B"),
+        *_clock_options(board.qemu, clock, repeatable),
+        *booting,
+        *board.qemu.options,
+    ]
+
+
+def _flash_options(board: BoardPlan, image: Image, timing: Sequence[str]) -> list[str]:
+    root_arguments, root_options = _root_file_system(board, image)
+    arguments = [f"console={board.linux_console}", *timing, root_arguments, *image.kernel_args]
+    return [
         # With -bios, -kernel loads nothing. It only lets -append reach the device tree.
-        *("-bios", f"./{image.flash.name}", "-kernel", image.kernel.name, "-append", arguments),
+        *("-bios", f"./{image.flash.name}", "-kernel", image.kernel.name),
+        *("-append", " ".join(arguments)),
         *(() if image.is_kernel_in_flash else _loader(image.kernel, board.kernel_address)),
         *root_options,
-        *board.qemu.options,
     ]
 
 
@@ -170,10 +201,13 @@ def _clock_options(qemu: QemuPlan, clock: Clock, repeatable: bool) -> list[str]:
     ]
 
 
-def _serial_options(descriptors: list[int]) -> list[str]:
+def _serial_options(descriptors: Mapping[int, int]) -> list[str]:
+    """By the machine's number for each port."""
     options = []
-    for number in descriptors:
-        options += ["-chardev", f"socket,id=c{number},fd={number}", "-serial", f"chardev:c{number}"]
+    for port in range(max(descriptors) + 1):
+        if number := descriptors.get(port):
+            options += ["-chardev", f"socket,id=c{number},fd={number}"]
+        options += ["-serial", f"chardev:c{number}" if number else "null"]
     return options
 
 

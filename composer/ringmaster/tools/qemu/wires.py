@@ -25,7 +25,7 @@ class Wire:
 def check_wires(plan: Plan, wires: Sequence[Wire]) -> None:
     board, windows = plan.board, plan.stage2.windows if plan.stage2 else ()
     has_pci = not windows or any(each.base <= _PCI_CONFIGURATION < each.end for each in windows)
-    ports = [board.secure_console, *LINUX_PORTS]
+    ports = [*filter(None, [board.secure_console]), *(LINUX_PORTS if board.is_virtual else ())]
     named = [wire.port for wire in wires]
     for port in named:
         if port not in ports:

@@ -67,6 +67,10 @@ class MemoryMap:
             Region("firmware", "ram", firmware.base, firmware.size, "secure", ("TF-A",)),
             *_secure_ram(secure.base, secure.size, self.secure_parts),
             Region("Linux's RAM", "ram", normal.base, normal.size, "normal", (LINUX,), linux),
+            *(
+                Region("Linux's RAM", "ram", each.base, each.size, "normal", (LINUX,))
+                for each in known(lambda: board.memory.extra) or ()
+            ),
             *_registers(subject.analysis),
         ]
         self.regions = list(_with_gaps(regions))

@@ -42,7 +42,8 @@ def trusted_code(subject: Subject) -> list[Code]:
     if not subject.product.ok:
         return []
     analysis, board, stage2 = subject.analysis, subject.analysis.board, _files(*_STAGE2)
-    kinds = (board.devices[name].driver.replace("-", "_") for name in secured_devices(analysis))
+    names = [*secured_devices(analysis), *filter(None, [board.secure_console or board.linux_uart])]
+    kinds = (board.devices[name].driven_by.source for name in names)
     drivers = _files(
         *(f"secure-os/drivers/{name}.c" for name in (f"gicv{board.gic.version}", *kinds)),
         "secure-os/drivers/*.h",

@@ -1,4 +1,4 @@
-# For every machine on which TF-A starts the secure OS, and then Linux directly.
+# For every machine on which TF-A starts the secure OS, beside Linux.
 MACHINEOVERRIDES =. "ringmaster:"
 
 # The dispatcher is written against this series.
@@ -8,7 +8,7 @@ EXTRA_IMAGEDEPENDS += "trusted-firmware-a${RINGMASTER_FLAVOUR}"
 # What is added to the names of the secure world's recipes. Only a drill has one.
 RINGMASTER_FLAVOUR ??= ""
 
-# What TF-A's recipe makes: "flash", or a Raspberry Pi's "armstub".
+# What TF-A's recipe makes: "flash", a Raspberry Pi's "armstub", or an i.MX's "imx-boot".
 RINGMASTER_FIRMWARE ?= "flash"
 # Whether BL1 loads a FIP. Only then is Linux a part of the firmware, and can that be signed.
 RINGMASTER_HAS_FIP ?= "${@'1' if d.getVar('RINGMASTER_FIRMWARE') == 'flash' else ''}"

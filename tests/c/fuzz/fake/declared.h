@@ -6,6 +6,7 @@
 #define WITH_SPOOL       0
 #define WITH_WINDOWS     0
 #define WITH_REGISTERS   0
+#define WITH_LOG         0
 #define WITH_SMMU        0
 #define WITH_BUS         0
 #define WITH_ATTESTATION 0

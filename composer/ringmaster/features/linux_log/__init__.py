@@ -1,0 +1,26 @@
+"""On a board with no secure console, the kernel keeps its messages for Linux's log."""
+
+from collections.abc import Iterator
+
+from ringmaster.analysis.core import Analysis
+from ringmaster.analysis.terms import Allocation
+from ringmaster.base.limits import c_constant
+from ringmaster.features.feature import Feature
+
+_SIZE = c_constant("secure-os/features/log.h", "LOG_ALLOWANCE")
+
+
+class LinuxLog(Feature):
+    name = "linux_log"
+    kernel_source = "log"
+    title = "Messages for Linux's log"
+
+    def secure_memory(self, analysis: Analysis) -> Iterator[Allocation]:
+        if self.is_declared(analysis):
+            yield Allocation(("board",), _SIZE)
+
+    def is_declared(self, analysis: Analysis) -> bool:
+        return not analysis.board.secure_console
+
+    def tables(self, analysis: Analysis) -> None:
+        return None

@@ -1,0 +1,121 @@
+/* The LPUART of NXP's i.MX 8, 8ULP and 9. */
+#include <ringmaster/abi/uart.h>
+
+#include "drivers/device.h"
+#include "drivers/divisors.h"
+#include "drivers/mmio.h"
+
+#define BAUD       0x10
+#define STATUS     0x14
+#define CONTROL    0x18
+#define DATA       0x1c
+#define MODEM      0x24
+#define FIFO       0x28
+#define THRESHOLDS 0x2c
+
+#define MOST_PER_SAMPLE 0x1fffU
+#define TWO_STOP_BITS   (1U << 13)
+#define SAMPLES_SHIFT   24
+
+#define OVERRUN  (1U << 19)
+#define ERRORS   (0xfU << 16)
+#define HAS_BYTE (1U << 21)
+#define ALL_SENT (1U << 22)
+#define HAS_ROOM (1U << 23)
+
+#define ODD              (1U << 0)
+#define NINTH_IS_PARITY  (1U << 1 | 1U << 4)
+#define SEND_BREAK       (1U << 16)
+#define ENABLE_BOTH_WAYS (3U << 18)
+#define ON_RECEIVE       (1U << 21)
+
+#define CLEAR_TO_SEND   (1U << 0)
+#define REQUEST_TO_SEND (1U << 3)
+#define USE_BOTH_FIFOS  0x88U
+
+/* Above each byte. */
+#define FRAMING_ERROR (1U << 13)
+#define PARITY_ERROR  (1U << 14)
+
+static bool lpuart_set_line(const struct device *device, uint32_t bit_rate, unsigned format)
+{
+    uint32_t baud = mmio_read(device->base + BAUD) & ~TWO_STOP_BITS;
+
+    if (format & (RM_FORMAT_FEWER_BITS | RM_FORMAT_FIXED_PARITY))
+        return false;
+    if (bit_rate) {
+        struct divisors best = nearest_divisors(device->clock_hz, bit_rate, MOST_PER_SAMPLE);
+
+        if (!best.samples)
+            return false;
+        baud = (best.samples - 1) << SAMPLES_SHIFT | best.per_sample;
+    }
+    mmio_write(device->base + CONTROL, 0);
+    mmio_write(device->base + BAUD, baud | (format & RM_FORMAT_TWO_STOP_BITS ? TWO_STOP_BITS : 0));
+    mmio_write(device->base + MODEM, (device->has_flow_control ? REQUEST_TO_SEND : 0) |
+                                         (format & RM_FORMAT_CTS ? CLEAR_TO_SEND : 0));
+    mmio_write(device->base + CONTROL, ENABLE_BOTH_WAYS | (device->wakes_owner ? ON_RECEIVE : 0) |
+                                           (format & RM_FORMAT_PARITY ? NINTH_IS_PARITY : 0) |
+                                           (format & RM_FORMAT_EVEN ? 0 : ODD) |
+                                           (format & RM_FORMAT_BREAK ? SEND_BREAK : 0));
+    return true;
+}
+
+static bool lpuart_is_sending(const struct device *device)
+{
+    return !(mmio_read(device->base + STATUS) & ALL_SENT);
+}
+
+static void lpuart_init(const struct device *device)
+{
+    static const struct uart_driver uart_driver = {lpuart_set_line, lpuart_is_sending};
+    uint32_t depth_code = mmio_read(device->base + FIFO) >> 4 & 7;
+
+    mmio_write(device->base + CONTROL, 0);
+    mmio_write(device->base + FIFO, USE_BOTH_FIFOS);
+    /* So HAS_ROOM holds until the FIFO is full, and HAS_BYTE until the other is empty. */
+    mmio_write(device->base + THRESHOLDS, depth_code ? (2U << depth_code) - 1 : 0);
+    mmio_write(device->base + STATUS, ERRORS);
+    lpuart_set_line(device, device->bit_rate, 0);
+    if (device->line)
+        device->line->driver = &uart_driver;
+}
+
+static bool lpuart_has_input(const struct device *device)
+{
+    return mmio_read(device->base + STATUS) & HAS_BYTE;
+}
+
+static size_t lpuart_read(const struct device *device, uint8_t *bytes, size_t size)
+{
+    uint32_t errors = mmio_read(device->base + STATUS) & ERRORS;
+    size_t count = 0;
+
+    /* It receives nothing more until an overrun is cleared. */
+    if (errors)
+        mmio_write(device->base + STATUS, errors);
+    if (errors & OVERRUN)
+        device->line->found |= RM_LINE_OVERRUN;
+    for (size_t tries = 0; tries < size && lpuart_has_input(device); tries++) {
+        uint32_t word = mmio_read(device->base + DATA);
+
+        if (word & FRAMING_ERROR)
+            device->line->found |= (uint8_t)word ? RM_LINE_FRAMING : RM_LINE_BREAK;
+        else if (word & PARITY_ERROR)
+            device->line->found |= RM_LINE_PARITY;
+        else
+            bytes[count++] = (uint8_t)word;
+    }
+    return count;
+}
+
+static size_t lpuart_write(const struct device *device, const uint8_t *bytes, size_t size)
+{
+    size_t count = 0;
+
+    while (count < size && mmio_read(device->base + STATUS) & HAS_ROOM)
+        mmio_write(device->base + DATA, bytes[count++]);
+    return count;
+}
+
+const struct driver lpuart_driver = {lpuart_init, lpuart_read, lpuart_write, lpuart_has_input};
