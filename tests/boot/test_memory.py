@@ -3,7 +3,9 @@
 import re
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
+from ringmaster.base.addresses import whole_pages
 from support import enclave, program
 
 MEBIBYTE = {"runtime": "posix", "memory": "1MiB", "shared_memory": "32KiB", "budget": "3ms"}
@@ -25,13 +27,24 @@ def run(lab):
         until [ -s /tmp/elastic.out ] && [ -s /tmp/fixed.out ]; do sleep 0.1; done
         sleep 2; cat /tmp/*.out; echo finished
     """
-    return lab.boot(enclaves, after=after, until="finished")
+    booted = lab.boot(enclaves, after=after, until="finished")
+    booted.program_size = size_of(lab.output / "image/enclaves/elastic.elf")
+    return booted
+
+
+def size_of(path):
+    """In KiB. It moves by a page where the linker leaves room for an erratum's veneer."""
+    with path.open("rb") as file:
+        segments = [each.header for each in ELFFile(file).iter_segments("PT_LOAD")]
+    last = segments[-1]
+    return (whole_pages(last.p_offset + last.p_filesz) + whole_pages(last.p_memsz)) >> 10
 
 
 def test_what_the_heap_has_freed_serves_the_stack_and_then_the_heap_again(run):
     figures = run.figures("elastic")
+    reservation, guard, allocators_own = 32, 4, 8
 
-    assert figures["malloc"] > 850
+    assert figures["malloc"] == 1024 - run.program_size - reservation - guard - allocators_own
     assert figures["again"] > figures["malloc"] - 32
 
 
