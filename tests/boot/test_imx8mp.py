@@ -79,8 +79,8 @@ def test_u_boot_starts_linux_on_four_cores_with_the_stock_tree_and_all_the_ram(r
         r"(?s)BL31.*U-Boot 20.*Starting kernel.*cores 4 of NXP i.MX8MPlus", run.console
     )
     ranges = re.findall(r"(\w+)-(\w+) : System RAM", run.console)
-    # Less the secure world's, and the DSP's.
-    assert sum(int(b, 16) + 1 - int(a, 16) for a, b in ranges) == (6144 - 256 - 32) << 20
+    # Less the secure world's, and the DSP's buffers.
+    assert sum(int(b, 16) + 1 - int(a, 16) for a, b in ranges) == ((6144 - 256) << 20) - 0x110000
     run.assert_kept_time("meter", after="cores 4")
 
 
