@@ -22,19 +22,19 @@ gic:
   version: 3
   distributor: 0x38800000
   redistributors: 0x38880000
-  doorbell: 177
+  doorbell: 191  # the chip's devices end at 185
 
 devices:
   # uart2 and uart4 lead to the USB debug port, uart1 to the Bluetooth chip, and uart3 to the header.
   uart1: &uart {driver: imx-uart, base: 0x30860000, size: 64KiB, interrupt: 58, secure: false,
                 clock: 24MHz, bit_rate: 115200, fifo: 32}
   uart2: {<<: *uart, base: 0x30890000, interrupt: 59, linux_needs: true}
-  uart3: {<<: *uart, base: 0x30880000, interrupt: 60}
+  uart3: {<<: *uart, base: 0x30880000, interrupt: 60, pins: [6, 7]}  # of GPIO5
   uart4: {<<: *uart, base: 0x30a60000, interrupt: 61}
 
   # The kernel has no driver for these, so an owner brings its own.
-  ecspi1: &spi {driver: imx-ecspi, base: 0x30820000, size: 64KiB, interrupt: 63, secure: false}
-  ecspi2: {<<: *spi, base: 0x30830000, interrupt: 64}
+  ecspi2: &spi {driver: imx-ecspi, base: 0x30830000, size: 64KiB, interrupt: 64, secure: false}
+  ecspi1: {<<: *spi, base: 0x30820000, interrupt: 63, pins: [6, 7, 8, 9]}
   ecspi3: {<<: *spi, base: 0x30840000, interrupt: 65}
   i2c2: &i2c {driver: imx-i2c, base: 0x30a30000, size: 64KiB, interrupt: 68, secure: false}
   i2c3: {<<: *i2c, base: 0x30a40000, interrupt: 69}
@@ -74,6 +74,10 @@ controllers:
     about: the I2C master of the power supply's chip
     controls: [voltage, reset]
     registers: [{base: 0x30a20000, size: 64KiB}]
+  usb-power:
+    about: i2c3, which leads to the controller of the USB-C port that powers the board
+    controls: [voltage, reset]
+    registers: [{base: 0x30a40000, size: 64KiB}]
   watchdog:
     about: the three watchdogs
     controls: [reset]

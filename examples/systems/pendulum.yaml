@@ -29,5 +29,5 @@ variants:
     board: imx8mp-evk
     linux:
       accept_risk: [gic]
-      disable: [clocks, pins, gpio, power, pmic, watchdog, fuses, sd-card, emmc, dma, ethernet,
-                usb-pcie, crypto, audio, media, accelerators, interconnect]
+      disable: [clocks, pins, gpio, power, pmic, usb-power, watchdog, fuses, sd-card, emmc, dma,
+                ethernet, usb-pcie, crypto, audio, media, accelerators, interconnect]

@@ -48,11 +48,10 @@ static void copy_secure_log(void)
 
         if (byte < 0) {
             pr_err(KBUILD_MODNAME ": some of the secure OS's messages are lost\n");
-            position = end;
+            /* The next round reads the oldest byte that is left. */
+            position = max(position, rm_smc(RM_SMC_LOG_END, 0, 0, 0, 0) - RM_LOG_SIZE);
             length = 0;
-            return;
-        }
-        if (byte == '\n') {
+        } else if (byte == '\n') {
             pr_err("%.*s\n", (int)length, line);
             length = 0;
         } else if (byte != '\r' && length < sizeof(line)) {

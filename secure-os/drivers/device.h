@@ -52,6 +52,9 @@ struct driver {
     bool (*has_input)(const struct device *device);
 };
 
+/* Whether its level is high, or it has had an edge since the last call. It may be masked. */
+bool interrupts_take_pending(uint32_t id);
+
 /* Broadcom's dividers are even. This one gives no more than the bit rate. */
 static inline uint32_t device_even_divisor(const struct device *device)
 {

@@ -1,15 +1,17 @@
-/* The 8250 family, from the 16550 on. Its three drivers differ in how the registers are wired. */
+/* The 8250 family, from the 16550 on. Its drivers differ in how the registers are wired. */
 #include <ringmaster/abi/uart.h>
 
 #include "drivers/device.h"
 #include "drivers/mmio.h"
 
-#define DATA             0
-#define INTERRUPT_ENABLE 1
-#define FIFO_CONTROL     2
-#define LINE_CONTROL     3
-#define MODEM_CONTROL    4
-#define LINE_STATUS      5
+#define DATA              0
+#define INTERRUPT_ENABLE  1
+#define FIFO_CONTROL      2
+#define LINE_CONTROL      3
+#define MODEM_CONTROL     4
+#define LINE_STATUS       5
+#define TI_MODE           8
+#define DESIGNWARE_STATUS 31
 /* In place of the first two, while SHOW_DIVISOR is set. */
 #define DIVISOR_LOW  0
 #define DIVISOR_HIGH 1
@@ -35,8 +37,17 @@
 #define IDLE           0x40
 
 #define FIFO_SIZE 16
+#define IS_BUSY                                                                                    \
+    0x07 /* as the cause of an interrupt, which is read where FIFO_CONTROL is written              \
+          */
+#define LINE_CONTROL_TRIES 4
 
-extern const struct driver ns16550_driver, ns16550_32_driver;
+extern const struct driver ns16550_driver, ns16550_spaced_driver, ns16550_ti_driver;
+
+static bool has_words(const struct device *device)
+{
+    return device->driver != &ns16550_driver && device->driver != &ns16550_spaced_driver;
+}
 
 static uintptr_t address_of(const struct device *device, uintptr_t number)
 {
@@ -47,12 +58,12 @@ static uint32_t get(const struct device *device, uintptr_t number)
 {
     uintptr_t address = address_of(device, number);
 
-    return device->driver == &ns16550_32_driver ? mmio_read(address) : mmio_read_byte(address);
+    return has_words(device) ? mmio_read(address) : mmio_read_byte(address);
 }
 
 static void put(const struct device *device, uintptr_t number, uint32_t value)
 {
-    if (device->driver == &ns16550_32_driver)
+    if (has_words(device))
         mmio_write(address_of(device, number), (uint8_t)value);
     else
         mmio_write_byte(address_of(device, number), (uint8_t)value);
@@ -71,6 +82,20 @@ static uint32_t line_status(const struct device *device)
     return status;
 }
 
+/* A DesignWare UART ignores this while it holds a byte, and interrupts until its status is read. */
+static bool control_line(const struct device *device, uint32_t value)
+{
+    for (int tries = 0; tries < LINE_CONTROL_TRIES; tries++) {
+        put(device, LINE_CONTROL, value);
+        if ((get(device, LINE_CONTROL) | FIXED_PARITY) == (value | FIXED_PARITY))
+            return true;
+        if ((get(device, FIFO_CONTROL) & 0x0f) == IS_BUSY)
+            (void)get(device, DESIGNWARE_STATUS);
+        put(device, FIFO_CONTROL, EMPTY_BOTH_FIFOS);
+    }
+    return false;
+}
+
 static bool ns16550_set_line(const struct device *device, uint32_t bit_rate, unsigned format)
 {
     uint64_t divisor = bit_rate ? (device->clock_hz + 8UL * bit_rate) / (16UL * bit_rate) : 0;
@@ -84,16 +109,13 @@ static bool ns16550_set_line(const struct device *device, uint32_t bit_rate, uns
     if (bit_rate && (divisor < 1 || divisor > UINT16_MAX))
         return false;
     if (bit_rate) {
-        put(device, LINE_CONTROL, framing | SHOW_DIVISOR);
-        /* A DesignWare UART ignores that while it is busy, and would send the divisor. */
-        if (!(get(device, LINE_CONTROL) & SHOW_DIVISOR))
+        if (!control_line(device, framing | SHOW_DIVISOR))
             return false;
         put(device, DIVISOR_LOW, (uint32_t)divisor);
         put(device, DIVISOR_HIGH, (uint32_t)divisor >> 8);
     }
-    put(device, LINE_CONTROL, framing);
     put(device, MODEM_CONTROL, READY_TO_RECEIVE | (device->has_flow_control ? AUTOMATIC_FLOW : 0));
-    return true;
+    return control_line(device, framing);
 }
 
 static bool ns16550_is_sending(const struct device *device)
@@ -107,6 +129,8 @@ static void ns16550_init(const struct device *device)
 
     put(device, FIFO_CONTROL, EMPTY_BOTH_FIFOS);
     ns16550_set_line(device, device->bit_rate, 0);
+    if (device->driver == &ns16550_ti_driver)
+        put(device, TI_MODE, 0); /* it is off after a reset */
     put(device, INTERRUPT_ENABLE, device->wakes_owner ? ON_RECEIVE : 0);
     (void)get(device, LINE_STATUS);
     if (device->line)
@@ -150,3 +174,4 @@ static size_t ns16550_write(const struct device *device, const uint8_t *bytes, s
 const struct driver ns16550_driver = {OPERATIONS};
 const struct driver ns16550_32_driver = {OPERATIONS};
 const struct driver ns16550_spaced_driver = {OPERATIONS};
+const struct driver ns16550_ti_driver = {OPERATIONS};

@@ -3,8 +3,8 @@
 #include <ringmaster/abi/errors.h>
 
 #include "arch/aarch64/cpu.h"
+#include "drivers/device.h"
 #include "drivers/mmio.h"
-#include "kernel/pending.h"
 
 static struct request *request_for(const struct grant *grant, uint64_t select)
 {

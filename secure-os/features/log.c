@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-static volatile uint8_t text_ring[LOG_ALLOWANCE];
+static volatile uint8_t text_ring[RM_LOG_SIZE];
 static _Atomic uint64_t end;
 
 void log_write(const char *text, size_t size)

@@ -5,8 +5,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define LOG_ALLOWANCE 2048
-
 /* One core at a time. It never waits for Linux, but writes over what Linux hasn't read. */
 void log_write(const char *text, size_t size);
 

@@ -6,7 +6,6 @@
 #include "arch/aarch64/cpu.h"
 #include "drivers/device.h"
 #include "drivers/mmio.h"
-#include "kernel/pending.h"
 #include "portable/bounds.h"
 
 static uint32_t offset_of(uint64_t access)

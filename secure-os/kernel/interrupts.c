@@ -2,7 +2,6 @@
 #include "declared.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
-#include "kernel/pending.h"
 
 /* TF-A's ports keep these software interrupts secure. Some GICs let Linux raise them even so. */
 #define FIRST_SECURE_SGI 8

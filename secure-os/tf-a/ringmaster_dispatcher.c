@@ -3,6 +3,7 @@
 #include <bl31/interrupt_mgmt.h>
 #include <common/debug.h>
 #include <common/runtime_svc.h>
+#include <drivers/console.h>
 #include <lib/el3_runtime/context_mgmt.h>
 #include <lib/psci/psci.h>
 #include <plat/common/platform.h>
@@ -121,7 +122,10 @@ static uintptr_t take_over_from_u_boot(u_register_t tree, u_register_t kernel)
     bl31_plat_get_next_image_ep_info(SECURE)->pc = RINGMASTER_BEHIND_U_BOOT;
     linux_entry->pc = kernel;
     linux_entry->args = (aapcs64_params_t){.arg0 = tree};
+    /* The port's console is otherwise silent once TF-A has booted. */
+    console_switch_state(CONSOLE_FLAG_BOOT);
     read_images((void *)tree);
+    console_switch_state(CONSOLE_FLAG_RUNTIME);
     ringmaster_close_vendor_calls();
     cm_init_my_context(linux_entry);
     SMC_RET0(enter_secure_os(tree != 0));

@@ -74,6 +74,7 @@ def run(evk):
     return evk.boot(enclaves, "finished", after=SCRIPT, linux=linux, options=options)
 
 
+@pytest.mark.headline
 def test_u_boot_starts_linux_on_four_cores_with_the_stock_tree_and_all_the_ram(run):
     assert re.search(
         r"(?s)BL31.*U-Boot 20.*Starting kernel.*cores 4 of NXP i.MX8MPlus", run.console
@@ -84,6 +85,7 @@ def test_u_boot_starts_linux_on_four_cores_with_the_stock_tree_and_all_the_ram(r
     run.assert_kept_time("meter", after="cores 4")
 
 
+@pytest.mark.headline
 def test_no_core_of_linuxs_reaches_what_is_hidden_or_sets_a_clock(run):
     for name in HIDDEN:
         assert f"{name}: 135 135 135 135" in run.console
@@ -109,6 +111,16 @@ def test_the_enclaves_start_though_the_card_has_lost_linux(evk, tmp_path):
 
     assert boot(plan.board, image, console.append, "[secure] spin was held to its budget", 240)
     assert b"Linux cannot be started" in b"".join(console)
+
+
+def test_a_damaged_secure_os_is_reported(evk, tmp_path):
+    plan, image = built(evk, {"spin": enclave(core=3)})
+    card = tmp_path / image.card.name
+    card.write_bytes(image.card.read_bytes().replace(b"Ringmaster starts", b"Ringmaster stalls"))
+
+    image = dataclasses.replace(image, card=card)
+
+    assert boot(plan.board, image, lambda _: None, "The secure OS is damaged", 120)
 
 
 def test_only_a_card_with_ddr_firmware_has_the_plain_name_and_spl_finds_it(

@@ -11,7 +11,7 @@
 #include "drivers/divisors.h"
 #include "drivers/mmio.h"
 
-extern const struct driver ns16550_32_driver, imx_uart_driver, lpuart_driver;
+extern const struct driver ns16550_32_driver, ns16550_ti_driver, imx_uart_driver, lpuart_driver;
 
 static uint32_t registers[64];
 static struct line line;
@@ -83,6 +83,16 @@ static void test_an_8250_drops_the_byte_that_an_error_belongs_to(void)
     expect_input(&uart, "bc", RM_LINE_PARITY | RM_LINE_OVERRUN | RM_LINE_FRAMING);
 }
 
+static void test_tis_8250_is_switched_on(void)
+{
+    const struct device uart = {.driver = &ns16550_ti_driver};
+
+    fake = (struct fake){.data = 0xf0, .status = 0xf4};
+    registers[8] = 7;
+    uart.driver->init(&uart);
+    CHECK(registers[8] == 0 && registers[3] == 3);
+}
+
 static void test_an_imx_uart_drops_damaged_bytes(void)
 {
     const struct device uart = {.driver = &imx_uart_driver, .line = &line};
@@ -138,6 +148,7 @@ static void test_two_divisors_come_within_two_percent(void)
 int main(void)
 {
     test_an_8250_drops_the_byte_that_an_error_belongs_to();
+    test_tis_8250_is_switched_on();
     test_an_imx_uart_drops_damaged_bytes();
     test_lpuart();
     test_two_divisors_come_within_two_percent();

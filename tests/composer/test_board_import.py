@@ -185,7 +185,7 @@ def test_a_tree_with_a_secure_world_leaves_less_to_decide(compiled, check):
         ("freescale/imx8mq-evk", "ttymxc0", "uart0", ("imx-uart", 0x30860000, 58), ""),
         ("nvidia/tegra210-p3450-0000", "ttyS0,115200", "uart0", ("ns16550-32", 0x70006000, 68), ""),
         ("rockchip/rk3568-rock-3a", "ttyS2,1500000", "uart2", ("ns16550-32", 0xFE660000, 150), ""),
-        ("ti/k3-am625-sk", "ttyS2,115200", "uart2", ("ns16550-32", 0x2800000, 210), ""),
+        ("ti/k3-am625-sk", "ttyS2,115200", "uart2", ("ns16550-ti", 0x2800000, 210), ""),
     ],
 )
 def test_other_vendors(debian, check, tree, console, device, entry, unsupported):

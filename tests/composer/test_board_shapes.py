@@ -83,6 +83,17 @@ def ram(base, size):
         (IMX, {"firmware.u_boot.address": 0x920000}, "outside-ram: U-Boot"),
         (IMX, {"memory.extra": [], "memory.secure.base": 4 * GIB}, "out-of-range: SPL and TF-A"),
         (IMX, {"firmware.options": {"RINGMASTER_BEHIND_U_BOOT": 0}}, "option-reserved"),
+        (IMX, {"firmware.u_boot.address": 0x40400000}, "out-of-range: TF-A's port"),
+        (IMX, {"memory.extra": []}, "images-overlap: U-Boot would move itself"),
+        (
+            IMX,
+            {"memory.extra": [], "memory.secure.base": 0xF0000000, "qemu": None},
+            "images-overlap",
+        ),
+        *(
+            (IMX, {"firmware.u_boot.set_up.uart1": [{"address": at, "value": 0}]}, "out-of-range")
+            for at in (0x30330222, 0xB0000000)
+        ),
         (IMX, {"cores": 2}, "board-differs: on imx8mp-evk, `cores` is 4"),
         (IMX, {"memory.extra": [ram(3 * GIB, "5GiB")]}, "board-differs: QEMU's imx8mp-evk has"),
         (IMX, {"devices.uart4.base": 0x30A70000}, "board-differs: imx8mp-evk has no UART"),

@@ -78,6 +78,7 @@
 #define RM_SMC_LOG_END 0xf2000015UL
 /* (position) -> that byte, or RM_ENOENT if it has been written over. */
 #define RM_SMC_LOG_READ     0xf2000016UL
+#define RM_LOG_SIZE         2048
 #define RM_LONGEST_LOG_LINE 224
 
 enum rm_exit_info {

@@ -30,6 +30,9 @@ _MAPPED_BY_TFA = 1 << 32
 _DDR_FILES = 4
 # For each of U-Boot, and the hand-over with the script. Linux's kernel starts at a multiple of it.
 _ROOM = 2 << 20
+_U_BOOT_ADDRESS = 0x40200000  # where those ports start it
+# U-Boot moves itself, its heap and its stack to the top of the RAM that lies below 4GiB.
+_RELOCATED = 128 << 20
 
 
 class FitImage(NamedTuple):
@@ -95,6 +98,35 @@ def u_boot_has_room(analysis: Analysis, u_boot: UBoot) -> Findings:
             *(label("linux", key) for key in ("device_tree", "kernel_address")),
             help=f"leave {SIZE.show(_ROOM)} for U-Boot, and as much free before the kernel",
         )
+    elif u_boot.address != _U_BOOT_ADDRESS:
+        remedy = f"write {_U_BOOT_ADDRESS:#x}"
+        yield OUT_OF_RANGE("TF-A's port doesn't start U-Boot there", at, help=remedy)
+
+
+@check(RESOURCES, each=_u_boot)
+def u_boot_spares_secure_ram(analysis: Analysis, _: UBoot) -> Findings:
+    memory = analysis.board.memory
+    top = min(max(e.end for e in (memory.normal, memory.secure, *memory.extra)), _MAPPED_BY_TFA)
+    if top - _RELOCATED < memory.secure.end <= top and not doubtful_places(analysis):
+        yield IMAGES_OVERLAP(
+            "U-Boot would move itself over the secure OS",
+            analysis.board_tree.label("memory", "secure"),
+            help=f"end it by {top - _RELOCATED:#x}, and list the RAM above it under `extra`",
+        )
+
+
+@check(RESOURCES, each=_u_boot)
+def set_up_writes_registers(analysis: Analysis, u_boot: UBoot) -> Findings:
+    memory = analysis.board.memory
+    ram = (memory.firmware, memory.secure, memory.normal, *memory.extra)
+    for name, writes in u_boot.set_up.items():
+        for at, write in enumerate(writes):
+            if write.address % 4 or any(e.base <= write.address < e.end for e in ram):
+                yield OUT_OF_RANGE(
+                    f"there is no register at {write.address:#x}",
+                    analysis.board_tree.label("firmware", "u_boot", "set_up", name, at, "address"),
+                    help="use a multiple of 4, outside RAM",
+                )
 
 
 @check(RESOURCES, each=_u_boot)

@@ -45,8 +45,7 @@ _NS16550 = Driver(
     "uart",
     0x08,
     divisors=(16, 16 * 65535),
-    also_compatible=r"ns16(550|750)|snps,dw-apb-uart|mediatek,mt6577-uart|nvidia,tegra20-uart"
-    r"|ti,am654-uart",
+    also_compatible=r"ns16(550|750)|snps,dw-apb-uart|mediatek,mt6577-uart|nvidia,tegra20-uart",
     wiring=(0, 1),
 )
 _ROWS = (
@@ -54,6 +53,7 @@ _ROWS = (
     _NS16550,
     _NS16550._replace(name="ns16550-32", register_bytes=0x20, wiring=(2, 4)),
     _NS16550._replace(name="ns16550-spaced", register_bytes=0x20, wiring=(2, 1)),
+    Driver("ns16550-ti", "ti,am654-uart", "uart", 0x24, divisors=_NS16550.divisors),
     Driver("imx-uart", "fsl,imx6q-uart", "uart", 0xB8, divisors=(16, 65536)),
     Driver(
         "lpuart",

@@ -15,7 +15,6 @@
 #include "features/bus.h"
 #include "features/channels.h"
 #include "features/registers.h"
-#include "kernel/pending.h"
 
 /*
  * A lane holds pointers, so every process maps the shared memory here. Each sanitizer leaves this

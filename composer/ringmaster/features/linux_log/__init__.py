@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.terms import Allocation
-from ringmaster.base.limits import c_constant
+from ringmaster.base.limits import abi_constant
 from ringmaster.features.feature import Feature
 
-_SIZE = c_constant("secure-os/features/log.h", "LOG_ALLOWANCE")
+_SIZE = abi_constant("smc.h", "RM_LOG_SIZE")
 
 
 class LinuxLog(Feature):

@@ -24,7 +24,7 @@ _KINDS = SIMPLE_KINDS | {"can": r"m?can", "adc": r"(sar)?adc", "pwm": r"pwm", "r
 _EDGES = ([1], [2], [3])  # as an interrupt's flags
 _GPIO_PINS = 32
 # Linux's drivers for these 8250s know that their registers are words, so the tree need not say it.
-_WORDS_APART = r"mediatek,mt6577-uart|nvidia,tegra20-uart|ti,am654-uart"
+_WORDS_APART = r"mediatek,mt6577-uart|nvidia,tegra20-uart"
 
 _ADVICE = (
     "`secure` is whether the bus keeps Linux away from a device, as TF-A's port sets it up. Under "
