@@ -52,7 +52,7 @@ def reference() -> str:
         "`ringmaster explain RULE` prints the same text. A rule's name never changes. Each example "
         "shows only\nthe wrong keys, in a file that is otherwise sound.",
         "Some errors need no rule, because no description can cause them. Ringmaster lays out "
-        "every address\nspace itself, no driver does DMA, and Linux's device tree is corrected "
+        "every address\nspace itself, and Linux's device tree is corrected "
         "from the stage-2 tables themselves.",
     ]
     for topic, rules in _by_topic():
