@@ -278,7 +278,7 @@ def test_it_fails_on_a_core_that_has_lost_its_timer(lab, break_kernel):
 
 
 def test_it_fails_on_what_was_granted_and_on_enclaves_that_fail(lab, break_kernel, tmp_path):
-    break_kernel("secure-os/portable/shared.c", "taken[page / 8] & bit_of(page)", "pages == 0")
+    break_kernel("secure-os/portable/shared.c", "taken[page / 8] & bit_of(page)", "count == 0")
     enclaves = {
         "a": enclave(shared_memory="32KiB"),
         "quits": enclave(write_program(tmp_path / "quits", "int main(void) { return -3; }")),
