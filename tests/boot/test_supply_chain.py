@@ -37,7 +37,8 @@ class Signed:
         self.parts.mkdir()
         self.offset = int(self.plan.boot.arguments["FIP_OFFSET"])
         (self.parts / "fip").write_bytes(self.flash[self.offset :])
-        subprocess.run(["fiptool", "unpack", "fip"], cwd=self.parts, check=True)
+        tools = self.image.inputs.environment
+        subprocess.run(["fiptool", "unpack", "fip"], cwd=self.parts, env=tools, check=True)
 
     def console(self, flash, until):
         other = self.image.flash.with_name("other.bin")
