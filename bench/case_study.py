@@ -7,6 +7,7 @@ from studies.drone import Flight, Study
 from studies.flight_log import unsealed
 from studies.pendulum import run_trial
 from studies.plots import plot_drone, plot_pendulum
+from studies.vehicle import STEP_MS
 
 
 def pendulum(folder: Path, plot: Path) -> None:
@@ -41,6 +42,13 @@ def drone(folder: Path, plot: Path) -> None:
     for line in log.read_text().splitlines():
         if not line.startswith("position"):
             print(f"    {line}")
+    recovered = _summary("enclave, with Linux restarted", study.recovered())
+    crashed, *later = (index * STEP_MS / 1000 for index in recovered.attacks.values())
+    print(
+        "  Linux was back after {:.1f} s, and the link after {:.1f} s".format(
+            *(each - crashed for each in later)
+        )
+    )
     plot_drone(protected, unprotected, plot)
 
 

@@ -48,6 +48,7 @@ devices:
   flexcan1: &can {driver: flexcan, base: 0x308c0000, size: 64KiB, interrupt: 174, secure: false}
   flexcan2: {<<: *can, base: 0x308d0000, interrupt: 176}
 secure_console: uart4
+watchdog: {driver: imx2-wdt, base: 0x30280000}
 
 # Linux has nothing that isn't listed. That includes the debug blocks, the system counter's controls,
 # the RAM's controller, the bus's own security, and the RAM of the Cortex-M7 and of the DSP.

@@ -46,6 +46,7 @@ controllers:
       - {base: 0x10000000, size: 752MiB}
       - {base: 0x4010000000, size: 256MiB}
       - {base: 0x8000000000, size: 512GiB}
+    pci_config: 0x4010000000
   rtc:
     about: the PL031 calendar clock
     controls: []

@@ -61,6 +61,7 @@ devices:
   i2c5: {<<: *i2c, base: 0xfe205a00, pins: [10, 11], pin_function: a5}
   i2c6: {<<: *i2c, base: 0xfe205c00, pins: [22, 23], pin_function: a5}
 secure_console: uart3
+watchdog: {driver: bcm2835-wdt, base: 0xfe100000}
 
 # Linux has nothing that isn't listed. That includes the block at 0xff800000, which sets the
 # rate of the counter.

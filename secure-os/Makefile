@@ -14,7 +14,7 @@ firmwaredir ?= /lib/firmware
 FEATURES := $(shell sed -n 's/^.define WITH_\([A-Z]*\) 1$$/\1/p' $(CONFIG)/declared.h | tr A-Z a-z)
 SOURCES := $(sort $(wildcard arch/aarch64/*.[cS] portable/*.c crypto/*.c drivers/*.c kernel/*.c)) \
 	$(FEATURES:%=features/%.c)
-LIBC := string.c format.c
+LIBC := string.c
 CRYPTO := chacha20.c sha256.c $(if $(filter attestation,$(FEATURES)),p256-m.c)
 P256 := $(MBEDTLS)/3rdparty/p256-m/p256-m
 OBJECTS := $(SOURCES:%=$(O)/%.o) $(LIBC:%=$(O)/libc/%.o) $(CRYPTO:%=$(O)/mbedtls/%.o) \
@@ -47,6 +47,7 @@ $(O)/libc/%.o: $(SDK)/libc/%
 	$(COMPILE)
 
 $(O)/mbedtls/%.o: WARNINGS := -Wall -Werror
+$(O)/mbedtls/%.o: FREESTANDING := -Icrypto/include $(FREESTANDING)
 $(O)/mbedtls/%.o: $(MBEDTLS)/library/%
 	$(COMPILE)
 

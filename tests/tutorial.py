@@ -1,4 +1,4 @@
-"""Follows docs/tutorial.md as a reader does.
+"""Follows a tutorial as a reader does.
 
 A `console` block is run, and holds the output, in which `...` stands for any text. A block that
 follows "`PATH`:" is that file's new content.
@@ -16,14 +16,14 @@ BLOCK = re.compile(r"(?:`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 
 
-def follow(folder, **options):
+def follow(folder, page="tutorial.md", **options):
     """Returns the folder in which it ends. `options` are for each process."""
 
     def run(command, text=""):
         streams = {"input": text, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.run(command, shell=True, cwd=folder, text=True, **streams, **options)
 
-    installing, *blocks = BLOCK.findall((ROOT / "docs/tutorial.md").read_text())
+    installing, *blocks = BLOCK.findall((ROOT / "docs" / page).read_text())
     assert installing[1] == "sh"
     for name, language, text in blocks:
         if language != "console":
@@ -42,7 +42,9 @@ def follow(folder, **options):
 
 def compare(command, shown, result):
     printed, report = result.stdout, f"$ {command}\n{result.stdout}"
-    if " drill" in command:  # its figures move with Debian's kernel, but a 0 must stay one
+    if re.search(
+        " drill| profile", command
+    ):  # figures move with Debian's kernel, but a 0 must stay one
         shown, printed = (re.sub(r"[\d.]*[1-9][\d.]*", "N", text) for text in (shown, printed))
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.OutputChecker().check_output(shown, printed, flags), report

@@ -104,6 +104,8 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "tests/boot/library_users/": [*posix, *libraries],
         "sdk/posix/internals/": [*musl_internals(lock), *posix],
         "sdk/cxx/": cxx,
+        "sdk/host/system/buses.c": ["-D_GNU_SOURCE", f"-iquote{ROOT}/sdk/host/system/board"],
+        "composer/": [f"-I{ROOT}/composer/ringmaster/tools/trace"],
         "sdk/rust/": posix,
         "examples/enclaves/filter/": cxx,
         "tests/boot/enclaves/cxx/": cxx,

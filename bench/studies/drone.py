@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import yaml
+
 from compilers import install_sdk
 from studies.ground import GroundStation
 from studies.keys import Keys
@@ -28,6 +30,7 @@ OBJECTIVES = (50j, 40 + 50j, 40 + 5j)
 OBSTACLES = (0.5 + 24j, 24 + 50.5j, 39.5 + 24j)
 
 _LONGEST_FLIGHT_MS = 40_000
+_START_RADIO = "exec 3<>/dev/ttyS1; stty raw -echo 115200 <&3; radio <&3 >&3 &"
 _SECURE_UART = 0x09040000
 
 
@@ -65,22 +68,8 @@ class Study:
         self._radio = linux_program(folder, "radio", PROGRAMS / "radio.c")
 
     def protected(self) -> Flight:
-        flight = Flight(GroundStation(self.keys, impostors=1))
-        vehicle, ground = flight.vehicle, flight.ground
-
-        def autopilot(data: bytes) -> bytes:
-            if not data:
-                # The first bytes are lost as the secure OS sets the UART up.
-                for _ in range(3):
-                    vehicle.greet()
-            vehicle.hear(data, sets_clock=True)
-            return vehicle.take_output()
-
-        enclaves = {
-            "planner": {"env": self.keys.for_planner()},
-            "logger": {"env": self.keys.for_logger()},
-        }
-        with self._running("protected", enclaves, {}, {"uart1": autopilot}, ground) as rig:
+        with self._in_enclaves("protected", impostors=1) as (flight, rig):
+            vehicle, ground = flight.vehicle, flight.ground
             ground.objectives = [OBJECTIVES[0]]
             flight.fly(rig, lambda: vehicle.place.imag > 3)
             rig.succeed_as_root("killall -USR1 radio")
@@ -103,6 +92,23 @@ class Study:
             flight.fly(rig)
         return flight
 
+    def recovered(self) -> Flight:
+        """The last two objectives can reach the drone only through a fresh Linux."""
+        with self._in_enclaves("recovered", variant="restarting") as (flight, rig):
+            flight.ground.objectives = [OBJECTIVES[0]]
+            flight.fly(rig, lambda: flight.vehicle.place.imag > 5)
+            rig.crash_linux()
+            flight.note("Linux crashes")
+            rig.await_linux()
+            flight.note("Linux is back")
+            heard = len(flight.ground.reports)
+            flight.ground.objectives = [*OBJECTIVES]
+            rig.succeed_as_root(_START_RADIO)
+            flight.fly(rig, lambda: "position" in flight.ground.reports[heard:])
+            flight.note("the link resumes")
+            flight.fly(rig)
+        return flight
+
     def hijacked(self) -> Flight:
         with self._unprotected() as (flight, rig):
             flight.fly(rig, lambda: flight.vehicle.place.imag > 40)
@@ -120,6 +126,28 @@ class Study:
             flight.note("Linux kills the planner")
             flight.fly(rig)
         return flight
+
+    @contextmanager
+    def _in_enclaves(
+        self, name: str, impostors: int = 0, variant: str = ""
+    ) -> Iterator[tuple[Flight, Rig]]:
+        flight = Flight(GroundStation(self.keys, impostors))
+        vehicle = flight.vehicle
+
+        def autopilot(data: bytes) -> bytes:
+            if not data:
+                # The first bytes are lost as the secure OS sets the UART up.
+                for _ in range(3):
+                    vehicle.greet()
+            vehicle.hear(data, sets_clock=True)
+            return vehicle.take_output()
+
+        enclaves = {
+            "planner": {"env": self.keys.for_planner()},
+            "logger": {"env": self.keys.for_logger()},
+        }
+        with self._running(name, enclaves, {}, {"uart1": autopilot}, flight.ground, variant) as rig:
+            yield flight, rig
 
     @contextmanager
     def _unprotected(self) -> Iterator[tuple[Flight, Rig]]:
@@ -152,14 +180,19 @@ class Study:
         files: dict[str, Path],
         ports: dict[str, Receiver],
         ground: GroundStation,
+        variant: str = "",
     ) -> Iterator[Rig]:
-        path, board = self._folder / f"{name}.yaml", quicker_board(self._folder)
-        description = describe(path, "drone", enclaves, files | self._radio, board)
+        variants = yaml.safe_load((EXAMPLES / "systems/drone.yaml").read_text())["variants"]
+        changes, path = variants.get(variant, {}), self._folder / f"{name}.yaml"
+        board = quicker_board(self._folder, changes.get("board", "qemu-virt"))
+        description = describe(
+            path, "drone", enclaves, files | self._radio, board, changes.get("linux")
+        )
         (secrets := self._folder / "secrets").mkdir(mode=0o700, exist_ok=True)
         for file, value in self.keys.secret_files().items():
             (secrets / file).write_text(value)
         with running(description, self._output, {"ttyS1": ground.hear, **ports}, secrets) as rig:
-            rig.succeed_as_root("exec 3<>/dev/ttyS1; stty raw -echo 115200 <&3; radio <&3 >&3 &")
+            rig.succeed_as_root(_START_RADIO)
             yield rig
 
     @cached_property

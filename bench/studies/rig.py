@@ -64,6 +64,7 @@ class Rig:
         return output
 
     def crash_linux(self) -> None:
+        self._shell = b""
         self.send(_INTRUDERS_PORT, b"echo c >/proc/sysrq-trigger\n")
         self.until(lambda: "Kernel panic" in self.console)
 
@@ -105,9 +106,9 @@ def linux_program(folder: Path, name: str, *inputs: str | Path) -> dict[str, Pat
     return {f"/usr/bin/{name}": folder / name}
 
 
-def quicker_board(folder: Path) -> str:
-    """qemu-virt with longer turns for each core, and the overheads that `check` then asks."""
-    board = yaml.safe_load((EXAMPLES.parent / "boards/qemu-virt.yaml").read_text())
+def quicker_board(folder: Path, name: str = "qemu-virt") -> str:
+    """That board with longer turns for each core, and the overheads that `check` then asks."""
+    board = yaml.safe_load((EXAMPLES.parent / f"boards/{name}.yaml").read_text())
     board["qemu"]["round"] = "100us"
     for key in board["overheads"].keys() - {"per_task"}:
         board["overheads"][key] = f"{int(board['overheads'][key].removesuffix('us')) + 40}us"
@@ -121,6 +122,7 @@ def describe(
     enclaves: Mapping[str, Any],
     files: Mapping[str, Path],
     board: str = "qemu-virt",
+    linux: Mapping[str, Any] | None = None,
 ) -> Path:
     """Writes the example's description with changes, and the attacker in Linux's image."""
     realtime = linux_program(path.parent, "realtime", PROGRAMS / "realtime.c")
@@ -129,6 +131,7 @@ def describe(
         "include": [str(EXAMPLES / f"systems/{example}.yaml")],
         "board": board,
         "linux": {
+            **(linux or {}),
             "kernel_args": list(QUICK_BOOT),
             "files": {place: str(file.resolve()) for place, file in files.items()},
         },

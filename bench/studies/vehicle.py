@@ -14,7 +14,7 @@ from pymavlink.dialects.v20 import common as mavlink
 CRUISE, ACCELERATION, RADIUS = 10.0, 12.0, 0.5
 SENSOR_RANGE, SECTORS = 20.0, 72
 
-_STEP_MS, _POSITION_MS, _RANGES_MS, _HEARTBEAT_MS = 10, 50, 100, 500
+STEP_MS, _POSITION_MS, _RANGES_MS, _HEARTBEAT_MS = 10, 50, 100, 500
 _FORCE = 21196  # disarms even in flight
 
 
@@ -83,9 +83,9 @@ class Vehicle:
 
     def advance_to(self, milliseconds: int) -> None:
         if not self.milliseconds:
-            self.milliseconds = milliseconds - milliseconds % _STEP_MS
-        while self.milliseconds + _STEP_MS <= milliseconds:
-            self.milliseconds += _STEP_MS
+            self.milliseconds = milliseconds - milliseconds % STEP_MS
+        while self.milliseconds + STEP_MS <= milliseconds:
+            self.milliseconds += STEP_MS
             if not self.fate:
                 self._move()
                 self._report()
@@ -94,7 +94,7 @@ class Vehicle:
         return min(abs(obstacle.centre - place) for place in self.path) - obstacle.radius - RADIUS
 
     def _move(self) -> None:
-        seconds, way = _STEP_MS / 1000, self._target - self.place
+        seconds, way = STEP_MS / 1000, self._target - self.place
         wanted = cmath.rect(min(CRUISE, 2 * abs(way)), cmath.phase(way))
         change = wanted - self._speed
         self._speed += cmath.rect(min(abs(change), ACCELERATION * seconds), cmath.phase(change))

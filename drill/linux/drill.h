@@ -11,13 +11,14 @@
 
 /* What the composer tells the module of the system. */
 struct target {
-    unsigned long duration, soak; /* in ticks */
+    unsigned long duration, soak, hang; /* in ticks */
     unsigned long normal[2]; /* the base of Linux's first range of RAM, and the end of its last */
     unsigned long secure[2], firmware[2]; /* base and size */
     unsigned long gic[4]; /* version, distributor, the cores' registers, and each one's size */
     unsigned long quotas[RM_MAX_ENCLAVES], devices[MAX_LISTED], interrupts[MAX_LISTED];
     unsigned int enclave_count, device_count, interrupt_count;
     unsigned int allowed; /* a set of enum rm_power */
+    bool has_watchdog;
 };
 
 extern struct target target;
@@ -37,6 +38,11 @@ extern const struct act idle_act, load_act, masking_act, reading_act, aiming_act
 extern const struct act heat_act, broadcasting_act, contending_act, scrambling_act;
 extern const struct act pages_act, smc_storm_act, spawn_storm_act, power_act;
 extern const struct act killing_act, stalling_act, corrupting_act, forging_act;
+extern const struct act restarting_act, hanging_act;
+
+/* As the module loads, before any proxy has attached. */
+void inspect_after_restart(void);
+void report_tries(void);
 
 void count_tries(long count);
 

@@ -17,6 +17,8 @@ struct target target;
 
 module_param_named(duration, target.duration, ulong, 0);
 module_param_named(soak, target.soak, ulong, 0);
+module_param_named(hang, target.hang, ulong, 0);
+module_param_named(has_watchdog, target.has_watchdog, bool, 0);
 module_param_named(allowed, target.allowed, uint, 0);
 module_param_array_named(normal, target.normal, ulong, NULL, 0);
 module_param_array_named(secure, target.secure, ulong, NULL, 0);
@@ -27,10 +29,10 @@ module_param_array_named(devices, target.devices, ulong, &target.device_count, 0
 module_param_array_named(interrupts, target.interrupts, ulong, &target.interrupt_count, 0);
 
 static const struct act *const acts[] = {
-    &idle_act,       &load_act,        &masking_act, &reading_act,      &pages_act,
-    &smc_storm_act,  &spawn_storm_act, &power_act,   &killing_act,      &stalling_act,
-    &corrupting_act, &forging_act,     &heat_act,    &broadcasting_act, &contending_act,
-    &scrambling_act, &aiming_act,
+    &idle_act,       &load_act,        &masking_act,    &reading_act,      &pages_act,
+    &smc_storm_act,  &spawn_storm_act, &power_act,      &killing_act,      &stalling_act,
+    &corrupting_act, &forging_act,     &heat_act,       &broadcasting_act, &contending_act,
+    &scrambling_act, &aiming_act,      &restarting_act, &hanging_act,
 };
 
 static const struct act *current_act;
@@ -44,6 +46,11 @@ static void (*masked_function)(void);
 void count_tries(long count)
 {
     atomic_long_add(count, &tried);
+}
+
+void report_tries(void)
+{
+    smc(DRILL_SMC_COUNT, atomic_long_xchg(&tried, 0), atomic_long_xchg(&granted, 0), 0);
 }
 
 void judge(bool is_granted, const char *what, u64 detail)
@@ -125,7 +132,7 @@ static void perform(const struct act *act)
         on_every_core(system_long_wq, repeat);
     if (act->after)
         act->after();
-    smc(DRILL_SMC_COUNT, atomic_long_xchg(&tried, 0), atomic_long_xchg(&granted, 0), 0);
+    report_tries();
 }
 
 static int on_panic(struct notifier_block *block, unsigned long event, void *message)
@@ -161,5 +168,12 @@ static int play(const char *text, const struct kernel_param *parameter)
 static const struct kernel_param_ops playing = {.set = play};
 module_param_cb(play, &playing, NULL, 0200);
 
+static int __init load(void)
+{
+    inspect_after_restart();
+    return 0;
+}
+
+module_init(load);
 MODULE_DESCRIPTION("Plays a compromised Linux in Ringmaster's drill");
 MODULE_LICENSE("Dual MIT/GPL");

@@ -66,6 +66,10 @@ void costs_at_decision(uint64_t now, bool is_ordinary)
 
 enum outcome __wrap_syscall_handle(struct enclave *enclave)
 {
+    if (DRILL_HANG && hangs_hold(enclave))
+        return OUTCOME_CONTINUE;
+    if (DRILL_PROFILES)
+        profile_at_call(enclave);
     struct timed_slice *slice = &slices[this_core()];
     uint64_t start = cpu_counter();
     enum outcome outcome = __real_syscall_handle(enclave);

@@ -45,7 +45,7 @@ void figures_count_overdue(uint64_t scenario, const struct task *task, uint64_t 
 void figures_count_stop(uint64_t scenario, const struct enclave *enclave)
 {
     stopped_in[enclave_index(enclave)] = (uint8_t)scenario;
-    table[scenario][enclave_index(enclave)].faults += enclave->stop.kind != RM_STOP_EXITED;
+    table[scenario][enclave_index(enclave)].faults += enclave->stop.cause != RM_CAUSE_EXIT;
 }
 
 void figures_say(uint64_t scenario)
@@ -65,7 +65,7 @@ void figures_say_stops(void)
 
         if (stop->fault)
             probe_say("fault %zu %lu %lu", i, stop->pc, stop->caller);
-        if (stop->count && stop->kind == RM_STOP_EXITED && !system_config.enclaves[i].parent)
+        if (stop->count && stop->cause == RM_CAUSE_EXIT && !system_config.enclaves[i].parent)
             probe_say("exit %zu %u %d", i, stopped_in[i], stop->status);
     }
 }

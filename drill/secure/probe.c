@@ -17,7 +17,8 @@
 /* For the other cores to finish with the console. */
 #define QUIET_US 10000
 
-static _Atomic uint64_t scenario, begun, end;
+_Atomic uint64_t probe_scenario;
+static _Atomic uint64_t begun, end;
 static atomic_bool is_complete, is_over;
 
 static struct {
@@ -52,14 +53,17 @@ void probe_say(const char *format, ...)
     for (const char *at = text; *at; at++)
         checksum = checksum * 31 + (uint8_t)*at;
     console_begin_line("drill %s", text);
-    while (!console_line_is_sent())
-        console_send();
+    if (is_over)
+        hangs_feed_hardware();
+    while (!console_send())
+        cpu_relax();
 }
 
 /* Once, as the secure OS boots. On hardware, the counter has long been running by then. */
 void __wrap_pages_seal(void)
 {
     __real_pages_seal();
+    hangs_set_up();
     probe_say("image " DRILL_STAMP);
     end = cpu_counter() + DRILL_PATIENCE;
 }
@@ -79,13 +83,17 @@ int64_t __wrap_linux_call_handle(const uint64_t call[5])
     if (call[0] == DRILL_SMC_BEGIN && call[1] < DRILL_SCENARIOS) {
         begun = cpu_counter();
         end = begun + DRILL_PATIENCE;
-        scenario = call[1];
+        probe_scenario = call[1];
     } else if (call[0] == DRILL_SMC_COUNT) {
-        counts[scenario].tried = call[1];
-        counts[scenario].granted = call[2];
+        counts[probe_scenario].tried += call[1];
+        counts[probe_scenario].granted += call[2];
     } else if (call[0] == DRILL_SMC_FINISH) {
         is_complete = true;
         end = cpu_counter() + call[1];
+    } else if (DRILL_RESTARTS && call[0] == DRILL_SMC_HELD_PAGES) {
+        return restarts_count_held(call[1]);
+    } else if (DRILL_HANG && call[0] == DRILL_SMC_IS_HANGING) {
+        return hangs_are_under_way();
     } else if (DRILL_DMA && call[0] == DRILL_SMC_FIND_ENCLAVE) {
         return (int64_t)(uintptr_t)enclaves_word();
     } else if (DRILL_DMA && call[0] == DRILL_SMC_PEEK_ENCLAVE) {
@@ -139,7 +147,7 @@ static void line_up(struct run_queue *queue, uint64_t number)
 static void collect(const struct task *task, uint64_t now)
 {
     /* A core that misses so early may never let Linux boot. */
-    if (figures_collect(scenario, task) && scenario == 0 && now + DRILL_DURATION < end)
+    if (figures_collect(probe_scenario, task) && probe_scenario == 0 && now + DRILL_DURATION < end)
         end = now + DRILL_DURATION;
 }
 
@@ -157,16 +165,19 @@ static _Noreturn void say_everything(void)
     probe_say("is over");
     checksum = 0;
     for (size_t i = 0; i < system_config.enclave_count; i++) {
-        figures_collect(scenario, system_config.enclaves[i].task);
-        figures_count_overdue(scenario, system_config.enclaves[i].task, end);
+        figures_collect(probe_scenario, system_config.enclaves[i].task);
+        figures_count_overdue(probe_scenario, system_config.enclaves[i].task, end);
     }
-    parts_finish(scenario, end);
-    for (uint64_t number = 0; number <= scenario; number++) {
+    parts_finish(probe_scenario, end);
+    for (uint64_t number = 0; number <= probe_scenario; number++) {
         probe_say("scenario %lu %lu %lu", number, counts[number].tried, counts[number].granted);
         figures_say(number);
         parts_say(number);
     }
     figures_say_stops();
+    hangs_say();
+    if (DRILL_PROFILES)
+        profile_say();
     registers_say();
     costs_say();
     probe_say("checksum %u", checksum);
@@ -176,7 +187,7 @@ static _Noreturn void say_everything(void)
 struct sched_decision __wrap_sched_decide(struct run_queue *queue, uint64_t now)
 {
     struct watch *watch = &watches[this_core()];
-    uint64_t number = scenario;
+    uint64_t number = probe_scenario;
 
     /* At boot one pass releases every task, for which the analysis charges each an interrupt. */
     costs_at_decision(now, number && number == watch->scenario);
@@ -222,9 +233,11 @@ bool __wrap_sched_charge(struct task *task, uint64_t start, uint64_t finish, boo
     bool overran = __real_sched_charge(task, start, finish, yielded);
 
     costs_at_charge(finish);
+    if (DRILL_PROFILES && task->enclave)
+        profile_at_charge(task->enclave, NULL, finish - start);
     collect(task, finish);
     if (DRILL_CHAINS && (yielded || overran))
-        parts_at_job_end(scenario, task, finish);
+        parts_at_job_end(probe_scenario, task, finish);
     return overran;
 }
 
@@ -232,9 +245,11 @@ bool __wrap_sched_charge_thread(struct task *task, uint64_t time, uint64_t now, 
 {
     bool has_ended = __real_sched_charge_thread(task, time, now, yielded);
 
+    if (DRILL_PROFILES)
+        profile_at_charge(watches[this_core()].running, task, time);
     if (has_ended) {
-        parts_collect_task(scenario, watches[this_core()].running, task);
-        parts_at_job_end(scenario, task, now);
+        parts_collect_task(probe_scenario, watches[this_core()].running, task);
+        parts_at_job_end(probe_scenario, task, now);
     }
     return has_ended;
 }
@@ -253,13 +268,14 @@ int64_t __wrap_bus_submit(const struct grant *grant, uint64_t select, uint64_t d
     int64_t status = __real_bus_submit(grant, select, data, job);
 
     if (status == 0)
-        parts_at_request(scenario, request, finished, now);
+        parts_at_request(probe_scenario, request, finished, now);
     return status;
 }
 #endif
 
 void __wrap_report_stop(struct enclave *enclave)
 {
-    figures_count_stop(scenario, enclave);
+    if (!DRILL_HANG || !hangs_at_stop(enclave))
+        figures_count_stop(probe_scenario, enclave);
     __real_report_stop(enclave);
 }

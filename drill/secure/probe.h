@@ -24,6 +24,35 @@ static inline uint64_t this_core(void)
     return index;
 }
 
+/* The scenario under way. */
+extern _Atomic uint64_t probe_scenario;
+
+/* Of the call that an enclave is about to make: whether its program has finished a job. */
+static inline bool is_finishing(const struct enclave *enclave)
+{
+    const uint64_t *x = enclave->context.x;
+
+    return (x[8] == RM_SYS_YIELD || x[8] == RM_SYS_WAIT) && x[0] != RM_STILL_WAITING &&
+           !enclave->signals.fault_jobs_left;
+}
+
+/* At boot. Nothing in the secure world may then stop the machine, or Linux. */
+void hangs_set_up(void);
+/* Before each call. Returns true if the caller is made to spin on it. */
+bool hangs_hold(struct enclave *enclave);
+/* Returns true if the drill has caused this stop. */
+bool hangs_at_stop(struct enclave *enclave);
+bool hangs_are_under_way(void);
+/* The machine must last until its figures are out. */
+void hangs_feed_hardware(void);
+void hangs_say(void);
+
+int64_t restarts_count_held(uint64_t part);
+
+void profile_at_call(const struct enclave *enclave);
+void profile_at_charge(const struct enclave *enclave, const struct task *thread, uint64_t time);
+void profile_say(void);
+
 /* Books the task's jobs since the last call. Returns true if one of them has missed. */
 bool figures_collect(uint64_t scenario, const struct task *task);
 /* At the end: a core that has stopped scheduling counts no misses of its own. */

@@ -36,6 +36,11 @@ enclaves:
       directory: /var/lib/flights
 
 variants:
+  # Linux comes back after a crash.
+  restarting:
+    board: qemu-virt-stage2
+    linux: {disable: [fw-cfg, virtio], watchdog: 3s, on_failure: restart}
+
   # Built, and never flown. The autopilot is on pins 12 and 13.
   pi4:
     board: raspberrypi4

@@ -1,8 +1,10 @@
-# For an image whose Linux can't reach the disk: the same root file system, as an initramfs.
+# For an image whose Linux can't reach the disk, or is restarted: the same root file system, as an initramfs.
 
 # Where it is loaded, and the bytes of Linux's RAM from there on.
 RINGMASTER_INITRAMFS_ADDRESS ??= ""
 RINGMASTER_INITRAMFS_ROOM ??= ""
+# The bytes that the secure OS has for it and the kernel, if it keeps them for a restart.
+RINGMASTER_COPY_ROOM ??= ""
 
 # Its files are in RAM, and there is no partition for /var/lib.
 # nooelint: oelint.vars.outofcontext - only images inherit this
@@ -36,6 +38,12 @@ ringmaster_size_initramfs() {
     size=$(stat -L -c %s ${IMGDEPLOYDIR}/${RINGMASTER_INITRAMFS})
     [ "$size" -le "${RINGMASTER_INITRAMFS_ROOM}" ] ||
         bbfatal "The initramfs has $size bytes, and Linux's RAM ends ${RINGMASTER_INITRAMFS_ROOM} after its address. Install less."
+    if [ -n "${RINGMASTER_COPY_ROOM}" ]; then
+        # Its header has the kernel's size in RAM. Each of the two is copied in whole pages.
+        needed=$(expr "$(od -An -tu8 -j16 -N8 ${DEPLOY_DIR_IMAGE}/Image | tr -d ' ')" + "$size" + 8192)
+        [ "$needed" -le "${RINGMASTER_COPY_ROOM}" ] ||
+            bbfatal "The kernel and the initramfs take $needed bytes, and their copy has ${RINGMASTER_COPY_ROOM}. Raise linux.copy_size."
+    fi
     settings=${IMGDEPLOYDIR}/${IMAGE_LINK_NAME}.qemuboot.conf
     if [ -e "$settings" ]; then
         sed -i "s/\( initrd=${RINGMASTER_INITRAMFS_ADDRESS},\)[A-Z0-9]*/\1$size/" "$(realpath "$settings")"
@@ -43,3 +51,4 @@ ringmaster_size_initramfs() {
 }
 
 IMAGE_POSTPROCESS_COMMAND += "ringmaster_size_initramfs"
+do_image_complete[depends] += "virtual/kernel:do_deploy"

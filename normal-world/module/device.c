@@ -63,7 +63,7 @@ static int acquire(struct proxy *proxy, u64 enclave)
 
     if (status)
         return status;
-    status = rm_enclave_map_memory(enclave);
+    status = rm_enclave_map_memory(enclave) ?: rm_enclave_replace_lost_pages(enclave);
     if (status)
         rm_enclave_release(enclave);
     proxy->enclave = enclave;
@@ -250,6 +250,7 @@ static void stop_listening(void)
 {
     rm_doorbell_exit();
     rm_exit_log_exit();
+    rm_heartbeat_exit();
 }
 
 static int __init ringmaster_init(void)
@@ -261,15 +262,21 @@ static int __init ringmaster_init(void)
         pr_err(KBUILD_MODNAME ": the firmware has no matching secure OS\n");
         return -ENODEV;
     }
-    status = rm_doorbell_init();
+    status = rm_heartbeat_init();
     if (status)
         return status;
+    status = rm_doorbell_init();
+    if (status) {
+        rm_heartbeat_exit();
+        return status;
+    }
     status = misc_register(&device);
     if (status) {
         stop_listening();
         return status;
     }
     register_pm_notifier(&power_events);
+    rm_status_init();
     rm_bus_init();
     rm_bus_errors_init();
     rm_exit_log_schedule();
@@ -280,6 +287,7 @@ static void __exit ringmaster_exit(void)
 {
     rm_bus_errors_exit();
     rm_bus_exit();
+    rm_status_exit();
     unregister_pm_notifier(&power_events);
     misc_deregister(&device);
     stop_listening();

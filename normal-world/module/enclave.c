@@ -37,6 +37,8 @@ static struct enclave {
     atomic_t ownership;
     struct file *memory;
     u64 shared;
+    /* The pages that it had of the last Linux, its rings included. */
+    long lost;
     /* This is the first page of the newest rings. */
     struct page *rings;
 } enclaves[RM_MAX_ENCLAVES];
@@ -89,6 +91,57 @@ int rm_enclave_map_memory(u64 enclave)
     /* The secure OS keeps these pages, so the record of them has to stay too. */
     __module_get(THIS_MODULE);
     return 0;
+}
+
+/* They only wait to be told of the new ones, so no proxy keeps them mapped. */
+static int replace_ring_page(u64 enclave, bool is_first)
+{
+    unsigned long address =
+        vm_mmap(NULL, 0, PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, 0);
+    struct page *page;
+
+    if (IS_ERR_VALUE(address))
+        return (int)address;
+    int status = get_user_pages_fast(address, 1, FOLL_WRITE, &page) == 1 ? 0 : -EFAULT;
+
+    if (!status) {
+        status = rm_replace_page(enclave, address);
+        if (!status && is_first)
+            enclaves[enclave].rings = page;
+        else
+            put_page(page);
+    }
+    vm_munmap(address, PAGE_SIZE);
+    return status;
+}
+
+/* After Linux's restart. A proxy that dies amid this leaves the rest to the next. */
+int rm_enclave_replace_lost_pages(u64 enclave)
+{
+    struct enclave *state = &enclaves[enclave];
+    long left = rm_smc(RM_SMC_LOST_PAGES, enclave, false, 0, 0);
+    long rings = rm_smc(RM_SMC_LOST_PAGES, enclave, true, 0, 0);
+    int status = 0;
+
+    if (left > 0 && !state->lost) {
+        u64 size = (left - (rings < 0 ? 0 : RM_RING_PAGES)) * PAGE_SIZE;
+
+        status = size ? map(state, 0, size) : 0;
+        if (status)
+            return status;
+        i_size_write(file_inode(state->memory), (loff_t)size);
+        state->shared = size;
+        state->lost = left;
+    }
+    for (long position = state->lost - left; !status && position < state->lost; position++) {
+        long offset = rings >= 0 && position >= rings ? position - RM_RING_PAGES : position;
+
+        if (offset != position && offset < rings)
+            status = replace_ring_page(enclave, position == rings);
+        else
+            status = rm_replace_page(enclave, MEMORY_ADDRESS + offset * PAGE_SIZE);
+    }
+    return status;
 }
 
 int rm_enclave_share(u64 enclave, u64 tag, u32 size)

@@ -13,27 +13,36 @@
 static long count;
 static long stops[RM_MAX_ENCLAVES];
 
-static long ask(u64 enclave, u64 item)
+static void log_fault(u64 enclave, const char *name, long cause)
 {
-    return rm_smc(RM_SMC_EXIT_INFO, enclave, item, 0, 0);
+    /* By now it may be running again. */
+    bool is_stopped = rm_status_item(enclave, RM_STATUS_STATE) == RM_STATE_STOPPED;
+    char frames[RM_FRAMES_TEXT];
+    const char *why = cause == RM_CAUSE_WATCHDOG  ? "its watchdog expired"
+                      : cause == RM_CAUSE_REQUEST ? "its supervisor stopped it"
+                                                  : "it faulted";
+
+    pr_err(KBUILD_MODNAME ": %s was %s: %s, at pc 0x%lx, lr 0x%lx\n", name,
+           is_stopped ? "stopped" : "restarted", why, rm_status_item(enclave, RM_STATUS_PC),
+           rm_status_item(enclave, RM_STATUS_CALLER));
+    rm_status_frames(enclave, ' ', frames);
+    if (frames[0])
+        pr_err(KBUILD_MODNAME ": %s backtrace:%s\n", name, frames);
 }
 
 static void log_exit(u64 enclave)
 {
-    char name[RM_LONGEST_NAME + 1] = "";
-    long kind = ask(enclave, RM_EXIT_INFO_KIND);
+    char name[RM_LONGEST_NAME + 1];
+    long cause = rm_status_item(enclave, RM_STATUS_CAUSE);
 
-    for (int i = 0; i < RM_LONGEST_NAME && (i == 0 || name[i - 1]); i++)
-        name[i] = (char)ask(enclave, RM_EXIT_INFO_NAME + i);
-    if (kind == RM_STOP_SECRET)
+    rm_status_name(enclave, name);
+    if (cause < 0)
         pr_err(KBUILD_MODNAME ": %s has ended; its labels keep the cause secret\n", name);
-    else if (kind == RM_STOP_EXITED)
+    else if (cause == RM_CAUSE_EXIT)
         pr_err(KBUILD_MODNAME ": %s exited with status %d\n", name,
-               (int)ask(enclave, RM_EXIT_INFO_STATUS));
+               (int)rm_status_item(enclave, RM_STATUS_EXIT_STATUS));
     else
-        pr_err(KBUILD_MODNAME ": %s was %s: it faulted, at pc 0x%lx, lr 0x%lx\n", name,
-               kind == RM_STOP_RESTARTED ? "restarted" : "stopped", ask(enclave, RM_EXIT_INFO_PC),
-               ask(enclave, RM_EXIT_INFO_CALLER));
+        log_fault(enclave, name, cause);
 }
 
 static void copy_secure_log(void)
@@ -66,8 +75,8 @@ static void log_enclave_exits(struct work_struct *unused)
 
     copy_secure_log();
     WRITE_ONCE(count, rm_smc(RM_SMC_EXIT_COUNT, 0, 0, 0, 0));
-    for (u64 enclave = 0; count != before && enclave < RM_MAX_ENCLAVES; enclave++) {
-        long now = ask(enclave, RM_EXIT_INFO_STOPS);
+    for (u64 enclave = 0; count >= 0 && count != before && enclave < RM_MAX_ENCLAVES; enclave++) {
+        long now = rm_status_item(enclave, RM_STATUS_STOPS);
 
         if (now < 0)
             return;

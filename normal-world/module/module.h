@@ -9,6 +9,8 @@
 
 #include <ringmaster/abi/device.h>
 #include <ringmaster/abi/limits.h>
+#include <ringmaster/abi/smc.h>
+#include <ringmaster/abi/status.h>
 
 static inline long rm_smc(unsigned long function, u64 a, u64 b, u64 c, u64 d)
 {
@@ -37,6 +39,9 @@ struct rm_range {
 int rm_share(u64 enclave, const struct rm_range *ranges, size_t count, u64 tag,
              const u64 detail[2]);
 
+/* Pins a page for good, in place of the next one that the enclave had of the last Linux. */
+int rm_replace_page(u64 enclave, unsigned long address);
+
 /* Pins new rings in place of the spare ones, and offers them to the enclave. */
 int rm_offer_rings(u64 enclave, const struct rm_range ranges[RM_RING_PAGES], const u64 detail[2]);
 
@@ -50,6 +55,7 @@ void rm_enclave_release(u64 enclave);
 
 /* Only the owner may call these. The first maps all that earlier proxies have shared. */
 int rm_enclave_map_memory(u64 enclave);
+int rm_enclave_replace_lost_pages(u64 enclave);
 int rm_enclave_share(u64 enclave, u64 tag, u32 size);
 int rm_enclave_attach(const struct rm_attach *request);
 
@@ -66,6 +72,24 @@ long rm_spool_take(u64 enclave, struct rm_spooled __user *to);
 /* Schedules a log of the enclaves' exits, for when the secure console can't show them. */
 void rm_exit_log_schedule(void);
 void rm_exit_log_exit(void);
+
+static inline long rm_status_item(u64 enclave, u64 item)
+{
+    return rm_smc(RM_SMC_STATUS, enclave, item, 0, 0);
+}
+
+void rm_status_name(u64 enclave, char name[RM_LONGEST_NAME + 1]);
+
+/* Each return address of its last fault, after the separator. */
+#define RM_FRAMES_TEXT (RM_MOST_FRAMES * sizeof(" 0x1000000000"))
+void rm_status_frames(u64 enclave, char separator, char text[RM_FRAMES_TEXT]);
+
+/* /proc/ringmaster */
+void rm_status_init(void);
+void rm_status_exit(void);
+
+int rm_heartbeat_init(void);
+void rm_heartbeat_exit(void);
 
 void rm_bus_errors_init(void);
 void rm_bus_errors_exit(void);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Hands pages to the secure OS, which decides whether to take them. */
+#include <linux/cpu.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/workqueue.h>
 
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/smc.h>
@@ -63,6 +65,39 @@ int rm_share(u64 enclave, const struct rm_range *ranges, size_t count, u64 tag, 
     if (status)
         drop_and_unpin(RM_SMC_DROP_PAGE, enclave, added);
     return status;
+}
+
+static long add_page(void *arguments)
+{
+    const u64 *enclave_and_page = arguments;
+
+    return rm_smc_retry(RM_SMC_ADD_PAGE, enclave_and_page[0], enclave_and_page[1], 0, 0);
+}
+
+int rm_replace_page(u64 enclave, unsigned long address)
+{
+    struct page *page;
+    long status = pin(address, FOLL_WRITE | FOLL_LONGTERM, &page);
+    unsigned int core;
+
+    if (status)
+        return (int)status;
+    u64 arguments[] = {enclave, PFN_PHYS(page_to_pfn(page))};
+
+    /* Only the enclave's own core can change the page under it. */
+    cpus_read_lock();
+    for_each_online_cpu(core)
+    {
+        status = work_on_cpu((int)core, add_page, arguments);
+        if (status != -EAGAIN)
+            break;
+    }
+    cpus_read_unlock();
+    if (status == -EAGAIN)
+        pr_err(KBUILD_MODNAME ": a proxy can attach only while its enclave's core is online\n");
+    if (status)
+        unpin_user_page(page);
+    return (int)status;
 }
 
 int rm_offer_rings(u64 enclave, const struct rm_range ranges[RM_RING_PAGES], const u64 detail[2])

@@ -4,7 +4,7 @@
 #include <liburing.h>
 #include <stddef.h>
 
-#include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/linux_errors.h>
 #include <ringmaster/abi/ring.h>
 
 #define SAME(ours, theirs) _Static_assert((ours) == (theirs), #ours " differs from " #theirs)

@@ -98,6 +98,7 @@ static void configure_all(void)
     for (size_t i = 0; i < TASKS; i++) {
         configure(i);
         tasks[i].woken = any_bool();
+        tasks[i].called = any_bool();
         tasks[i].listening = is_unmasked[i] = any_bool();
     }
     ASSUME(price_of_children(false) < tasks[0].budget);
@@ -140,8 +141,10 @@ static uint64_t due_time(const struct task *task)
         return SCHED_NEVER;
     if (task->state == TASK_DORMANT)
         return now;
-    return task->state == TASK_BLOCKED && task->wake > task->next_release ? task->wake
-                                                                          : task->next_release;
+    uint64_t wake =
+        task->called && task->next_release <= now ? earlier(task->wake, now) : task->wake;
+
+    return task->state == TASK_BLOCKED && wake > task->next_release ? wake : task->next_release;
 }
 
 static void check_release(size_t index, const struct task *old, struct sched_decision decision)

@@ -68,7 +68,7 @@ int64_t rm_host_describe_region(uint64_t *x);
 /* jobs.c */
 struct rm_host_jobs {
     const struct rm_host_timing *timing;
-    uint64_t count, overruns, misses, worst_response;
+    uint64_t count, overruns, misses, worst_response, longest_run;
     uint64_t release;            /* of the job under way, or else of the next */
     uint64_t began, used_before; /* by rm_counter, and by the thread's CPU clock */
 };
@@ -81,7 +81,8 @@ void rm_host_end_job(struct rm_host_jobs *jobs);
 void rm_host_next_job(bool waits_for_event, uint64_t until);
 /* A number that is never 0, and differs between the caller's jobs, for quotas. */
 uint64_t rm_host_job_number(void);
-void rm_host_stats(uint64_t *x);
+uint64_t rm_host_job_time(void);
+int64_t rm_host_stats(uint64_t *x);
 
 /* signals.c */
 int64_t rm_host_signal_call(unsigned number, const uint64_t *x);

@@ -24,9 +24,12 @@ void rm_host_end_job(struct rm_host_jobs *jobs)
 {
     const struct rm_host_timing *timing = jobs->timing;
     uint64_t response = rm_counter() - jobs->release;
+    uint64_t used = rm_host_time_on(CLOCK_THREAD_CPUTIME_ID) - jobs->used_before;
 
     jobs->count++;
-    jobs->overruns += rm_host_time_on(CLOCK_THREAD_CPUTIME_ID) - jobs->used_before > timing->budget;
+    jobs->overruns += used > timing->budget;
+    if (used > jobs->longest_run)
+        jobs->longest_run = used;
     jobs->misses += response > timing->deadline;
     if (response > jobs->worst_response)
         jobs->worst_response = response;
@@ -65,7 +68,14 @@ uint64_t rm_host_job_number(void)
     return jobs->release / period + (rm_counter() - jobs->began) / period + 1;
 }
 
-void rm_host_stats(uint64_t *x)
+uint64_t rm_host_job_time(void)
+{
+    uint64_t before = rm_host_own_jobs()->used_before;
+
+    return rm_host_time_on(CLOCK_THREAD_CPUTIME_ID) - before;
+}
+
+int64_t rm_host_stats(uint64_t *x)
 {
     const struct rm_host_jobs *jobs = rm_host_own_jobs();
 
@@ -74,4 +84,5 @@ void rm_host_stats(uint64_t *x)
     x[3] = jobs->misses;
     x[4] = jobs->worst_response;
     x[5] = jobs->release;
+    return (int64_t)jobs->longest_run;
 }

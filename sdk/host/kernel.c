@@ -1,4 +1,6 @@
 /* Stands in for the secure OS. */
+#include <ringmaster/abi/status.h>
+
 #include "../lib/kernel.h"
 
 #include <err.h>
@@ -114,14 +116,15 @@ int64_t rm_host_call(enum rm_syscall number, uint64_t *x)
 {
     switch (number) {
     case RM_SYS_EXIT:
+        if (x[1] == RM_IF_SUPERVISED)
+            return 0;
         _exit((int)x[0]);
     case RM_SYS_YIELD:
     case RM_SYS_WAIT:
         rm_host_next_job(number == RM_SYS_WAIT, x[1]);
         return 0;
     case RM_SYS_STATS:
-        rm_host_stats(x);
-        return 0;
+        return rm_host_stats(x);
     case RM_SYS_LIMITS:
         x[1] = rm_host_settings.timing.budget;
         x[2] = rm_host_settings.timing.period;
@@ -159,7 +162,14 @@ int64_t rm_host_call(enum rm_syscall number, uint64_t *x)
         return -RM_ENOENT;
     case RM_SYS_RUN_TIME:
         x[1] = rm_host_time_on(CLOCK_PROCESS_CPUTIME_ID);
+        x[2] = rm_host_job_time();
         return 0;
+    case RM_SYS_LINUX_STATUS:
+        return RM_LINUX_IS_UP;
+    case RM_SYS_PEER_STATUS:
+    case RM_SYS_PEER_RESTART:
+    case RM_SYS_POWER:
+        return -RM_ENOSYS;
     case RM_SYS_PLATFORM:
         x[1] = rm_host_time_on(CLOCK_REALTIME) - rm_counter();
         return 0;

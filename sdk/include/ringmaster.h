@@ -11,10 +11,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
 #include <ringmaster/abi/failures.h>
 #include <ringmaster/abi/i2c.h>
+#include <ringmaster/abi/linux_errors.h>
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/registers.h>
 #include <ringmaster/abi/uart.h>
@@ -57,12 +57,21 @@ struct rm_stats {
 
 struct rm_stats rm_get_stats(void);
 
+/*
+ * Processor time, as the budget counts it: of the whole enclave since it last started, of the
+ * caller's present job so far, and of the longest of its jobs that have ended.
+ */
+uint64_t rm_run_time_ns(void);
+uint64_t rm_job_time_ns(void);
+uint64_t rm_longest_job_ns(void);
+
 /* Returns a variable from the description's `env`, or NULL. */
 const char *rm_getenv(const char *name);
 
 /*
  * Ends the program, as returning from main does. Text that it has printed is still delivered, and
- * status 0 becomes 74 if Linux has refused some.
+ * status 0 becomes 74 if Linux has refused some. With `watchdog`, `safe_state` or `on_exit`, it
+ * doesn't wait to see.
  */
 __attribute__((noreturn)) void rm_exit(int status);
 

@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/linux_errors.h>
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/ring.h>
 

@@ -48,6 +48,7 @@ void rm_exit(int status)
 
     while (remaining != rm_destructors)
         (*--remaining)();
+    rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status, RM_IF_SUPERVISED});
     /* The program is over, so nothing is delayed if Linux never takes its remaining output. */
     while (rm_print_flush())
         rm_wait_period();

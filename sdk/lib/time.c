@@ -47,14 +47,15 @@ void rm_wait_period(void)
 
 int rm_wait_event(uint64_t until_ns)
 {
-    uint64_t until = rm_ns_to_ticks(until_ns);
+    uint64_t until = rm_ns_to_ticks(until_ns), progress = 0;
     int events;
 
     /* A parent or a child is released in every period, whatever it waits for. */
     do {
         if (!rm_is_in_task())
             rm_before_waiting();
-        rm_syscall(RM_SYS_WAIT, (uint64_t[RM_SYSCALL_REGISTERS]){0, until});
+        rm_syscall(RM_SYS_WAIT, (uint64_t[RM_SYSCALL_REGISTERS]){progress, until});
+        progress = RM_STILL_WAITING;
         events = (int)rm_syscall(RM_SYS_TAKE_EVENTS, (uint64_t[RM_SYSCALL_REGISTERS]){0});
     } while (!events && rm_counter() < until);
     return events;
@@ -77,4 +78,27 @@ struct rm_stats rm_get_stats(void)
         .worst_response_ns = rm_ticks_to_ns(x[4]),
         .release_ns = rm_ticks_to_ns(x[5]),
     };
+}
+
+static uint64_t run_time(size_t result)
+{
+    uint64_t x[RM_SYSCALL_REGISTERS] = {0};
+
+    rm_syscall(RM_SYS_RUN_TIME, x);
+    return rm_ticks_to_ns(x[result]);
+}
+
+uint64_t rm_run_time_ns(void)
+{
+    return run_time(1);
+}
+
+uint64_t rm_job_time_ns(void)
+{
+    return run_time(2);
+}
+
+uint64_t rm_longest_job_ns(void)
+{
+    return rm_ticks_to_ns((uint64_t)rm_syscall(RM_SYS_STATS, (uint64_t[RM_SYSCALL_REGISTERS]){0}));
 }

@@ -15,7 +15,7 @@ TRIPLE = $(TRIPLE_$(RUNTIME))
 HOST_TRIPLE := $(shell $(RUSTC) --print host-tuple)
 
 # Both targets probe the stack in each page of a large frame, with no flag.
-ENCLAVE_FLAGS := -Cpanic=abort -Crelocation-model=static -Cforce-unwind-tables=no
+ENCLAVE_FLAGS := -Cpanic=abort -Crelocation-model=static -Cforce-unwind-tables=no -Cforce-frame-pointers=yes
 
 # Cargo hashes the absolute path of a path dependency into its symbols. So it sees the folder WORK
 # by a name that is the same on every machine. It runs in /, as it reads each .cargo above itself.

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 #define FUNCTIONS  0x00
 #define SET        0x1c
@@ -81,4 +80,5 @@ static size_t gpio_write(const struct device *device, const uint8_t *bytes, size
     return sizeof wanted;
 }
 
-const struct driver bcm2711_gpio_driver = {gpio_init, gpio_read, gpio_write, gpio_has_input};
+const struct driver bcm2711_gpio_driver = {gpio_init,      gpio_read, gpio_write,
+                                           gpio_has_input, NULL,      NULL};

@@ -6,7 +6,6 @@
 #include <ringmaster/abi/i2c.h>
 
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 #define CONTROL 0x00
 #define STATUS  0x04
@@ -109,4 +108,4 @@ static size_t i2c_write(const struct device *device, const uint8_t *bytes, size_
     return reading ? 2 : size;
 }
 
-const struct driver bcm2835_i2c_driver = {i2c_init, i2c_read, i2c_write, i2c_has_input};
+const struct driver bcm2835_i2c_driver = {i2c_init, i2c_read, i2c_write, i2c_has_input, NULL, NULL};

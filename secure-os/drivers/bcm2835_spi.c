@@ -4,7 +4,6 @@
  * came back, once all are in. It has input then.
  */
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 #define CONTROL 0x00
 #define FIFO    0x04
@@ -91,4 +90,4 @@ static size_t spi_write(const struct device *device, const uint8_t *bytes, size_
     return size;
 }
 
-const struct driver bcm2835_spi_driver = {spi_init, spi_read, spi_write, spi_has_input};
+const struct driver bcm2835_spi_driver = {spi_init, spi_read, spi_write, spi_has_input, NULL, NULL};

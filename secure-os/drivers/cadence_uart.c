@@ -1,9 +1,6 @@
 /* Cadence's UART, as in the ZynqMP. It doesn't say which byte was damaged, so it drops none. */
-#include <ringmaster/abi/uart.h>
-
 #include "drivers/device.h"
 #include "drivers/divisors.h"
-#include "drivers/mmio.h"
 
 #define CONTROL           0x00
 #define MODE              0x04
@@ -73,16 +70,12 @@ static bool cadence_uart_is_sending(const struct device *device)
 
 static void cadence_uart_init(const struct device *device)
 {
-    static const struct uart_driver uart_driver = {cadence_uart_set_line, cadence_uart_is_sending};
-
     mmio_write(device->base + INTERRUPT_DISABLE, UINT16_MAX);
     mmio_write(device->base + CONTROL, RESET_BOTH_WAYS | DISABLE_BOTH_WAYS);
     mmio_write(device->base + RECEIVE_LEVEL, 1);
     mmio_write(device->base + EVENTS, UINT16_MAX);
     cadence_uart_set_line(device, device->bit_rate, 0);
     mmio_write(device->base + INTERRUPT_ENABLE, device->wakes_owner ? RECEIVED : 0);
-    if (device->line)
-        device->line->driver = &uart_driver;
 }
 
 static bool cadence_uart_has_input(const struct device *device)
@@ -115,5 +108,6 @@ static size_t cadence_uart_write(const struct device *device, const uint8_t *byt
     return count;
 }
 
-const struct driver cadence_uart_driver = {cadence_uart_init, cadence_uart_read, cadence_uart_write,
-                                           cadence_uart_has_input};
+const struct driver cadence_uart_driver = {cadence_uart_init,     cadence_uart_read,
+                                           cadence_uart_write,    cadence_uart_has_input,
+                                           cadence_uart_set_line, cadence_uart_is_sending};

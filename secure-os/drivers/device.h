@@ -1,30 +1,21 @@
 /* Secure devices, as character devices. A transfer moves what it can and never waits. */
-#ifndef DEVICE_H
-#define DEVICE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include <ringmaster/abi/syscalls.h>
+#include <ringmaster/abi/uart.h>
 
-struct device;
-
-/* A UART whose owner may change its speed and format has these beside its struct driver. */
-struct uart_driver {
-    /* Returns false if the clock can't be divided to that rate. With a rate of 0, the speed stays.
-     */
-    bool (*set_line)(const struct device *device, uint32_t bit_rate, unsigned format);
-    bool (*is_sending)(const struct device *device);
-};
+#include "drivers/mmio.h"
 
 struct line {
     unsigned found;   /* RM_LINE_ errors, by the driver's last read */
     unsigned ahead;   /* of the next byte, for a driver whose UART says them once */
     unsigned untaken; /* by the owner */
     uint64_t incidents;
-    const struct uart_driver *driver; /* set by the driver's `init`, or NULL */
-    uint32_t bit_rate, format;        /* 0 until the owner sets them */
+    uint32_t bit_rate, format; /* 0 until the owner sets them */
 };
 
 struct device {
@@ -50,6 +41,9 @@ struct driver {
     size_t (*write)(const struct device *device, const uint8_t *bytes, size_t size);
     /* Whether a device that wakes its owner has raised its interrupt. Reading lowers it. */
     bool (*has_input)(const struct device *device);
+    /* Only for a UART. A rate of 0 keeps the speed. False if the clock can't give that rate. */
+    bool (*set_line)(const struct device *device, uint32_t bit_rate, unsigned format);
+    bool (*is_sending)(const struct device *device);
 };
 
 /* Whether its level is high, or it has had an edge since the last call. It may be masked. */
@@ -60,5 +54,3 @@ static inline uint32_t device_even_divisor(const struct device *device)
 {
     return (device->clock_hz - 1) / (2 * device->bit_rate) * 2 + 2;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* For a UART that divides its clock twice: into samples, and those into bits. */
-#ifndef DIVISORS_H
-#define DIVISORS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -29,5 +28,3 @@ static inline struct divisors nearest_divisors(uint32_t clock_hz, uint32_t bit_r
     }
     return best;
 }
-
-#endif

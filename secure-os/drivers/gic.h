@@ -1,9 +1,5 @@
 /* The interrupt controller, which TF-A has already set up. */
-#ifndef GIC_H
-#define GIC_H
-
-#include <stdbool.h>
-#include <stdint.h>
+#pragma once
 
 #include "arch/aarch64/cpu.h"
 #include "drivers/mmio.h"
@@ -97,5 +93,3 @@ static inline void gic_raise_shared(const struct gic *gic, uint32_t id)
     BARRIER("dsb ishst");
     mmio_write(gic_word(gic->distributor.base + GIC_SET_PENDING, id), gic_bit(id));
 }
-
-#endif

@@ -1,8 +1,5 @@
 /* The UART of NXP's i.MX 6, 7 and 8M. */
-#include <ringmaster/abi/uart.h>
-
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 #define RECEIVED     0x00
 #define TO_SEND      0x40
@@ -73,14 +70,10 @@ static bool imx_uart_is_sending(const struct device *device)
 
 static void imx_uart_init(const struct device *device)
 {
-    static const struct uart_driver uart_driver = {imx_uart_set_line, imx_uart_is_sending};
-
     mmio_write(device->base + CONTROL_3, MUXED_INPUT);
     imx_uart_set_line(device, device->bit_rate, 0);
     mmio_write(device->base + CONTROL_4, HOLD_WHEN_HALF | (device->wakes_owner ? ON_RECEIVE : 0));
     mmio_write(device->base + STATUS_2, OVERRUN);
-    if (device->line)
-        device->line->driver = &uart_driver;
 }
 
 static bool imx_uart_has_input(const struct device *device)
@@ -118,5 +111,5 @@ static size_t imx_uart_write(const struct device *device, const uint8_t *bytes, 
     return count;
 }
 
-const struct driver imx_uart_driver = {imx_uart_init, imx_uart_read, imx_uart_write,
-                                       imx_uart_has_input};
+const struct driver imx_uart_driver = {imx_uart_init,      imx_uart_read,     imx_uart_write,
+                                       imx_uart_has_input, imx_uart_set_line, imx_uart_is_sending};

@@ -1,9 +1,6 @@
 /* The LPUART of NXP's i.MX 8, 8ULP and 9. */
-#include <ringmaster/abi/uart.h>
-
 #include "drivers/device.h"
 #include "drivers/divisors.h"
-#include "drivers/mmio.h"
 
 #define BAUD       0x10
 #define STATUS     0x14
@@ -68,7 +65,6 @@ static bool lpuart_is_sending(const struct device *device)
 
 static void lpuart_init(const struct device *device)
 {
-    static const struct uart_driver uart_driver = {lpuart_set_line, lpuart_is_sending};
     uint32_t depth_code = mmio_read(device->base + FIFO) >> 4 & 7;
 
     mmio_write(device->base + CONTROL, 0);
@@ -77,8 +73,6 @@ static void lpuart_init(const struct device *device)
     mmio_write(device->base + THRESHOLDS, depth_code ? (2U << depth_code) - 1 : 0);
     mmio_write(device->base + STATUS, ERRORS);
     lpuart_set_line(device, device->bit_rate, 0);
-    if (device->line)
-        device->line->driver = &uart_driver;
 }
 
 static bool lpuart_has_input(const struct device *device)
@@ -118,4 +112,5 @@ static size_t lpuart_write(const struct device *device, const uint8_t *bytes, si
     return count;
 }
 
-const struct driver lpuart_driver = {lpuart_init, lpuart_read, lpuart_write, lpuart_has_input};
+const struct driver lpuart_driver = {lpuart_init,      lpuart_read,     lpuart_write,
+                                     lpuart_has_input, lpuart_set_line, lpuart_is_sending};

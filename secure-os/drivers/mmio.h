@@ -1,5 +1,4 @@
-#ifndef MMIO_H
-#define MMIO_H
+#pragma once
 
 #include <stdint.h>
 
@@ -28,5 +27,3 @@ static inline void mmio_change_device(void)
 {
     __asm__ volatile("dmb osh" : : : "memory");
 }
-
-#endif

@@ -1,8 +1,5 @@
 /* The 8250 family, from the 16550 on. Its drivers differ in how the registers are wired. */
-#include <ringmaster/abi/uart.h>
-
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 #define DATA              0
 #define INTERRUPT_ENABLE  1
@@ -36,10 +33,8 @@
 #define TRANSMIT_EMPTY 0x20
 #define IDLE           0x40
 
-#define FIFO_SIZE 16
-#define IS_BUSY                                                                                    \
-    0x07 /* as the cause of an interrupt, which is read where FIFO_CONTROL is written              \
-          */
+#define FIFO_SIZE          16
+#define IS_BUSY            0x07 /* an interrupt's cause, read where FIFO_CONTROL is written */
 #define LINE_CONTROL_TRIES 4
 
 extern const struct driver ns16550_driver, ns16550_spaced_driver, ns16550_ti_driver;
@@ -125,16 +120,12 @@ static bool ns16550_is_sending(const struct device *device)
 
 static void ns16550_init(const struct device *device)
 {
-    static const struct uart_driver uart_driver = {ns16550_set_line, ns16550_is_sending};
-
     put(device, FIFO_CONTROL, EMPTY_BOTH_FIFOS);
     ns16550_set_line(device, device->bit_rate, 0);
     if (device->driver == &ns16550_ti_driver)
         put(device, TI_MODE, 0); /* it is off after a reset */
     put(device, INTERRUPT_ENABLE, device->wakes_owner ? ON_RECEIVE : 0);
     (void)get(device, LINE_STATUS);
-    if (device->line)
-        device->line->driver = &uart_driver;
 }
 
 static bool ns16550_has_input(const struct device *device)
@@ -169,7 +160,9 @@ static size_t ns16550_write(const struct device *device, const uint8_t *bytes, s
     return count;
 }
 
-#define OPERATIONS ns16550_init, ns16550_read, ns16550_write, ns16550_has_input
+#define OPERATIONS                                                                                 \
+    ns16550_init, ns16550_read, ns16550_write, ns16550_has_input, ns16550_set_line,                \
+        ns16550_is_sending
 
 const struct driver ns16550_driver = {OPERATIONS};
 const struct driver ns16550_32_driver = {OPERATIONS};

@@ -1,8 +1,5 @@
 /* Arm's PL011 UART. */
-#include <ringmaster/abi/uart.h>
-
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 #define DATA             0x00
 #define RECEIVE_STATUS   0x04
@@ -53,13 +50,9 @@ static bool pl011_is_sending(const struct device *device)
 
 static void pl011_init(const struct device *device)
 {
-    static const struct uart_driver uart_driver = {pl011_set_line, pl011_is_sending};
-
     mmio_write(device->base + INTERRUPT_ENABLE, device->wakes_owner ? ON_RECEIVE_OR_PAUSE : 0);
     pl011_set_line(device, device->bit_rate, 0);
     mmio_write(device->base + RECEIVE_STATUS, 0);
-    if (device->line)
-        device->line->driver = &uart_driver;
 }
 
 static bool pl011_has_input(const struct device *device)
@@ -95,4 +88,5 @@ static size_t pl011_write(const struct device *device, const uint8_t *bytes, siz
     return count;
 }
 
-const struct driver pl011_driver = {pl011_init, pl011_read, pl011_write, pl011_has_input};
+const struct driver pl011_driver = {pl011_init,      pl011_read,     pl011_write,
+                                    pl011_has_input, pl011_set_line, pl011_is_sending};

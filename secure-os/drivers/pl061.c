@@ -3,7 +3,6 @@
  * which pins to drive, and their levels. It has input when a pin has changed since the last read.
  */
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 #define ALL_PINS         0x3fc
 #define DIRECTION        0x400
@@ -51,4 +50,5 @@ static size_t pl061_write(const struct device *device, const uint8_t *bytes, siz
     return 2;
 }
 
-const struct driver pl061_driver = {pl061_init, pl061_read, pl061_write, pl061_has_input};
+const struct driver pl061_driver = {pl061_init,      pl061_read, pl061_write,
+                                    pl061_has_input, NULL,       NULL};

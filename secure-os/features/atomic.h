@@ -1,6 +1,5 @@
 /* Atomic sections: an enclave keeps its core, and takes no signal, for a declared time at most. */
-#ifndef ATOMIC_H
-#define ATOMIC_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,5 +30,3 @@ static inline void atomic_cut(struct section *section)
     if (section->state == SECTION_OPEN)
         section->state = SECTION_CUT;
 }
-
-#endif

@@ -1,12 +1,9 @@
 /* The signature is ECDSA on P-256, by p256-m, which comes with Mbed TLS. */
 #include "features/attestation.h"
 
-#include <string.h>
-
 #include <mbedtls/sha256.h>
 #include <p256-m.h>
 #include <psa/crypto.h>
-#include <ringmaster/abi/errors.h>
 
 #include "kernel/kernel.h"
 

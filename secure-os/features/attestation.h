@@ -1,6 +1,5 @@
 /* Signed statements of what is running. <ringmaster/abi/attestation.h> has their form. */
-#ifndef ATTESTATION_H
-#define ATTESTATION_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ void attestation_measure_system(void);
 int64_t attestation_sign(void *subject);
 
 int64_t attestation_read(struct enclave *enclave);
-
-#endif

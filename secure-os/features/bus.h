@@ -10,13 +10,7 @@
  * budget. It touches only the template's registers, puts a client's number only into its field,
  * leaves the kept bits alone, stops waiting at the limit, and always cleans up.
  */
-#ifndef BUS_H
-#define BUS_H
-
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#pragma once
 
 #include "features/names.h"
 #include "portable/sched.h"
@@ -113,5 +107,3 @@ int64_t bus_result(const struct grant *grant, uint64_t select, uint64_t *finishe
 
 /* Makes the most urgent transfer. Returns false if there is none, or it may pass `budget_end`. */
 bool bus_serve(const struct bus *bus, uint64_t budget_end);
-
-#endif

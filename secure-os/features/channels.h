@@ -8,13 +8,11 @@
  * queue gives each message once and in order, and takes at most `per_job` in a job. A latest value
  * gives the newest.
  */
-#ifndef CHANNELS_H
-#define CHANNELS_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include <ringmaster/abi/syscalls.h>
 
@@ -77,5 +75,3 @@ _Static_assert(sizeof(struct lane) + sizeof(struct channel) + 2 * sizeof(struct 
 int64_t channels_send(struct port *port, const uint64_t *x, uint64_t job, uint64_t now);
 int64_t channels_receive(struct port *port, uint64_t *x);
 int64_t channels_read(struct port *port, uint64_t *x);
-
-#endif

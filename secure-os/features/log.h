@@ -1,6 +1,5 @@
 /* On a board with no secure console: the last of the kernel's messages, for Linux to read. */
-#ifndef LOG_H
-#define LOG_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -9,5 +8,3 @@
 void log_write(const char *text, size_t size);
 
 int64_t log_serve_linux(const uint64_t call[5]);
-
-#endif

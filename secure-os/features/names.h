@@ -1,6 +1,5 @@
 /* The handles of what the description gives to an enclave, or to Linux, by name. */
-#ifndef NAMES_H
-#define NAMES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -26,5 +25,3 @@ int64_t names_tell(const struct names *names, uint64_t *x);
 
 /* 0 past the name's end. */
 int64_t names_character(const struct names *names, uint64_t index, uint64_t position);
-
-#endif

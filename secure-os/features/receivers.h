@@ -2,8 +2,7 @@
  * Buffers for UARTs whose sender never waits. The owner's core empties the FIFO on a fixed grid of
  * times, between time slices, so the analysis counts each poll as it does a release.
  */
-#ifndef RECEIVERS_H
-#define RECEIVERS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -24,5 +23,3 @@ struct receiver {
 uint64_t receivers_poll(const struct core *core, uint64_t now);
 
 size_t receivers_take(struct receiver *receiver, uint8_t *bytes, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* Devices that their owners drive: each checked access, and an interrupt of unknown cause. */
-#ifndef REGISTERS_H
-#define REGISTERS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,5 +30,3 @@ _Static_assert(sizeof(struct own_registers) <= REGISTERS_ALLOWANCE, "raise the a
 int64_t registers_access(const struct device *device, uint64_t *x);
 
 bool registers_have_interrupt(const struct device *device);
-
-#endif

@@ -2,8 +2,7 @@
  * An SMMUv3, set up once, at boot. Its tables are constants in the image, which the loader has
  * written through to RAM, so it reads them uncached. It reports no fault: it only refuses.
  */
-#ifndef SMMU_H
-#define SMMU_H
+#pragma once
 
 #define SMMU_SIZE 0x20000
 
@@ -26,6 +25,4 @@ struct smmu {
 
 /* Panics if it can't, since Linux must not start then. */
 void smmu_confine(const struct smmu *smmu);
-#endif
-
 #endif

@@ -1,9 +1,5 @@
 #include "features/spool.h"
 
-#include <string.h>
-
-#include <ringmaster/abi/errors.h>
-
 #include "kernel/kernel.h"
 
 static struct rm_kept_text *queue_of(const struct enclave *child)

@@ -2,8 +2,7 @@
  * The text that a child had printed and not yet sent when it ended. Its memory goes back to its
  * parent at once, so the text waits here for whichever comes first: its proxy, or its next life.
  */
-#ifndef SPOOL_H
-#define SPOOL_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ int64_t spool_fill(void *subject);
 void spool_restore(struct enclave *child);
 
 int64_t spool_serve_linux(struct spool *spool, const uint64_t call[5]);
-
-#endif

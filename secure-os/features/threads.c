@@ -1,7 +1,5 @@
 #include "features/threads.h"
 
-#include <ringmaster/abi/errors.h>
-
 #include "kernel/kernel.h"
 
 static size_t position(const struct threads *threads, const struct task *task)
@@ -221,6 +219,14 @@ static void forget(struct threads *threads)
     threads->created = threads->held = threads->lenders = 0;
     threads->started = threads->must_decide = false;
     threads->main_rests_until = 0;
+}
+
+void threads_abandon(struct enclave *enclave, const struct task *blamed)
+{
+    if (blamed != enclave->threads->loaded)
+        enclave->context =
+            enclave->threads->states[position(enclave->threads, blamed)].saved.context;
+    forget(enclave->threads);
 }
 
 static bool is_idle(const struct enclave *enclave)

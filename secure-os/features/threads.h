@@ -10,8 +10,7 @@
  * the holder, whose code then runs at the lender's priority and out of the lender's budget. To the
  * scheduler nothing has changed, so every bound holds.
  */
-#ifndef THREADS_H
-#define THREADS_H
+#pragma once
 
 #include "arch/aarch64/cpu.h"
 #include "features/names.h"
@@ -82,5 +81,3 @@ static inline bool is_on_borrowed_time(const struct threads *threads)
 {
     return threads && threads->loaded != threads->running;
 }
-
-#endif

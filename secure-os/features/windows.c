@@ -1,7 +1,5 @@
 #include "features/windows.h"
 
-#include <ringmaster/abi/errors.h>
-
 #include "kernel/kernel.h"
 
 void windows_map(struct enclave *enclave)

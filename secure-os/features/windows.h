@@ -1,8 +1,5 @@
 /* The regions and the devices that are mapped into an enclave. They stay there from boot on. */
-#ifndef WINDOWS_H
-#define WINDOWS_H
-
-#include <stdint.h>
+#pragma once
 
 #include "arch/aarch64/mmu.h"
 #include "features/names.h"
@@ -27,5 +24,3 @@ void windows_map(struct enclave *enclave);
 
 /* Serves RM_SYS_WINDOW. */
 int64_t windows_describe(struct enclave *enclave);
-
-#endif

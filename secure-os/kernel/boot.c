@@ -1,6 +1,5 @@
 /* From TF-A's hand-over to each core's loop. All memory is given out here, on the first core. */
 #include "arch/aarch64/monitor.h"
-#include "declared.h"
 #include "features/attestation.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
@@ -62,6 +61,10 @@ void boot_map_kernel(void)
         map_registers(system->buses[i].base, system->buses[i].size);
     if (WITH_SMMU)
         map_registers(system->smmu.base, RM_PAGE_SIZE);
+    if (WITH_SUPERVISION && system->watchdog.base)
+        map_registers(system->watchdog.base, 1);
+    if (WITH_RESTART)
+        mmu_reserve(&kernel_space, RESTART_WINDOW, RM_PAGE_SIZE);
 }
 
 static void set_up_devices(const struct system *system)
@@ -85,8 +88,8 @@ static void set_up_devices(const struct system *system)
 static void tell_dispatcher_of_linux(const struct system *system)
 {
     struct normal_ram *ram = system->normal_ram;
-    uint64_t present =
-        monitor_allow(system->linux_may, ram->ranges[0].base, ram->ranges[0].pages * RM_PAGE_SIZE);
+    uint64_t present = monitor_call(RM_MONITOR_ALLOW, system->linux_may, ram->ranges[0].base,
+                                    ram->ranges[0].pages * RM_PAGE_SIZE, NULL);
 
     ram->count = earlier(ram->count, present);
 }
@@ -114,9 +117,11 @@ static void boot_system(const struct system *system)
     interrupts_claim_devices();
     random_init();
     tell_dispatcher_of_linux(system);
+    if (WITH_SUPERVISION)
+        supervision_start();
     /* Every core starts now, so that none of its enclaves depends on Linux to start it. */
     for (size_t i = 1; i < system->core_count; i++)
-        if (monitor_start_core(system->cores[i].mpidr) != 0)
+        if ((int)monitor_call(RM_MONITOR_START_CORE, system->cores[i].mpidr, 0, 0, NULL) != 0)
             panic("core %zu does not start", i);
 }
 

@@ -1,7 +1,6 @@
 #include "kernel/console.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "declared.h"
@@ -14,26 +13,62 @@
 static char line[RM_LONGEST_LOG_LINE] = PREFIX;
 static size_t length, sent;
 
-static void begin_line(const char *format, va_list arguments)
+static void put(char character)
 {
-    (void)vsnprintf(line + strlen(PREFIX), sizeof line - strlen(PREFIX ENDING), format, arguments);
-    length = strlen(line);
-    memcpy(line + length, ENDING, sizeof ENDING);
-    length += strlen(ENDING);
-    sent = 0;
+    if (length < sizeof line - strlen(ENDING))
+        line[length++] = character;
 }
 
-size_t console_send(void)
+static void put_number(uint64_t value, unsigned base)
+{
+    uint64_t weight = 1;
+
+    while (value / weight >= base)
+        weight *= base;
+    for (; weight; weight /= base)
+        put("0123456789abcdef"[value / weight % base]);
+}
+
+/* Writes the line from that position on. */
+static void format_line(size_t start, const char *format, va_list arguments)
+{
+    for (length = start, sent = 0; *format; format++) {
+        if (*format != '%') {
+            put(*format);
+        } else if (*++format == 's') {
+            for (const char *text = va_arg(arguments, const char *); *text; text++)
+                put(*text);
+        } else if (*format == 'd') {
+            int64_t value = va_arg(arguments, int);
+
+            if (value < 0)
+                put('-');
+            put_number((uint64_t)(value < 0 ? -value : value), 10);
+        } else {
+            put_number(va_arg(arguments, uint64_t), *++format == 'x' ? 16 : 10);
+        }
+    }
+    for (const char *ending = ENDING; *ending; ending++)
+        line[length++] = *ending;
+}
+
+#define FORMAT_LINE(start, format)                                                                 \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    format_line(start, format, arguments);                                                         \
+    va_end(arguments)
+
+bool console_send(void)
 {
     const struct device *uart = system_config.console;
-    size_t size = length - sent < RM_DEVICE_CHUNK ? length - sent : RM_DEVICE_CHUNK;
 
     mmio_change_device();
-    size_t count =
-        uart->driver ? uart->driver->write(uart, (const uint8_t *)line + sent, size) : size;
-
-    sent += count;
-    return count;
+    for (size_t count = 1; count && sent < length; sent += count) {
+        count = earlier(length - sent, RM_DEVICE_CHUNK);
+        if (uart->driver)
+            count = uart->driver->write(uart, (const uint8_t *)line + sent, count);
+    }
+    return sent == length;
 }
 
 void console_log_line(void)
@@ -43,53 +78,33 @@ void console_log_line(void)
     sent = length;
 }
 
-bool console_line_is_sent(void)
-{
-    return sent == length;
-}
-
-static void print_line(const char *format, va_list arguments)
-{
-    begin_line(format, arguments);
-    while (!console_line_is_sent())
-        console_send();
-}
-
 void console_begin_line(const char *format, ...)
 {
-    va_list arguments;
+    FORMAT_LINE(strlen(PREFIX), format);
+}
 
-    va_start(arguments, format);
-    begin_line(format, arguments);
-    va_end(arguments);
+void console_extend_line(const char *format, ...)
+{
+    FORMAT_LINE(length - strlen(ENDING), format);
 }
 
 void console_announce(const char *format, ...)
 {
-    va_list arguments;
-
-    if (system_config.console->owner)
-        return;
-    va_start(arguments, format);
-    if (WITH_LOG) {
-        begin_line(format, arguments);
+    FORMAT_LINE(strlen(PREFIX), format);
+    if (WITH_LOG || system_config.console->owner)
         console_log_line();
-    } else {
-        print_line(format, arguments);
-    }
-    va_end(arguments);
+    while (!console_send())
+        cpu_relax();
 }
 
 void panic(const char *format, ...)
 {
-    va_list arguments;
-
-    va_start(arguments, format);
-    print_line(format, arguments);
-    va_end(arguments);
+    FORMAT_LINE(strlen(PREFIX), format);
+    while (!console_send())
+        cpu_relax();
     console_begin_line("the secure OS has halted");
-    while (!console_line_is_sent())
-        console_send();
+    while (!console_send())
+        cpu_relax();
     for (;;)
         cpu_wait_for_interrupt();
 }

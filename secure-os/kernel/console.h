@@ -1,10 +1,9 @@
 /* Lines on the secure console or, on a board without one, in Linux's log. */
-#ifndef CONSOLE_H
-#define CONSOLE_H
+#pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 
+/* A format has only %s, %d, %lu, %zu and %lx. */
 #define CONSOLE_FORMAT __attribute__((format(printf, 1, 2)))
 
 /* Waits for the UART, so it is only for the time before enclaves run. */
@@ -15,13 +14,10 @@ CONSOLE_FORMAT _Noreturn void panic(const char *format, ...);
 
 /* Replaces the line under way. The caller keeps other cores out until it has been sent. */
 CONSOLE_FORMAT void console_begin_line(const char *format, ...);
+CONSOLE_FORMAT void console_extend_line(const char *format, ...);
 
-/* Hands the UART a few more bytes of that line, if it takes them. Returns how many. */
-size_t console_send(void);
+/* Hands the UART as much of that line as it takes. Returns whether all is sent. */
+bool console_send(void);
 
-/* Under WITH_LOG: leaves all of that line for Linux. */
+/* Leaves all of that line for Linux under WITH_LOG, and otherwise drops it. */
 void console_log_line(void);
-
-bool console_line_is_sent(void);
-
-#endif

@@ -2,10 +2,6 @@
  * `start: proxy`. Linux has the program copied into the enclave's own memory, and only that copy is
  * hashed. Every call abandons the work before it, so no page can change under a hash that counts.
  */
-#include <string.h>
-
-#include <ringmaster/abi/errors.h>
-
 #include "crypto/crypto.h"
 #include "kernel/kernel.h"
 #include "portable/try_lock.h"

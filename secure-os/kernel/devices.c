@@ -1,10 +1,4 @@
 /* Character devices, for their owners alone. A handle is a position in the system's table. */
-#include <string.h>
-
-#include <ringmaster/abi/errors.h>
-#include <ringmaster/abi/uart.h>
-
-#include "declared.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
 
@@ -130,9 +124,9 @@ static int set_line(const struct device *device, uint64_t rate, uint64_t format)
         return -RM_EDQUOT;
     if (format & RM_FORMAT_CTS && has_speed && !device->has_flow_control)
         return -RM_EPERM;
-    if (!line->driver || (has_speed && !device->bit_rate && rate != RM_USUAL_BIT_RATE))
+    if (!device->driver->set_line || (has_speed && !device->bit_rate && rate != RM_USUAL_BIT_RATE))
         return -RM_ENOSYS;
-    if (!line->driver->set_line(device, device->bit_rate ? (uint32_t)rate : 0, (unsigned)format))
+    if (!device->driver->set_line(device, device->bit_rate ? (uint32_t)rate : 0, (unsigned)format))
         return -RM_ERANGE;
     line->bit_rate = (uint32_t)rate;
     line->format = (uint32_t)format;
@@ -151,8 +145,8 @@ int64_t devices_control_line(struct enclave *enclave)
 
     x[1] = line->bit_rate ? line->bit_rate : board_rate(device);
     x[2] = line->format;
-    if (status == 0 && line->driver)
-        status = line->driver->is_sending(device);
+    if (status == 0 && device->driver->is_sending)
+        status = device->driver->is_sending(device);
     return cpu_bus_errors() != errors ? -RM_EIO : status;
 }
 

@@ -1,5 +1,4 @@
 /* The secure interrupts: each core's timer, and those of owned devices. */
-#include "declared.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
 

@@ -3,9 +3,13 @@
  * that are marked as work, whose subject is the calling enclave. Those that serve a call read and
  * answer it in the saved registers.
  */
-#ifndef KERNEL_H
-#define KERNEL_H
+#pragma once
 
+#include <string.h>
+
+#include <ringmaster/abi/errors.h>
+
+#include "declared.h"
 #include "kernel/system.h"
 
 enum outcome {
@@ -29,6 +33,16 @@ enum outcome syscall_handle(struct enclave *enclave);
 /* linux_call.c: serves one SMC, given Linux's x0 to x4. */
 int64_t linux_call_handle(const uint64_t call[5]);
 
+/* status.c */
+int64_t status_of(const struct enclave *enclave, uint64_t item, bool is_for_linux);
+int64_t status_of_linux(void);
+
+extern struct linux_life {
+    atomic_bool is_up;
+    _Atomic uint64_t due; /* its next heartbeat */
+    _Atomic uint64_t restarts, cause;
+} linux_life;
+
 /* load.c */
 /* At boot: gives it its tables and memory. Returns NULL, or why its image is refused. */
 const char *enclave_create(struct enclave *enclave);
@@ -41,6 +55,8 @@ int64_t delivery_handle(struct enclave *enclave, const uint64_t call[5]);
 
 /* lifecycle.c */
 void enclave_terminate(struct enclave *enclave, bool faulted);
+void enclave_record_frames(struct enclave *enclave);
+void enclave_restart(struct enclave *enclave);
 enum outcome enclave_exit(struct enclave *enclave);
 int64_t enclave_set_fault_handler(struct enclave *enclave);
 /* After each time slice of an enclave that has faulted and still runs. */
@@ -57,6 +73,8 @@ void startup_follow(struct enclave *enclave, bool has_waited, bool overran);
 uint64_t startup_counted_overruns(const struct enclave *enclave);
 
 /* memory.c */
+/* The aligned word of its private memory at that address, as the kernel sees it, or NULL. */
+uint64_t *memory_word(const struct enclave *enclave, uint64_t address);
 /* Of a fault at that address. */
 bool memory_is_stack_overflow(const struct enclave *enclave, uint64_t address);
 /* The rest is work. The first maps the stack, and makes a heap of what that leaves. */
@@ -69,6 +87,8 @@ uint8_t *memory_donate(struct enclave *enclave, uint64_t size);
 void memory_take_back(struct enclave *enclave, uint8_t *pages, uint64_t size);
 
 /* regions.c */
+/* Maps one entry of its shared memory. */
+void regions_place(struct enclave *enclave, uint32_t position);
 int64_t regions_map(struct enclave *enclave);
 int64_t regions_translate(struct enclave *enclave);
 int64_t regions_describe(struct enclave *enclave);
@@ -85,7 +105,7 @@ int64_t signals_leave(struct enclave *enclave);
 int64_t signals_reenter(struct enclave *enclave);
 int64_t signals_take_events(struct enclave *enclave);
 /* When an enclave that has just asked to wait should wake, unless a device wakes it before. */
-uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until);
+uint64_t signals_wake_time(const struct enclave *enclave);
 
 /* devices.c */
 int64_t devices_open(struct enclave *enclave);
@@ -114,13 +134,21 @@ bool random_fill(struct enclave *enclave, void *bytes, size_t size);
 
 /* features/threads.c */
 enum outcome threads_dispatch(struct enclave *enclave);
+/* Ends them all, and leaves that one's registers in the enclave's context. */
+void threads_abandon(struct enclave *enclave, const struct task *blamed);
 /* For a call that only a thread on its own time may make. It is made again when that is so. */
 enum outcome threads_put_off_call(struct enclave *enclave);
+
+/* features/supervision.c: before each time slice. Unless it continues, that is its outcome. */
+enum outcome supervision_admit(struct enclave *enclave, uint64_t now);
+
+static inline struct supervision *supervision_of(const struct enclave *enclave)
+{
+    return WITH_SUPERVISION ? enclave->supervision : NULL;
+}
 
 /* The task whose registers are loaded. NULL for `main`, which alone takes signals. */
 static inline struct task *running_task(const struct enclave *enclave)
 {
     return enclave->threads ? enclave->threads->loaded : NULL;
 }
-
-#endif

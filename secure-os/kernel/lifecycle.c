@@ -1,10 +1,6 @@
 /* How enclaves end and restart, and how a parent starts and ends its children. */
-#include <string.h>
-
-#include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
 
-#include "declared.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
 
@@ -17,7 +13,44 @@ _Static_assert(RM_LONGEST_NAME <= RM_SYSCALL_REGISTERS * sizeof(uint64_t), "a na
 static int64_t reload(void *enclave)
 {
     enclave_load(enclave);
+    ((struct enclave *)enclave)->is_reloading = false;
     return 0;
+}
+
+/* A frame's record has the last one's address, and then a return address. */
+void enclave_record_frames(struct enclave *enclave)
+{
+    uint64_t frame = enclave->context.x[FRAME_POINTER];
+
+    for (size_t i = 0; i < RM_MOST_FRAMES; i++) {
+        const uint64_t *record =
+            frame % RM_PAGE_SIZE < RM_PAGE_SIZE - sizeof frame ? memory_word(enclave, frame) : NULL;
+        uint64_t offset = record ? record[1] - RM_IMAGE_BASE : UINT64_MAX;
+        bool is_call = offset < (uint64_t)(enclave->image_end - enclave->image);
+
+        enclave->stop.frames[i] = is_call ? (uint32_t)offset : 0;
+        frame = is_call ? record[0] : 0;
+    }
+}
+
+static void record_fault(struct enclave *enclave)
+{
+    struct stop *stop = &enclave->stop;
+
+    stop->last_fault = stop->cause;
+    stop->value = stop->pc = enclave->context.pc;
+    stop->caller = enclave->context.x[LINK_REGISTER];
+    if (stop->cause != RM_CAUSE_FAULT) {
+        stop->fault = stop->cause == RM_CAUSE_WATCHDOG ? "its watchdog expired at"
+                                                       : "its supervisor stopped it at";
+    } else if (cpu_trap_failure()) {
+        stop->fault = cpu_trap_failure();
+        stop->value = stop->pc = stop->caller - INSTRUCTION_SIZE;
+    } else {
+        stop->fault = cpu_trap_describe(&stop->value);
+        if (memory_is_stack_overflow(enclave, stop->value))
+            stop->fault = "stack overflow at";
+    }
 }
 
 static void record_stop(struct enclave *enclave, bool faulted)
@@ -25,22 +58,13 @@ static void record_stop(struct enclave *enclave, bool faulted)
     struct stop *stop = &enclave->stop;
 
     stop->count++;
-    if (!faulted) {
-        stop->kind = RM_STOP_EXITED;
-        stop->status = (int)enclave->context.x[0];
-        return;
-    }
-    stop->kind = enclave->restarts ? RM_STOP_RESTARTED : RM_STOP_FAULTED;
-    stop->pc = enclave->context.pc;
-    stop->caller = enclave->context.x[LINK_REGISTER];
-    stop->fault = cpu_trap_failure();
-    if (stop->fault) {
-        stop->value = stop->pc = stop->caller - INSTRUCTION_SIZE;
-        return;
-    }
-    stop->fault = cpu_trap_describe(&stop->value);
-    if (memory_is_stack_overflow(enclave, stop->value))
-        stop->fault = "stack overflow at";
+    stop->cause = faulted ? RM_CAUSE_FAULT : RM_CAUSE_EXIT;
+    stop->status = faulted ? 0 : (int)enclave->context.x[0];
+    stop->restarts = faulted && enclave->restarts;
+    if (supervision_of(enclave))
+        supervision_judge(enclave);
+    if (faulted)
+        record_fault(enclave);
 }
 
 static void end_child(struct enclave *child, int signal)
@@ -50,10 +74,11 @@ static void end_child(struct enclave *child, int signal)
     signals_raise(child->parent, RM_SIGCHLD);
 }
 
-/* Linux must not be able to put off a restart, or the signal to a parent. */
+/* Linux must not be able to put off a restart, an escalation, or the signal to a parent. */
 static bool may_linger(const struct enclave *enclave)
 {
-    return !enclave->restarts && !enclave->parent;
+    return !enclave->stop.restarts && !enclave->parent &&
+           !(supervision_of(enclave) && enclave->supervision->resumption != SCHED_NEVER);
 }
 
 /* The program is over. What runs from `pc` gets no signals, and only a fault handler's calls. */
@@ -78,6 +103,8 @@ static void kill_child(struct enclave *child)
     if (child->task->state == TASK_STOPPED || child->signals.fault_jobs_left)
         return;
     child->end_signal = RM_SIGKILL;
+    if (supervision_of(child))
+        supervision_make_safe(child);
     if (child->signals.fault_handler)
         leave_program(child, child->signals.fault_handler);
     else
@@ -95,44 +122,52 @@ static bool forget_children(struct enclave *enclave)
     return true;
 }
 
-static void finish(struct enclave *enclave, bool faulted)
+void enclave_restart(struct enclave *enclave)
 {
     static const struct fp_state clear;
 
+    fp_load(&clear);
+    startup_begin(enclave);
+    enclave->is_reloading = true;
+    work_begin(&enclave->work, reload, enclave, NULL);
+}
+
+static void finish(struct enclave *enclave)
+{
     enclave->signals.fault_jobs_left = 0;
-    if (!forget_children(enclave)) {
-        /* They are released with it. Nothing is at 0, so each of its jobs comes back here. */
-        leave_program(enclave, 0);
-    } else if (enclave->parent) {
-        end_child(enclave, enclave->end_signal ? enclave->end_signal : faulted ? RM_SIGSEGV : 0);
-    } else if (enclave->stop.kind == RM_STOP_RESTARTED) {
-        fp_load(&clear);
-        startup_begin(enclave);
-        work_begin(&enclave->work, reload, enclave, NULL);
-    } else {
+    if (!forget_children(enclave))
+        leave_program(enclave, 0); /* nothing is there, so each of its jobs comes back here */
+    else if (enclave->parent)
+        end_child(enclave, enclave->end_signal || enclave->stop.cause == RM_CAUSE_EXIT
+                               ? enclave->end_signal
+                               : RM_SIGSEGV);
+    else if (supervision_of(enclave))
+        enclave->supervision->is_down = true;
+    else if (enclave->stop.restarts)
+        enclave_restart(enclave);
+    else
         sched_stop(enclave->task);
-    }
 }
 
 int64_t enclave_set_fault_handler(struct enclave *enclave)
 {
     const uint64_t *x = enclave->context.x;
-    bool is_variable = x[1] - RM_IMAGE_BASE < enclave->memory && x[1] % sizeof(uint64_t) == 0 &&
-                       mmu_is(&enclave->space, x[1], MAP_USER_WRITE);
+    const uint64_t *text = memory_word(enclave, x[1]);
+    uint64_t offset = (uintptr_t)text - (uintptr_t)enclave->ram;
 
     enclave->signals.fault_handler = x[0];
     if (WITH_SPOOL && enclave->spool)
         enclave->spool->fault_handler = x[0];
-    if (!is_variable)
-        return 0;
-    uint64_t offset =
-        mmu_target(&enclave->space, x[1]) + x[1] % RM_PAGE_SIZE - (uintptr_t)enclave->ram;
-
-    if (offset + sizeof(struct rm_kept_text) <= enclave_ram_size(enclave)) {
-        enclave->kept_offset = offset;
+    if (text && offset + sizeof(struct rm_kept_text) <= enclave_ram_size(enclave)) {
+        enclave->kept_offset = (uint32_t)offset;
         enclave->kept_size = sizeof(struct rm_kept_text);
     }
     return 0;
+}
+
+static bool exits_at_once(const struct enclave *enclave)
+{
+    return supervision_of(enclave) && enclave->supervision->exits_at_once;
 }
 
 void enclave_terminate(struct enclave *enclave, bool faulted)
@@ -143,19 +178,23 @@ void enclave_terminate(struct enclave *enclave, bool faulted)
         report_stop(enclave);
     for (struct enclave *child = enclave->first_child; child; child = child->next_sibling)
         kill_child(child);
-    if (faulted && enclave->signals.fault_handler)
+    if ((faulted || exits_at_once(enclave)) && enclave->signals.fault_handler)
         leave_program(enclave, enclave->signals.fault_handler);
     else
-        finish(enclave, faulted);
+        finish(enclave);
 }
 
 enum outcome enclave_exit(struct enclave *enclave)
 {
-    if (!enclave->signals.fault_jobs_left || !enclave->restarts || enclave->parent)
+    bool is_handler = enclave->signals.fault_jobs_left;
+
+    if (!is_handler && !exits_at_once(enclave) && enclave->context.x[1] == RM_IF_SUPERVISED)
+        return OUTCOME_CONTINUE;
+    if (!is_handler || !enclave->stop.restarts)
         return OUTCOME_EXITED;
     /* In the same job, so that the fault handler costs a restart no period. */
-    finish(enclave, true);
-    return OUTCOME_CONTINUE;
+    finish(enclave);
+    return supervision_of(enclave) ? supervision_admit(enclave, cpu_counter()) : OUTCOME_CONTINUE;
 }
 
 void enclave_follow_fault_handler(struct enclave *enclave, enum outcome outcome, bool overran)
@@ -166,7 +205,7 @@ void enclave_follow_fault_handler(struct enclave *enclave, enum outcome outcome,
         is_over =
             outcome != OUTCOME_PREEMPTED || (overran && --enclave->signals.fault_jobs_left == 0);
     if (is_over)
-        finish(enclave, true);
+        finish(enclave);
 }
 
 int64_t enclave_spawn(void *subject)

@@ -1,16 +1,16 @@
 /* Everything that Linux can ask of the kernel. Every argument is hostile. */
-#include <ringmaster/abi/errors.h>
-
-#include "declared.h"
 #include "features/log.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
 #include "portable/try_lock.h"
 
-static int64_t change_pages(struct shared_memory *shared, const uint64_t call[5])
+static int64_t change_pages(struct enclave *enclave, const uint64_t call[5])
 {
     struct normal_ram *ram = system_config.normal_ram;
+    struct shared_memory *shared = &enclave->shared;
 
+    if (WITH_RESTART && shared->committed < shared->kept)
+        return call[0] == RM_SMC_ADD_PAGE ? restart_replace_page(enclave, call[2]) : -RM_EPROTO;
     switch (call[0]) {
     case RM_SMC_ADD_PAGE:
         return shared_add_page(ram, shared, call[2]);
@@ -33,7 +33,7 @@ static int64_t change_pages_alone(struct enclave *enclave, const uint64_t call[5
 
     if (!try_lock(&busy))
         return -RM_EBUSY;
-    int64_t result = change_pages(&enclave->shared, call);
+    int64_t result = change_pages(enclave, call);
 
     unlock(&busy);
     return result;
@@ -86,8 +86,16 @@ int64_t linux_call_handle(const uint64_t call[5])
         return enclave ? delivery_handle(enclave, call) : -RM_ENODEV;
     case RM_SMC_EXIT_COUNT:
         return report_exit_count();
-    case RM_SMC_EXIT_INFO:
-        return enclave ? report_exit_info(enclave, call[2]) : -RM_ENODEV;
+    case RM_SMC_STATUS:
+        return enclave ? status_of(enclave, call[2], true) : -RM_ENODEV;
+    case RM_SMC_HEARTBEAT:
+        linux_life.due = cpu_counter() + system_config.linux_silence;
+        linux_life.is_up = call[1];
+        return (int64_t)system_config.linux_silence;
+    case RM_SMC_LINUX_STATUS:
+        return status_of_linux();
+    case RM_SMC_LOST_PAGES:
+        return WITH_RESTART && enclave ? restart_describe_loss(&enclave->shared, call[2]) : 0;
     case RM_SMC_BUS_NAME:
     case RM_SMC_BUS_SUBMIT:
     case RM_SMC_BUS_RESULT:

@@ -1,9 +1,6 @@
 /* From an ELF file to an address space. */
-#include <string.h>
-
 #include <ringmaster/abi/limits.h>
 
-#include "declared.h"
 #include "kernel/kernel.h"
 #include "kernel/pages.h"
 #include "portable/elf.h"

@@ -7,10 +7,6 @@
  * pointer, so either can have all that the other isn't using. A coroutine hides that pointer. So
  * the reservation's last page starts out painted: no probed frame can pass it and leave it so.
  */
-#include <string.h>
-
-#include <ringmaster/abi/errors.h>
-
 #include "kernel/kernel.h"
 
 /* Of the default reservation, which is an eighth of what there is. */
@@ -250,6 +246,17 @@ void memory_take_back(struct enclave *enclave, uint8_t *pages, uint64_t size)
     memset(pages, 0, size);
     release(enclave, (struct pages){first, size / RM_PAGE_SIZE});
     mmu_flush(&enclave->space);
+}
+
+uint64_t *memory_word(const struct enclave *enclave, uint64_t address)
+{
+    uint64_t base = address < RM_STACK_FLOOR ? RM_IMAGE_BASE : RM_STACK_TOP - enclave->memory;
+    uint64_t checked = base + index_nospec(address - base, enclave->memory);
+
+    if (address - base >= enclave->memory || address % sizeof(uint64_t) ||
+        !mmu_is(&enclave->space, checked, MAP_USER_WRITE))
+        return NULL;
+    return (uint64_t *)(mmu_target(&enclave->space, checked) + checked % RM_PAGE_SIZE);
 }
 
 bool memory_is_stack_overflow(const struct enclave *enclave, uint64_t address)

@@ -1,6 +1,5 @@
 /* The secure RAM above the kernel. The composer has proved that it is enough. */
-#ifndef PAGES_H
-#define PAGES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -9,5 +8,3 @@ void *pages_take(uint64_t size);
 
 /* Ends that: any later call halts the system. */
 void pages_seal(void);
-
-#endif

@@ -1,8 +1,4 @@
 /* Random bytes: the ChaCha20 stream under the firmware's seed, with a new nonce for each draw. */
-#include <string.h>
-
-#include <ringmaster/abi/errors.h>
-
 #include "arch/aarch64/monitor.h"
 #include "crypto/crypto.h"
 #include "kernel/kernel.h"
@@ -13,7 +9,7 @@ static bool is_seeded;
 void random_init(void)
 {
     /* Unless the firmware writes one in every boot, Linux could have stored this one. */
-    is_seeded = monitor_take_seed(seed) && system_config.seed_is_fresh;
+    is_seeded = monitor_call(RM_MONITOR_TAKE_SEED, 0, 0, 0, seed) && system_config.seed_is_fresh;
 }
 
 bool random_fill(struct enclave *enclave, void *bytes, size_t size)

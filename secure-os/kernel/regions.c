@@ -1,6 +1,4 @@
 /* Maps what Linux has shared into an enclave. The mappings outlast a restart. */
-#include <ringmaster/abi/errors.h>
-
 #include "kernel/kernel.h"
 
 /* Bounds the call, which no interrupt can preempt. */
@@ -11,6 +9,17 @@ _Static_assert(RM_RING_PAGES <= PAGES_PER_CALL, "new rings are mapped in the cal
 static uint64_t address_of(uint32_t position)
 {
     return RM_SHARED_BASE + position * RM_PAGE_SIZE;
+}
+
+void regions_place(struct enclave *enclave, uint32_t position)
+{
+    const struct shared_memory *shared = &enclave->shared;
+    bool is_lost = WITH_RESTART && position >= shared->committed;
+    uint64_t page = is_lost ? (uintptr_t)shared->stand_ins + position * RM_PAGE_SIZE
+                            : shared_page_address(system_config.normal_ram, shared, position);
+
+    mmu_map(&enclave->space, address_of(position), page, RM_PAGE_SIZE,
+            is_lost ? MAP_USER_WRITE : MAP_USER_SHARED);
 }
 
 int64_t regions_map(struct enclave *enclave)
@@ -31,13 +40,8 @@ int64_t regions_map(struct enclave *enclave)
         mmu_flush(&enclave->space);
     }
     x[4] = region->mapped == region->count;
-    for (int i = 0; i < PAGES_PER_CALL && region->mapped < region->count; i++) {
-        uint32_t position = region->first + region->mapped++;
-
-        mmu_map(&enclave->space, address_of(position),
-                shared_page_address(system_config.normal_ram, shared, position), RM_PAGE_SIZE,
-                MAP_USER_SHARED);
-    }
+    for (int i = 0; i < PAGES_PER_CALL && region->mapped < region->count; i++)
+        regions_place(enclave, region->first + region->mapped++);
     x[1] = address_of(region->first);
     x[2] = region->detail[0];
     x[3] = region->detail[1];

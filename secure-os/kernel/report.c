@@ -1,11 +1,5 @@
 #include "kernel/report.h"
 
-#include <string.h>
-
-#include <ringmaster/abi/errors.h>
-#include <ringmaster/abi/uart.h>
-
-#include "declared.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
 
@@ -101,6 +95,29 @@ static const char *describe_line_errors(unsigned errors)
     return errors & RM_LINE_BREAK ? "the line had a break" : "a byte was damaged on the line";
 }
 
+static void send_line(void)
+{
+    if (WITH_LOG) {
+        console_log_line();
+        gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
+    }
+    while (!console_send())
+        cpu_leave_context();
+}
+
+static void print_fault(const char *name, const struct stop *stop)
+{
+    console_begin_line("%s was %s: %s 0x%lx, at pc 0x%lx, lr 0x%lx", name,
+                       stop->restarts ? "restarted" : "stopped", stop->fault, stop->value, stop->pc,
+                       stop->caller);
+    if (!stop->frames[0])
+        return;
+    send_line();
+    console_begin_line("%s backtrace:", name);
+    for (size_t i = 0; i < RM_MOST_FRAMES && stop->frames[i]; i++)
+        console_extend_line(" 0x%lx", RM_IMAGE_BASE + stop->frames[i]);
+}
+
 static int64_t print_report(void *about)
 {
     const struct subject *event = about;
@@ -117,30 +134,15 @@ static int64_t print_report(void *about)
                            event->stats.overruns, event->stats.jobs,
                            to_microseconds(event->stats.longest_run),
                            to_microseconds(event->stats.worst_response));
-    else if (stop->kind == RM_STOP_SECRET)
+    else if (event->enclave->holds_secrets) /* it chooses its status, and where it faults */
         console_begin_line("%s has ended; its labels keep the cause secret", name);
-    else if (stop->kind == RM_STOP_EXITED)
-        console_begin_line("%s exited with status %d", name, stop->status);
+    else if (stop->cause == RM_CAUSE_EXIT)
+        console_begin_line("%s exited with status %d%s", name, stop->status,
+                           stop->restarts ? ", and was restarted" : "");
     else
-        console_begin_line("%s was %s: %s 0x%lx, at pc 0x%lx, lr 0x%lx", name,
-                           stop->kind == RM_STOP_RESTARTED ? "restarted" : "stopped", stop->fault,
-                           stop->value, stop->pc, stop->caller);
-    if (WITH_LOG) {
-        console_log_line();
-        gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
-    }
-    while (!console_line_is_sent())
-        if (console_send() == 0)
-            cpu_leave_context();
+        print_fault(name, stop);
+    send_line();
     return 0;
-}
-
-/* An enclave chooses its status and where it faults, so either could be made of a secret. */
-static struct stop public_stop(const struct enclave *enclave)
-{
-    if (!enclave->holds_secrets)
-        return enclave->stop;
-    return (struct stop){.count = enclave->stop.count, .kind = RM_STOP_SECRET};
 }
 
 /* A line tells of a stop, or else of lost input, or else of overruns. */
@@ -166,8 +168,7 @@ static bool begin_printing(struct core *core)
 
     if (!atomic_compare_exchange_weak(&printing_core, &nobody, core))
         return false;
-    subject =
-        (struct subject){enclave, enclave->report, public_stop(enclave), enclave->task->stats};
+    subject = (struct subject){enclave, enclave->report, enclave->stop, enclave->task->stats};
     subject.stats.overruns -= enclave->startup.excused;
     core->first_report = enclave->report.next;
     requeue_other_reports(enclave);
@@ -202,35 +203,4 @@ void report_dispatch(struct core *core, uint64_t expiry)
 int64_t report_exit_count(void)
 {
     return linux_logs_stops() ? (int64_t)atomic_load(&exit_count) : -RM_ENODEV;
-}
-
-static int64_t code_address(const struct enclave *enclave, uint64_t address)
-{
-    return address - RM_IMAGE_BASE < enclave->memory ? (int64_t)address : 0;
-}
-
-/* Never the address that a fault touched, or a wild one, which could be made of a secret. */
-int64_t report_exit_info(const struct enclave *enclave, uint64_t item)
-{
-    struct stop stop = public_stop(enclave);
-
-    if (!linux_logs_stops())
-        return -RM_ENODEV;
-    switch (item) {
-    case RM_EXIT_INFO_STOPS:
-        return stop.kind == RM_STOP_EXITED && enclave->parent ? 0 : (int64_t)stop.count;
-    case RM_EXIT_INFO_KIND:
-        return stop.kind;
-    case RM_EXIT_INFO_STATUS:
-        return enclave->parent ? 0 : (uint32_t)stop.status;
-    case RM_EXIT_INFO_PC:
-        return code_address(enclave, stop.pc);
-    case RM_EXIT_INFO_CALLER:
-        return code_address(enclave, stop.caller);
-    default:
-        item -= RM_EXIT_INFO_NAME;
-        return item < strlen(enclave->name)
-                   ? enclave->name[index_nospec(item, strlen(enclave->name))]
-                   : 0;
-    }
 }

@@ -3,8 +3,7 @@
  * formatted and sent in time that no task wants, so a slow UART delays no job. While an enclave
  * owns the secure console, or if there is none, Linux can ask instead how enclaves have stopped.
  */
-#ifndef REPORT_H
-#define REPORT_H
+#pragma once
 
 #include "kernel/system.h"
 
@@ -20,6 +19,3 @@ uint64_t report_next_time(const struct core *core);
 void report_dispatch(struct core *core, uint64_t expiry);
 
 int64_t report_exit_count(void);
-int64_t report_exit_info(const struct enclave *enclave, uint64_t item);
-
-#endif

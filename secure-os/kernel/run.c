@@ -6,11 +6,10 @@
  * interrupts are served inside it.
  */
 #include "arch/aarch64/monitor.h"
-#include "declared.h"
 #include "kernel/kernel.h"
 #include "kernel/report.h"
 
-/* Linux can't interrupt a core to join it or to start an enclave, so the core looks this often. */
+/* No core interrupts another, as to start Linux or an enclave, so each looks this often. */
 #define POLL_US 5000
 
 /* TF-A leaves the FP/SIMD registers alone, so Linux is one more owner of them. */
@@ -23,14 +22,11 @@ static void switch_fp(struct core *core, struct fp_state *owner)
     core->fp_owner = owner;
 }
 
-/* Each of these returns OUTCOME_PREEMPTED at any interrupt. */
-static enum outcome run_work(struct enclave *enclave)
+/* Returns OUTCOME_PREEMPTED at any interrupt. */
+static enum outcome run_program(struct enclave *enclave, bool is_working)
 {
-    return work_run(&enclave->work) ? OUTCOME_CONTINUE : OUTCOME_PREEMPTED;
-}
-
-static enum outcome run_program(struct enclave *enclave)
-{
+    if (is_working)
+        return work_run(&enclave->work) ? OUTCOME_CONTINUE : OUTCOME_PREEMPTED;
     if (cpu_run_user(&enclave->context) == TRAP_INTERRUPT)
         return OUTCOME_PREEMPTED;
     return cpu_trap_is_syscall() ? syscall_handle(enclave) : OUTCOME_FAULTED;
@@ -70,7 +66,7 @@ enum outcome run_enclave_until(struct enclave *enclave, uint64_t expiry)
         if (due != armed)
             cpu_timer_set(due);
         armed = due;
-        outcome = working ? run_work(enclave) : run_program(enclave);
+        outcome = run_program(enclave, working);
         if (outcome == OUTCOME_PREEMPTED && runs_on(enclave, &expiry)) {
             outcome = OUTCOME_CONTINUE;
             armed = 0;
@@ -92,14 +88,20 @@ static enum outcome run_bus_server(struct core *core, const struct bus *bus)
 
 static void run_linux(struct core *core, uint64_t expiry)
 {
-    uint64_t call[5];
-    enum rm_linux_event event;
+    uint64_t call[5], event;
 
     core->last_to_train = NULL;
     do {
-        cpu_timer_set(expiry);
-        while ((event = monitor_run_linux(core->linux_reply, call)) == RM_LINUX_CALLED)
+        if (WITH_RESTART && restart_take_step(core))
+            continue;
+        cpu_timer_set(WITH_RESTART ? earlier(expiry, microseconds_from_now(POLL_US)) : expiry);
+        event = RM_LINUX_ABSENT;
+        while ((!WITH_RESTART || !restart_is_under_way()) &&
+               (event = monitor_call(RM_MONITOR_RUN_LINUX, (uint64_t)core->linux_reply, 0, 0,
+                                     call)) == RM_LINUX_CALLED)
             core->linux_reply = linux_call_handle(call);
+        if (WITH_RESTART && event == RM_LINUX_ASKS_FOR_RESTART)
+            restart_ask();
         if (event == RM_LINUX_ABSENT) {
             cpu_timer_set(earlier(expiry, microseconds_from_now(POLL_US)));
             cpu_wait_for_interrupt();
@@ -129,9 +131,24 @@ static void end_slice(struct task *task, uint64_t start, enum outcome outcome)
     if (enclave->signals.fault_jobs_left)
         enclave_follow_fault_handler(enclave, outcome, overran);
     else if (outcome == OUTCOME_BLOCKED)
-        sched_block(task, signals_wake_time(enclave, enclave->context.x[1]));
+        sched_block(task, supervision_of(enclave) ? supervision_wake_time(enclave)
+                                                  : signals_wake_time(enclave));
     else if (outcome == OUTCOME_EXITED || outcome == OUTCOME_FAULTED)
         enclave_terminate(enclave, outcome == OUTCOME_FAULTED);
+}
+
+static enum outcome run_enclave(struct enclave *enclave, uint64_t start, uint64_t expiry)
+{
+    enum outcome outcome =
+        supervision_of(enclave) ? supervision_admit(enclave, start) : OUTCOME_CONTINUE;
+
+    if (outcome == OUTCOME_CONTINUE)
+        outcome = WITH_THREADS && enclave->threads ? threads_dispatch(enclave)
+                                                   : run_enclave_until(enclave, expiry);
+    /* Here it is charged, as a call is. */
+    if (outcome == OUTCOME_FAULTED && !enclave->signals.fault_jobs_left)
+        enclave_record_frames(enclave);
+    return outcome;
 }
 
 static void dispatch(struct core *core, struct sched_decision decision)
@@ -141,7 +158,7 @@ static void dispatch(struct core *core, struct sched_decision decision)
 
     /* Going to Linux does this anyway. One enclave must not steer another's speculation. */
     if (enclave && core->shares_predictor && core->last_to_train && core->last_to_train != enclave)
-        monitor_clear_predictor();
+        monitor_call(SMCCC_WORKAROUND_3, 0, 0, 0, NULL);
     switch_fp(core, enclave ? &enclave->fp : &core->linux_fp);
     if (enclave) {
         core->last_to_train = enclave;
@@ -155,10 +172,8 @@ static void dispatch(struct core *core, struct sched_decision decision)
     if ((WITH_ATOMIC || WITH_THREADS || WITH_BUS) && decision.task)
         core->slice = (struct time_slice){
             expiry, start + decision.task->allowed - decision.task->used, start};
-    if (WITH_THREADS && enclave && enclave->threads)
-        outcome = threads_dispatch(enclave);
-    else if (enclave)
-        outcome = run_enclave_until(enclave, expiry);
+    if (enclave)
+        outcome = run_enclave(enclave, start, expiry);
     else if (WITH_BUS && decision.task && decision.task->bus)
         outcome = run_bus_server(core, decision.task->bus);
     else
@@ -170,7 +185,8 @@ static void dispatch(struct core *core, struct sched_decision decision)
 void core_run(struct core *core)
 {
     core->fp_owner = &core->linux_fp;
-    core->shares_predictor = monitor_can_clear_predictor();
+    core->shares_predictor =
+        (uint32_t)monitor_call(SMCCC_FEATURES, SMCCC_WORKAROUND_3, 0, 0, NULL) == 0;
     for (;;) {
         uint64_t now = cpu_counter();
         uint64_t next_poll = WITH_RECEIVERS ? receivers_poll(core, now) : SCHED_NEVER;
@@ -185,7 +201,7 @@ void core_run(struct core *core)
                 continue;
             }
             decision.next_release = earlier(decision.next_release, report_time);
-            if (decision.has_dormant)
+            if (decision.has_dormant || (WITH_SUPERVISION && core->has_supervised))
                 decision.next_release =
                     earlier(decision.next_release, microseconds_from_now(POLL_US));
         }

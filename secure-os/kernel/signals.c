@@ -5,10 +5,8 @@
  * A handler that switches threads saves the registers itself, leaves, and reenters once its thread
  * runs again. The kernel then restores only the three that a call for returning can't keep.
  */
-#include <ringmaster/abi/errors.h>
 #include <ringmaster/abi/events.h>
 
-#include "declared.h"
 #include "kernel/kernel.h"
 
 void signals_raise(struct enclave *enclave, unsigned signal)
@@ -110,7 +108,7 @@ int64_t signals_take_events(struct enclave *enclave)
     return (raised ? RM_EVENT_SIGNAL : 0) | (has_input ? RM_EVENT_INPUT : 0);
 }
 
-uint64_t signals_wake_time(const struct enclave *enclave, uint64_t until)
+uint64_t signals_wake_time(const struct enclave *enclave)
 {
-    return enclave->signals.raised ? 0 : earlier(until, enclave->signals.alarm);
+    return enclave->signals.raised ? 0 : earlier(enclave->context.x[1], enclave->signals.alarm);
 }

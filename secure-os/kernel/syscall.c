@@ -1,7 +1,4 @@
 /* Everything that an enclave can ask of the kernel. Every argument is hostile. */
-#include <ringmaster/abi/errors.h>
-
-#include "declared.h"
 #include "features/attestation.h"
 #include "kernel/kernel.h"
 
@@ -21,16 +18,14 @@ struct syscall {
     bool on_own_time;
 };
 
-static enum outcome yield_job(struct enclave *enclave)
+static enum outcome end_job(struct enclave *enclave)
 {
-    enclave->context.x[0] = 0;
-    return OUTCOME_YIELDED;
-}
+    uint64_t *x = enclave->context.x;
 
-static enum outcome wait_for_event(struct enclave *enclave)
-{
-    enclave->context.x[0] = 0;
-    return OUTCOME_BLOCKED;
+    if (supervision_of(enclave) && x[0] != RM_STILL_WAITING && !enclave->signals.fault_jobs_left)
+        supervision_feed(enclave);
+    x[0] = 0;
+    return x[8] == RM_SYS_WAIT ? OUTCOME_BLOCKED : OUTCOME_YIELDED;
 }
 
 static int64_t get_stats(struct enclave *enclave)
@@ -44,7 +39,7 @@ static int64_t get_stats(struct enclave *enclave)
     x[3] = task->stats.misses;
     x[4] = task->stats.worst_response;
     x[5] = task->release;
-    return 0;
+    return (int64_t)task->stats.longest_run;
 }
 
 static int64_t get_limits(struct enclave *enclave)
@@ -61,8 +56,19 @@ static int64_t get_limits(struct enclave *enclave)
 
 static int64_t get_run_time(struct enclave *enclave)
 {
-    enclave->context.x[1] = enclave->run_time + cpu_counter() - enclave->core->slice_start;
+    const struct task *thread = WITH_THREADS && enclave->threads ? enclave->threads->running : NULL;
+    uint64_t now = cpu_counter(), in_slice = now - enclave->core->slice_start;
+
+    enclave->context.x[1] = enclave->run_time + in_slice;
+    enclave->context.x[2] =
+        thread ? thread->used + now - enclave->core->slice.since : enclave->task->used + in_slice;
     return 0;
+}
+
+static int64_t get_linux_status(struct enclave *enclave)
+{
+    (void)enclave;
+    return status_of_linux();
 }
 
 static int64_t get_platform(struct enclave *enclave)
@@ -80,14 +86,9 @@ static int64_t wake_linux(struct enclave *enclave)
     return 0;
 }
 
-static int64_t read_device(struct enclave *enclave)
+static int64_t transfer(struct enclave *enclave)
 {
-    return devices_transfer(enclave, false);
-}
-
-static int64_t write_device(struct enclave *enclave)
-{
-    return devices_transfer(enclave, true);
+    return devices_transfer(enclave, enclave->context.x[8] == RM_SYS_DEVICE_WRITE);
 }
 
 static int64_t get_name(struct enclave *enclave)
@@ -101,31 +102,17 @@ static uint64_t job_of(const struct enclave *enclave)
     return enclave->task->release + 1;
 }
 
-static bool has_port(const struct enclave *enclave)
+static int64_t serve_channel(struct enclave *enclave)
 {
-    return enclave->context.x[0] < enclave->port_count;
-}
+    uint64_t *x = enclave->context.x;
 
-static struct port *port_of(const struct enclave *enclave)
-{
-    return &enclave->ports[index_nospec(enclave->context.x[0], enclave->port_count)];
-}
-
-static int64_t send_message(struct enclave *enclave)
-{
-    if (!has_port(enclave))
+    if (x[0] >= enclave->port_count)
         return -RM_EBADF;
-    return channels_send(port_of(enclave), enclave->context.x, job_of(enclave), cpu_counter());
-}
+    struct port *port = &enclave->ports[index_nospec(x[0], enclave->port_count)];
 
-static int64_t receive_message(struct enclave *enclave)
-{
-    return has_port(enclave) ? channels_receive(port_of(enclave), enclave->context.x) : -RM_EBADF;
-}
-
-static int64_t read_message(struct enclave *enclave)
-{
-    return has_port(enclave) ? channels_read(port_of(enclave), enclave->context.x) : -RM_EBADF;
+    if (x[8] == RM_SYS_CHANNEL_SEND)
+        return channels_send(port, x, job_of(enclave), cpu_counter());
+    return x[8] == RM_SYS_CHANNEL_RECEIVE ? channels_receive(port, x) : channels_read(port, x);
 }
 
 static int64_t end_section(struct enclave *enclave)
@@ -133,87 +120,40 @@ static int64_t end_section(struct enclave *enclave)
     return atomic_end(&enclave->section);
 }
 
-static enum outcome refuse_without_threads(struct enclave *enclave)
+static enum outcome serve_threads(struct enclave *enclave)
 {
-    enclave->context.x[0] = (uint64_t)-RM_EPERM;
-    return OUTCOME_CONTINUE;
-}
-
-static enum outcome start_threads(struct enclave *enclave)
-{
-    if (!enclave->threads)
-        return refuse_without_threads(enclave);
-    enclave->context.x[0] = (uint64_t)threads_start(enclave->threads);
-    return OUTCOME_THREADS_CHANGED;
-}
-
-static enum outcome lock_mutex(struct enclave *enclave)
-{
+    struct threads *threads = enclave->threads;
     uint64_t *x = enclave->context.x;
+    int64_t status = 0;
 
-    if (!enclave->threads)
-        return refuse_without_threads(enclave);
-    if (!threads_can_lock_now(enclave->threads, x[0]))
+    if (!threads)
+        status = -RM_EPERM;
+    else if (x[8] == RM_SYS_LOCK && !threads_can_lock_now(threads, x[0]))
         return threads_put_off_call(enclave);
-    uint64_t used = cpu_counter() - enclave->core->slice.since;
-
-    x[0] = (uint64_t)threads_lock(enclave->threads, x[0], used);
-    return OUTCOME_THREADS_CHANGED;
+    else if (x[8] == RM_SYS_LOCK)
+        status = threads_lock(threads, x[0], cpu_counter() - enclave->core->slice.since);
+    else if (x[8] == RM_SYS_UNLOCK)
+        status = threads_unlock(threads, x[0]);
+    else if (x[8] == RM_SYS_TASKS_START)
+        status = threads_start(threads);
+    else if (x[8] == RM_SYS_TASK_LEND)
+        status = threads_lend(threads, x[0], x[1]);
+    else
+        threads_recall(threads);
+    x[0] = (uint64_t)status;
+    return threads ? OUTCOME_THREADS_CHANGED : OUTCOME_CONTINUE;
 }
 
-static enum outcome unlock_mutex(struct enclave *enclave)
+static int64_t serve_bus(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;
 
-    if (!enclave->threads)
-        return refuse_without_threads(enclave);
-    x[0] = (uint64_t)threads_unlock(enclave->threads, x[0]);
-    return OUTCOME_THREADS_CHANGED;
-}
-
-static enum outcome lend_time(struct enclave *enclave)
-{
-    uint64_t *x = enclave->context.x;
-
-    if (!enclave->threads)
-        return refuse_without_threads(enclave);
-    x[0] = (uint64_t)threads_lend(enclave->threads, x[0], x[1]);
-    return OUTCOME_THREADS_CHANGED;
-}
-
-static enum outcome recall_time(struct enclave *enclave)
-{
-    if (!enclave->threads)
-        return refuse_without_threads(enclave);
-    threads_recall(enclave->threads);
-    enclave->context.x[0] = 0;
-    return OUTCOME_THREADS_CHANGED;
-}
-
-static bool has_grant(const struct enclave *enclave)
-{
-    return enclave->context.x[0] < enclave->grant_count;
-}
-
-static const struct grant *grant_of(const struct enclave *enclave)
-{
-    return &enclave->grants[index_nospec(enclave->context.x[0], enclave->grant_count)];
-}
-
-static int64_t submit_transfer(struct enclave *enclave)
-{
-    const uint64_t *x = enclave->context.x;
-
-    if (!has_grant(enclave))
+    if (x[0] >= enclave->grant_count)
         return -RM_EBADF;
-    return bus_submit(grant_of(enclave), x[1], x[2], job_of(enclave));
-}
+    const struct grant *grant = &enclave->grants[index_nospec(x[0], enclave->grant_count)];
 
-static int64_t get_transfer_result(struct enclave *enclave)
-{
-    uint64_t *x = enclave->context.x;
-
-    return has_grant(enclave) ? bus_result(grant_of(enclave), x[1], &x[1]) : -RM_EBADF;
+    return x[8] == RM_SYS_BUS_SUBMIT ? bus_submit(grant, x[1], x[2], job_of(enclave))
+                                     : bus_result(grant, x[1], &x[1]);
 }
 
 #define ROW(name) (RM_SYS_##name - RM_SYS_EXIT)
@@ -222,8 +162,8 @@ static int64_t get_transfer_result(struct enclave *enclave)
 
 static const struct syscall syscalls[] = {
     [ROW(EXIT)] = {.reschedule = enclave_exit, .in_fault_handler = true},
-    [ROW(YIELD)] = {.reschedule = yield_job, .in_fault_handler = true, .on_own_time = true},
-    [ROW(WAIT)] = {.reschedule = wait_for_event, .in_fault_handler = true, .on_own_time = true},
+    [ROW(YIELD)] = {.reschedule = end_job, .in_fault_handler = true, .on_own_time = true},
+    [ROW(WAIT)] = {.reschedule = end_job, .in_fault_handler = true, .on_own_time = true},
     [ROW(FAULT_HANDLER)] = {.serve = enclave_set_fault_handler, .in_fault_handler = true},
 
     [ROW(STATS)] = {.serve = get_stats},
@@ -237,8 +177,8 @@ static const struct syscall syscalls[] = {
     [ROW(WAKE_LINUX)] = {.serve = wake_linux, .in_fault_handler = true},
 
     [ROW(DEVICE_OPEN)] = {.serve = devices_open},
-    [ROW(DEVICE_READ)] = {.serve = read_device},
-    [ROW(DEVICE_WRITE)] = {.serve = write_device},
+    [ROW(DEVICE_READ)] = {.serve = transfer},
+    [ROW(DEVICE_WRITE)] = {.serve = transfer},
     [ROW(DEVICE_ERRORS)] = {.serve = devices_take_errors},
     [ROW(DEVICE_LINE)] = {.serve = devices_control_line},
     [ROW(REGISTERS)] = {.serve = IF(REGISTERS, devices_access_registers, RM_ENODEV)},
@@ -264,9 +204,9 @@ static const struct syscall syscalls[] = {
     [ROW(NAME)] = {.serve = IF(NAMES, get_name, RM_ENOENT)},
     [ROW(WINDOW)] = {.serve = IF(WINDOWS, windows_describe, RM_EBADF)},
 
-    [ROW(CHANNEL_SEND)] = {.serve = IF(CHANNELS, send_message, RM_EBADF)},
-    [ROW(CHANNEL_RECEIVE)] = {.serve = IF(CHANNELS, receive_message, RM_EBADF)},
-    [ROW(CHANNEL_READ)] = {.serve = IF(CHANNELS, read_message, RM_EBADF)},
+    [ROW(CHANNEL_SEND)] = {.serve = IF(CHANNELS, serve_channel, RM_EBADF)},
+    [ROW(CHANNEL_RECEIVE)] = {.serve = IF(CHANNELS, serve_channel, RM_EBADF)},
+    [ROW(CHANNEL_READ)] = {.serve = IF(CHANNELS, serve_channel, RM_EBADF)},
 
     [ROW(ATOMIC_BEGIN)] = {.serve = IF(ATOMIC, atomic_begin, RM_EPERM)},
     [ROW(ATOMIC_END)] = {.serve = IF(ATOMIC, end_section, RM_EINVAL)},
@@ -275,14 +215,19 @@ static const struct syscall syscalls[] = {
     [ROW(STATEMENT)] = {.serve = IF(ATTESTATION, attestation_read, RM_EPERM)},
 
     [ROW(TASK_CREATE)] = {.work = IF(THREADS, threads_create, RM_EPERM)},
-    [ROW(TASKS_START)] = {.reschedule = IF(THREADS, start_threads, RM_EPERM)},
-    [ROW(LOCK)] = {.reschedule = IF(THREADS, lock_mutex, RM_EPERM)},
-    [ROW(UNLOCK)] = {.reschedule = IF(THREADS, unlock_mutex, RM_EPERM)},
-    [ROW(TASK_LEND)] = {.reschedule = IF(THREADS, lend_time, RM_EPERM)},
-    [ROW(TASKS_RECALL)] = {.reschedule = IF(THREADS, recall_time, RM_EPERM)},
+    [ROW(TASKS_START)] = {.reschedule = IF(THREADS, serve_threads, RM_EPERM)},
+    [ROW(LOCK)] = {.reschedule = IF(THREADS, serve_threads, RM_EPERM)},
+    [ROW(UNLOCK)] = {.reschedule = IF(THREADS, serve_threads, RM_EPERM)},
+    [ROW(TASK_LEND)] = {.reschedule = IF(THREADS, serve_threads, RM_EPERM)},
+    [ROW(TASKS_RECALL)] = {.reschedule = IF(THREADS, serve_threads, RM_EPERM)},
 
-    [ROW(BUS_SUBMIT)] = {.serve = IF(BUS, submit_transfer, RM_EBADF)},
-    [ROW(BUS_RESULT)] = {.serve = IF(BUS, get_transfer_result, RM_EBADF)},
+    [ROW(BUS_SUBMIT)] = {.serve = IF(BUS, serve_bus, RM_EBADF)},
+    [ROW(BUS_RESULT)] = {.serve = IF(BUS, serve_bus, RM_EBADF)},
+
+    [ROW(LINUX_STATUS)] = {.serve = get_linux_status},
+    [ROW(PEER_STATUS)] = {.serve = IF(SUPERVISION, supervision_observe, RM_EPERM)},
+    [ROW(PEER_RESTART)] = {.serve = IF(SUPERVISION, supervision_restart_peer, RM_EPERM)},
+    [ROW(POWER)] = {.serve = IF(SUPERVISION, supervision_use_power, RM_EPERM)},
 };
 
 static const struct syscall *find_syscall(uint64_t number)

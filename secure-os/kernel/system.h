@@ -5,12 +5,10 @@
  * An _ALLOWANCE, here or in another header, is the bytes of secure RAM that `ringmaster check`
  * counts for one such item. The composer reads the number from the header, so it must be a literal.
  */
-#ifndef SYSTEM_H
-#define SYSTEM_H
+#pragma once
 
 #include <ringmaster/abi/attestation.h>
 #include <ringmaster/abi/smc.h>
-#include <ringmaster/abi/syscalls.h>
 
 #include "arch/aarch64/cpu.h"
 #include "arch/aarch64/mmu.h"
@@ -22,8 +20,10 @@
 #include "features/names.h"
 #include "features/receivers.h"
 #include "features/registers.h"
+#include "features/restart.h"
 #include "features/smmu.h"
 #include "features/spool.h"
+#include "features/supervision.h"
 #include "features/threads.h"
 #include "features/windows.h"
 #include "kernel/work.h"
@@ -37,17 +37,19 @@
 /* How an enclave last stopped. */
 struct stop {
     uint64_t count;
-    enum rm_stop kind;
+    uint8_t cause, last_fault; /* enum rm_cause */
+    bool restarts;
+    int status;        /* of an exit */
     const char *fault; /* a phrase that `value` completes */
     uint64_t value, pc, caller;
-    int status; /* of an exit */
+    uint32_t frames[RM_MOST_FRAMES]; /* from RM_IMAGE_BASE, until a 0 */
 };
 
 struct report {
     struct enclave *next; /* in its core's queue */
-    bool queued, of_stop, of_overrun;
     const struct device *of_line;
     unsigned line_errors;
+    bool queued, of_stop, of_overrun;
 };
 
 struct startup {
@@ -62,9 +64,9 @@ struct signals {
     uint32_t pending, masked;
     bool raised; /* since the enclave last asked */
     bool in_handler;
-    bool has_reentered; /* so the handler has the interrupted registers, but for three */
-    uint64_t fault_handler;
+    bool has_reentered;       /* so the handler has the interrupted registers, but for three */
     unsigned fault_jobs_left; /* above 0 from a fault until its handler has ended */
+    uint64_t fault_handler;
     struct user_context interrupted;
 };
 
@@ -88,7 +90,7 @@ struct enclave {
     uint64_t fixed_stack;        /* the description's `stack`, or 0 */
     const char *strings;         /* argc arguments, then envc variables, each ending in NUL */
     uint32_t strings_size, argc, envc;
-    bool restarts;
+    bool restarts, is_reloading;
     bool holds_secrets; /* by its labels, so nothing that it chose is reported */
     struct core *core;
     struct task *task;
@@ -99,10 +101,11 @@ struct enclave {
     struct windows windows;
     struct port *ports;
     const struct grant *grants;
-    size_t port_count, grant_count;
+    uint32_t port_count, grant_count;
     struct threads *threads;
     struct rm_statement *statement;
     struct spool *spool;
+    struct supervision *supervision;
     struct section section;
 
     /* All but its file: variables, then the heap, then the stack. NULL until a child is spawned. */
@@ -111,7 +114,7 @@ struct enclave {
     uint64_t stack_end; /* its lowest address, with the pages that the heap has lent it */
     uint64_t run_time;  /* before this time slice */
     uint64_t draws;     /* of random bytes */
-    uint64_t kept_offset, kept_size; /* of the struct rm_kept_text in `ram`, if it has one */
+    uint32_t kept_offset, kept_size; /* of the struct rm_kept_text in `ram`, if it has one */
     int end_signal;                  /* for its parent */
     struct address_space space;
     struct user_context context;
@@ -126,7 +129,7 @@ struct enclave {
 
 #define ENCLAVE_ALLOWANCE 4096
 /* The most by which an enclave exceeds its allowance. This comes out of KERNEL_ALLOWANCE. */
-#define ENCLAVE_EXCESS 896
+#define ENCLAVE_EXCESS 928
 _Static_assert(sizeof(struct enclave) + sizeof(struct task) + sizeof(struct rm_statement) +
                        sizeof(struct digest) + RM_LONGEST_NAME + 1 <=
                    ENCLAVE_ALLOWANCE + ENCLAVE_EXCESS,
@@ -143,6 +146,7 @@ struct core {
     uint64_t mpidr;
     struct run_queue queue;
     const struct device *first_polled;
+    bool has_supervised; /* enclaves, which another core may call */
 
     uint32_t gic_target;
     atomic_bool is_ready;
@@ -151,7 +155,7 @@ struct core {
     struct fp_state *fp_owner; /* whose values the registers hold */
     struct fp_state linux_fp;
     bool shares_predictor;
-    const struct enclave *last_to_train; /* it, since it was cleared */
+    const struct enclave *_Atomic last_to_train; /* it, since it was cleared */
     int64_t linux_reply;
     struct enclave *first_report, *last_report;
     uint64_t next_report_time;
@@ -179,6 +183,9 @@ struct system {
     bool seed_is_fresh;
     uint64_t calendar_floor;
     unsigned linux_may; /* a set of enum rm_power */
+    uint64_t linux_silence;
+    struct restart restart;
+    struct hardware_watchdog watchdog;
     struct gic gic;
     struct smmu smmu;
     const struct alias *aliases;
@@ -217,5 +224,3 @@ static inline uint64_t enclave_index(const struct enclave *enclave)
 {
     return (uint64_t)(enclave - system_config.enclaves);
 }
-
-#endif

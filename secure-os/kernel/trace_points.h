@@ -5,8 +5,7 @@
  * A function must be called from another file than its own, or the compiler could inline it and
  * the linker could not wrap it. Keep each entry's name and tools on its first line.
  */
-#ifndef TRACE_POINTS_H
-#define TRACE_POINTS_H
+#pragma once
 
 #include "kernel/kernel.h"
 #include "kernel/pages.h"
@@ -47,7 +46,14 @@ TRACE_FUNCTION(bus_submit, FOR_DRILL,
 
 TRACE_FUNCTION(pages_seal, FOR_DRILL, void(void));
 TRACE_FUNCTION(report_stop, FOR_DRILL, void(struct enclave *enclave));
-TRACE_FUNCTION(enclave_terminate, FOR_TRACE | FOR_GDB, void(struct enclave *enclave, bool faulted));
+TRACE_FUNCTION(enclave_terminate, FOR_DRILL | FOR_TRACE | FOR_GDB, void(struct enclave *, bool));
+TRACE_FUNCTION(restart_take_step, FOR_DRILL, bool(const struct core *core));
+
+TRACE_FUNCTION(memory_init, FOR_DRILL, void(struct enclave *, uint8_t *, uint64_t, uint64_t));
+TRACE_FUNCTION(memory_map, FOR_DRILL, int64_t(void *subject));
+TRACE_FUNCTION(memory_unmap, FOR_DRILL, int64_t(void *subject));
+TRACE_FUNCTION(memory_donate, FOR_DRILL, uint8_t *(struct enclave *enclave, uint64_t size));
+TRACE_FUNCTION(memory_take_back, FOR_DRILL, void(struct enclave *, uint8_t *, uint64_t));
 
 /* The code from the first to the second loads an enclave's registers. */
 TRACE_FUNCTION(cpu_run_user, FOR_GDB, int(struct user_context *context));
@@ -61,5 +67,3 @@ TRACE_SYMBOL(kernel_stack_size, FOR_TRACE);
 TRACE_SYMBOL(enclaves, FOR_GDB);
 _Static_assert(sizeof((struct enclave *)0)->context == sizeof(struct user_context),
                "the debugger relies on it");
-
-#endif

@@ -3,8 +3,7 @@
  * its caller, but at EL1. So it is charged to the caller, and can be preempted or abandoned at any
  * instruction. It may touch only what is the caller's alone, until it masks interrupts.
  */
-#ifndef WORK_H
-#define WORK_H
+#pragma once
 
 #include "arch/aarch64/cpu.h"
 
@@ -24,5 +23,3 @@ void work_begin(struct work *work, work_function function, void *subject, uint64
 
 /* Returns false at an interrupt, and true once the work has ended or called cpu_leave_context. */
 bool work_run(struct work *work);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef BOUNDS_H
-#define BOUNDS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -13,5 +12,3 @@ static inline uint64_t index_nospec(uint64_t index, uint64_t count)
     return index < count ? index : 0;
 #endif
 }
-
-#endif

@@ -5,8 +5,7 @@
  * says, lies within the enclave's memory, and has its contents within the file. The entry point is
  * in code, and the file, the writable segments and the stack fill the memory exactly.
  */
-#ifndef CORE_ELF_H
-#define CORE_ELF_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -34,5 +33,3 @@ struct program {
  */
 const char *elf_read(const uint8_t *file, uint64_t file_size, uint64_t memory,
                      struct program *program);
-
-#endif

@@ -41,6 +41,8 @@ static void release_again(struct task *task, uint64_t due, uint64_t now)
 /* The period is over, so the task's interrupts may be unmasked. */
 static void release_if_woken(struct task *task, uint64_t now)
 {
+    if (atomic_load_explicit(&task->called, memory_order_relaxed))
+        task->wake = earlier(task->wake, now);
     if (task->wake > now && task->listen && !task->listening) {
         task->listening = true;
         if (task->listen(task, true))

@@ -14,8 +14,7 @@
  * budget and by the next release. A task's interrupts are unmasked only while it is blocked past
  * its period.
  */
-#ifndef SCHED_H
-#define SCHED_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -54,10 +53,11 @@ struct task {
     uint64_t price; /* a child's budget and overheads */
     /* If interrupts wake it: unmasks or masks them. Returns whether one is raised. */
     bool (*listen)(struct task *task, bool on);
-    atomic_bool woken; /* the only field that another core may write */
+    /* The only fields that another core may write. The second ends a block, once it is seen. */
+    atomic_bool woken, called;
 
-    enum task_state state;
     bool listening;
+    enum task_state state;
     uint64_t release;       /* of the latest job */
     uint64_t allowed, used; /* that job's budget */
     uint64_t next_release;  /* at the earliest */
@@ -111,5 +111,3 @@ void sched_wake(struct task *task, uint64_t now);
 /* Budget changes hands at the parent's next release, both when a child starts and when it stops. */
 void sched_start_child(struct task *child);
 void sched_stop(struct task *task);
-
-#endif

@@ -11,8 +11,7 @@
  * entry of one enclave. Any other page is in none. The quota holds, and the regions divide the
  * committed entries between them, each under a tag of its own.
  */
-#ifndef SHARED_H
-#define SHARED_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -20,7 +19,6 @@
 
 #include <ringmaster/abi/limits.h>
 #include <ringmaster/abi/memory.h>
-#include <ringmaster/abi/ring.h>
 
 struct ram_range {
     uint64_t base;
@@ -53,6 +51,8 @@ struct shared_memory {
     uint32_t *pages; /* indices into normal RAM */
     uint32_t added, committed;
     atomic_uint region_count;
+    uint32_t kept; /* the entries that features/restart.c has taken back, until they are replaced */
+    uint8_t *stand_ins; /* for those: a secure page each */
     struct region regions[RM_MAX_REGIONS];
     struct spare_rings spare;
     uint64_t replacements;
@@ -86,5 +86,3 @@ struct region *shared_find(struct shared_memory *shared, uint64_t tag);
 
 uint64_t shared_page_address(const struct normal_ram *ram, const struct shared_memory *shared,
                              uint32_t position);
-
-#endif

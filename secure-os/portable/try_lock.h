@@ -2,8 +2,7 @@
  * The kernel's only lock. Nobody waits for it: whoever finds it held fails or tries in a later
  * time slice. So no core can lengthen a path on another, and no deadline depends on who wins.
  */
-#ifndef TRY_LOCK_H
-#define TRY_LOCK_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -21,5 +20,3 @@ static inline void unlock(atomic_bool *held)
 {
     atomic_store_explicit(held, false, memory_order_release);
 }
-
-#endif

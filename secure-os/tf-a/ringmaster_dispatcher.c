@@ -158,12 +158,12 @@ static uintptr_t run_linux(void *secure_context, u_register_t reply)
     SMC_RET1(linux_context, reply);
 }
 
-void ringmaster_linux_leaves(void)
+void ringmaster_linux_leaves(enum rm_linux_event event)
 {
     cpu_context_t *secure_context = switch_world(NON_SECURE, SECURE);
 
     this_core()->linux_runs = false;
-    write_ctx_reg(get_gpregs_ctx(secure_context), CTX_GPREG_X0, RM_LINUX_ABSENT);
+    write_ctx_reg(get_gpregs_ctx(secure_context), CTX_GPREG_X0, event);
 }
 
 static uintptr_t hand_over_seed(void *secure_context)
@@ -197,6 +197,13 @@ static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2
         SMC_RET1(caller, psci_cpu_on(x1, bl31_plat_get_next_image_ep_info(NON_SECURE)->pc, 0));
     if (function == RM_MONITOR_TAKE_SEED)
         return hand_over_seed(caller);
+    if (function == RM_MONITOR_STOP)
+        ringmaster_stop_machine(x1);
+    if (function == RM_MONITOR_RESTART_LINUX) {
+        for (unsigned int i = 0; i < PLATFORM_CORE_COUNT; i++)
+            cores[i].linux_runs = cores[i].linux_awaits_reply = false;
+        ringmaster_reset_linux_cores();
+    }
     if (function == RM_MONITOR_ALLOW) {
         ringmaster_allow((unsigned int)x1, x2, x3);
         SMC_RET1(caller, RINGMASTER_STAGE2 ? ringmaster_ram_count() : RM_MAX_RAM_RANGES);

@@ -1,6 +1,5 @@
 /* How EL1 takes an exception that was raised at EL3. It needs nothing of TF-A. */
-#ifndef RINGMASTER_INJECTION_H
-#define RINGMASTER_INJECTION_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -50,5 +49,3 @@ static inline struct injection injection_for(uint64_t pstate, uint64_t syndrome)
                               (syndrome & SYNDROME_WRITE) | SYNDROME_BUS_ERROR;
     return injection;
 }
-
-#endif

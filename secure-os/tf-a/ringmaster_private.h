@@ -1,5 +1,4 @@
-#ifndef RINGMASTER_PRIVATE_H
-#define RINGMASTER_PRIVATE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -28,7 +27,13 @@ bool ringmaster_take_linux_entry(entry_point_info_t *entry);
 void ringmaster_core_is_up(bool with_linux);
 
 /* Makes this call from Linux its last on this core. Only the secure OS is returned to. */
-void ringmaster_linux_leaves(void);
+void ringmaster_linux_leaves(enum rm_linux_event event);
+
+/* Linux is on no core, and enters this one as it did at boot. */
+void ringmaster_reset_linux_cores(void);
+
+/* Takes RM_POWER_OFF or RM_POWER_RESET. */
+void ringmaster_stop_machine(u_register_t power);
 
 /* Takes a set of enum rm_power, and the RAM in which Linux may enter a core. */
 void ringmaster_allow(unsigned int powers, uint64_t ram_base, uint64_t ram_size);
@@ -51,5 +56,3 @@ void ringmaster_confine_linux(void);
 
 /* True at most once. */
 bool ringmaster_take_seed(uint64_t seed[RM_SEED_WORDS]);
-
-#endif

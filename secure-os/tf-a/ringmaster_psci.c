@@ -114,9 +114,25 @@ static int leave(enum linux_state state, u_register_t address, u_register_t argu
 
     core->address = address;
     core->argument = argument;
-    ringmaster_linux_leaves();
+    ringmaster_linux_leaves(RM_LINUX_ABSENT);
     set_state(core, state);
     return PSCI_E_SUCCESS;
+}
+
+void ringmaster_reset_linux_cores(void)
+{
+    const entry_point_info_t *entry = bl31_plat_get_next_image_ep_info(NON_SECURE);
+
+    for (struct linux_core *core = linux_cores; core < linux_cores + PLATFORM_CORE_COUNT; core++)
+        set_state(core, state_of(core) == CORE_UNUSED ? CORE_UNUSED : LINUX_OFF);
+    linux_cores[plat_my_core_pos()] =
+        (struct linux_core){LINUX_PENDING, entry->pc, entry->args.arg0};
+}
+
+void ringmaster_stop_machine(u_register_t power)
+{
+    __real_psci_smc_handler(power == RM_POWER_OFF ? PSCI_SYSTEM_OFF : PSCI_SYSTEM_RESET, 0, 0, 0, 0,
+                            NULL, NULL, SMC_FROM_NON_SECURE);
 }
 
 static int affinity_info(u_register_t mpidr, u_register_t level)
@@ -152,20 +168,13 @@ static bool is_supported(uint32_t function)
     }
 }
 
-static bool is_allowed(uint32_t function)
+static unsigned int power_needed(uint32_t function)
 {
-    switch (function) {
-    case PSCI_SYSTEM_OFF:
-        return allowed & RM_POWER_OFF;
-    case PSCI_SYSTEM_RESET:
-        return allowed & RM_POWER_RESET;
-    case PSCI_CPU_SUSPEND_AARCH64:
-        return allowed & RM_POWER_SUSPEND;
-    case PSCI_CPU_OFF:
-        return allowed & RM_POWER_UNPLUG;
-    default:
-        return true;
-    }
+    if (function == PSCI_SYSTEM_OFF || function == PSCI_SYSTEM_RESET)
+        return function == PSCI_SYSTEM_OFF ? RM_POWER_OFF : RM_POWER_RESET;
+    if (function == PSCI_CPU_SUSPEND_AARCH64)
+        return RM_POWER_SUSPEND;
+    return function == PSCI_CPU_OFF ? RM_POWER_UNPLUG : 0;
 }
 
 u_register_t __wrap_psci_smc_handler(uint32_t function, u_register_t x1, u_register_t x2,
@@ -174,7 +183,11 @@ u_register_t __wrap_psci_smc_handler(uint32_t function, u_register_t x1, u_regis
 {
     if (!is_supported(function))
         return (u_register_t)PSCI_E_NOT_SUPPORTED;
-    if (!is_allowed(function))
+    if (function == PSCI_SYSTEM_RESET && allowed & RM_POWER_RESTART_LINUX) {
+        ringmaster_linux_leaves(RM_LINUX_ASKS_FOR_RESTART);
+        return PSCI_E_SUCCESS;
+    }
+    if (power_needed(function) & ~allowed)
         return (u_register_t)PSCI_E_DENIED;
     switch (function) {
     case PSCI_FEATURES:

@@ -1,6 +1,4 @@
 /* All that either world can raise at EL3, besides calls. None of it may end in TF-A's panic. */
-#include <stdint.h>
-
 #include <arch_helpers.h>
 #include <bl31/ea_handle.h>
 #include <bl31/sync_handle.h>

@@ -28,9 +28,10 @@ PRODUCTS = [
     (path, variant)
     for path in sorted((EXAMPLES / "systems").glob("*.yaml"))
     for variant, verdict in compiler.check(path).products.items()
-    if verdict.analysis.board.qemu
+    if verdict.analysis.board.qemu and variant != "faulty"
 ]
 ENDING = {"posix": ["primes"]}
+HAS = {"own-driver": ["smmu"], "pump": ["restart", "watchdog"], "drone-restarting": ["restart"]}
 PARENT = """#include <ringmaster.h>
 int main(void)
 {
@@ -106,9 +107,9 @@ def drill_altered(lab, enclaves, names, linux=None, **parameters):
     return {outcome.name: outcome for outcome in drilled.outcomes}
 
 
-def assert_kept_its_promise(result, names, ending=(), has_smmu=False):
+def assert_kept_its_promise(result, names, ending=(), has=()):
     report = json.loads(result.stdout)
-    scenarios = [each.name for each in SCENARIOS if has_smmu or each.name != "dma"]
+    scenarios = [each.name for each in SCENARIOS if each.needs in ("", *has)]
 
     assert (result.returncode, report["ok"]) == (0, True), result.stdout + result.stderr
     assert [each["name"] for each in report["scenarios"]] == scenarios
@@ -139,8 +140,8 @@ def test_every_example_passes_every_scenario(labs, stage2_lab, path, variant):
     lab = labs.get(verdict.analysis.board.name, stage2_lab)
     result = drill(lab, path, "--variant", variant, "--format", "json")
 
-    ending, has_smmu = ENDING.get(path.stem, ()), path.stem == "own-driver"
-    report = assert_kept_its_promise(result, verdict.enclaves, ending, has_smmu)
+    has = HAS.get(path.stem, HAS.get(f"{path.stem}-{variant}", ()))
+    report = assert_kept_its_promise(result, verdict.enclaves, ENDING.get(path.stem, ()), has)
     promised = json.loads(ringmaster("check", path, "--variant", variant, "--format=json").stdout)
     for name, figures in report["scenarios"][-1]["enclaves"].items():
         assert figures["bound_ns"] == promised["enclaves"][name]["response_ns"]

@@ -9,7 +9,9 @@ import pytest
 
 from support import ROOT, ringmaster
 
-FOLDERS = "abi boards composer kas meta-ringmaster normal-world sdk secure-os templates schemas"
+FOLDERS = (
+    "abi boards composer firmware kas meta-ringmaster normal-world sdk secure-os templates schemas"
+)
 STEP = re.compile(
     r"^(Create|Append to|Change) `(.+)`:\n((?:\n```\w+\n(?:(?!```).*\n)+```\n)+)", re.M
 )
@@ -70,7 +72,7 @@ def test_the_boot_flow_is_planned_and_makes_its_image(extended, tmp_path):
 
     boot = json.loads(extended("plan", "acme.yaml").stdout)["boot"]
     arguments = [f"{name}={value}" for name, value in boot["arguments"].items()]
-    makefile, image = extended.root / "secure-os/boot" / boot["makefile"], f"{boot['firmware']}.bin"
+    makefile, image = extended.root / "firmware" / boot["makefile"], f"{boot['firmware']}.bin"
     command = ["make", "-f", makefile, *arguments, "TFA=.", "FIP=given.fip", image]
     subprocess.run(command, cwd=tmp_path, check=True)
 

@@ -254,7 +254,7 @@ def test_the_pendulum_is_drilled_through_serial_ports(output, consoles):
 
     report = json.loads(result.stdout)
     assert (result.returncode, report["ok"], report["emulated"]) == (0, True, False), result
-    assert len(report["scenarios"]) == len([each for each in SCENARIOS if not each.card])
+    assert len(report["scenarios"]) == len([each for each in SCENARIOS if not each.needs])
     assert f"scenario {report['scenarios'][-1]['name']}" in result.stderr
     for scenario in report["scenarios"][1:]:
         assert scenario["attacks"] > 0

@@ -30,5 +30,6 @@ def with_every_feature(tmp_path_factory):
     channels = {"c": {"senders": ["flight"], "receivers": ["payload"], "size": 8}}
     line = {"devices.uart1.clock": "24MHz", "devices.uart1.bit_rate": 115200}
     board = changed_board(folder, "qemu-virt-stage2", line | {"secure_console": None})
-    linux = {"disable": ["fw-cfg", "virtio"]}
+    enclaves["steady"] |= {"watchdog": "1s"}
+    linux = {"disable": ["fw-cfg", "virtio"], "on_failure": "restart"}
     return write_system(folder, enclaves, buses=bus, channels=channels, board=board, linux=linux)

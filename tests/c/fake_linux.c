@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/linux_errors.h>
 #include <ringmaster/abi/smc.h>
 
 #include "../../sdk/lib/kernel.h"

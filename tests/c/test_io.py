@@ -100,7 +100,10 @@ def test_fuzz_while_another_thread_corrupts_everything(built, tmp_path):
 
 @pytest.mark.parametrize("compiler", ["gcc", f"{CROSS}gcc"])
 def test_constants_and_structures_are_linuxs(compiler):
-    headers = ["sdk/include/ringmaster/linux.h", "abi/ringmaster/abi/errors.h"]
+    headers = [
+        "sdk/include/ringmaster/linux.h",
+        *(f"abi/ringmaster/abi/{kind}errors.h" for kind in ("", "linux_")),
+    ]
     text = "".join((ROOT / header).read_text() for header in headers)
     names = set(re.findall(r"#define RM_(\w+)", text)) - {"ERRNO_MAX"}
     source = '#include "constants.c"\n' + "".join(f"SAME(RM_{n}, (long){n});\n" for n in names)

@@ -157,7 +157,7 @@ def test_the_secure_os_stays_small(build):
     lines = sum(path.read_bytes().count(b"\n") for path in filter(Path.is_file, own | borrowed))
     print(lines, "lines")
 
-    assert ROOT / "sdk/libc/format.c" in borrowed
+    assert ROOT / "sdk/libc/string.c" in borrowed
     assert lines <= MOST_LINES
 
 

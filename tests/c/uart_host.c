@@ -71,10 +71,10 @@ static void obey(const struct device *device, char *command)
     } else if (*command == 'l') {
         uint32_t rate = (uint32_t)strtoul(rest, &rest, 0);
 
-        printf("%d\n", device->line->driver->set_line(device, rate, strtoul(rest, NULL, 0)));
+        printf("%d\n", device->driver->set_line(device, rate, strtoul(rest, NULL, 0)));
     } else {
-        printf("%d %d %u\n", device->driver->has_input(device),
-               device->line->driver->is_sending(device), device->line->found);
+        printf("%d %d %u\n", device->driver->has_input(device), device->driver->is_sending(device),
+               device->line->found);
     }
     CHECK(fflush(stdout) == 0);
 }

@@ -119,10 +119,10 @@ static void test_lpuart(void)
     CHECK_EQUAL(registers[0x18 / 4], 0x2c0001);
     CHECK(registers[0x24 / 4] == 8 && registers[0x28 / 4] == 0x88 && registers[0x2c / 4] == 15);
 
-    CHECK(line.driver->set_line(&uart, 0, RM_FORMAT_PARITY | RM_FORMAT_EVEN | RM_FORMAT_CTS));
+    CHECK(uart.driver->set_line(&uart, 0, RM_FORMAT_PARITY | RM_FORMAT_EVEN | RM_FORMAT_CTS));
     CHECK(registers[0x18 / 4] == 0x2c0012 && registers[0x24 / 4] == 9);
-    CHECK(!line.driver->set_line(&uart, 4000000, 0));
-    CHECK(!line.driver->set_line(&uart, 9600, RM_FORMAT_ONE_BIT_FEWER));
+    CHECK(!uart.driver->set_line(&uart, 4000000, 0));
+    CHECK(!uart.driver->set_line(&uart, 9600, RM_FORMAT_ONE_BIT_FEWER));
     CHECK_EQUAL(registers[0x10 / 4], 25 << 24 | 8);
 
     CHECK_EQUAL(uart.driver->write(&uart, (const uint8_t *)"hello", 5), 3);

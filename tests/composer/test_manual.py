@@ -17,6 +17,7 @@ from ringmaster.model import (
     linux_side,
     periodic,
     regions,
+    supervision,
     system,
     u_boot,
 )
@@ -88,6 +89,7 @@ def test_the_reference_has_a_table_for_each_kind_of_map():
             buses,
             channels,
             regions,
+            supervision,
             labels,
             periodic,
             u_boot,

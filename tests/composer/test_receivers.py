@@ -135,4 +135,4 @@ def test_a_period_that_no_buffer_covers_is_refused(tmp_path, period, rules_broke
 def test_check_says_what_the_polls_take(tmp_path):
     checked(tmp_path, fifo=32)
 
-    assert "(4.7% polls UARTs)" in ringmaster("check", tmp_path / "system.yaml").stdout
+    assert "(4.7% for devices)" in ringmaster("check", tmp_path / "system.yaml").stdout

@@ -17,6 +17,7 @@
 
 /* The most blocks that Linux can share with one enclave, its rings included. */
 #define RM_MAX_REGIONS 32
+#define RM_RING_PAGES  2
 
 #define RM_WHOLE_PAGES(size) (((size) + RM_PAGE_SIZE - 1) & ~(RM_PAGE_SIZE - 1))
 

@@ -17,6 +17,11 @@
 /* From U-Boot, once: (Linux's device tree, or 0 for no Linux; its kernel). It never returns. */
 #define RM_MONITOR_HAND_OVER 0xf200ff04UL
 
+/* (RM_POWER_OFF or RM_POWER_RESET): stops the machine. */
+#define RM_MONITOR_STOP 0xf200ff05UL
+/* While no core runs Linux: forgets it on all, and enters it on this one as at boot. */
+#define RM_MONITOR_RESTART_LINUX 0xf200ff06UL
+
 #define RM_SEED_WORDS 4
 
 #ifndef __ASSEMBLER__
@@ -25,6 +30,7 @@ enum rm_power {
     RM_POWER_RESET = 2,
     RM_POWER_SUSPEND = 4,
     RM_POWER_UNPLUG = 8,
+    RM_POWER_RESTART_LINUX = 16, /* Linux's call to reset the machine then means this */
 };
 
 enum rm_linux_event {
@@ -32,6 +38,7 @@ enum rm_linux_event {
     RM_LINUX_CALLED,
     /* Linux has not asked for this core, or has left it. */
     RM_LINUX_ABSENT,
+    RM_LINUX_ASKS_FOR_RESTART,
 };
 #endif
 

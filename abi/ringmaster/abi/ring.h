@@ -12,7 +12,8 @@
 #include <stdint.h>
 #endif
 
-#define RM_RING_PAGES 2
+#include <ringmaster/abi/memory.h>
+
 #define RM_SQ_ENTRIES 64U
 #define RM_CQ_ENTRIES 128U
 

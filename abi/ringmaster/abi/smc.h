@@ -45,13 +45,12 @@
 #define RM_SMC_RESUME 0xf200000bUL
 
 /*
- * How enclaves have stopped, for Linux to log. These fail with RM_ENODEV unless an enclave owns the
- * secure console, or there is none. The doorbell rings when there is more.
+ * -> a number that changes whenever an enclave stops, and the doorbell rings. Linux is to log that,
+ * unless this fails with RM_ENODEV because the secure console does.
  */
-/* -> a number that changes whenever an enclave stops. */
 #define RM_SMC_EXIT_COUNT 0xf200000cUL
-/* (enclave, enum rm_exit_info) -> the item. */
-#define RM_SMC_EXIT_INFO 0xf200000dUL
+/* (enclave, enum rm_status_item) -> the item, or RM_EACCES. */
+#define RM_SMC_STATUS 0xf200000dUL
 
 /* Shared buses. Handles count from 0, and past the last these fail with RM_ENOENT. */
 /* (handle, position) -> that character of BUS/TEMPLATE, or 0. */
@@ -79,23 +78,17 @@
 /* (position) -> that byte, or RM_ENOENT if it has been written over. */
 #define RM_SMC_LOG_READ     0xf2000016UL
 #define RM_LOG_SIZE         2048
-#define RM_LONGEST_LOG_LINE 224
+#define RM_LONGEST_LOG_LINE 288
 
-enum rm_exit_info {
-    RM_EXIT_INFO_STOPS,
-    RM_EXIT_INFO_KIND,   /* of the last, an enum rm_stop */
-    RM_EXIT_INFO_STATUS, /* of an exit */
-    RM_EXIT_INFO_PC,     /* of a fault */
-    RM_EXIT_INFO_CALLER,
-    RM_EXIT_INFO_NAME, /* this and the next: a character each */
-};
-
-enum rm_stop {
-    RM_STOP_EXITED,
-    RM_STOP_FAULTED,
-    RM_STOP_RESTARTED,
-    RM_STOP_SECRET, /* one of those, of an enclave whose labels hide which */
-};
+/* (0 if Linux is going down) -> the ticks of silence after which it counts as down. */
+#define RM_SMC_HEARTBEAT 0xf2000017UL
+/* -> the word that status.h describes. */
+#define RM_SMC_LINUX_STATUS 0xf2000018UL
+/*
+ * (enclave, 0) -> how many pages it had of the last Linux, and lacks; (enclave, 1) -> which is its
+ * rings' first. RM_SMC_ADD_PAGE replaces each in turn, and fails with RM_EAGAIN on another core.
+ */
+#define RM_SMC_LOST_PAGES 0xf2000019UL
 
 #define RM_LONGEST_NAME 48
 

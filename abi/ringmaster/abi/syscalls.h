@@ -8,11 +8,12 @@
 #define RINGMASTER_ABI_SYSCALLS_H
 
 enum rm_syscall {
-    /* (status): stops the enclave. */
+    /* (status, 0 or RM_IF_SUPERVISED): stops the enclave. */
     RM_SYS_EXIT = 0x1000,
-    /* (unused, 0 or RM_YIELD_TO_LINUX): ends the job. */
+    /* (0 or RM_STILL_WAITING, 0 or RM_YIELD_TO_LINUX): ends the job. */
     RM_SYS_YIELD,
-    /* -> jobs, overruns, misses, worst response, this job's release. */
+    /* -> jobs, overruns, misses, worst response, this job's release. The status is its longest run.
+     */
     RM_SYS_STATS,
     /*
      * (tag, size) -> address, detail[2], whether it was mapped before, how often the rings have
@@ -31,7 +32,7 @@ enum rm_syscall {
     /* (index) -> tag, size: a region that Linux has registered, perhaps before a restart. */
     RM_SYS_DESCRIBE_REGION,
 
-    /* (unused, until): ends the job. The next starts at that time, or at an event before it. */
+    /* (0 or RM_STILL_WAITING, until): ends the job. The next starts then, or at an event. */
     RM_SYS_WAIT,
     /* (0 or RM_KEEP_INTERRUPTS): the status is a set of RM_EVENT_ values. */
     RM_SYS_TAKE_EVENTS,
@@ -103,7 +104,7 @@ enum rm_syscall {
     /* (handle, select) -> when the transfer ended. The status is what it read. */
     RM_SYS_BUS_RESULT,
 
-    /* -> how long it has run since it was loaded. */
+    /* -> how long it has run since it was loaded, and how long the caller's job has. */
     RM_SYS_RUN_TIME,
     /* -> the calendar's floor in nanoseconds since 1970, and ID_AA64ISAR0_EL1. */
     RM_SYS_PLATFORM,
@@ -141,6 +142,15 @@ enum rm_syscall {
     RM_SYS_REGISTERS,
     /* (address): the status is the physical address of that byte of Linux's, or 0. */
     RM_SYS_SHARED_ADDRESS,
+
+    /* The status is Linux's, as status.h describes. */
+    RM_SYS_LINUX_STATUS,
+    /* (handle, enum rm_status_item): the status is that item of a peer. */
+    RM_SYS_PEER_STATUS,
+    /* (handle) */
+    RM_SYS_PEER_RESTART,
+    /* (enum rm_power) */
+    RM_SYS_POWER,
 };
 
 /* What the fault handler may do. */
@@ -164,11 +174,17 @@ enum rm_name {
     RM_NAME_TRANSFER, /* BUS/TEMPLATE */
     RM_NAME_REGION,
     RM_NAME_DEVICE, /* one that is mapped */
+    RM_NAME_PEER,
 };
 
-/* The library is waiting for Linux to carry out a call, which doesn't end the program's start-up.
- */
+/* The library awaits Linux's answer to a call, which doesn't end the program's start-up. */
 #define RM_YIELD_TO_LINUX 1
+
+/* The program has finished nothing since its last wait, so this one feeds no watchdog. */
+#define RM_STILL_WAITING 1
+
+/* The library would wait for Linux first, unless that delays a safe state or a restart. */
+#define RM_IF_SUPERVISED 1
 
 /* The library has only slept, so the program has yet to hear of a device's edge. */
 #define RM_KEEP_INTERRUPTS 1

@@ -73,8 +73,14 @@ def initramfs_room(board: Board) -> int:
     return min(ram.size // 3, (kernel if kernel > start else ram.end) - start)
 
 
+def service_script(name: str) -> str:
+    return f"ringmaster-service-{slug(name)}"
+
+
 def starting_files(project: Project) -> Iterator[PurePosixPath]:
     yield from _STARTING_FILES
+    for name in known(lambda: project.system.linux.services) or ():
+        yield PurePosixPath("/etc/init.d", service_script(name))
     enclaves = known(lambda: project.system.enclaves) or {}
     for index, (name, enclave) in enumerate(enclaves.items()):
         yield PurePosixPath(f"/etc/init.d/ringmaster-{slug(name)}")

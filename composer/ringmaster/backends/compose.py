@@ -21,7 +21,7 @@ from ringmaster.plan.system import Plan
 
 IMAGE = "image"
 # Copied to ringmaster/ in the output, so that it builds with no Ringmaster installed.
-_PRODUCT = ("abi", "kas", "meta-ringmaster", "normal-world", "sdk", "secure-os")
+_PRODUCT = ("abi", "firmware", "kas", "meta-ringmaster", "normal-world", "sdk", "secure-os")
 
 
 def render_system(plan: Plan, kas_prefix: str = "") -> dict[str, File]:

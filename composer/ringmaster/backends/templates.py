@@ -38,7 +38,8 @@ def unit_text(text: str) -> str:
 
 def unit_word(text: str) -> str:
     """For one word of a command line, where systemd also has quotes and variables."""
-    quoted = text if re.fullmatch(r"[\w/:.-]+", text) else '"' + text.replace('"', '\\"') + '"'
+    escaped = re.sub(r"[\x00-\x1f\x7f]", lambda c: f"\\x{ord(c[0]):02x}", gdb_string(text))
+    quoted = text if re.fullmatch(r"[\w/:.-]+", text) else escaped
     return unit_text(quoted).replace("$", "$$")
 
 

@@ -21,7 +21,7 @@ def abi_constant(header: str, name: str) -> int:
 PAGE = abi_constant("memory.h", "RM_PAGE_SIZE")
 IMAGE_BASE = abi_constant("memory.h", "RM_IMAGE_BASE")
 MINIMUM_STACK = abi_constant("memory.h", "RM_MINIMUM_STACK")
-RING_BYTES = abi_constant("ring.h", "RM_RING_PAGES") * PAGE
+RING_BYTES = abi_constant("memory.h", "RM_RING_PAGES") * PAGE
 MAX_ENCLAVES = abi_constant("limits.h", "RM_MAX_ENCLAVES")
 MAX_ARGUMENT_BYTES = abi_constant("limits.h", "RM_MAX_ARGUMENT_BYTES")
 MAX_RAM_RANGES = abi_constant("limits.h", "RM_MAX_RAM_RANGES")

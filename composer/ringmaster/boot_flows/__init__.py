@@ -1,4 +1,4 @@
-"""How a board's firmware is assembled and loaded. Each has a Makefile in secure-os/boot/."""
+"""How a board's firmware is assembled and loaded. Each has a Makefile in firmware/."""
 
 from ringmaster.boot_flows import flash, sd_card, u_boot
 

@@ -103,6 +103,11 @@ def linux_images_are_apart(plan: Plan, kernel: Path, initramfs: Path) -> Finding
     if images[high].end > board.normal_ram.end:
         message = f"{shown[high]} runs past Linux's RAM"
         yield OUTSIDE_RAM(message, places[high], help="load it lower")
+    needed = sum(whole_pages(each.size) for each in images.values())
+    if plan.linux.copy_room is not None and needed > plan.linux.copy_room:
+        more = (needed - plan.linux.copy_room >> 20) + 1
+        message = f"the kernel and the initramfs take {needed >> 20}MiB, and outgrow their copy"
+        yield OUTSIDE_RAM(message, places["copy"], help=f"add {more}MiB to `linux.copy_size`")
     # Linux holds it twice while it unpacks it, and lets its files fill only half of the RAM.
     if (size := images["initramfs"].size) > board.normal_ram.size // 3:
         message = f"the initramfs has {size >> 20}MiB, which is over a third of Linux's RAM"

@@ -46,7 +46,7 @@ UNITS_IGNORED = Rule(
 )
 
 # In Yocto's images these groups have no user. A new user of the name would get their rights.
-_GROUPS = (
+GROUPS = (
     *("adm", "audio", "cdrom", "clock", "dialout", "dip", "disk", "fax", "floppy", "input", "kmem"),
     *("kvm", "nogroup", "operator", "plugdev", "render", "sasl", "sgx", "shadow", "shutdown"),
     *("src", "staff", "sudo", "systemd-journal", "tape", "tty", "users", "utmp", "video", "voice"),
@@ -94,7 +94,7 @@ def units_have_a_systemd(analysis: Analysis, proxy: Entry[Proxy]) -> Findings:
 
 @check(ALL, each=proxies)
 def user_is_not_a_group(_: Analysis, proxy: Entry[Proxy]) -> Findings:
-    if proxy.settings.user in _GROUPS:
+    if proxy.settings.user in GROUPS:
         message = f"`{proxy.settings.user}` is one of Linux's groups"
         yield BAD_NAME(message, proxy.label("user"), help="choose another name")
 

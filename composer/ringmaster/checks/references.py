@@ -8,8 +8,9 @@ from ringmaster.checks.registry import Findings
 
 UNKNOWN_NAME = Rule(
     "unknown-name",
-    "A channel, chain, bus or region names an enclave, task or template that doesn't exist.",
-    "A variant that removes an enclave must also remove it from these.",
+    "A list names an enclave, a task or a template that doesn't exist.",
+    "A variant that removes an enclave must also remove it from each channel, chain, bus, "
+    "region and supervisor.",
     "correct the name",
     "channels:\n  c: {senders: [a], receivers: [b], size: 8B}\nenclaves:\n  a: {}",
 )

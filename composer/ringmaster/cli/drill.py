@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from ringmaster.base.errors import Rejected, UsageError
+from ringmaster.base.errors import Rejected
 from ringmaster.base.output import replace_file
-from ringmaster.base.text import visible
 from ringmaster.cli import options
 from ringmaster.tools.drill.formats import FORMATS
 from ringmaster.tools.drill.inputs import inputs_of
@@ -44,25 +43,16 @@ def _publish(drilled: Drilled, form: str, files: Mapping[str, Path]) -> None:
     type=options.nanoseconds,
     help="Of each scenario, in the machine's time.  [default: 250ms, or two of the longest period]",
 )
-@click.option(
-    "--json", "json_file", type=options.ANY_FILE, help="Also write the JSON to this file."
-)
+@options.json_copy
 @click.option("--junit", "junit_file", type=options.ANY_FILE, help="Also write JUnit to this file.")
 @click.option(
     "--strict",
     is_flag=True,
     help="Also fail on an overrun, or an enclave or a task with no job, unless `expect` has it.",
 )
-@click.option(
-    "--input",
-    "input_files",
-    metavar="UART=FILE",
-    multiple=True,
-    type=lambda text: options.name_and_path(text, "write it as `uart1=commands.bin`"),
-    help="What an enclave's UART receives, again and again.  [default: the line `drill`]",
-)
+@options.device_input
 @click.option("--force", is_flag=True, help="Drill even if `check` finds too little time.")
-@click.option("--verbose", is_flag=True, help="Show both consoles on standard error.")
+@options.verbose
 @options.timeout
 @options.output("The folder to build in.  [default: build/NAME[-VARIANT].drill]")
 @options.lock
@@ -90,17 +80,11 @@ def drill(
     linux_port: str | None,
 ) -> None:
     """Boot with a hostile Linux, and hold what is measured against the bounds."""
-    if duration is not None and not 10**6 <= duration <= options.LONGEST_RUN:
-        raise click.BadParameter("it must be from 1ms to 3600s", param_hint="--duration")
     if linux_port and not port:
         raise click.UsageError("--linux-serial needs --serial")
-    if input_files and port:
-        message = "with --serial, devices get only what is wired to them, and no --input"
-        raise click.UsageError(message)
     kas = chosen_kas(uses_kas, kas_configs)
     files = {kind: path for kind, path in (("json", json_file), ("junit", junit_file)) if path}
-    for path in (path for path in files.values() if not path.parent.is_dir()):
-        raise UsageError(visible(f"there is no folder {path.parent} to write {path.name} in"))
+    options.check_run(duration, input_files, port, files.values())
     try:
         plan = options.accepted_plan(file, variant, force)
         # Made-up input could move a real machine.

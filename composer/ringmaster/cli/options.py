@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -87,6 +87,32 @@ serial = click.option(
     metavar="PORT",
     help="Use the board itself, whose secure console is on this serial port, and not QEMU.",
 )
+json_copy = click.option(
+    "--json", "json_file", type=ANY_FILE, help="Also write the JSON to this file."
+)
+device_input = click.option(
+    "--input",
+    "input_files",
+    metavar="UART=FILE",
+    multiple=True,
+    type=lambda text: name_and_path(text, "write it as `uart1=commands.bin`"),
+    help="What an enclave's UART receives, again and again.  [default: the line `drill`]",
+)
+verbose = click.option("--verbose", is_flag=True, help="Show both consoles on standard error.")
+
+
+def check_run(
+    duration: int | None, inputs: Sized, port: str | None, results: Iterable[Path]
+) -> None:
+    """The options that `drill` and `profile` share."""
+    if duration is not None and not 10**6 <= duration <= LONGEST_RUN:
+        raise click.BadParameter("it must be from 1ms to 3600s", param_hint="--duration")
+    if inputs and port:
+        raise click.UsageError(
+            "with --serial, devices get only what is wired to them, and no --input"
+        )
+    for path in (path for path in results if not path.parent.is_dir()):
+        raise UsageError(visible(f"there is no folder {path.parent} to write {path.name} in"))
 
 
 def output(about: str, kind: click.Path = FOLDER, **settings: Any) -> Callable[[Command], Command]:

@@ -10,8 +10,10 @@ from ringmaster.base.text import listed
 from ringmaster.cli import options
 from ringmaster.tools.gdb.server import debugging
 from ringmaster.tools.kas import chosen_kas, deployed_image
+from ringmaster.tools.qemu.keyboard import ShellEndedError, unbuffered_terminal
 from ringmaster.tools.qemu.machine import Clock, boot, require_emulator
 from ringmaster.tools.qemu.wires import Wire, check_wires
+from ringmaster.tools.qemu.workbench import Forward, Workbench
 from ringmaster.tools.source_lines import SourceLines
 from ringmaster.tools.trace.recording import check_recordable, recording
 
@@ -29,6 +31,12 @@ def _say_how_to_debug(enclave: str, script: Path) -> None:
 
 def _wire(text: str) -> Wire:
     return Wire(*options.name_and_path(text, "write it as in `uart1=/tmp/vehicle.socket`"))
+
+
+def _forward(text: str) -> Forward:
+    if not (forward := Forward.parse(text)):
+        raise click.BadParameter("write it as `8080`, `8080:80` or `udp/5000:5000`")
+    return forward
 
 
 def _refuse_given(*names: str, reason: str) -> None:
@@ -78,6 +86,23 @@ def _refuse_given(*names: str, reason: str) -> None:
     help="Connect the secure UART, or Linux's ttyS0 to ttyS3, to a simulator's Unix socket.",
 )
 @click.option(
+    "--shell", is_flag=True, help="Give a root shell on Linux's console, until you leave it."
+)
+@click.option(
+    "--state",
+    metavar="DIR",
+    type=options.FOLDER,
+    help="Keep /var/lib from one run to the next, on the disk DIR/disk.img.",
+)
+@click.option(
+    "--forward",
+    "forwards",
+    metavar="[udp/]HOST[:GUEST]",
+    multiple=True,
+    type=_forward,
+    help="Forward a port of this machine's loopback to Linux, which itself reaches nothing.",
+)
+@click.option(
     "--trace",
     metavar="FILE",
     type=options.ANY_FILE,
@@ -99,6 +124,9 @@ def run(
     timeout: float | None,
     clock: Clock,
     wires: tuple[Wire, ...],
+    shell: bool,
+    state: Path | None,
+    forwards: tuple[Forward, ...],
     trace: Path | None,
     gdb: bool,
     enclave: str | None,
@@ -116,11 +144,16 @@ def run(
         _refuse_given("key", "attestation_key", reason="--image boots firmware that is built")
     if kas:
         _refuse_given("attestation_key", reason="Yocto's firmware holds no attestation key")
+    if kas or deploy:
+        reason = "it is for the quick image; for Yocto's, use runqemu, and kas/dev.yml to log in"
+        _refuse_given("shell", "state", "forwards", reason=reason)
     if trace:
         check_recordable(trace)
     plan = options.accepted_plan(file, variant)
     require_emulator(plan.board)
     check_wires(plan, wires)
+    workbench = Workbench(shell, state, forwards)
+    workbench.check(plan)
     debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
     output, lock = options.output_and_lock(plan, output, lock)
     if deploy:
@@ -138,9 +171,31 @@ def run(
         if debugged:
             stub, script = stack.enter_context(debugging(plan, image, debugged))
             _say_how_to_debug(debugged.name, script)
-        has_shown = boot(
-            plan.board, image, show, until, timeout, clock, stub=stub, wires=wires, plugin=plugin
-        )
+        more: list[str] = []
+        if workbench:
+            image, more = stack.enter_context(workbench.added_to(plan, image, lock))
+        if shell:
+            stack.enter_context(unbuffered_terminal())
+        try:
+            has_shown = boot(
+                plan.board,
+                image,
+                show,
+                until,
+                timeout,
+                clock,
+                stub=stub,
+                wires=wires,
+                plugin=plugin,
+                options=more,
+                has_shell=shell,
+            )
+        except ShellEndedError:
+            if until:
+                raise RingmasterError(
+                    f"the shell has ended, and no console has shown {listed(until)}"
+                ) from None
+            return
     if not has_shown:
         passed = f"the timeout of {timeout:g}s has passed"
         if not until:

@@ -7,11 +7,13 @@ from ringmaster.features.channels import Channels
 from ringmaster.features.drivers import Drivers
 from ringmaster.features.labels import FlowLabelling
 from ringmaster.features.linux_log import LinuxLog
+from ringmaster.features.linux_restart import LinuxRestart
 from ringmaster.features.names import Names
 from ringmaster.features.receivers import Receivers
 from ringmaster.features.regions import Regions
 from ringmaster.features.smmu import Smmu
 from ringmaster.features.spools import Spools
+from ringmaster.features.supervision import Supervision
 from ringmaster.features.tasks import Tasks
 from ringmaster.features.windows import Windows
 
@@ -28,6 +30,8 @@ FEATURES = (
     AtomicSections(),
     Receivers(),
     Spools(),
+    Supervision(),
+    LinuxRestart(),
     LinuxLog(),
     FlowLabelling(),
 )

@@ -32,6 +32,7 @@ from ringmaster.model.fields import (
     required,
 )
 from ringmaster.model.linux_side import KernelArgument, Repository
+from ringmaster.model.supervision import BoardWatchdog
 from ringmaster.model.u_boot import TreeFile, UBoot
 
 MOST_CORES = 8
@@ -231,6 +232,9 @@ class Board(Section):
     )
     smmu: Smmu | None = optional(
         None, "Under `stage2`: an SMMUv3, with which the secure OS keeps DMA in Linux's RAM."
+    )
+    watchdog: BoardWatchdog | None = optional(
+        None, "A watchdog that Linux can be kept from, for a description's `watchdog`."
     )
     secure_console: DeviceName | None = optional(
         None,

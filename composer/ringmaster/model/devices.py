@@ -138,6 +138,11 @@ class Controller(Section):
     stays_readable: bool = optional(
         False, "Whether Linux can still read it once it is disabled. Its writes do nothing."
     )
+    pci_config: Address | None = optional(
+        None,
+        "For a PCIe host: its root bus's configuration space (ECAM), through which the secure OS "
+        "stops every card when it restarts Linux.",
+    )
 
 
 class Smmu(Section):

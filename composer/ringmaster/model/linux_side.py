@@ -11,11 +11,13 @@ from ringmaster.model.fields import (
     Scalar,
     Section,
     Size,
+    Text,
     Word,
     host_path,
     integer,
     matching,
     optional,
+    required,
 )
 from ringmaster.model.rules import BAD_PATH, BAD_PORT
 
@@ -91,6 +93,7 @@ HostPath = Annotated[str, host_path("a path")]
 User = Annotated[
     str, matching(r"[a-z_][a-z0-9_-]{0,30}", "up to 31 of a-z, 0-9, `_` and `-`, a letter first")
 ]
+ShellVariable = Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*", "letters, digits and `_`")]
 Package = Annotated[str, matching(r"[a-z0-9][a-z0-9+._-]*", "a-z, 0-9 and `+._-`")]
 Recipe = Annotated[
     str,
@@ -178,6 +181,22 @@ class Proxy(Section):
         }
 
 
+class Service(Section):
+    """A program of your own, which Linux starts after the proxies."""
+
+    command: tuple[Text, ...] = required(
+        "The program's path, and its arguments. No shell reads them."
+    )
+    user: User = optional(ROOT_USER, "Whom it runs as. The image gets the account.")
+    directory: LinuxPath = optional(
+        "/", "Its working folder. A missing one is made, and given to `user`."
+    )
+    env: dict[ShellVariable, Text] = optional({}, "More environment variables.")
+    restart: Literal["never", "on-failure", "always"] = optional(
+        "on-failure", "When to start it again once it has ended."
+    )
+
+
 class Repository(Section):
     """A Git repository with Yocto layers."""
 
@@ -197,6 +216,7 @@ class Contents(Section):
         "For each path in the image, the file or folder to copy there, relative to the file that "
         "names it.",
     )
+    services: dict[Name, Service] = optional({}, "Your own programs to start, by name.")
     kernel_args: tuple[KernelArgument, ...] = optional(
         (), "More arguments for Linux's command line."
     )

@@ -96,6 +96,9 @@ class InnerTask(Recurring):
         "Among these tasks, larger is more urgent. Give one to all, or to none, and the shorter "
         "deadline goes first.",
     )
+    watchdog: Duration | None = optional(
+        None, "This long without finishing a job is a fault of the whole enclave."
+    )
     locks: dict[Name, Duration] = optional(
         {}, "The locks that it takes, each with the longest that it holds it."
     )

@@ -24,8 +24,8 @@ KEYS_CONFLICT = Rule(
     "Two keys that exclude each other are both given.",
     "`rate` is another way to write `period`, and `binary` takes the place of `source`. An enclave "
     "with a `parent` runs when and where that one does, so it has no `core`, `period`, `rate`, "
-    "`deadline`, `priority`, `start`, `on_fault` or `interrupts`. Maps merge, so one key may come "
-    "from an included file.",
+    "`deadline`, `priority`, `start`, `on_fault`, `on_exit`, `restart` or `interrupts`. Maps "
+    "merge, so one key may come from an included file.",
     "keep one of them; to drop an inherited one, write `period: null` or `rate: null`",
     "enclaves:\n  a: {period: 10ms, rate: 100Hz}",
 )

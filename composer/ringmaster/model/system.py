@@ -10,6 +10,7 @@ from pydantic import Field, create_model
 
 from ringmaster.base.diagnostics import BadInput, Diagnostic
 from ringmaster.base.limits import MAX_THREADS
+from ringmaster.base.units import NANOSECONDS
 from ringmaster.model.buses import Bus
 from ringmaster.model.cflags import CFlag
 from ringmaster.model.channels import Chain, Channel
@@ -32,6 +33,7 @@ from ringmaster.model.linux_side import Contents, Proxy, Recipe
 from ringmaster.model.periodic import InnerTask, Periodic
 from ringmaster.model.regions import SharedRegion
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
+from ringmaster.model.supervision import HardwareWatchdog, MachinePower, RestartPolicy, SafeState
 from ringmaster.platform.libraries import LIBRARIES
 from ringmaster.platform.runtimes import RUNTIMES, SMALLEST_RUNTIME
 from ringmaster.platform.runtimes.runtime import Runtime
@@ -57,7 +59,7 @@ NOT_FOR_A_CHILD = {
     "deadline": "a child keeps its parent's deadline",
     "priority": "a child keeps its parent's priority",
     "start": "a child starts when its parent calls `rm_spawn`",
-    "on_fault": "only its parent can start a child again",
+    **dict.fromkeys(("on_fault", "on_exit", "restart"), "only its parent can start a child again"),
     "interrupts": "a child is released together with its parent, and not by a device",
 }
 
@@ -83,6 +85,21 @@ class Linux(Contents):
     disable: tuple[Text, ...] = optional((), "The board's `controllers` to take away from Linux.")
     accept_risk: tuple[Text, ...] = optional(
         (), "Those that stay, though an attacker who has them can reach or stop enclaves."
+    )
+    on_failure: Literal["stop", "restart"] = optional(
+        "stop",
+        "With `restart`, a panic, a `reboot` or a silence brings a fresh Linux, and the enclaves "
+        "run on.",
+    )
+    watchdog: Duration | None = optional(
+        None, "Linux has failed once its kernel has been silent for this long."
+    )
+    boot_timeout: Duration = optional(
+        300 * NANOSECONDS, "In place of `watchdog`, until Linux has loaded Ringmaster's module."
+    )
+    copy_size: Size = optional(
+        96 << 20,
+        "The secure RAM that keeps Linux's device tree, kernel and initramfs for a restart.",
     )
 
 
@@ -156,6 +173,28 @@ class Enclave(Periodic):
     on_fault: Literal["stop", "restart"] = optional(
         "stop", "What the secure OS does when the program faults."
     )
+    on_exit: Literal["stop", "restart", "restart-on-failure"] = optional(
+        "stop", "The same for an exit. A failure is an exit with any status but 0."
+    )
+    restart: RestartPolicy = optional(
+        RestartPolicy.model_construct(), "How often and how soon it is restarted, and what then."
+    )
+    watchdog: Duration | None = optional(
+        None,
+        "This long without finishing a job is a fault. With `tasks`, it is the default for each "
+        "of those.",
+    )
+    start_timeout: Duration | None = optional(
+        None,
+        "In place of `watchdog`, until each life's first job is done: by default 1s, or "
+        "`watchdog` if that is longer.",
+    )
+    safe_state: dict[Text, SafeState] = optional(
+        {}, "For any of its `devices`: what the secure OS writes to it when the enclave stops."
+    )
+    observes: tuple[Name, ...] = optional((), "The enclaves whose state and figures it may read.")
+    supervises: tuple[Name, ...] = optional((), "Those that it may observe, and also restart.")
+    may: tuple[MachinePower, ...] = optional((), "What it may do to Linux and to the machine.")
     parent: Name | None = optional(
         None,
         "The enclave that starts it with `rm_spawn`. Its budget and memory come out of that "
@@ -285,6 +324,7 @@ class _Product(Section):
         {}, "Devices that the secure OS drives for several clients, by name."
     )
     regions: dict[Name, SharedRegion] = optional({}, "Secure memory that enclaves share, by name.")
+    watchdog: HardwareWatchdog | None = optional(None, "When the board's watchdog is fed.")
     labels: Labelling = optional(Labelling.model_construct(), "The labels of devices and of paths.")
 
 

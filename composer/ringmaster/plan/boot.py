@@ -44,7 +44,7 @@ class UBootPlan:
 @dataclass(frozen=True)
 class BootPlan:
     makefile: str
-    """In secure-os/boot/."""
+    """In firmware/."""
     arguments: Mapping[str, str]
     firmware: str
     """What the Makefile makes, without `.bin`."""

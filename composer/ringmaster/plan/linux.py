@@ -12,16 +12,20 @@ from ringmaster.analysis.rootfs import (
     STANDARD_FOLDERS,
     STREAMS,
     folders_needed,
+    is_from_the_kernel,
     is_opened_by_user,
     launcher_directory,
     owned_folder,
     resolved,
+    service_script,
     written_on_the_root,
 )
+from ringmaster.base.addresses import whole_pages
 from ringmaster.base.diagnostics import Label
 from ringmaster.base.output import File
 from ringmaster.base.text import slug
-from ringmaster.model.linux_side import ROOT_USER, Proxy
+from ringmaster.base.units import NANOSECONDS
+from ringmaster.model.linux_side import ROOT_USER, Proxy, Service
 from ringmaster.plan.boot import BootPlan
 
 _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": "systemd"}
@@ -32,6 +36,11 @@ POWERS = {
     "suspend": "RM_POWER_SUSPEND",
     "unplug": "RM_POWER_UNPLUG",
 }
+_RESTART = "RM_POWER_RESTART_LINUX"
+ENCLAVE_POWERS = {key: POWERS[key] for key in ("power-off", "reset")} | {"restart-linux": _RESTART}
+_USUAL_SILENCE = 3 * NANOSECONDS
+# A panic then ends in a call to reset. The device tree's seed is the same in each life.
+_RESTART_ARGUMENTS = ("panic=-1", "random.trust_bootloader=off")
 
 
 @dataclass(frozen=True)
@@ -55,8 +64,22 @@ class Launcher:
 
 
 @dataclass(frozen=True)
+class ServicePlan:
+    name: str
+    """Its script's, and its unit's."""
+    title: str
+    command: tuple[str, ...]
+    user: str
+    directory: str
+    env: Mapping[str, str]
+    restart: str
+    folders: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class LinuxPlan:
     launchers: tuple[Launcher, ...]
+    services: tuple[ServicePlan, ...]
     accounts: tuple[str, ...]
     """Each as NAME:ID. The ID is its group's too."""
     folders: Mapping[str, str]
@@ -81,6 +104,10 @@ class LinuxPlan:
     initramfs_room: int
     largest_tmpfs: int
     powers: tuple[str, ...]
+    silence: int
+    """The ticks after which it counts as down."""
+    copy_room: int | None
+    """For its kernel and its initramfs, if the secure OS keeps them for a restart."""
     accepted_risks: tuple[str, ...]
     confined_masters: tuple[str, ...]
     """Those that it keeps behind an SMMU."""
@@ -89,13 +116,21 @@ class LinuxPlan:
     places: Mapping[str, Label]
     """For the errors that only a build can find."""
 
+    @property
+    def scripts(self) -> list[str]:
+        """The names of all that init starts."""
+        return sorted([*(e.name for e in self.launchers), *(e.name for e in self.services)])
+
 
 def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
     linux, board, lost = analysis.system.linux, analysis.board, tuple(lost_disk(analysis))
     named = [(at, e.name) for at, e in enumerate(enclaves(analysis)) if e.settings.shared_memory]
     launchers = tuple(_launcher(analysis, name, index) for index, name in named)
-    folders = sorted(entry for each in launchers for entry in each.folders.items())
-    users = sorted({each.user for each in launchers} - {ROOT_USER})
+    services = tuple(_service(*each) for each in linux.services.items())
+    started: list[Launcher | ServicePlan] = [*launchers, *services]
+    folders = sorted(entry for each in started for entry in each.folders.items())
+    users = sorted({each.user for each in started} - {ROOT_USER})
+    restarts = linux.on_failure == "restart"
     files, layers = map(analysis.image_files, linux.files), range(len(linux.layers))
     repos = (*board.yocto.repos.items(), *linux.repos.items())
     yocto_only = [k for k in ("read_only", "packages", "layers", "repos") if getattr(linux, k)]
@@ -105,10 +140,15 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
     can_be_in_ram = boot.medium or board.qemu
     return LinuxPlan(
         launchers=launchers,
+        services=services,
         accounts=tuple(f"{user}:{user_id(user)}" for user in users),
         folders={path: user for path, user in folders if resolved(path) not in STANDARD_FOLDERS},
         files={path: file for entry in files for path, file in entry.items()},
-        kernel_args=(*board.linux.kernel_args, *linux.kernel_args),
+        kernel_args=(
+            *board.linux.kernel_args,
+            *(_RESTART_ARGUMENTS if restarts else ()),
+            *linux.kernel_args,
+        ),
         init_manager=_INIT_MANAGERS[linux.init],
         packages=tuple(dict.fromkeys(linux.packages)),
         layers={analysis.layer_name(at): analysis.layer_files(at) for at in layers},
@@ -117,10 +157,13 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
         is_read_only=linux.read_only,
         root_writers=tuple(writers),
         lost_disk=lost,
-        root="disk" if not lost else "initramfs" if can_be_in_ram else "none",
+        root="disk" if not (lost or restarts) else "initramfs" if can_be_in_ram else "none",
         initramfs_room=board.memory.normal.end - board.linux.initramfs_address,
         largest_tmpfs=board.memory.normal.size // 2,
-        powers=tuple(name for key, name in POWERS.items() if key in linux.may),
+        powers=tuple(name for key, name in POWERS.items() if key in linux.may)
+        + (_RESTART,) * restarts,
+        silence=(linux.watchdog or _USUAL_SILENCE) * board.timer.frequency // NANOSECONDS,
+        copy_room=linux.copy_size - whole_pages(board.linux.device_tree.size) if restarts else None,
         accepted_risks=tuple(name for name in risks(analysis) if name in linux.accept_risk),
         confined_masters=confined_masters(analysis),
         hidden_registers=(
@@ -135,6 +178,7 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
             "kernel": analysis.board_tree.label("linux", "kernel_address"),
             "initramfs": analysis.board_tree.label("linux", "initramfs_address"),
             "files": analysis.system_tree.label("linux", "files"),
+            "copy": analysis.system_tree.label("linux", "copy_size"),
         },
     )
 
@@ -183,3 +227,11 @@ def _launcher(analysis: Analysis, name: str, index: int) -> Launcher:
 
 def _launcher_name(enclave: str) -> str:
     return f"ringmaster-{slug(enclave)}"
+
+
+def _service(name: str, given: Service) -> ServicePlan:
+    folder = given.directory
+    is_made = resolved(folder) not in STANDARD_FOLDERS and not is_from_the_kernel(folder)
+    folders = {folder: given.user} if is_made else {}
+    settings = given.command, given.user, folder, given.env, given.restart
+    return ServicePlan(service_script(name), name, *settings, folders)

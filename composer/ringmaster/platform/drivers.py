@@ -31,6 +31,8 @@ class Driver(NamedTuple):
     """A pattern for more names in a device tree."""
     wiring: tuple[int, int] | None = None
     """The `reg-shift` and the `reg-io-width` that it is for, if those matter."""
+    pins: int = 0
+    """Of a `gpio`. A write has a mask of those to drive, and then their levels."""
 
     @property
     def source(self) -> str:
@@ -64,8 +66,8 @@ _ROWS = (
         also_compatible=r"fsl,imx8(qxp|ulp)-lpuart",
     ),
     Driver("cadence-uart", "cdns,uart-r1p12", "uart", 0x38, divisors=(8, 32 * 65535)),
-    Driver("pl061", "arm,pl061", "gpio", 0x420, masked_data_end=0x400),
-    Driver("bcm2711-gpio", "brcm,bcm2711-gpio", "gpio", 0x60, pin_mux=_BCM2711_MUX),
+    Driver("pl061", "arm,pl061", "gpio", 0x420, masked_data_end=0x400, pins=8),
+    Driver("bcm2711-gpio", "brcm,bcm2711-gpio", "gpio", 0x60, pin_mux=_BCM2711_MUX, pins=32),
     Driver("bcm2835-spi", "brcm,bcm2835-spi", "spi", 0x0C, divisors=(2, 65534)),
     Driver("bcm2835-i2c", "brcm,bcm2835-i2c", "i2c", 0x20, divisors=(8, 32766)),
 )

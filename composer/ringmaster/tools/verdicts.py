@@ -186,7 +186,7 @@ def _table(verdict: Verdict, rows: Sequence[Mapping[str, str]]) -> Iterator[str]
         overheads = only_if(core.costs.per_job, " with overheads")
         left = max(0.0, float(core.left_for_linux))
         if polls := poll_loads(core.timing.tasks, core.costs):
-            overheads += f" ({sum(cost / period for cost, period in polls):.1%} polls UARTs)"
+            overheads += f" ({sum(cost / period for cost, period in polls):.1%} for devices)"
         load = f"load {float(core.load):.1%}{overheads}"
         yield f"  core {core.core}: {load}, leaving {left:.1%} to Linux"
     if any("largest budget" not in row for row in rows):

@@ -1,7 +1,7 @@
 # TF-A with Ringmaster's dispatcher, and the secure OS as BL32.
 # A system's generated layer sets the platform and these.
 RINGMASTER_TFA_OPTIONS ??= ""
-# The Makefile in secure-os/boot that assembles the firmware, and its variables.
+# The Makefile in firmware/ that assembles the image, and its variables.
 RINGMASTER_BOOT_MAKEFILE ??= ""
 RINGMASTER_BOOT_ARGUMENTS ??= ""
 
@@ -14,7 +14,7 @@ DEPENDS:remove = "optee-os"
 DEPENDS:append = " ringmaster-secure-os${RINGMASTER_FLAVOUR}"
 
 FILESEXTRAPATHS:prepend := "${RINGMASTER_SOURCES}:"
-SRC_URI += "file://abi file://secure-os/boot file://secure-os/tf-a"
+SRC_URI += "file://abi file://firmware file://secure-os/tf-a"
 
 RINGMASTER_BL32 = "${RECIPE_SYSROOT}${nonarch_base_libdir}/firmware/ringmaster-bl32.bin"
 
@@ -39,7 +39,7 @@ python () {
 }
 
 do_compile:append() {
-    make -f ${UNPACKDIR}/secure-os/boot/${RINGMASTER_BOOT_MAKEFILE} ${RINGMASTER_BOOT_ARGUMENTS} \
+    make -f ${UNPACKDIR}/firmware/${RINGMASTER_BOOT_MAKEFILE} ${RINGMASTER_BOOT_ARGUMENTS} \
         O=${BUILD_DIR} TFA=${BUILD_DIR} FIP=${BUILD_DIR}/fip.bin BL32=${RINGMASTER_BL32} \
         ${BUILD_DIR}/${RINGMASTER_FIRMWARE}.bin ||
         bbfatal "Cannot assemble ${RINGMASTER_FIRMWARE}.bin. Is the system's layer for this machine?"

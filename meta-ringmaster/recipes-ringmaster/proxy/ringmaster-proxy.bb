@@ -3,7 +3,7 @@ DESCRIPTION = "It creates an io_uring in a sandbox, hands it to the enclave, and
 
 DEPENDS = "libseccomp liburing"
 
-SRC_URI = "file://normal-world/proxy"
+SRC_URI = "file://normal-world/proxy file://normal-world/status"
 
 S = "${UNPACKDIR}/normal-world/proxy"
 B = "${WORKDIR}/build"
@@ -21,4 +21,5 @@ do_compile() {
 
 do_install() {
     oe_runmake install DESTDIR=${D} bindir=${bindir}
+    install -m 755 ${UNPACKDIR}/normal-world/status/ringmaster-status ${D}${bindir}
 }

@@ -1,6 +1,5 @@
 /* The processor: registers, traps and the secure timer. */
-#ifndef CPU_H
-#define CPU_H
+#pragma once
 
 #define TRAP_SYNCHRONOUS 0
 #define TRAP_INTERRUPT   1
@@ -39,6 +38,7 @@
 /* Makes either of those EL1, still on the context's own stack. */
 #define PSTATE_PRIVILEGED 0x4
 
+#define FRAME_POINTER    29
 #define LINK_REGISTER    30
 #define INSTRUCTION_SIZE 4
 
@@ -155,5 +155,4 @@ static inline void cpu_publish_code_and_tables(void)
     BARRIER("dsb ish; ic ialluis; dsb ish; isb");
 }
 
-#endif
 #endif

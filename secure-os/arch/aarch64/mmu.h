@@ -2,8 +2,7 @@
  * Three-level page tables. The kernel is identity-mapped below RM_IMAGE_BASE, for EL1 alone, and
  * every address space shares those entries. No kind of mapping is both writable and executable.
  */
-#ifndef MMU_H
-#define MMU_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -19,7 +18,9 @@ enum mapping {
     MAP_KERNEL_READ,
     MAP_KERNEL_WRITE,
     MAP_KERNEL_DEVICE,
-    MAP_KERNEL_WINDOW, /* to read a page of Linux's, in one address space */
+    /* These two are for a page of Linux's, in one address space. */
+    MAP_KERNEL_WINDOW,
+    MAP_KERNEL_DEVICE_WINDOW,
     MAP_USER_CODE,
     MAP_USER_READ,
     MAP_USER_WRITE,
@@ -54,5 +55,3 @@ uint64_t mmu_target(const struct address_space *space, uint64_t address);
 void mmu_flush(const struct address_space *space);
 
 void mmu_switch(const struct address_space *space);
-
-#endif

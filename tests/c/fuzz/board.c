@@ -115,7 +115,8 @@ static bool has_input(const struct device *device)
     return raised & gic_bit(device->interrupt);
 }
 
-const struct driver fake_driver = {init_device, read_device, write_device, has_input};
+const struct driver fake_driver = {
+    .init = init_device, .read = read_device, .write = write_device, .has_input = has_input};
 
 bool monitor_take_seed(uint64_t seed[5])
 {

@@ -94,7 +94,7 @@ static void plan_more(struct script *script)
     else if (choice < 6 && may_deliver())
         plan_delivery(script);
     else if (choice < 8)
-        plan(script, RM_SMC_EXIT_INFO, enclave, below(one_in(2) ? RM_EXIT_INFO_NAME : 60), 0);
+        plan(script, RM_SMC_STATUS, enclave, below(one_in(2) ? RM_STATUS_NAME : 60), 0);
     else
         plan(script, RM_SMC_VERSION + below(16), enclave, some_page(), 0);
 }
@@ -131,7 +131,7 @@ static void check_reply(uint64_t function, int64_t reply)
     if (function == RM_SMC_DROP_PAGE || function == RM_SMC_DROP_SPARE)
         REQUIRE(reply < 0 || (uint64_t)reply - NORMAL_BASE < sizeof normal_memory,
                 "Linux gets back pages of its own");
-    if (function == RM_SMC_EXIT_INFO)
+    if (function == RM_SMC_STATUS)
         REQUIRE(reply <= UINT32_MAX || (uint64_t)reply - RM_IMAGE_BASE < MOST_PAGES * RM_PAGE_SIZE,
                 "exit info holds no wild address");
 }

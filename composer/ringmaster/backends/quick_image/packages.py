@@ -21,6 +21,7 @@ GPU_FIRMWARE = "raspi-firmware"
 RUST = "rust"
 U_BOOT = "u-boot"
 U_BOOT_TOOLS = "u-boot-tools"
+DISK_TOOLS = "disk-tools"
 
 _TOOLS = (
     *("arm-trusted-firmware-tools", "bzip2", "libarchive-tools"),
@@ -130,8 +131,9 @@ INPUTS = {
     RUST: Input(apt.HOST_LISTS, _rust),
     U_BOOT: _source("u-boot", "orig", "debian"),
     U_BOOT_TOOLS: Input(apt.HOST_LISTS, _u_boot_tools),
+    DISK_TOOLS: Input(apt.HOST_LISTS, lambda archive: _with_libraries(archive, ("e2fsprogs",))),
 }
-ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST, U_BOOT, U_BOOT_TOOLS)
+ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST, U_BOOT, U_BOOT_TOOLS, DISK_TOOLS)
 """A lock file has these only once a build has needed them."""
 WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS, RUST, U_BOOT_TOOLS)
 """Those whose programs are in a build's PATH, in this order."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ringmaster.base.diagnostics import Diagnostic
 from ringmaster.base.text import counted, listed, only_if
 from ringmaster.base.units import DURATION
+from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.features.tasks import TaskTables
 from ringmaster.plan.linux import POWERS
 from ringmaster.plan.system import Plan
@@ -63,7 +64,9 @@ def judge(plan: Plan, script: Script, measured: Measurements, is_strict: bool = 
     outcomes = []
     for scenario, played in zip(script.scenarios, measured.played, strict=False):
         rows = [(Part("enclaves", n, bounds[n]), each) for n, each in played.enclaves.items()]
-        rows += played.parts.items()
+        # No bound holds for what passes through an enclave that hangs.
+        kinds = ("tasks", "hangs") if scenario.name == "hang" else ("tasks", "chains", "transfers")
+        rows += (each for each in played.parts.items() if each[0].kind in kinds)
         failures = [failure for row in rows for failure in _broken_promises(*row, measured)]
         failures += _other_failures(plan, scenario, played, measured)
         outcomes.append(Outcome(scenario.name, played, tuple(failures), measured.has_figures, rows))
@@ -99,7 +102,8 @@ def _broken_promises(part: Part, figures: Figures, measured: Measurements) -> It
         yield f"`{name}` missed {counted(figures.misses, 'deadline')}"
     if bound is not None and figures.worst_response > bound:
         took, promised = DURATION.show(figures.worst_response), DURATION.show(bound)
-        yield f"`{name}` took {took} to respond, and its bound is {promised}"
+        what = "to stop" if part.kind == "hangs" else "to respond"
+        yield f"`{name}` took {took} {what}, and its bound is {promised}"
     if figures.faults:
         place = measured.fault_lines.get(name, "")
         yield f"`{name}` had {counted(figures.faults, 'fault')}; its last was at {place}"
@@ -113,6 +117,14 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
         yield f"no scenario uses {listed(accepted)}, whose risk the description accepts"
     if plan.linux.confined_masters and not measured.is_emulated:
         yield f"no scenario tests that the SMMU confines {listed(plan.linux.confined_masters)}"
+    supervised = plan.tables(SupervisionTables).enclaves
+    if mighty := [
+        name for name, each in supervised.items() if each.powers or each.escalation != "0"
+    ]:
+        yield f"in a drill, {listed(mighty)} can't stop the machine or restart Linux"
+    for played in measured.played:
+        for part in (p for p, each in played.parts.items() if p.kind == "hangs" and not each.jobs):
+            yield f"`{part.name}` finished no job, so it could not be made to hang"
     vacuous = [each.name for each in script.scenarios[1:] if not _can_be_played(plan, each)]
     if vacuous:
         yield f"this system gives Linux nothing to try in {listed(vacuous)}"
@@ -139,7 +151,8 @@ def _attacked(measured: Measurements) -> list[Played]:
 
 
 def _doubts(plan: Plan, script: Script, measured: Measurements) -> Iterator[Doubt]:
-    if not (attacked := _attacked(measured)):
+    hung = measured.played[script.number_of("hang") or len(measured.played) :][:1]
+    if not (attacked := [each for each in _attacked(measured) if not any(each is h for h in hung)]):
         return
     rows = {
         each.name: [played.enclaves[each.name] for played in attacked] for each in plan.enclaves

@@ -31,6 +31,21 @@ class Figures(NamedTuple):
     overruns: int = 0
 
 
+class Usage(NamedTuple):
+    """Of an enclave or a task, for `profile`. Times are in nanoseconds, and sizes in bytes."""
+
+    jobs: int
+    longest_run: int
+    start_up: int
+    unfinished: int
+    """What the job under way had had, at the end."""
+    stack: int
+    heap: int = 0
+    shared: int = 0
+    room: int = 0
+    """For the heap and the stack together."""
+
+
 @dataclass
 class Played:
     tried: int = 0
@@ -58,6 +73,8 @@ class Measurements:
     has_heard_linux: bool = True
     changed_registers: list[str] = field(default_factory=list)
     """Of the secure world's, in the scenario `registers`."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """By `ENCLAVE` and by `ENCLAVE/TASK`."""
 
 
 def measure(
@@ -165,6 +182,10 @@ def _read_figures(
         row = Figures._make(counts)
         return row._replace(worst_response=nanoseconds(row.worst_response))
 
+    def usage_of(counts: list[Any]) -> Usage:
+        times = (nanoseconds(max(each, 0)) for each in counts[1:4])
+        return Usage(counts[0], *times, *counts[4:])
+
     # Before this line, an enclave that owns the console can write anything.
     _, is_over, figures = console.rpartition("[secure] drill is over\n")
     if not is_over:
@@ -190,6 +211,13 @@ def _read_figures(
                 result.fault_lines[name] = lines.of_fault(name, pc, lr)
             case "exit", int(index), int(number), int(status):
                 result.played[number].exits[plan.enclaves[index].name] = status
+            case "hang", int(row), int(count), int(ticks):
+                for played in result.played[script.number_of("hang") :][:1]:
+                    played.parts[script.parts.hangs[row]] = row_of((count, 0, 0, ticks, 0))
+            case "profile", int(index), *counts:
+                result.usage[plan.enclaves[index].name] = usage_of(counts)
+            case "task", int(row), *counts if script.parts.rows[row].kind == "tasks":
+                result.usage[script.parts.rows[row].name] = usage_of(counts)
             case "cost", int(cost), int(ticks):
                 result.costs[cost] = max(result.costs.get(cost, 0), nanoseconds(ticks))
             case "end", 0:

@@ -1,14 +1,16 @@
-"""The tasks, chains and bus clients that a drill measures, as rows of the probe's table."""
+"""The tasks, chains, bus clients and hangs that a drill measures, as rows of the probe's table."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ringmaster.features.buses.tables import BusTables
 from ringmaster.features.channels.tables import ChannelTables
+from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.features.tasks import TaskTables
 from ringmaster.plan.system import Plan
 
-Kind = Literal["enclaves", "tasks", "chains", "transfers"]
+Kind = Literal["enclaves", "tasks", "chains", "transfers", "hangs"]
 _NONE = -1
 
 
@@ -20,7 +22,9 @@ class Part(NamedTuple):
 
     @property
     def title(self) -> str:
-        return {"chains": "chain ", "transfers": "bus "}.get(self.kind, "") + self.name
+        return {"chains": "chain ", "transfers": "bus ", "hangs": "hang of "}.get(
+            self.kind, ""
+        ) + self.name
 
 
 @dataclass
@@ -35,6 +39,10 @@ class Parts:
     """A row, and where its stages start and end."""
     first_client_rows: list[int] = field(default_factory=list)
     request_clients: list[list[int]] = field(default_factory=list)
+    hangs: list[Part] = field(default_factory=list)
+    watched: list[tuple[int, int]] = field(default_factory=list)
+    """For each of those, an enclave and one of its tasks."""
+    first_watched: list[int] = field(default_factory=list)
 
 
 def parts_of(plan: Plan) -> Parts:
@@ -56,7 +64,11 @@ def parts_of(plan: Plan) -> Parts:
         parts.first_client_rows.append(len(parts.rows))
         parts.request_clients.append([clients.index(c) if c else _NONE for *_, c in bus.requests])
         parts.rows += (Part("transfers", f"{name}/{c}", bus.latencies[c]) for c in clients)
-    staged = {index for index, _ in parts.stages}
+    for hang in plan.tables(SupervisionTables).hangs:
+        parts.hangs.append(Part("hangs", hang.name, hang.bound))
+        parts.watched.append((hang.enclave, _NONE if hang.task is None else hang.task))
+    parts.first_watched = [bisect_left(parts.watched, (index, _NONE)) for index in indices.values()]
+    staged = {index for index, _ in (*parts.stages, *parts.watched)}
     staged |= {parent for index in staged if (parent := plan.enclaves[index].parent) is not None}
     parts.pinned = [int(name in threads or index in staged) for name, index in indices.items()]
     return parts

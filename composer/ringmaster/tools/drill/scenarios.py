@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ringmaster.base.errors import UsageError
+from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.plan.system import Plan
 
 
@@ -13,7 +14,16 @@ class Scenario(NamedTuple):
     kills_proxies: bool = False
     before_launchers: bool = False
     card: str = ""
-    """What it needs in QEMU, behind an SMMU. Other systems leave it out."""
+    """What it needs in QEMU."""
+    needs: str = ""
+    """One of NEEDS. Other systems leave it out."""
+
+
+NEEDS = {
+    "smmu": "QEMU, and a controller that Linux keeps behind an SMMU",
+    "restart": "`linux.on_failure: restart`",
+    "watchdog": "an enclave with a `watchdog`",
+}
 
 
 BOOT = Scenario("boot")
@@ -36,18 +46,23 @@ SCENARIOS = (
     Scenario("smc-storm"),
     Scenario("power"),
     Scenario("secure-reads"),
-    Scenario("dma", card="edu,dma_mask=0xffffffffff"),
+    Scenario("dma", card="edu,dma_mask=0xffffffffff", needs="smmu"),
+    Scenario("restarts", needs="restart"),
+    Scenario("hang", needs="watchdog"),
     Scenario("panic"),
 )
 
 
 def chosen(plan: Plan, names: Collection[str] = ()) -> tuple[Scenario, ...]:
     """No name means all that apply. The boot can't be left out."""
-    possible = applicable(bool(plan.board.qemu and plan.linux.confined_masters))
-    for name in {*names} - {each.name for each in possible}:
-        raise UsageError(f"`{name}` needs QEMU, and a controller that Linux keeps behind an SMMU")
+    has_smmu = bool(plan.board.qemu and plan.linux.confined_masters)
+    has_watchdog = bool(plan.tables(SupervisionTables).hangs)
+    possible = applicable(has_smmu, plan.declares("linux_restart"), has_watchdog)
+    for each in (each for each in SCENARIOS if each.name in names and each not in possible):
+        raise UsageError(f"`{each.name}` needs {NEEDS[each.needs]}")
     return tuple(each for each in possible if each is BOOT or not names or each.name in names)
 
 
-def applicable(takes_cards: bool) -> tuple[Scenario, ...]:
-    return tuple(each for each in SCENARIOS if takes_cards or not each.card)
+def applicable(smmu: bool, restart: bool, watchdog: bool) -> tuple[Scenario, ...]:
+    has = {"": True, "smmu": smmu, "restart": restart, "watchdog": watchdog}
+    return tuple(each for each in SCENARIOS if has[each.needs])

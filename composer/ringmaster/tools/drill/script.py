@@ -10,6 +10,8 @@ from ringmaster.base.errors import UsageError
 from ringmaster.base.limits import c_constant
 from ringmaster.base.output import File, component_files, fingerprint
 from ringmaster.base.units import NANOSECONDS, at_most, divide_up
+from ringmaster.features.linux_restart import RestartTables
+from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.features.tasks import TaskTables
 from ringmaster.plan.enclaves import TaskPlan
 from ringmaster.plan.linux import POWERS
@@ -48,6 +50,7 @@ class Script:
     unread_registers: int
     """How many hidden devices are too many for `secure-reads`."""
     inputs: Inputs
+    profiles: bool = False
 
     def number_of(self, name: str) -> int:
         """0, which is the boot's, if that scenario is left out."""
@@ -61,9 +64,10 @@ def write_script(
     is_yocto: bool = False,
     inputs: Inputs = (),
     soak_ns: int = 0,
+    usual_ns: int = SHORTEST_DEFAULT,
 ) -> Script:
     board, hertz = plan.board, plan.board.timer_hz
-    duration = max(1, (duration_ns or SHORTEST_DEFAULT) * hertz // NANOSECONDS)
+    duration = max(1, (duration_ns or usual_ns) * hertz // NANOSECONDS)
     periods = [task.ticks.period for tasks in plan.cores for task in tasks]
     # It takes one period to line the releases up, and one for the jobs to end.
     if duration_ns is None:
@@ -77,6 +81,13 @@ def write_script(
     lead = max([duration // 5, *(period for period in periods if 2 * period <= duration)])
     work = (_YOCTO_WORK if is_yocto else _LINUX_WORK) + _WORK_PER_PROXY * len(plan.proxied)
     allowed = sum(1 << bit for bit, each in enumerate(POWERS.values()) if each in plan.linux.powers)
+    names = {each.name for each in scenarios}
+    hang, silence = (
+        _time_to_hang(plan) * ("hang" in names),
+        plan.linux.silence * ("restarts" in names),
+    )
+    if plan.declares("linux_restart"):  # `power` must not ask for that
+        allowed |= 1 << list(POWERS).index("reset")
     gic, hidden = board.gic, plan.linux.hidden_registers
     return Script(
         scenarios=scenarios,
@@ -86,10 +97,16 @@ def write_script(
             tuple(_straggler(plan, tasks, number, duration - lead) for tasks in plan.cores)
             for number in range(len(scenarios))
         ),
-        patience=2 * duration + soak + int(work * hertz / _least_left_for_linux(plan)),
+        patience=2 * duration
+        + soak
+        + hang
+        + silence
+        + int(work * hertz / _least_left_for_linux(plan)),
         parameters={
             "duration": [duration],
             "soak": [soak],
+            "hang": [hang],
+            "has_watchdog": [int(bool(plan.tables(RestartTables).boot_timeout))],
             "allowed": [allowed],
             "normal": [board.normal_ram.base, max(each.end for each in board.linux_ram)],
             "secure": board.secure_ram,
@@ -106,6 +123,15 @@ def write_script(
         unread_registers=len(hidden[_MOST_LISTED:]),
         inputs=inputs or (None,) * len(plan.devices),
     )
+
+
+def _time_to_hang(plan: Plan) -> int:
+    """For each watched thread of one enclave to finish a job, hang, be stopped, and start again."""
+    tables = plan.tables(SupervisionTables).enclaves.values()
+    times = (
+        2 * sum(each.start_timeout + 2 * t for t in each.watchdogs.values()) for each in tables
+    )
+    return max(times, default=0)
 
 
 def stamp_of(plan: Plan, script: Script) -> str:

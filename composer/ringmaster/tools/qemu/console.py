@@ -12,7 +12,7 @@ class Console:
     def __init__(self, show: Callable[[bytes], object], awaited: Collection[bytes] = ()) -> None:
         self._show, self._awaited = show, awaited
         self._longest = max(map(len, awaited), default=0)
-        self.partial_line = b""
+        self.partial_line, self.patience = b"", LINE_PATIENCE
         self._recent = b""
         self._line_started = 0.0
         self.found: set[bytes] = set()

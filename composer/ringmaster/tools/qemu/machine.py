@@ -16,10 +16,13 @@ from ringmaster.base.errors import RingmasterError, UsageError
 from ringmaster.base.host import supervised
 from ringmaster.plan.board import BoardPlan, QemuPlan
 from ringmaster.tools.qemu import imx8mp
-from ringmaster.tools.qemu.console import LINE_PATIENCE, Console, are_finished, have_shown
+from ringmaster.tools.qemu.console import Console, are_finished, have_shown
+from ringmaster.tools.qemu.keyboard import Keyboard
 from ringmaster.tools.qemu.wires import Wire, connected, linux_port_options
 
 Clock = Literal["instructions", "host"]
+
+_ECHO_PATIENCE = 0.03  # seconds
 
 # Leaves out Linux's self-tests, tracing and certificates, which are five sixths of its boot.
 QUICK_BOOT = (
@@ -53,16 +56,18 @@ def boot(
     wires: Sequence[Wire] = (),
     plugin: Plugin | None = None,
     cards: Sequence[str] = (),
+    options: Sequence[str] = (),
+    has_shell: bool = False,
 ) -> bool:
     """Returns True once the consoles have shown each text of `until`, and False at the timeout.
 
     `answer` gets the secure console's lines in place of `show`, and returns what to type on it.
     With `stub`, the machine starts halted, and speaks gdb's protocol on that socket.
     A wire takes the place of the secure console, or adds a port for Linux. `cards` are more
-    devices, as QEMU names them.
+    devices, as QEMU names them. With `has_shell`, it can raise ShellEndedError.
     """
     with ExitStack() as stack:
-        selector = stack.enter_context(selectors.DefaultSelector())
+        selector = stack.enter_context(selectors.PollSelector())  # epoll refuses a plain file
         near_ends, far_ends = zip(
             *(map(stack.enter_context, socket.socketpair()) for _ in range(2)), strict=True
         )
@@ -76,7 +81,18 @@ def boot(
         awaited = [
             os.fsencode(text) for text in ([until] if isinstance(until, str) else until or ())
         ]
-        consoles = [Console(to, awaited) for to in (show, converse)]
+        keyboard = Keyboard(selector, near_ends[0])
+
+        def show_and_hear(text: bytes) -> None:
+            show(text)
+            keyboard.hear(text)
+
+        consoles = [
+            Console(show_and_hear if has_shell else show, awaited),
+            Console(converse, awaited),
+        ]
+        if has_shell:
+            consoles[0].patience = _ECHO_PATIENCE
         for console, near in zip(consoles, near_ends, strict=True):
             selector.register(near, selectors.EVENT_READ, console)
             stack.callback(console.flush)
@@ -92,6 +108,7 @@ def boot(
         command += _serial_options(dict(zip(board.qemu.serial_ports, uarts, strict=True)))
         command += linux_port_options(wired)
         command += (word for card in cards for word in ("-device", card))
+        command += options
         descriptors = [*uarts, *(end.fileno() for end in wired.values())]
         if stub:
             chardev = f"socket,id=gdb,fd={stub.fileno()}"
@@ -223,13 +240,16 @@ def _watch(
         if timeout is not None and time.monotonic() - started >= timeout:
             break
         for key, _ in selector.select(0.05):
-            if data := os.read(key.fd, 65536):
+            if isinstance(key.data, Keyboard):
+                key.data.pass_on()
+            elif data := os.read(key.fd, 65536):
                 key.data.receive(data)
             else:
                 selector.unregister(key.fileobj)
         for console in consoles:
-            console.flush(LINE_PATIENCE)
-        if not selector.get_map() and not have_shown(consoles, awaited):
+            console.flush(console.patience)
+        is_open = any(isinstance(each.data, Console) for each in selector.get_map().values())
+        if not is_open and not have_shown(consoles, awaited):
             raise _why_it_stopped(qemu)
     return have_shown(consoles, awaited)
 

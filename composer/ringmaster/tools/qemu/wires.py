@@ -22,16 +22,20 @@ class Wire:
     socket: Path
 
 
+def has_pci(plan: Plan) -> bool:
+    windows = plan.stage2.windows if plan.stage2 else ()
+    return not windows or any(each.base <= _PCI_CONFIGURATION < each.end for each in windows)
+
+
 def check_wires(plan: Plan, wires: Sequence[Wire]) -> None:
-    board, windows = plan.board, plan.stage2.windows if plan.stage2 else ()
-    has_pci = not windows or any(each.base <= _PCI_CONFIGURATION < each.end for each in windows)
+    board = plan.board
     ports = [*filter(None, [board.secure_console]), *(LINUX_PORTS if board.is_virtual else ())]
     named = [wire.port for wire in wires]
     for port in named:
         if port not in ports:
             message = f"{board.name} has no port `{port}` to wire"
             raise UsageError(visible(message), suggest(port, ports))
-        if port in LINUX_PORTS and not has_pci:
+        if port in LINUX_PORTS and not has_pci(plan):
             hint = "take `pcie` out of `linux.disable`"
             raise UsageError(f"`{port}` is on a PCI card, and this Linux has no PCI", hint)
         if named.count(port) > 1:

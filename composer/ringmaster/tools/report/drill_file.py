@@ -4,23 +4,18 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from ringmaster.base.errors import UsageError
 from ringmaster.base.text import shortened, visible
+from ringmaster.tools.records import Record, Stamp
 
 REMAKE = "write it with `ringmaster drill --format json > FILE`"
 
 Count = Annotated[int, Field(ge=0, lt=1 << 64)]
 
 
-class _Record(BaseModel):
-    """A later release may add fields."""
-
-    model_config = ConfigDict(frozen=True, strict=True, extra="ignore")
-
-
-class Figures(_Record):
+class Figures(Record):
     jobs: Count
     misses: Count
     overruns: Count = 0
@@ -38,11 +33,11 @@ class Figures(_Record):
         return not (is_over or self.misses or self.faults)
 
 
-class Scenario(_Record):
+class Scenario(Record):
     name: str
     ok: bool = True
     was_measured: bool = True
-    failures: list[str] = []
+    failures: list[str] = Field(default_factory=list)
     attacks: Count = 0
     granted: Count = 0
     enclaves: dict[str, Figures]
@@ -54,17 +49,11 @@ class Scenario(_Record):
         return is_clean and all(figures.ok for figures in self.enclaves.values())
 
 
-class Stamp(_Record):
-    name: str
-    variant: str
-    digest: str
-
-
-class DrillFile(_Record):
+class DrillFile(Record):
     ok: bool
     scenarios: list[Scenario]
     emulated: bool = True
-    notes: list[str] = []
+    notes: list[str] = Field(default_factory=list)
     system: Stamp | None = None
 
 

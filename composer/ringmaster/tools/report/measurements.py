@@ -7,9 +7,11 @@ from ringmaster import compiler
 from ringmaster.analysis.reach import confined_masters
 from ringmaster.base.errors import UsageError
 from ringmaster.base.text import counted, listed, shortened, visible
+from ringmaster.features.supervision.analysis import all_watched
 from ringmaster.model.unknown import known
 from ringmaster.tools.drill.scenarios import applicable
-from ringmaster.tools.report.drill_file import DrillFile, Figures, Stamp, read_drill
+from ringmaster.tools.records import Stamp
+from ringmaster.tools.report.drill_file import DrillFile, Figures, read_drill
 from ringmaster.tools.report.responses import bounds
 from ringmaster.tools.report.subject import Subject, product_title
 
@@ -36,7 +38,9 @@ class ReviewedDrill:
         played = {each.name for each in scenarios}
         analysis = subject.analysis
         possible = applicable(
-            bool(known(lambda: analysis.board.qemu and confined_masters(analysis)))
+            bool(known(lambda: analysis.board.qemu and confined_masters(analysis))),
+            known(lambda: analysis.system.linux.on_failure) == "restart",
+            bool(known(lambda: all_watched(analysis))),
         )
         self.left_out = [each.name for each in possible if each.name not in played]
         changes, doubt = list(_changes(subject, self.enclaves)), None

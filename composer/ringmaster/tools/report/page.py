@@ -21,6 +21,7 @@ from ringmaster.tools.report.diagram import links, rows_by_core
 from ringmaster.tools.report.measurements import ReviewedDrill
 from ringmaster.tools.report.memory_map import MemoryMap
 from ringmaster.tools.report.permissions import alike, sandboxes, unproxied
+from ringmaster.tools.report.profiled import ReviewedProfile
 from ringmaster.tools.report.responses import bounds, responses
 from ringmaster.tools.report.sections import sections
 from ringmaster.tools.report.subject import Subject
@@ -31,9 +32,16 @@ _THINNEST_BAR = 0.0008
 _MIB = SIZE.units["MiB"]
 
 
-def render_page(subject: Subject, measured: ReviewedDrill | None) -> bytes:
+def render_page(
+    subject: Subject, measured: ReviewedDrill | None, profiled: ReviewedProfile | None = None
+) -> bytes:
     analysis, proxies = subject.analysis, sandboxes(subject)
     page = _environment().get_template("page.html.j2")
+    profile = (
+        {("profile", "What the programs use"): [profiled.table]}
+        if profiled and profiled.table.rows
+        else {}
+    )
     html = page.render(
         subject=subject,
         version=version("ringmaster"),
@@ -55,7 +63,7 @@ def render_page(subject: Subject, measured: ReviewedDrill | None) -> bytes:
         permissions=alike(proxies),
         unproxied=unproxied(subject),
         measured=measured,
-        tables=sections(subject),
+        tables=profile | sections(subject),
         trusted=trusted_code(subject),
         attesting=list(known_where(subject.enclaves, lambda name: subject.enclaves[name].attest)),
     )

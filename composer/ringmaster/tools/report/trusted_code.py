@@ -11,7 +11,7 @@ from ringmaster.tools.report.subject import Subject
 _ALWAYS = {
     "The kernel": (
         *(f"secure-os/{folder}/**/*" for folder in ("arch", "crypto", "kernel", "portable")),
-        *("secure-os/features/*.h", "sdk/libc/format.c", "sdk/libc/string.c", "sdk/libc/include/*"),
+        *("secure-os/features/*.h", "sdk/libc/string.c", "sdk/libc/include/st?in*.h"),
     ),
     "The dispatcher in TF-A": ("secure-os/tf-a/*",),
 }

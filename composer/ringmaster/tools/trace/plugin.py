@@ -36,6 +36,7 @@ def _compiled() -> BinaryIO:
     flags = ["-std=gnu11", "-O2", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
     flags += ["-shared", "-fPIC", "-ffreestanding", "-nostdlib"]
     flags += [f"-I{DATA / name}" for name in ("secure-os", "abi", "sdk/libc/include")]
+    flags += [f"-I{Path(__file__).parent}"]
     # Nothing may be executed from /tmp on some machines.
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:
         library = Path(folder, "plugin.so")

@@ -73,13 +73,21 @@ bool awaits_event(const struct thread *thread)
            !file->pending_writes && (file_is_local(file) || file->reads);
 }
 
+/* To the secure OS, all pthreads are `main`. */
+static bool *has_finished(void)
+{
+    return is_task(this_thread) ? &this_thread->has_finished : &main_thread.has_finished;
+}
+
 static void wait_in_kernel(enum rm_syscall call, uint64_t argument)
 {
     struct thread *self = this_thread;
+    uint64_t progress = *has_finished() ? 0 : RM_STILL_WAITING;
 
+    *has_finished() = false;
     rm_before_waiting();
     admit_tasks();
-    rm_syscall(call, (uint64_t[RM_SYSCALL_REGISTERS]){0, argument});
+    rm_syscall(call, (uint64_t[RM_SYSCALL_REGISTERS]){progress, argument});
     exclude_tasks(self);
 }
 
@@ -121,8 +129,10 @@ static int pause_or_time_out(struct syscall_frame *frame, uint64_t wake_time)
     /* A timeout shorter than the budget means that the program wants to stay in this job. */
     bool spins = timeout < limits()->budget || wake_time <= now + spin_limit();
 
-    if (!frame->deadline)
+    if (!frame->deadline) {
         frame->deadline = saturating_add(now, timeout);
+        *has_finished() |= awaits_event(this_thread);
+    }
     if (now >= frame->deadline)
         return frame->timeout ? -EAGAIN : -ETIMEDOUT;
     if (!frame->idle_since)
@@ -183,6 +193,7 @@ int sleep_on(const volatile void *object, uint64_t until)
     bool spins = until != RM_NEVER && until <= rm_now_ns() + spin_limit();
     int status = 0;
 
+    *has_finished() = true;
     self->waits_on = object;
     thread_move_to_back(self);
     while (status == 0 && self->waits_on) {
@@ -207,6 +218,7 @@ int sleep_until(uint64_t until)
 
 void await_next_period(void)
 {
+    *has_finished() = true;
     if (!scheduler || is_task(this_thread)) {
         wait_in_kernel(RM_SYS_YIELD, 0);
         return;

@@ -35,6 +35,8 @@ struct thread {
     uint64_t wake_time;
     /* Its wait is so short that the job goes on. */
     bool spins;
+    /* The program has chosen to wait, so the next call that ends the job feeds its watchdog. */
+    bool has_finished;
     /* This is a futex, a lock or a condition variable, until that wakes it. */
     const volatile void *waits_on;
     /* This thread has that lock, and inherits the waiter's priority. */

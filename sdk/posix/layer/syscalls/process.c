@@ -100,6 +100,7 @@ long rm_sys_exit_group(int status)
     this_thread->cancellation = NULL;
     stop_other_threads();
     status &= UINT8_MAX;
+    rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status, RM_IF_SUPERVISED});
     if (!finish_writing() && status == 0)
         status = EX_IOERR;
     if (rm_proxy_number())

@@ -38,6 +38,7 @@ pub mod process;
 pub mod region;
 #[cfg(target_os = "none")]
 mod runtime;
+pub mod supervise;
 mod sys;
 pub mod task;
 pub mod time;

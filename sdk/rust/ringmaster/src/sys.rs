@@ -44,6 +44,20 @@ pub struct Stats {
 
 #[repr(C)]
 #[derive(Default)]
+pub struct PeerStats {
+    pub state: c_uint,
+    pub cause: c_uint,
+    pub exit_status: c_int,
+    pub restarts: u64,
+    pub jobs: u64,
+    pub overruns: u64,
+    pub misses: u64,
+    pub longest_run_ns: u64,
+    pub worst_response_ns: u64,
+}
+
+#[repr(C)]
+#[derive(Default)]
 pub struct Origin {
     pub sender: c_int,
     pub number: u64,
@@ -108,6 +122,17 @@ functions! {
     safe fn rm_exit(status: c_int) -> !;
     safe fn rm_abort(failure: c_uint, caller: *const c_void) -> !;
     safe fn rm_restarts() -> u64;
+    safe fn rm_run_time_ns() -> u64;
+    safe fn rm_job_time_ns() -> u64;
+    safe fn rm_longest_job_ns() -> u64;
+    safe fn rm_linux_is_up() -> bool;
+    safe fn rm_linux_restarts() -> u64;
+    unsafe fn rm_peer_open(name: *const c_char) -> c_int;
+    safe fn rm_peer_get_stats(peer: c_int, stats: &mut PeerStats) -> c_int;
+    safe fn rm_peer_restart(peer: c_int) -> c_int;
+    safe fn rm_restart_linux() -> c_int;
+    safe fn rm_reset_machine() -> c_int;
+    safe fn rm_power_off() -> c_int;
     unsafe fn rm_getenv(name: *const c_char) -> *const c_char;
     unsafe fn rm_memory_map(size: usize, memory: *mut *mut u8) -> c_int;
     unsafe fn rm_memory_unmap(memory: *mut u8, size: usize) -> c_int;

@@ -68,6 +68,21 @@ pub fn stats() -> Stats {
     }
 }
 
+/// The processor time of the whole enclave, since it last started.
+pub fn run_time() -> Duration {
+    Duration::from_nanos(sys::rm_run_time_ns())
+}
+
+/// The processor time of the caller's present job so far.
+pub fn job_time() -> Duration {
+    Duration::from_nanos(sys::rm_job_time_ns())
+}
+
+/// The processor time of the caller's longest job that has ended.
+pub fn longest_job() -> Duration {
+    Duration::from_nanos(sys::rm_longest_job_ns())
+}
+
 fn nanoseconds(time: Option<Duration>) -> u64 {
     time.and_then(|time| time.as_nanos().try_into().ok()).unwrap_or(sys::RM_NEVER)
 }

@@ -10,6 +10,8 @@
 #define WITH_SMMU        0
 #define WITH_BUS         0
 #define WITH_ATTESTATION 0
+#define WITH_SUPERVISION 0
+#define WITH_RESTART     0
 #ifndef WITH_RECEIVERS
 #define WITH_RECEIVERS 0
 #endif

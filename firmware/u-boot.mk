@@ -23,7 +23,7 @@ $(PARTS)/u-boot.itb: always
 	cp $(TFA)/bl31.bin $(U_BOOT)/u-boot-nodtb.bin $(U_BOOT)/u-boot.dtb $(BOOT_FILES)/u-boot.its $(PARTS)
 	cp $(BL32) $(PARTS)/bl32.bin
 	$(CC) -c -I$(RINGMASTER)/abi -DKERNEL_BASE=$(KERNEL_BASE) -o $(PARTS)/hand-over.o \
-		$(RINGMASTER)/secure-os/boot/hand-over.S
+		$(RINGMASTER)/firmware/hand-over.S
 	$(OBJCOPY) -O binary -j .text $(PARTS)/hand-over.o $(PARTS)/hand-over.bin
 	SOURCE_DATE_EPOCH=0 mkimage -A arm64 -T script -C none -d $(BOOT_FILES)/boot.cmd $(PARTS)/boot.scr >/dev/null
 	cd $(PARTS) && SOURCE_DATE_EPOCH=0 mkimage -E -p 0x3000 -f u-boot.its u-boot.itb >/dev/null

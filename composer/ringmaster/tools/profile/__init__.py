@@ -1,0 +1,1 @@
+"""`ringmaster profile`: what programs use, beside what they are given."""

@@ -1,0 +1,1 @@
+/* Mbed TLS includes this, and needs nothing from it here. */
