@@ -75,18 +75,6 @@ def test_the_enclave_avoids_what_appears_with_no_proxy_and_with_no_linux(protect
     assert max(map(int, heard)) / 100 < vehicle.path[second].real, "the proxy has lived on"
 
 
-@pytest.mark.campaign
-def test_linux_crashes_in_flight_and_the_ground_stations_link_resumes(study):
-    flight = study.recovered()
-    vehicle, moments = flight.vehicle, flight.attacks
-
-    assert list(moments) == ["Linux crashes", "Linux is back", "the link resumes"]
-    assert moments["Linux crashes"] < vehicle.obstacles[0].appeared_at < moments["Linux is back"]
-    assert (vehicle.fate, flight.has_arrived) == (None, True)
-    assert all(vehicle.clearance(obstacle) > 1 for obstacle in vehicle.obstacles)
-    assert "objectives 3" in flight.ground.reports
-
-
 def test_linux_cannot_write_to_the_uart(protected):
     assert "Bus error" in protected.uart_refusal
     assert protected.vehicle.stray_bytes == 0

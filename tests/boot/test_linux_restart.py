@@ -14,6 +14,7 @@ from ringmaster.tools.drill.judge import judge
 from ringmaster.tools.drill.measure import measure
 from ringmaster.tools.drill.scenarios import chosen
 from ringmaster.tools.drill.script import write_script
+from studies.drone import Study
 from support import EXAMPLES, TOOLS, meter, ringmaster, talker
 
 pytestmark = pytest.mark.campaign
@@ -157,3 +158,14 @@ def test_the_tutorials_second_part(tmp_path):
     environment = os.environ | {"PATH": f"{TOOLS}:{os.environ['PATH']}"}
 
     tutorial.follow(tmp_path / "examples/systems", "tutorial-pump.md", env=environment)
+
+
+def test_linux_crashes_in_flight_and_the_ground_stations_link_resumes(lab):
+    flight = Study(lab.folder / "drone", lab.output).recovered()
+    vehicle, moments = flight.vehicle, flight.attacks
+
+    assert list(moments) == ["Linux crashes", "Linux is back", "the link resumes"]
+    assert moments["Linux crashes"] < vehicle.obstacles[0].appeared_at < moments["Linux is back"]
+    assert (vehicle.fate, flight.has_arrived) == (None, True)
+    assert all(vehicle.clearance(obstacle) > 1 for obstacle in vehicle.obstacles)
+    assert "objectives 3" in flight.ground.reports

@@ -195,6 +195,7 @@ def test_an_escalation_or_a_right_stops_the_machine(stage2_lab, settings, said):
 def test_no_enclave_undoes_a_safe_state_as_the_machine_stops(stage2_lab, break_kernel):
     """Here the kernel waits, and says what the pins are, in place of stopping the machine."""
     says = (
+        "void panic(const char *, ...); "
         "for (uint64_t end = microseconds_from_now(20000); cpu_counter() < end;) {} uint8_t pins; "
         "const struct device *bank = system_config.enclaves[0].first_device; "
         'bank->driver->read(bank, &pins, 1); panic("motor: on=%d", pins & 4);'
