@@ -31,7 +31,11 @@ PRODUCTS = [
     if verdict.analysis.board.qemu and variant != "faulty"
 ]
 ENDING = {"posix": ["primes"]}
-HAS = {"own-driver": ["smmu"], "pump": ["restart", "watchdog"], "drone-restarting": ["restart"]}
+HAS = {
+    "own-driver": ["smmu"],
+    "pump": ["smmu", "restart", "watchdog"],
+    "drone-restarting": ["smmu", "restart"],
+}
 PARENT = """#include <ringmaster.h>
 int main(void)
 {
