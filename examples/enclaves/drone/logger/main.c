@@ -9,6 +9,9 @@
 
 #define KEY_SIZE 32
 
+/* The planner keeps few reports while it has no connection. */
+#define RETRY_US 100000
+
 static struct tls_link planner;
 static struct sealed_log flight_log;
 
@@ -76,6 +79,6 @@ int main(void)
             serve(listener, has_keys);
             close(listener);
         }
-        sleep(1);
+        usleep(RETRY_US);
     }
 }
