@@ -77,10 +77,10 @@ linux:
 # Measured by `ringmaster calibrate`, with a margin; see docs/timing.md.
 overheads:
   switch: 27us
-  interrupt: 20us
+  interrupt: 24us
   per_task: 750ns
   kernel_call: 21us
-  linux_call: 17us
+  linux_call: 20us
   minimum_budget: 50us
 
 qemu: {machine: virt, cpu: cortex-a72, round: 20us}
