@@ -45,7 +45,7 @@ def describe(folder, board):
     subprocess.run([*link, "-o", folder / "impostor"], input=IMPOSTOR, text=True, check=True)
     (folder / "script").write_text(SCRIPT)
     (folder / "script").chmod(0o755)
-    witness = {"period": "400us", "budget": "100us", "devices": ["uart1"], "shared_memory": "12KiB"}
+    witness = {"period": "400us", "budget": "95us", "devices": ["uart1"], "shared_memory": "12KiB"}
     enclaves = {
         "high": meter(*METERS["high"], priority=3, shared_memory=None),
         "low": meter(*METERS["low"], every=2, priority=1),
