@@ -56,7 +56,7 @@ static void make_all_safe(uint64_t limit)
     const struct enclave *end = system_config.enclaves + system_config.enclave_count;
 
     for (const struct enclave *each = system_config.enclaves; each < end; each++) {
-        while (each->supervision && each->core->last_to_train == each && cpu_counter() < limit)
+        while (each->supervision && each->core->last_enclave == each && cpu_counter() < limit)
             cpu_relax();
         if (each->supervision)
             write_safe_state(each->supervision);
@@ -80,7 +80,7 @@ static void use_power(struct core *core, unsigned power)
 {
     if (power != RM_POWER_RESTART_LINUX) {
         is_halting = true;
-        core->last_to_train = NULL;
+        core->last_enclave = NULL; /* so that it doesn't wait for itself */
         make_all_safe(0);
         make_all_safe(microseconds_from_now(LAST_SLICE_US));
         monitor_call(RM_MONITOR_STOP, power, 0, 0, NULL);

@@ -90,7 +90,7 @@ static void run_linux(struct core *core, uint64_t expiry)
 {
     uint64_t call[5], event;
 
-    core->last_to_train = NULL;
+    core->last_enclave = NULL;
     do {
         if (WITH_RESTART && restart_take_step(core))
             continue;
@@ -157,11 +157,11 @@ static void dispatch(struct core *core, struct sched_decision decision)
     enum outcome outcome = OUTCOME_PREEMPTED;
 
     /* Going to Linux does this anyway. One enclave must not steer another's speculation. */
-    if (enclave && core->shares_predictor && core->last_to_train && core->last_to_train != enclave)
+    if (enclave && core->shares_predictor && core->last_enclave && core->last_enclave != enclave)
         monitor_call(SMCCC_WORKAROUND_3, 0, 0, 0, NULL);
     switch_fp(core, enclave ? &enclave->fp : &core->linux_fp);
     if (enclave) {
-        core->last_to_train = enclave;
+        core->last_enclave = enclave;
         mmu_switch(&enclave->space);
     }
 

@@ -155,7 +155,7 @@ struct core {
     struct fp_state *fp_owner; /* whose values the registers hold */
     struct fp_state linux_fp;
     bool shares_predictor;
-    const struct enclave *_Atomic last_to_train; /* it, since it was cleared */
+    const struct enclave *_Atomic last_enclave; /* that has run here, since Linux did */
     int64_t linux_reply;
     struct enclave *first_report, *last_report;
     uint64_t next_report_time;

@@ -1,10 +1,19 @@
 """`ringmaster profile` finds what programs use, and its proposals hold."""
 
 import json
+import os
+import re
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from support import enclave, program, ringmaster, talker, write_system
+from ringmaster import compiler
+from ringmaster.backends.quick_image.image import Image
+from ringmaster.backends.quick_image.inputs import obtain_inputs
+from ringmaster.base.host import cache_folder, supervised
+from ringmaster.tools.qemu.machine import QUICK_BOOT, boot
+from support import COMMAND, enclave, program, ringmaster, talker, write_system
 
 pytestmark = [pytest.mark.campaign, pytest.mark.headline]
 
@@ -85,3 +94,24 @@ def test_the_proposals_pass_a_strict_drill(profile, lab):
 
     assert keys["memory"] < 200 * KIB
     assert run(lab, "drill", {"hungry": hungry}, "--scenario=idle", "--strict")["ok"]
+
+
+def test_a_board_is_profiled_through_its_serial_port(lab, profile):
+    """QEMU is the board, and its secure console is the far end of a pseudo-terminal."""
+    description = write_system(lab.folder, ENCLAVES)
+    board = compiler.make_plan(compiler.check(description)).board
+    line, port = os.openpty()
+    command = [*COMMAND, "profile", description, "-o", lab.output, "--lock", lab.lock]
+    command += ["--format=json", "--duration=300ms", "--serial", os.ttyname(port), "--timeout=200s"]
+
+    with supervised(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+        asked = next(filter(None, (re.match("load (.*), and start", e) for e in child.stderr)))
+        files = [Path(asked[1], name) for name in ("flash.bin", "Image", "initramfs.cpio")]
+        image = Image(*files, obtain_inputs(cache_folder(), lab.lock), lab.output, QUICK_BOOT)
+        until, send = "the secure OS has halted", lambda text: os.write(line, text) and None
+        assert boot(board, image, lambda _: None, until, 200, answer=send)
+        wired = json.loads(child.communicate()[0])["enclaves"]["hungry"]
+
+    direct = profile["enclaves"]["hungry"]
+    assert wired["longest_run_ns"] == pytest.approx(direct["longest_run_ns"], rel=0.02)
+    assert wired["proposed"] == direct["proposed"]

@@ -33,12 +33,17 @@ _SYNONYMS = {
     "timeout": "limit",
     "latency": "deadline",
     **dict.fromkeys(("cmdline", "bootargs"), "kernel_args"),
-    **dict.fromkeys(("restart", "on_failure", "on_crash"), "on_fault"),
+    **dict.fromkeys(("on_failure", "on_crash"), "on_fault"),
     **dict.fromkeys(("irq", "irqs"), "interrupts"),
     **dict.fromkeys(("allow", "power"), "may"),
 }
 
 Entries = Mapping[str, Node]
+
+
+def meant_for_a_word(section: str) -> str | None:
+    """The key that takes a word, where a section has the name that other tools give it."""
+    return {"restart": "on_fault"}.get(section)
 
 
 def _inner_keys(node: Node) -> Collection[str]:

@@ -203,8 +203,8 @@ class Validator:
 
 def _not_a_map(node: Node, name: str) -> Diagnostic:
     remedy = "write `key: value` lines, indented under it"
-    if name == "restart" and not isinstance(node.value, list):
-        remedy = "did you mean `on_fault`? `restart` holds its limits, as in `{limit: 3}`"
-    elif isinstance(node.value, list):
+    if isinstance(node.value, list):
         remedy += ", with no `- ` before them"
+    elif meant := typo_hints.meant_for_a_word(name):
+        remedy = f"did you mean `{meant}`? Otherwise, {remedy}"
     return WRONG_TYPE(f"`{name}` must be a map", node.label(), help=remedy)
