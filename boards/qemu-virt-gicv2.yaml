@@ -26,6 +26,9 @@ devices:
   gpio1: {driver: pl061, base: 0x090b0000, interrupt: 32, secure: true, reserved_pins: [0, 1]}
 secure_console: uart1
 
+# The last two sectors of the secure flash.
+vault: {driver: cfi-intel, base: 0x03f80000, sector_size: 256KiB}
+
 firmware:
   platform: qemu
   # With the erratum that the Raspberry Pi 4's port turns on.

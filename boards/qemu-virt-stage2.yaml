@@ -57,6 +57,9 @@ smmu:
   confines: [pcie]
   msi_frames: [{base: 0x08020000, size: 4KiB}]
 
+# The last two sectors of the secure flash.
+vault: {driver: cfi-intel, base: 0x03f80000, sector_size: 256KiB}
+
 firmware:
   platform: qemu
   # With the erratum that the Raspberry Pi 4's port turns on.

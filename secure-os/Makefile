@@ -15,7 +15,7 @@ FEATURES := $(shell sed -n 's/^.define WITH_\([A-Z]*\) 1$$/\1/p' $(CONFIG)/decla
 SOURCES := $(sort $(wildcard arch/aarch64/*.[cS] portable/*.c crypto/*.c drivers/*.c kernel/*.c)) \
 	$(FEATURES:%=features/%.c)
 LIBC := string.c
-CRYPTO := chacha20.c sha256.c $(if $(filter attestation,$(FEATURES)),p256-m.c)
+CRYPTO := chacha20.c sha256.c $(if $(filter attestation updates,$(FEATURES)),p256-m.c)
 P256 := $(MBEDTLS)/3rdparty/p256-m/p256-m
 OBJECTS := $(SOURCES:%=$(O)/%.o) $(LIBC:%=$(O)/libc/%.o) $(CRYPTO:%=$(O)/mbedtls/%.o) \
 	$(O)/config.o $(O)/stage2.o $(O)/images.o

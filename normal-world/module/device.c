@@ -21,7 +21,8 @@ struct proxy {
     bool owns_enclave;
     u64 enclave;
     int irqs_seen;
-    bool may_statx;
+    bool may_statx, offers_calls;
+    struct rm_offer offer;
     const u32 __user *cq_tail;
 };
 
@@ -71,6 +72,27 @@ static int acquire(struct proxy *proxy, u64 enclave)
     return status;
 }
 
+static int awaits_program(const struct proxy *proxy)
+{
+    return READ_ONCE(proxy->owns_enclave) &&
+           rm_smc_retry(RM_SMC_PROGRAM_SIZE, proxy->enclave, 0, 0, 0) > 0;
+}
+
+static int offer_calls(struct proxy *proxy, const void __user *argument)
+{
+    struct rm_offer offer;
+
+    if (copy_from_user(&offer, argument, sizeof(offer)))
+        return -EFAULT;
+    if (offer.caller_count > RM_MOST_CALLERS || offer.size > INT_MAX)
+        return -EINVAL;
+    mutex_lock(&proxy->lock);
+    proxy->offer = offer;
+    proxy->offers_calls = true;
+    mutex_unlock(&proxy->lock);
+    return 0;
+}
+
 static int attach(struct proxy *proxy, const void __user *argument)
 {
     struct rm_attach request;
@@ -84,9 +106,9 @@ static int attach(struct proxy *proxy, const void __user *argument)
     int status = acquire(proxy, request.enclave);
 
     if (!status)
-        status = rm_enclave_attach(&request);
+        status = rm_enclave_attach(&request, proxy->offers_calls ? &proxy->offer : NULL);
     mutex_unlock(&proxy->lock);
-    return status ? status : rm_smc_retry(RM_SMC_PROGRAM_SIZE, request.enclave, 0, 0, 0) > 0;
+    return status ?: awaits_program(proxy);
 }
 
 static int start(struct proxy *proxy, const void __user *argument)
@@ -112,6 +134,10 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
         return attach(proxy, (const void __user *)argument);
     case RM_IOCTL_START:
         return start(proxy, (const void __user *)argument);
+    case RM_IOCTL_AWAITS_PROGRAM:
+        return awaits_program(proxy);
+    case RM_IOCTL_OFFER_CALLS:
+        return offer_calls(proxy, (const void __user *)argument);
     case RM_IOCTL_ALLOW_STATUS:
         proxy->may_statx = true;
         return 0;

@@ -27,7 +27,7 @@ static unsigned int irq;
 static irqreturn_t doorbell_irq(int number, void *unused)
 {
     atomic_inc(&irq_count);
-    wake_up_interruptible_all(&waiters);
+    wake_up_all(&waiters);
     rm_exit_log_schedule();
     return IRQ_HANDLED;
 }
@@ -39,6 +39,14 @@ int rm_doorbell_wait(int *seen)
     if (!status)
         *seen = atomic_read(&irq_count);
     return status;
+}
+
+int rm_doorbell_wait_killable(int *seen, long timeout)
+{
+    long left = wait_event_killable_timeout(waiters, atomic_read(&irq_count) != *seen, timeout);
+
+    *seen = atomic_read(&irq_count);
+    return left < 0 ? (int)left : 0;
 }
 
 void rm_doorbell_set_affinity(void)

@@ -187,12 +187,24 @@ static int share_rings(const struct enclave *state, const struct rm_attach *requ
     return rm_offer_rings(request->enclave, ranges, detail);
 }
 
-int rm_enclave_attach(const struct rm_attach *request)
+/* It always follows the page for output, so that a restarted Linux finds it there. */
+static int share_mailbox(u64 enclave, const struct rm_offer *offer)
+{
+    const struct enclave *state = &enclaves[enclave];
+    u32 size = PAGE_ALIGN(RM_MAILBOX_OVERHEAD + offer->size);
+    int status = state->shared == PAGE_SIZE ? rm_enclave_share(enclave, RM_TAG_MAILBOX, size) : 0;
+
+    return status ?: rm_mailbox_open(enclave, offer, state->memory, 1);
+}
+
+int rm_enclave_attach(const struct rm_attach *request, const struct rm_offer *offer)
 {
     struct enclave *state = &enclaves[request->enclave];
     struct page *page;
     int status = state->shared ? 0 : rm_enclave_share(request->enclave, RM_TAG_OUTPUT, PAGE_SIZE);
 
+    if (!status && offer)
+        status = share_mailbox(request->enclave, offer);
     if (status)
         return status;
     if (get_user_pages_fast(request->pages[0], 1, FOLL_WRITE, &page) != 1)

@@ -57,7 +57,7 @@ void rm_enclave_release(u64 enclave);
 int rm_enclave_map_memory(u64 enclave);
 int rm_enclave_replace_lost_pages(u64 enclave);
 int rm_enclave_share(u64 enclave, u64 tag, u32 size);
-int rm_enclave_attach(const struct rm_attach *request);
+int rm_enclave_attach(const struct rm_attach *request, const struct rm_offer *offer);
 
 /* The first page of an enclave's rings gets the calendar: once, or every second until replaced. */
 void rm_calendar_update(struct page *rings);
@@ -106,5 +106,10 @@ void rm_doorbell_set_affinity(void);
 
 /* Sleeps until the doorbell has rung since `*seen` was last updated here. */
 int rm_doorbell_wait(int *seen);
+/* The same with a timeout, and only for a fatal signal. */
+int rm_doorbell_wait_killable(int *seen, long timeout);
+
+/* Makes the enclave callable, through shared memory that starts at that page of the file. */
+int rm_mailbox_open(u64 enclave, const struct rm_offer *offer, struct file *memory, pgoff_t first);
 
 #endif

@@ -127,7 +127,7 @@ int rm_start_program(u64 enclave, const struct rm_program *program)
 {
     if (!PAGE_ALIGNED(program->address))
         return -EINVAL;
-    if (program->size != rm_smc_retry(RM_SMC_PROGRAM_SIZE, enclave, 0, 0, 0))
+    if (program->size > rm_smc_retry(RM_SMC_PROGRAM_SIZE, enclave, 0, 0, 0))
         return -EBADMSG;
     for (u64 offset = 0; offset < program->size; offset += PAGE_SIZE) {
         struct page *page;
@@ -141,5 +141,5 @@ int rm_start_program(u64 enclave, const struct rm_program *program)
         if (status)
             return status;
     }
-    return run_to_completion(RM_SMC_START, enclave, 0, 0);
+    return run_to_completion(RM_SMC_START, enclave, program->size, 0);
 }

@@ -89,31 +89,32 @@ static void prepare_rings(const struct settings *settings, int device)
     require_status(call_server_start(&server), "start serving calls");
 }
 
-void io_process_run(const struct sandbox *sandbox, int notify_fd, int broker)
+void io_process_run(const struct sandbox *sandbox, const struct program *program, int notify_fd,
+                    int broker)
 {
     static const struct rlimit below_reserved = {FIRST_RESERVED_FD, FIRST_RESERVED_FD};
     const struct settings *settings = sandbox->settings;
 
     close_files(FIRST_RESERVED_FD, ~0U);
 
-    int device = move_to_reserved_fd(module_open(settings->operations & MAY_INSPECT));
+    int device = move_to_reserved_fd(module_open(settings));
 
     kexec_disable();
     supervisor_pipe = move_to_reserved_fd(notify_fd);
     broker_channel = move_to_reserved_fd(broker);
     has_unix_sockets = may_use_unix_sockets(settings);
-    module_map_program(settings->enclave);
+    module_map_program(program);
     sandbox_enter(sandbox);
     prepare_rings(settings, device);
     close_files(STREAMS, FIRST_RESERVED_FD - 1);
     require(setrlimit(RLIMIT_NOFILE, &below_reserved), "limit its files");
     /* This waits for every core, so it must come before the enclave starts to spin on one. */
     syscall_filter_apply(settings);
-    module_attach(device, &ring, settings->enclave);
+    module_attach(device, &ring, settings);
     rings_enable(&ring);
     notify_supervisor();
     module_finish_writes(device, &ring);
-    module_wake_on_demand(device, &ring);
+    module_wake_on_demand(device, &ring, settings->takes_updates);
     usleep(GRACE_US);
     _exit(EXIT_ENCLAVE_RESTARTED);
 }

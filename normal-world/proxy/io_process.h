@@ -5,6 +5,7 @@
 #ifndef PROXY_IO_PROCESS_H
 #define PROXY_IO_PROCESS_H
 
+#include "programs.h"
 #include "sandbox.h"
 
 /* The I/O process exits with this status once the enclave has restarted. */
@@ -15,7 +16,8 @@
  * has its rings, and another if the program ends. `broker` is the socket for
  * broker_ask.
  */
-__attribute__((noreturn)) void io_process_run(const struct sandbox *sandbox, int notify_fd,
+__attribute__((noreturn)) void io_process_run(const struct sandbox *sandbox,
+                                              const struct program *program, int notify_fd,
                                               int broker);
 
 #endif

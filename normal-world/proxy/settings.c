@@ -11,11 +11,13 @@
 
 #define DEFAULT_TMP_SIZE (16UL << 20)
 
-static const char usage[] = "usage: ringmaster-proxy --operations NAME,... [--user USER]\n"
-                            "    [--stdin|--stdout|--stderr FILE]...\n"
-                            "    [--directory PATH] [--read|--write PATH]... [--tmp BYTES]\n"
-                            "    [--connect|--listen {tcp|udp}/{PORT|any}|PATH]...\n"
-                            "    [--memory BYTES] [--libc-files] [--cores NUMBER,...] INDEX NAME";
+static const char usage[] =
+    "usage: ringmaster-proxy --operations NAME,... [--user USER]\n"
+    "    [--stdin|--stdout|--stderr FILE]...\n"
+    "    [--directory PATH] [--read|--write PATH]... [--tmp BYTES]\n"
+    "    [--connect|--listen {tcp|udp}/{PORT|any}|PATH]...\n"
+    "    [--memory BYTES] [--libc-files] [--cores NUMBER,...] [--updates]\n"
+    "    [--uuid UUID --call-size BYTES [--caller {UID|any}]...] INDEX NAME";
 
 /* The streams are first, in the order of their descriptors. */
 enum {
@@ -29,6 +31,10 @@ enum {
     OPERATIONS,
     MEMORY,
     LIBC_FILES,
+    UPDATES,
+    UUID,
+    CALL_SIZE,
+    CALLER,
     CORES,
 };
 
@@ -46,6 +52,10 @@ static const struct option options[] = {
     {"operations", required_argument, NULL, OPERATIONS},
     {"memory", required_argument, NULL, MEMORY},
     {"libc-files", no_argument, NULL, LIBC_FILES},
+    {"updates", no_argument, NULL, UPDATES},
+    {"uuid", required_argument, NULL, UUID},
+    {"call-size", required_argument, NULL, CALL_SIZE},
+    {"caller", required_argument, NULL, CALLER},
     {"cores", required_argument, NULL, CORES},
     {NULL, 0, NULL, 0},
 };
@@ -135,6 +145,36 @@ static bool add_cores(struct settings *settings, const char *text)
     return true;
 }
 
+static bool set_uuid(struct rm_offer *offer, const char *text)
+{
+    for (size_t i = 0; i < sizeof offer->uuid; i++, text += 2) {
+        text += *text == '-';
+        if (!isxdigit((unsigned char)text[0]) || !isxdigit((unsigned char)text[1]))
+            return false;
+        offer->uuid[i] = (uint8_t)strtoul((char[]){text[0], text[1], '\0'}, NULL, 16);
+    }
+    return !*text;
+}
+
+static bool take_word(const char *text, uint32_t *word)
+{
+    unsigned long number = 0;
+    bool is_valid = take_number(&text, '\0', UINT32_MAX, &number);
+
+    *word = (uint32_t)number;
+    return is_valid;
+}
+
+static bool add_caller(struct rm_offer *offer, const char *text)
+{
+    if (strcmp(text, "any") == 0) {
+        offer->is_public = true;
+        return true;
+    }
+    return offer->caller_count < RM_MOST_CALLERS &&
+           take_word(text, &offer->callers[offer->caller_count++]);
+}
+
 static bool apply(struct settings *settings, int option, const char *text)
 {
     switch (option) {
@@ -154,6 +194,16 @@ static bool apply(struct settings *settings, int option, const char *text)
     case LIBC_FILES:
         settings->has_libc_files = true;
         return true;
+    case UPDATES:
+        settings->takes_updates = true;
+        return true;
+    case UUID:
+        settings->offers_calls = true;
+        return set_uuid(&settings->offer, text);
+    case CALL_SIZE:
+        return take_word(text, &settings->offer.size);
+    case CALLER:
+        return add_caller(&settings->offer, text);
     case CONNECT:
         return text[0] == '/' ? add_socket(&settings->unix_connect, text)
                               : add_port(settings->connect, text);

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <ringmaster/abi/device.h>
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 #define STREAMS   3
@@ -66,7 +68,8 @@ struct settings {
     unsigned long tmp_size;
     /* This limits its use of Linux's memory, unless it is 0. */
     unsigned long memory;
-    bool has_libc_files;
+    bool has_libc_files, takes_updates, offers_calls;
+    struct rm_offer offer;
     struct ports connect[PROTOCOLS], listen[PROTOCOLS];
     struct unix_paths unix_connect, unix_listen;
     unsigned operations;

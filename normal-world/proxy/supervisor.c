@@ -101,7 +101,7 @@ static pid_t monitor_child(const struct sandbox *sandbox, int notify_fd, int req
 }
 
 /* Returns the I/O process's status, as waitpid gives it. */
-static int supervise_io_process(const struct sandbox *sandbox)
+static int supervise_io_process(const struct sandbox *sandbox, const struct program *program)
 {
     int notify_pipe[2], requests[2], status;
 
@@ -111,7 +111,7 @@ static int supervise_io_process(const struct sandbox *sandbox)
     pid_t io_process = start_child(sandbox, "ringmaster-proxy");
 
     if (!io_process)
-        io_process_run(sandbox, notify_pipe[1], requests[1]);
+        io_process_run(sandbox, program, notify_pipe[1], requests[1]);
     close(notify_pipe[1]);
     close(requests[1]);
 
@@ -125,10 +125,21 @@ static int supervise_io_process(const struct sandbox *sandbox)
     return status;
 }
 
+static bool goes_on(int status, const struct program *program)
+{
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+
+    if (code <= EXIT_UPDATE_REFUSED || !program->is_update)
+        return code == EXIT_ENCLAVE_RESTARTED;
+    programs_set_aside(program, code - EXIT_UPDATE_REFUSED);
+    return true;
+}
+
 int main(int argc, char **argv)
 {
     static struct settings settings;
     static struct sandbox sandbox;
+    static struct program program;
     int status;
 
     settings_parse(&settings, argc, argv);
@@ -138,9 +149,11 @@ int main(int argc, char **argv)
     (void)signal(SIGPIPE, SIG_IGN);
     prctl(PR_SET_NAME, "ringmaster-keep");
     sandbox_prepare(&sandbox, &settings);
-    do
-        status = supervise_io_process(&sandbox);
-    while (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_ENCLAVE_RESTARTED);
+    do {
+        programs_choose(&settings, &program);
+        status = supervise_io_process(&sandbox, &program);
+        account_restore_root();
+    } while (goes_on(status, &program));
     /* A launcher tells SIGTERM from a failure. */
     if (WIFSIGNALED(status))
         (void)raise(WTERMSIG(status));

@@ -181,6 +181,8 @@ int64_t rm_host_call(enum rm_syscall number, uint64_t *x)
     case RM_SYS_ATOMIC_END:
         return 0;
     case RM_SYS_ATTEST:
+    case RM_SYS_KEY:
+    case RM_SYS_COUNTER:
         return -RM_ENODEV;
     default:
         return rm_host_signal_call(number, x);

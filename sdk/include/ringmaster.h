@@ -17,6 +17,7 @@
 #include <ringmaster/abi/linux_errors.h>
 #include <ringmaster/abi/memory.h>
 #include <ringmaster/abi/registers.h>
+#include <ringmaster/abi/status.h>
 #include <ringmaster/abi/uart.h>
 
 #ifdef __cplusplus
@@ -31,9 +32,9 @@ void rm_wait_period(void);
 #define RM_NEVER UINT64_MAX
 
 /*
- * Ends the job too, and sleeps until a device under `interrupts` has input, a signal is raised, or
- * rm_now_ns reaches `until_ns`. The next job starts then, but at least a period after the last.
- * Returns a set of RM_EVENT_ values, which is empty if only the time has come.
+ * Ends the job too, and sleeps until a device under `interrupts` has input, Linux calls, a signal
+ * is raised, or rm_now_ns reaches `until_ns`. The next job starts then, but at least a period after
+ * the last. Returns a set of RM_EVENT_ values, which is empty if only the time has come.
  */
 int rm_wait_event(uint64_t until_ns);
 
@@ -43,7 +44,7 @@ uint64_t rm_now_ns(void);
 /*
  * Returns nanoseconds since 1970. The clock starts at the description's `calendar_floor`, and
  * follows Linux's wall clock once the proxy has attached. Linux can move it forward, but never
- * back.
+ * back. rm_calendar_keep, in <ringmaster/vault.h>, raises the floor for later boots.
  */
 uint64_t rm_calendar_ns(void);
 

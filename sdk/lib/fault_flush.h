@@ -22,4 +22,7 @@ void rm_hand_over_text(void);
 /* This is set if Linux has ever refused printed text. */
 extern bool rm_print_has_failed;
 
+/* The C library sets this if the labels allow no text to reach Linux. */
+extern bool rm_print_is_barred;
+
 #endif

@@ -31,7 +31,7 @@ static struct {
     bool in_flight;
     int unreported_error;
 } out;
-bool rm_print_has_failed;
+bool rm_print_has_failed, rm_print_is_barred;
 
 static bool should_retry(int error)
 {
@@ -114,7 +114,7 @@ void rm_hand_over_text(void)
 /* Makes room, if Linux has caught up. */
 static int prepare(void)
 {
-    if (rm_ring_connect() == -RM_ENODEV)
+    if (rm_print_is_barred || rm_ring_connect() == -RM_ENODEV)
         return -RM_ENODEV;
     rm_print_flush();
     int error = out.unreported_error;

@@ -6,13 +6,14 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 sdkdir ?= /usr/lib/ringmaster
 
 .PHONY: all install always
-all: $(O)/crt1.o $(O)/libringmaster.a
+all: $(O)/crt1.o $(O)/libringmaster.a $(O)/sealed.options
 
 include musl/build.mk
 
 SYSROOT := $(DESTDIR)$(sdkdir)/posix
 OBJECTS := $(patsubst %,$(O)/%.o,$(sort $(wildcard layer/*/*.c board/*.[cS] threads/*.[cS] internals/*.c \
 	ipc/*.c)))
+SEALED := $(patsubst %,$(O)/%.o,$(sort $(wildcard sealed/*.c)))
 CALLS := layer/calls.h layer/thread_calls.h ipc/calls.h
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
 	-nostdinc -isystem $(MUSL_BUILD)/include -isystem $(shell $(CC) -print-file-name=include) \
@@ -24,6 +25,14 @@ $(O)/crt1.o: $(OBJECTS) $(O)/musl_start.o
 	$(CC) -nostdlib -r -Wl,--unique -o $@ $^
 	$(OBJCOPY) --wildcard -G 'rm_*' -G '__*' -G abort -G faccessat -G 'pthread_*' -G 'mtx_*' \
 		-G 'sem_*' -G 'shm_*' -G mq_notify $@
+
+# For -lringmaster-sealed: the object, and the options with which its calls come before the layer's.
+$(O)/sealed.o: $(SEALED)
+	$(CC) -nostdlib -r -Wl,--unique -o $@ $^
+	$(OBJCOPY) --wildcard -G 'rm_*' -G '__wrap_*' $@
+
+$(O)/sealed.options: $(O)/sealed.o
+	sed -n 's/^long WRAPPED(\([a-z0-9_]*\)).*/-Wl,--wrap=rm_sys_\1/p' $(sort $(wildcard sealed/*.c)) >$@
 
 # musl's start polls and opens files for a set-user-ID program. No other should link all of that.
 $(O)/musl_start.o: $(MUSL_BUILD)/lib/libc.a Makefile
@@ -62,11 +71,12 @@ $(O)/libringmaster.a: always
 install: all
 	install -d $(SYSROOT)/include
 	cp -R $(MUSL_BUILD)/include/. ../include/. include/. ../../abi/. $(SYSROOT)/include
-	install -D -m 644 -t $(SYSROOT)/lib $(MUSL_BUILD)/lib/*.a $(O)/crt1.o $(O)/libringmaster.a tools/program.ld
+	install -D -m 644 -t $(SYSROOT)/lib $(MUSL_BUILD)/lib/*.a $(O)/crt1.o $(O)/libringmaster.a \
+		$(O)/sealed.o $(O)/sealed.options tools/program.ld
 	install -D -m 755 -t $(SYSROOT)/bin tools/ringmaster-cc
 	install -m 644 -t $(SYSROOT) tools/program.mk tools/toolchain.cmake ../check-enclave ../dialect.mk \
 		../sources.mk
 	install -m 644 $(MUSL)/COPYRIGHT $(SYSROOT)/COPYRIGHT.musl
 
 .DELETE_ON_ERROR:
--include $(OBJECTS:.o=.d)
+-include $(OBJECTS:.o=.d) $(SEALED:.o=.d)

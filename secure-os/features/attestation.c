@@ -10,8 +10,9 @@
 _Static_assert(sizeof(struct rm_statement) % RM_CHUNK == 0, "it is read in whole chunks");
 
 extern const uint8_t kernel_text[], kernel_image_end[];
-/* From images.S. It is all zeros in an image that was built with no key. */
+/* From images.S. Unless the build was given one, it is all zeros, and the device's own is used. */
 extern const uint8_t attestation_key[32];
+static const uint8_t zeros[32];
 
 static uint8_t system_hash[32];
 
@@ -29,20 +30,11 @@ psa_status_t psa_generate_random(uint8_t *output, size_t output_size)
     return random_fill(enclave, output, output_size) ? PSA_SUCCESS : PSA_ERROR_INSUFFICIENT_ENTROPY;
 }
 
-static bool has_key(void)
-{
-    uint8_t any = 0;
-
-    for (size_t i = 0; i < sizeof attestation_key; i++)
-        any |= attestation_key[i];
-    return any;
-}
-
 int64_t attestation_sign(void *subject)
 {
     struct enclave *enclave = subject;
     struct rm_statement *statement = enclave->statement;
-    uint8_t hash[32];
+    uint8_t hash[32], key[sizeof attestation_key];
     /* Half made, it would give away the key, and work can be abandoned at any instruction. */
     uint8_t signature[sizeof statement->signature];
 
@@ -57,8 +49,9 @@ int64_t attestation_sign(void *subject)
     (void)mbedtls_sha256((const uint8_t *)statement, offsetof(struct rm_statement, signature), hash,
                          false);
     WRITE_SYSREG(tpidr_el0, enclave);
-    if (!has_key() ||
-        p256_ecdsa_sign(signature, attestation_key, hash, sizeof hash) != P256_SUCCESS)
+    memcpy(key, attestation_key, sizeof key);
+    if ((memcmp(key, zeros, sizeof key) == 0 && !vault_derive("", zeros, key)) ||
+        p256_ecdsa_sign(signature, key, hash, sizeof hash) != P256_SUCCESS)
         return -RM_ENODEV;
     memcpy(statement->signature, signature, sizeof signature);
     return 0;

@@ -63,6 +63,8 @@ void boot_map_kernel(void)
         map_registers(system->smmu.base, RM_PAGE_SIZE);
     if (WITH_SUPERVISION && system->watchdog.base)
         map_registers(system->watchdog.base, 1);
+    if (WITH_VAULT && vault.base)
+        map_registers(vault.base, 2 * vault.sector_size);
     if (WITH_RESTART)
         mmu_reserve(&kernel_space, RESTART_WINDOW, RM_PAGE_SIZE);
 }
@@ -116,6 +118,8 @@ static void boot_system(const struct system *system)
     cpu_publish_code_and_tables();
     interrupts_claim_devices();
     random_init();
+    if (WITH_VAULT)
+        vault_open();
     tell_dispatcher_of_linux(system);
     if (WITH_SUPERVISION)
         supervision_start();

@@ -4,13 +4,12 @@
  */
 #include "crypto/crypto.h"
 #include "kernel/kernel.h"
-#include "portable/try_lock.h"
 
 /* For how long one call keeps Linux from its own interrupts. Enclaves preempt it at once. */
 #define SLICE_US 250
 
-/* Nothing else is mapped here before the enclave starts. */
-#define WINDOW RM_SHARED_BASE
+/* It is in use only while the enclave runs. */
+#define WINDOW RM_IMAGE_BASE
 
 #define VERIFIED 1
 
@@ -23,25 +22,33 @@ static void set_window(struct enclave *enclave, uint64_t page, enum mapping kind
 static int64_t copy_page(void *subject)
 {
     struct enclave *enclave = subject;
-    uint64_t offset = enclave->delivery.offset;
-    uint64_t left = enclave->digest->size - offset;
 
     set_window(enclave, 0, MAP_NOTHING);
     set_window(enclave, enclave->delivery.page, MAP_KERNEL_WINDOW);
-    memcpy((uint8_t *)enclave->image + offset, (const void *)WINDOW,
-           left < RM_PAGE_SIZE ? left : RM_PAGE_SIZE);
+    memcpy((uint8_t *)enclave->image + enclave->delivery.offset, (const void *)WINDOW,
+           RM_PAGE_SIZE);
     return 0;
 }
 
 static int64_t verify_and_load(void *subject)
 {
     struct enclave *enclave = subject;
-    const struct digest *digest = enclave->digest;
+    uint64_t size = (uint64_t)(enclave->image_end - enclave->image);
+    int status = size == enclave->digest->size &&
+                         crypto_has_sha256(enclave->image, size, enclave->digest->sha256)
+                     ? 0
+                     : -RM_EBADMSG;
 
-    set_window(enclave, 0, MAP_NOTHING);
-    if (!crypto_has_sha256(enclave->image, digest->size, digest->sha256))
-        return -RM_EBADMSG;
-    cpu_publish_code(enclave->image, digest->size);
+    if (update_of(enclave))
+        status = updates_admit(enclave, status == 0);
+    if (status)
+        return status;
+    size = (uint64_t)(enclave->image_end - enclave->image);
+    /* No hash covers the rest of its last page. */
+    memset((uint8_t *)enclave->image_end, 0, RM_WHOLE_PAGES(size) - size);
+    cpu_publish_code(enclave->image, size);
+    enclave->ram = (uint8_t *)enclave->image + RM_WHOLE_PAGES(size);
+    enclave->kept_offset = enclave->kept_size = 0;
     return enclave_load(enclave) ? -RM_EPROTO : VERIFIED;
 }
 
@@ -66,35 +73,26 @@ static int64_t run_slice(struct enclave *enclave)
     return 0;
 }
 
-static int64_t serve(struct enclave *enclave, const uint64_t call[5])
+int64_t delivery_serve(struct enclave *enclave, const uint64_t call[5])
 {
     struct delivery *delivery = &enclave->delivery;
     bool awaited = enclave->digest && !atomic_load(&enclave->task->woken);
 
     if (call[0] == RM_SMC_PROGRAM_SIZE)
-        return awaited ? (int64_t)enclave->digest->size : 0;
+        return awaited ? (int64_t)enclave->memory : 0;
     if (!awaited)
         return -RM_EEXIST;
     if (call[0] == RM_SMC_COPY_PROGRAM) {
         if (!shared_is_normal_page(system_config.normal_ram, call[2]))
             return -RM_EFAULT;
-        if (call[3] % RM_PAGE_SIZE || call[3] >= enclave->digest->size)
+        if (call[3] % RM_PAGE_SIZE || call[3] >= enclave->memory)
             return -RM_EINVAL;
         delivery->page = call[2];
         delivery->offset = call[3];
         work_begin(&enclave->work, copy_page, enclave, &delivery->result);
     } else if (call[0] == RM_SMC_START) {
+        enclave->image_end = enclave->image + earlier(call[2], enclave->memory);
         work_begin(&enclave->work, verify_and_load, enclave, &delivery->result);
     }
     return enclave->work.active ? run_slice(enclave) : -RM_EINVAL;
-}
-
-int64_t delivery_handle(struct enclave *enclave, const uint64_t call[5])
-{
-    if (!try_lock(&enclave->delivery.busy))
-        return -RM_EBUSY;
-    int64_t result = serve(enclave, call);
-
-    unlock(&enclave->delivery.busy);
-    return result;
 }

@@ -51,7 +51,7 @@ const char *enclave_load(struct enclave *enclave);
 uint64_t enclave_ram_size(const struct enclave *enclave);
 
 /* delivery.c: the calls with which Linux brings a program. */
-int64_t delivery_handle(struct enclave *enclave, const uint64_t call[5]);
+int64_t delivery_serve(struct enclave *enclave, const uint64_t call[5]);
 
 /* lifecycle.c */
 void enclave_terminate(struct enclave *enclave, bool faulted);
@@ -132,6 +132,9 @@ void random_init(void);
 int64_t random_draw(void *subject);
 bool random_fill(struct enclave *enclave, void *bytes, size_t size);
 
+/* features/calls.c */
+int64_t calls_announce(struct enclave *enclave);
+
 /* features/threads.c */
 enum outcome threads_dispatch(struct enclave *enclave);
 /* Ends them all, and leaves that one's registers in the enclave's context. */
@@ -145,6 +148,11 @@ enum outcome supervision_admit(struct enclave *enclave, uint64_t now);
 static inline struct supervision *supervision_of(const struct enclave *enclave)
 {
     return WITH_SUPERVISION ? enclave->supervision : NULL;
+}
+
+static inline struct update *update_of(const struct enclave *enclave)
+{
+    return WITH_UPDATES ? enclave->update : NULL;
 }
 
 /* The task whose registers are loaded. NULL for `main`, which alone takes signals. */

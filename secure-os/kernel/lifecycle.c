@@ -63,6 +63,8 @@ static void record_stop(struct enclave *enclave, bool faulted)
     stop->restarts = faulted && enclave->restarts;
     if (supervision_of(enclave))
         supervision_judge(enclave);
+    if (update_of(enclave))
+        updates_judge(enclave);
     if (faulted)
         record_fault(enclave);
 }
@@ -132,6 +134,18 @@ void enclave_restart(struct enclave *enclave)
     work_begin(&enclave->work, reload, enclave, NULL);
 }
 
+static void await_program(struct enclave *enclave)
+{
+    startup_begin(enclave);
+    /* Another core may change its tables now. */
+    mmu_switch(&kernel_space);
+    mmu_flush(&enclave->space);
+    enclave->task->state = TASK_DORMANT;
+    /* From here on the enclave belongs to Linux's calls. */
+    atomic_store_explicit(&enclave->task->woken, false, memory_order_release);
+    gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
+}
+
 static void finish(struct enclave *enclave)
 {
     enclave->signals.fault_jobs_left = 0;
@@ -141,6 +155,8 @@ static void finish(struct enclave *enclave)
         end_child(enclave, enclave->end_signal || enclave->stop.cause == RM_CAUSE_EXIT
                                ? enclave->end_signal
                                : RM_SIGSEGV);
+    else if (update_of(enclave) && enclave->update->is_replaced)
+        await_program(enclave);
     else if (supervision_of(enclave))
         enclave->supervision->is_down = true;
     else if (enclave->stop.restarts)

@@ -27,15 +27,10 @@ static int64_t change_pages(struct enclave *enclave, const uint64_t call[5])
     }
 }
 
-static int64_t change_pages_alone(struct enclave *enclave, const uint64_t call[5])
+/* Unlike an enclave, Linux can call from two cores at once. */
+static int64_t unlocked(atomic_bool *lock, int64_t result)
 {
-    static atomic_bool busy;
-
-    if (!try_lock(&busy))
-        return -RM_EBUSY;
-    int64_t result = change_pages(enclave, call);
-
-    unlock(&busy);
+    unlock(lock);
     return result;
 }
 
@@ -51,18 +46,15 @@ static int64_t bus_call(const uint64_t call[5])
 
     if (call[0] == RM_SMC_BUS_NAME)
         return names_character(&system_config.linux_names, call[1], call[2]);
-    /* Unlike an enclave, Linux can call from two cores at once. */
     if (!try_lock(&busy))
         return -RM_EBUSY;
-    int64_t status = call[0] == RM_SMC_BUS_SUBMIT ? bus_submit(grant, call[2], call[3], 0)
-                                                  : bus_result(grant, call[2], &finished);
-
-    unlock(&busy);
-    return status;
+    return unlocked(&busy, call[0] == RM_SMC_BUS_SUBMIT ? bus_submit(grant, call[2], call[3], 0)
+                                                        : bus_result(grant, call[2], &finished));
 }
 
 int64_t linux_call_handle(const uint64_t call[5])
 {
+    static atomic_bool pages_are_busy;
     size_t count = system_config.enclave_count;
     struct enclave *enclave =
         call[1] < count ? &system_config.enclaves[index_nospec(call[1], count)] : NULL;
@@ -78,12 +70,18 @@ int64_t linux_call_handle(const uint64_t call[5])
     case RM_SMC_ADD_SPARE:
     case RM_SMC_DROP_SPARE:
     case RM_SMC_OFFER_SPARE:
-        return enclave ? change_pages_alone(enclave, call) : -RM_ENODEV;
+        if (!enclave || !try_lock(&pages_are_busy))
+            return enclave ? -RM_EBUSY : -RM_ENODEV;
+        return unlocked(&pages_are_busy, change_pages(enclave, call));
     case RM_SMC_PROGRAM_SIZE:
     case RM_SMC_COPY_PROGRAM:
     case RM_SMC_START:
     case RM_SMC_RESUME:
-        return enclave ? delivery_handle(enclave, call) : -RM_ENODEV;
+        if (!enclave || !try_lock(&enclave->delivery.busy))
+            return enclave ? -RM_EBUSY : -RM_ENODEV;
+        return unlocked(&enclave->delivery.busy, delivery_serve(enclave, call));
+    case RM_SMC_CALL:
+        return WITH_CALLS && enclave ? calls_announce(enclave) : -RM_ENODEV;
     case RM_SMC_EXIT_COUNT:
         return report_exit_count();
     case RM_SMC_STATUS:
@@ -91,6 +89,8 @@ int64_t linux_call_handle(const uint64_t call[5])
     case RM_SMC_HEARTBEAT:
         linux_life.due = cpu_counter() + system_config.linux_silence;
         linux_life.is_up = call[1];
+        if (WITH_UPDATES && vault.changing) /* for an update that has exited amid its record */
+            vault_advance(vault.changing, 0);
         return (int64_t)system_config.linux_silence;
     case RM_SMC_LINUX_STATUS:
         return status_of_linux();

@@ -86,15 +86,17 @@ static enum outcome run_bus_server(struct core *core, const struct bus *bus)
     return OUTCOME_YIELDED;
 }
 
-static void run_linux(struct core *core, uint64_t expiry)
+/* A call of Linux's can bring the end of its time slice forward. */
+static void run_linux(struct core *core)
 {
+    const uint64_t *expiry = &core->slice.expiry;
     uint64_t call[5], event;
 
     core->last_enclave = NULL;
     do {
         if (WITH_RESTART && restart_take_step(core))
             continue;
-        cpu_timer_set(WITH_RESTART ? earlier(expiry, microseconds_from_now(POLL_US)) : expiry);
+        cpu_timer_set(WITH_RESTART ? earlier(*expiry, microseconds_from_now(POLL_US)) : *expiry);
         event = RM_LINUX_ABSENT;
         while ((!WITH_RESTART || !restart_is_under_way()) &&
                (event = monitor_call(RM_MONITOR_RUN_LINUX, (uint64_t)core->linux_reply, 0, 0,
@@ -103,10 +105,10 @@ static void run_linux(struct core *core, uint64_t expiry)
         if (WITH_RESTART && event == RM_LINUX_ASKS_FOR_RESTART)
             restart_ask();
         if (event == RM_LINUX_ABSENT) {
-            cpu_timer_set(earlier(expiry, microseconds_from_now(POLL_US)));
+            cpu_timer_set(earlier(*expiry, microseconds_from_now(POLL_US)));
             cpu_wait_for_interrupt();
         }
-    } while (!interrupts_take(core, expiry));
+    } while (!interrupts_take(core, *expiry));
 }
 
 static bool has_waited(const struct enclave *enclave, enum outcome outcome)
@@ -169,6 +171,7 @@ static void dispatch(struct core *core, struct sched_decision decision)
     uint64_t expiry = sched_expiry(decision, start);
 
     core->slice_start = start;
+    core->slice.expiry = expiry;
     if ((WITH_ATOMIC || WITH_THREADS || WITH_BUS) && decision.task)
         core->slice = (struct time_slice){
             expiry, start + decision.task->allowed - decision.task->used, start};
@@ -177,7 +180,7 @@ static void dispatch(struct core *core, struct sched_decision decision)
     else if (WITH_BUS && decision.task && decision.task->bus)
         outcome = run_bus_server(core, decision.task->bus);
     else
-        run_linux(core, expiry);
+        run_linux(core);
     if (decision.task)
         end_slice(decision.task, start, outcome);
 }

@@ -100,9 +100,10 @@ int64_t signals_reenter(struct enclave *enclave)
 int64_t signals_take_events(struct enclave *enclave)
 {
     bool raised = enclave->signals.raised;
-    bool has_input = devices_have_input(enclave);
+    bool has_input = devices_have_input(enclave) || enclave->signals.has_call;
 
     enclave->signals.raised = false;
+    enclave->signals.has_call &= enclave->context.x[0] == RM_KEEP_INTERRUPTS;
     if (WITH_REGISTERS && enclave->context.x[0] != RM_KEEP_INTERRUPTS)
         devices_forget_interrupts(enclave);
     return (raised ? RM_EVENT_SIGNAL : 0) | (has_input ? RM_EVENT_INPUT : 0);
@@ -110,5 +111,8 @@ int64_t signals_take_events(struct enclave *enclave)
 
 uint64_t signals_wake_time(const struct enclave *enclave)
 {
-    return enclave->signals.raised ? 0 : earlier(enclave->context.x[1], enclave->signals.alarm);
+    const struct signals *signals = &enclave->signals;
+
+    return signals->raised || signals->has_call ? 0
+                                                : earlier(enclave->context.x[1], signals->alarm);
 }

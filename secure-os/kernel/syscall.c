@@ -24,6 +24,8 @@ static enum outcome end_job(struct enclave *enclave)
 
     if (supervision_of(enclave) && x[0] != RM_STILL_WAITING && !enclave->signals.fault_jobs_left)
         supervision_feed(enclave);
+    if (update_of(enclave) && !enclave->signals.fault_jobs_left)
+        updates_follow(enclave->update, cpu_counter());
     x[0] = 0;
     return x[8] == RM_SYS_WAIT ? OUTCOME_BLOCKED : OUTCOME_YIELDED;
 }
@@ -213,6 +215,8 @@ static const struct syscall syscalls[] = {
 
     [ROW(ATTEST)] = {.work = IF(ATTESTATION, attestation_sign, RM_EPERM)},
     [ROW(STATEMENT)] = {.serve = IF(ATTESTATION, attestation_read, RM_EPERM)},
+    [ROW(KEY)] = {.work = IF(VAULT, vault_give_key, RM_EPERM)},
+    [ROW(COUNTER)] = {.serve = IF(VAULT, vault_count, RM_EBADF)},
 
     [ROW(TASK_CREATE)] = {.work = IF(THREADS, threads_create, RM_EPERM)},
     [ROW(TASKS_START)] = {.reschedule = IF(THREADS, serve_threads, RM_EPERM)},

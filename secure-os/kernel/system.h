@@ -25,6 +25,7 @@
 #include "features/spool.h"
 #include "features/supervision.h"
 #include "features/threads.h"
+#include "features/updates.h"
 #include "features/windows.h"
 #include "kernel/work.h"
 #include "portable/bounds.h"
@@ -62,7 +63,7 @@ struct signals {
     uint64_t entry;
     uint64_t alarm;
     uint32_t pending, masked;
-    bool raised; /* since the enclave last asked */
+    bool raised, has_call; /* since the enclave last asked */
     bool in_handler;
     bool has_reentered;       /* so the handler has the interrupted registers, but for three */
     unsigned fault_jobs_left; /* above 0 from a fault until its handler has ended */
@@ -90,7 +91,7 @@ struct enclave {
     uint64_t fixed_stack;        /* the description's `stack`, or 0 */
     const char *strings;         /* argc arguments, then envc variables, each ending in NUL */
     uint32_t strings_size, argc, envc;
-    bool restarts, is_reloading;
+    bool restarts, is_reloading, has_keys, takes_calls;
     bool holds_secrets; /* by its labels, so nothing that it chose is reported */
     struct core *core;
     struct task *task;
@@ -101,7 +102,9 @@ struct enclave {
     struct windows windows;
     struct port *ports;
     const struct grant *grants;
-    uint32_t port_count, grant_count;
+    struct counter *counters;
+    uint32_t port_count, grant_count, counter_count;
+    struct update *update;
     struct threads *threads;
     struct rm_statement *statement;
     struct spool *spool;
@@ -129,7 +132,7 @@ struct enclave {
 
 #define ENCLAVE_ALLOWANCE 4096
 /* The most by which an enclave exceeds its allowance. This comes out of KERNEL_ALLOWANCE. */
-#define ENCLAVE_EXCESS 928
+#define ENCLAVE_EXCESS 960
 _Static_assert(sizeof(struct enclave) + sizeof(struct task) + sizeof(struct rm_statement) +
                        sizeof(struct digest) + RM_LONGEST_NAME + 1 <=
                    ENCLAVE_ALLOWANCE + ENCLAVE_EXCESS,

@@ -2,7 +2,7 @@
 #ifndef RINGMASTER_ABI_EVENTS_H
 #define RINGMASTER_ABI_EVENTS_H
 
-#define RM_EVENT_INPUT  1 /* a device under `interrupts` has input, or has interrupted */
+#define RM_EVENT_INPUT  1 /* from a device under `interrupts`, or a call from Linux */
 #define RM_EVENT_SIGNAL 2 /* a signal has been raised since the last wait */
 
 #define RM_SIGKILL      9 /* stops a child; its library only saves its last writes */

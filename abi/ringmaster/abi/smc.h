@@ -35,11 +35,11 @@
  * `start: proxy`. Copying and checking run in Linux's time, a slice a call. While a call fails with
  * RM_EINPROGRESS, RM_SMC_RESUME continues it.
  */
-/* (enclave) -> the size of the program that it waits for, or 0. */
+/* (enclave) -> the most bytes of the program that it waits for, or 0. */
 #define RM_SMC_PROGRAM_SIZE 0xf2000008UL
 /* (enclave, physical address, offset): copies one page of the program into secure memory. */
 #define RM_SMC_COPY_PROGRAM 0xf2000009UL
-/* (enclave): starts it, or fails with RM_EBADMSG if the copy doesn't have the configured hash. */
+/* (enclave, size): starts it, or fails with RM_EBADMSG if neither a hash nor a signature fits. */
 #define RM_SMC_START 0xf200000aUL
 /* (enclave) */
 #define RM_SMC_RESUME 0xf200000bUL
@@ -89,6 +89,8 @@
  * rings' first. RM_SMC_ADD_PAGE replaces each in turn, and fails with RM_EAGAIN on another core.
  */
 #define RM_SMC_LOST_PAGES 0xf2000019UL
+/* (enclave): says that its mailbox has a call. It fails with RM_EAGAIN on another core. */
+#define RM_SMC_CALL 0xf200001aUL
 
 #define RM_LONGEST_NAME 48
 

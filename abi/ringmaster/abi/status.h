@@ -38,6 +38,9 @@ enum rm_cause {
     RM_CAUSE_REQUEST, /* by an enclave, or for Linux by its own reboot or panic */
 };
 
+/* An enclave with `update` exits with this to be replaced by the newest program that Linux has. */
+#define RM_EXIT_TO_UPDATE 200
+
 /* Linux's own status is one word: whether it is up, why it was last restarted, and how often. */
 #define RM_LINUX_IS_UP          1
 #define RM_LINUX_CAUSE_SHIFT    1

@@ -151,6 +151,11 @@ enum rm_syscall {
     RM_SYS_PEER_RESTART,
     /* (enum rm_power) */
     RM_SYS_POWER,
+
+    /* (label[4]) -> key[4] */
+    RM_SYS_KEY,
+    /* (handle, least): the status is the counter, once it has at least that value for good. */
+    RM_SYS_COUNTER,
 };
 
 /* What the fault handler may do. */
@@ -175,6 +180,8 @@ enum rm_name {
     RM_NAME_REGION,
     RM_NAME_DEVICE, /* one that is mapped */
     RM_NAME_PEER,
+    RM_NAME_COUNTER,
+    RM_NAME_CALLER,
 };
 
 /* The library awaits Linux's answer to a call, which doesn't end the program's start-up. */

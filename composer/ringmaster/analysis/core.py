@@ -102,3 +102,6 @@ class Extension:
 
     def windows(self, analysis: Analysis) -> Iterable[terms.Window]:
         return ()
+
+    def proxy_options(self, analysis: Analysis, enclave: str) -> Iterable[str]:
+        return ()

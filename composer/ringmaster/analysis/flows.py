@@ -81,7 +81,7 @@ class FlowGraph:
             }
             if enclave.parent:
                 others[FlowNode("enclave", enclave.parent)] = ("parent",)
-            if enclave.shared_memory:
+            if enclave.shared_memory and not enclave.is_confined:
                 others[LINUX_NODE] = ("shared_memory",)
                 for other, key, reads, writes in self._paths(enclave.proxy):
                     if reads:

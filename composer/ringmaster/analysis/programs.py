@@ -73,6 +73,7 @@ class ProgramRoom:
     program_at: Label
     memory_at: Label
     stack_at: Label
+    is_sealing: bool
 
     @property
     def usable(self) -> int:
@@ -91,6 +92,16 @@ def program_room(analysis: Analysis, enclave: Entry[Enclave]) -> ProgramRoom:
     # Each child's comes with a page to spare, since the heap takes none near the stack pointer.
     own = given.memory - sum(child.memory + PAGE for child in children.values())
     program = "binary" if given.binary else "source" if given.source else "recipe"
-    labels = map(enclave.label, (program, "memory", "stack"))
+    program_at, memory_at, stack_at = map(enclave.label, (program, "memory", "stack"))
     heap = given.runs_on.least_heap + thread_stacks(given)
-    return ProgramRoom(name, given.memory, own, main_stack(given), heap, *labels)
+    return ProgramRoom(
+        name,
+        given.memory,
+        own,
+        main_stack(given),
+        heap,
+        program_at,
+        memory_at,
+        stack_at,
+        bool(given.proxy.sealed),
+    )

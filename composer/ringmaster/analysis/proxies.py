@@ -10,7 +10,7 @@ from ringmaster.analysis.rootfs import has_real_tmp, writable_paths
 from ringmaster.analysis.schedule import enclave_cores
 from ringmaster.base.limits import PAGE
 from ringmaster.base.text import slug
-from ringmaster.model.linux_side import Operation, Proxy
+from ringmaster.model.linux_side import ROOT_USER, Operation, Proxy
 from ringmaster.model.unknown import known
 
 _LONGEST_USER = 31
@@ -27,13 +27,26 @@ class Share(NamedTuple):
 
 
 def user_of(enclave: str, proxy: Proxy) -> str:
-    if proxy.user:
-        return proxy.user
-    user = f"rm-{slug(enclave)}"
+    return proxy.user or _own_user(enclave)
+
+
+@derived
+def service_users(analysis: Analysis) -> dict[str, str]:
+    """Linux tells a caller by its user."""
+    offers = (each.calls for each in analysis.system.enclaves.values() if each.calls)
+    callers = {name for each in offers for name in each.callers}
+    return {
+        name: given.user or (_own_user(f"service-{name}") if name in callers else ROOT_USER)
+        for name, given in analysis.system.linux.services.items()
+    }
+
+
+def _own_user(name: str) -> str:
+    user = f"rm-{slug(name)}"
     if len(user) < _LONGEST_USER:
         return user
     # No name that is kept whole is as long as these.
-    digest = hashlib.sha256(enclave.encode()).hexdigest()[:8]
+    digest = hashlib.sha256(name.encode()).hexdigest()[:8]
     return f"{user[: _LONGEST_USER - len(digest) - 1]}-{digest}"
 
 

@@ -93,13 +93,15 @@ def is_open_to_all(path: str) -> bool:
 
 
 def writable_paths(proxy: Proxy) -> tuple[str, ...]:
-    return proxy.write if proxy.directory == "/" else (proxy.directory, *proxy.write)
+    named = *proxy.write, *proxy.sealed
+    return named if proxy.directory == "/" else (proxy.directory, *named)
 
 
 def written_on_the_root(proxy: Proxy) -> Iterator[tuple[Place, str]]:
     """The paths that a read-only root would refuse it, each with its place in the section."""
     named: dict[Place, str] = {(k,): getattr(proxy, k) for k in ("directory", "stdout", "stderr")}
-    named |= {("write", index): path for index, path in enumerate(proxy.write)}
+    for key in ("write", "sealed"):
+        named |= {(key, index): path for index, path in enumerate(getattr(proxy, key))}
     named.update(proxy.unix_sockets("listen").items())
     for place, path in named.items():
         # `/` and `/var` grant whatever below them can be written.
@@ -133,7 +135,11 @@ def is_opened_by_user(proxy: Proxy, stream: str) -> bool:
 def launcher_directory(proxy: Proxy) -> str:
     """Inside another path that the enclave writes, only the proxy can safely make and enter it."""
     parent = str(PurePosixPath(proxy.directory).parent)
-    return "/" if _is_in(parent, tuple(map(resolved, proxy.write))) else proxy.directory
+    return (
+        "/"
+        if _is_in(parent, tuple(map(resolved, (*proxy.write, *proxy.sealed))))
+        else proxy.directory
+    )
 
 
 def folders_needed(proxy: Proxy) -> list[str]:

@@ -26,3 +26,5 @@ MAX_ENCLAVES = abi_constant("limits.h", "RM_MAX_ENCLAVES")
 MAX_ARGUMENT_BYTES = abi_constant("limits.h", "RM_MAX_ARGUMENT_BYTES")
 MAX_RAM_RANGES = abi_constant("limits.h", "RM_MAX_RAM_RANGES")
 MAX_THREADS = abi_constant("limits.h", "RM_MAX_THREADS")
+NAME_BYTES = 24 + abi_constant("smc.h", "RM_LONGEST_NAME")
+"""The most that the kernel keeps for one name."""

@@ -26,6 +26,8 @@ def plan_boot(analysis: Analysis) -> BootPlan | None:
         return None
     firmware, label = analysis.board.firmware, partial(analysis.board_tree.label, "firmware")
     offset, size = firmware.fip_offset, firmware.flash_size
+    if analysis.board.is_virtual and (vault := analysis.board.secure_flash):
+        size = min(size, vault.base)  # that flash starts at 0
     bl1 = f"tf-a/{firmware.platform}/release/bl1.bin"
     return BootPlan(
         makefile="flash.mk",

@@ -86,6 +86,10 @@ def _ranges(analysis: Analysis) -> Iterator[_Range]:
         if region := board.firmware.staging:
             yield _Range(region.base, region.size, "staging", ("firmware", "staging"))
 
+    def vault() -> Iterator[_Range]:
+        if flash := board.vault:
+            yield _Range(flash.base, flash.size, "the vault", ("vault",))
+
     def gic() -> Iterator[_Range]:
         yield _Range(*gic_distributor(board), "the GIC", ("gic", "distributor"))
         yield _Range(*gic_cores(board), "the GIC", ("gic", GIC_CORES_KEY[board.gic.version]))
@@ -94,7 +98,8 @@ def _ranges(analysis: Analysis) -> Iterator[_Range]:
         yield _Range(board.devices[name].base, board.devices[name].size, name, ("devices", name))
 
     names = board.if_known("devices") or ()
-    return as_far_as_known(*map(ram, RAM_KEYS), extra(), staging(), gic(), *map(device, names))
+    others = extra(), staging(), vault(), gic()
+    return as_far_as_known(*map(ram, RAM_KEYS), *others, *map(device, names))
 
 
 def _mapping_problem(analysis: Analysis, each: _Range) -> Diagnostic | None:

@@ -12,6 +12,8 @@ from ringmaster.base.text import only_if
 from ringmaster.base.units import SIZE
 from ringmaster.checks.registry import ALL, Findings, check
 from ringmaster.model.system import Enclave
+from ringmaster.platform.libraries import SEALING_OPTION
+from ringmaster.platform.runtimes.runtime import Runtime
 from ringmaster.project.binaries import Program
 
 PROGRAM_TOO_LARGE = Rule(
@@ -26,6 +28,12 @@ RUNTIME_MISMATCH = Rule(
     "An enclave's `binary` is linked against the C library, and its `runtime` is `ring`.",
     "A `posix` program needs more memory of both kinds, which `check` demands only if it is told.",
     "add `runtime: posix`",
+)
+SEALING_NOT_LINKED = Rule(
+    "sealing-not-linked",
+    "An enclave has `sealed` folders, and its `binary` lacks the code that seals them.",
+    "Files are encrypted inside the enclave, by a library that only such programs carry.",
+    f"link it with `{SEALING_OPTION}`",
 )
 CALL_UNSUPPORTED = Rule(
     "call-unsupported",
@@ -47,10 +55,21 @@ def binary_can_be_loaded(analysis: Analysis, enclave: Entry[Enclave]) -> Finding
     except BadInput as problem:
         yield problem.at(at)
         return
-    if program.has_libc and not enclave.settings.runs_on.has_libc:
-        yield RUNTIME_MISMATCH(f"`{enclave.name}` is linked as a `posix` program", at)
-    yield from unsupported_calls(enclave.name, accepted_calls(enclave.settings), program, at)
-    yield from excess_size(program_room(analysis, enclave), program, program.loaded_size)
+    room, given = program_room(analysis, enclave), enclave.settings
+    yield from misfits(room, given.runs_on, accepted_calls(given), program)
+
+
+def misfits(
+    room: ProgramRoom, runtime: Runtime, accepted: Iterable[str], program: Program
+) -> Findings:
+    """Of a program that someone else has linked."""
+    name, at = room.enclave, room.program_at
+    if program.has_libc and not runtime.has_libc:
+        yield RUNTIME_MISMATCH(f"`{name}` is linked as a `posix` program", at)
+    if room.is_sealing and not program.can_seal:
+        yield SEALING_NOT_LINKED(f"`{name}` would write its sealed files in the clear", at)
+    yield from unsupported_calls(name, accepted, program, at)
+    yield from excess_size(room, program, program.loaded_size)
 
 
 def unsupported_calls(name: str, accepted: Iterable[str], program: Program, at: Label) -> Findings:

@@ -37,8 +37,8 @@ _WRITABLE_CODE = SH_FLAGS.SHF_WRITE | SH_FLAGS.SHF_EXECINSTR
 _KERNEL_SIZE_FIELD = slice(16, 24)  # of an arm64 Image's header; it includes the kernel's bss
 
 
-def programs_have_sources(plan: Plan) -> Findings:
-    for enclave in (each for each in plan.enclaves if not each.sources.files):
+def programs_have_sources(enclaves: Iterable[EnclavePlan]) -> Findings:
+    for enclave in (each for each in enclaves if not each.sources.files):
         yield SOURCE_NEEDED(f"only Yocto can build `{enclave.name}`", enclave.room.program_at)
 
 

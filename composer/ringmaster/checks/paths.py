@@ -184,7 +184,7 @@ def directory_is_its_own(analysis: Analysis, owner: Entry[Proxy]) -> Findings:
 def granted_paths_have_a_place(analysis: Analysis, entry: Entry[Proxy]) -> Findings:
     system, proxy = file_system(analysis), entry.settings
     roots = system.roots
-    for key in ("read", "write"):
+    for key in ("read", "write", "sealed"):
         for index, text in enumerate(getattr(proxy, key)):
             path, at = resolved(text), entry.label(key, index)
             if taken := system.file_on_the_way(path.parent):

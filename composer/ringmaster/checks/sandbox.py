@@ -29,7 +29,8 @@ TMP_EXCEEDED = Rule(
     "enclaves:\n  a:\n    shared_memory: 16KiB\n    proxy: {tmp: 2GiB}",
 )
 
-_NEEDS = {"read": "open", "write": "open", "connect": "sockets", "listen": "sockets"}
+_PATHS = ("read", "write", "sealed")
+_NEEDS = dict.fromkeys(_PATHS, "open") | dict.fromkeys(("connect", "listen"), "sockets")
 
 
 @check(ALL, each=configured_proxies)
@@ -51,7 +52,7 @@ def private_tmp_can_be_used(_: Analysis, proxy: Entry[Proxy]) -> Findings:
 
 @check(ALL, each=configured_proxies)
 def lists_fit(_: Analysis, proxy: Entry[Proxy]) -> Findings:
-    for keys in (("read", "write"), ("connect",), ("listen",)):
+    for keys in (_PATHS, ("connect",), ("listen",)):
         lengths = {key: len(proxy.settings.if_known(key) or ()) for key in keys}
         if sum(lengths.values()) > MOST_ENTRIES:
             are_paths = "read" in keys

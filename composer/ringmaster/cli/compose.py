@@ -17,8 +17,6 @@ def compose(file: Path, variant: str | None, output: Path) -> None:
     refuse_false_clones()
     write_output(plan := options.accepted_plan(file, variant), output)
     click.echo(f"composed {output}")
-    if plan.declares("attestation"):
-        click.echo("note: only `build` installs a key, so under Yocto `rm_attest` fails", err=True)
     if lost := plan.linux.lost_disk:
         has_root = plan.linux.root != "none"
         effect = "runs from RAM and keeps no file" if has_root else "can't be built"

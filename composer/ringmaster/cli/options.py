@@ -49,7 +49,7 @@ def name_and_path(text: str, advice: str) -> tuple[str, Path]:
     return name, Path(os.path.expanduser(path))  # noqa: PTH111
 
 
-def _key_file(text: str) -> Path:
+def key_file(text: str) -> Path:
     """What isn't a file may be the key itself, and so is never shown."""
     if not os.path.exists(text) or os.path.isdir(text):  # noqa: PTH110, PTH112
         raise click.BadParameter("it must be the path of a key's file, and names none")
@@ -144,7 +144,7 @@ def with_kas(command: Command) -> Command:
 
 def building(command: Command) -> Command:
     folder = output("The folder to write.  [default: build/NAME[-VARIANT]]")
-    key_option = partial(click.option, metavar="FILE", type=_key_file, show_envvar=True)
+    key_option = partial(click.option, metavar="FILE", type=key_file, show_envvar=True)
     key = key_option(
         "--signing-key",
         "key",
@@ -155,7 +155,7 @@ def building(command: Command) -> Command:
     attestation_key = key_option(
         "--attestation-key",
         envvar="RINGMASTER_ATTESTATION_KEY",
-        help="A P-256 key, in PEM form, that the firmware holds and signs statements with.",
+        help="A P-256 key, in PEM form, for the firmware to attest with in place of each device's.",
     )
     return file_argument(variant(folder(lock(key(attestation_key(command))))))
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from ringmaster.backends.quick_image.attestation import THROWAWAY
 from ringmaster.backends.quick_image.image import build_image
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.text import listed
@@ -13,7 +14,7 @@ from ringmaster.tools.kas import chosen_kas, deployed_image
 from ringmaster.tools.qemu.keyboard import ShellEndedError, unbuffered_terminal
 from ringmaster.tools.qemu.machine import Clock, boot, require_emulator
 from ringmaster.tools.qemu.wires import Wire, check_wires
-from ringmaster.tools.qemu.workbench import Forward, Workbench
+from ringmaster.tools.qemu.workbench import Forward, Workbench, with_state
 from ringmaster.tools.source_lines import SourceLines
 from ringmaster.tools.trace.recording import check_recordable, recording
 
@@ -92,7 +93,8 @@ def _refuse_given(*names: str, reason: str) -> None:
     "--state",
     metavar="DIR",
     type=options.FOLDER,
-    help="Keep /var/lib from one run to the next, on the disk DIR/disk.img.",
+    help="Keep the device from one run to the next: its secret and counters, and /var/lib on the "
+    "disk DIR/disk.img.",
 )
 @click.option(
     "--forward",
@@ -146,13 +148,13 @@ def run(
         _refuse_given("attestation_key", reason="Yocto's firmware holds no attestation key")
     if kas or deploy:
         reason = "it is for the quick image; for Yocto's, use runqemu, and kas/dev.yml to log in"
-        _refuse_given("shell", "state", "forwards", reason=reason)
+        _refuse_given("shell", "forwards", reason=reason)
     if trace:
         check_recordable(trace)
     plan = options.accepted_plan(file, variant)
     require_emulator(plan.board)
     check_wires(plan, wires)
-    workbench = Workbench(shell, state, forwards)
+    workbench = Workbench(shell, None if kas or deploy else state, forwards)
     workbench.check(plan)
     debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
     output, lock = options.output_and_lock(plan, output, lock)
@@ -161,7 +163,11 @@ def run(
     elif kas:
         image = kas.build_image(plan, output, lock, key)
     else:
-        image = build_image(plan, output, lock, key, attestation_key)
+        image = build_image(
+            plan, output, lock, key, attestation_key or (None if state else THROWAWAY)
+        )
+    if state:
+        image = with_state(plan, image, state)
     if timeout is None and until and not gdb:
         timeout = _YOCTO_TIMEOUT if deploy or kas else _DEFAULT_TIMEOUT
     show = SourceLines(plan, image).added_to(lambda data: click.echo(data, nl=False))

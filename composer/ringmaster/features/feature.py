@@ -68,6 +68,13 @@ class Feature(Extension):
         """Those that rest on response times, or None if the system has no such bounds."""
         return None
 
+    def secret_files(self, analysis: Analysis) -> Iterable[str]:
+        """Those in RINGMASTER_SECRETS that its template includes."""
+        return ()
+
+    def manifest_fields(self, analysis: Analysis) -> dict[str, object]:
+        return {}
+
     def figures(self, analysis: Analysis) -> Iterable[Figures]:
         return ()
 
@@ -79,7 +86,12 @@ class Feature(Extension):
 
     def plan(self, analysis: Analysis) -> FeaturePlan:
         return FeaturePlan(
-            self.name, self.kernel_source, self.is_declared(analysis), self.tables(analysis)
+            self.name,
+            self.kernel_source,
+            self.is_declared(analysis),
+            self.tables(analysis),
+            tuple(self.secret_files(analysis)),
+            self.manifest_fields(analysis),
         )
 
 

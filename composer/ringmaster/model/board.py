@@ -34,10 +34,14 @@ from ringmaster.model.fields import (
 from ringmaster.model.linux_side import KernelArgument, Repository
 from ringmaster.model.supervision import BoardWatchdog
 from ringmaster.model.u_boot import TreeFile, UBoot
+from ringmaster.model.vault import BoardVault
 
 MOST_CORES = 8
 RAM_KEYS = ("firmware", "secure", "normal")
 MPIDR_LIMIT = 1 << 24
+_END_OF_QEMUS_FLASH = BoardVault.model_construct(
+    driver="cfi-intel", base=0x03F80000, sector_size=256 << 10
+)
 
 PrivateInterrupt = Annotated[int, integer(16, 31)]
 
@@ -236,6 +240,11 @@ class Board(Section):
     watchdog: BoardWatchdog | None = optional(
         None, "A watchdog that Linux can be kept from, for a description's `watchdog`."
     )
+    vault: BoardVault | None = optional(
+        None,
+        "Flash that Linux can't reach, for the device's secret and its counters. On QEMU's `virt`, "
+        "it is by default the end of the secure flash.",
+    )
     secure_console: DeviceName | None = optional(
         None,
         "The secure UART that has the kernel's messages, unless an enclave owns it. Without one, "
@@ -260,6 +269,10 @@ class Board(Section):
     @property
     def has_fresh_seed(self) -> bool:
         return self.firmware.renews_seed or self.is_virtual
+
+    @property
+    def secure_flash(self) -> BoardVault | None:
+        return self.vault or (_END_OF_QEMUS_FLASH if self.is_virtual else None)
 
     @property
     def linux_uart(self) -> str | None:

@@ -22,6 +22,7 @@ from ringmaster.model.fields import (
 from ringmaster.model.rules import BAD_PATH, BAD_PORT
 
 CONSOLE = "/dev/console"
+NOWHERE = "/dev/null"
 ROOT_USER = "root"
 MOST_ENTRIES = c_constant("normal-world/proxy/settings.h", "MAX_PORTS")
 """Of a proxy's paths, and of each list of its ports."""
@@ -149,7 +150,7 @@ class Proxy(Section):
         "Its working folder, which it may write unless that is `/`. A missing one is made, and "
         "given to `user`.",
     )
-    stdin: LinuxPath = optional("/dev/null", "The file to read as input.")
+    stdin: LinuxPath = optional(NOWHERE, "The file to read as input.")
     stdout: LinuxPath = optional(CONSOLE, "The file to add its output to.")
     stderr: LinuxPath = optional(CONSOLE, "The file to add its errors to.")
     read: tuple[LinuxPath, ...] = optional((), "Files and folders that the enclave may read.")
@@ -157,6 +158,11 @@ class Proxy(Section):
         (),
         "Files and folders that it may read and change. A missing one is made as a folder, and "
         "given to `user`.",
+    )
+    sealed: tuple[LinuxPath, ...] = optional(
+        (),
+        "Folders that it may write, whose names and contents are encrypted and authenticated "
+        "inside the enclave. They need `runtime: posix`.",
     )
     tmp: Size = optional(16 << 20, "The size of its private /tmp. With 0B it has none.")
     connect: tuple[Port, ...] = optional(
@@ -187,7 +193,11 @@ class Service(Section):
     command: tuple[Text, ...] = required(
         "The program's path, and its arguments. No shell reads them."
     )
-    user: User = optional(ROOT_USER, "Whom it runs as. The image gets the account.")
+    user: User | None = optional(
+        None,
+        "Whom it runs as: by default `root` or, if it is among an enclave's `callers`, an account "
+        "of its own. The image gets the account.",
+    )
     directory: LinuxPath = optional(
         "/", "Its working folder. A missing one is made, and given to `user`."
     )

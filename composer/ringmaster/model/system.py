@@ -12,6 +12,7 @@ from ringmaster.base.diagnostics import BadInput, Diagnostic
 from ringmaster.base.limits import MAX_THREADS
 from ringmaster.base.units import NANOSECONDS
 from ringmaster.model.buses import Bus
+from ringmaster.model.calls import Calls
 from ringmaster.model.cflags import CFlag
 from ringmaster.model.channels import Chain, Channel
 from ringmaster.model.fields import (
@@ -29,11 +30,12 @@ from ringmaster.model.fields import (
     required,
 )
 from ringmaster.model.labels import Labelling, Tags
-from ringmaster.model.linux_side import Contents, Proxy, Recipe
+from ringmaster.model.linux_side import NOWHERE, Contents, Proxy, Recipe
 from ringmaster.model.periodic import InnerTask, Periodic
 from ringmaster.model.regions import SharedRegion
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
 from ringmaster.model.supervision import HardwareWatchdog, MachinePower, RestartPolicy, SafeState
+from ringmaster.model.vault import SecretFile, Update, WithoutVault
 from ringmaster.platform.libraries import LIBRARIES
 from ringmaster.platform.runtimes import RUNTIMES, SMALLEST_RUNTIME
 from ringmaster.platform.runtimes.runtime import Runtime
@@ -44,6 +46,10 @@ BASE = "base"  # stands for the description with no variant
 
 THREADS_VARIABLE = "RINGMASTER_THREADS"
 """This tells the C library the value of `threads`."""
+SEALED_VARIABLE = "RINGMASTER_SEALED"
+"""And this the working folder and then the sealed ones, a line each."""
+CONFINED_VARIABLE = "RINGMASTER_CONFINED"
+"""With this, it refuses all of Linux's I/O but that of the sealed folders."""
 
 Core = Annotated[int, integer(0, 255)]
 Variable = Annotated[str, matching(r"[^=\x00]+", "a name without `=`")]
@@ -101,12 +107,6 @@ class Linux(Contents):
         96 << 20,
         "The secure RAM that keeps Linux's device tree, kernel and initramfs for a restart.",
     )
-
-
-SecretFile = Annotated[
-    str,
-    matching(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}", "a file's name, of letters, digits and `_.-`"),
-]
 
 
 class Enclave(Periodic):
@@ -223,6 +223,12 @@ class Enclave(Periodic):
         (), "What `drill --strict` lets pass, in it and in its tasks."
     )
     attest: bool = optional(False, "Whether it may call `rm_attest`.")
+    keys: bool = optional(False, "Whether it may call `rm_derive_key`.")
+    counters: tuple[Name, ...] = optional(
+        (), "Its counters, which only go up, and which outlast a boot."
+    )
+    calls: Calls | None = optional(None, "Who in Linux may call it.")
+    update: Update | None = optional(None, "With `start: proxy`: whose signed updates it takes.")
     tasks: dict[Name, InnerTask] = optional(
         {}, "Up to 8 periodic threads that share its budget, by name."
     )
@@ -271,13 +277,33 @@ class Enclave(Periodic):
             unknown |= {"parent", *(NOT_FOR_A_CHILD.keys() - given)}
 
     @property
+    def has_only_sealed_files(self) -> bool:
+        """Whether its description names no other way to Linux."""
+        proxy = self.proxy
+        streams = {"stdin", "stdout", "stderr"} & proxy.model_fields_set
+        return bool(proxy.sealed) and not (
+            self.calls
+            or any((proxy.read, proxy.write, proxy.connect, proxy.listen))
+            or proxy.directory not in ("/", *proxy.sealed)
+            or any(getattr(proxy, key) != NOWHERE for key in streams)
+            or ("tmp" in proxy.model_fields_set and proxy.tmp)
+        )
+
+    @property
+    def is_confined(self) -> bool:
+        return CONFINED_VARIABLE in self.env and self.has_only_sealed_files
+
+    @property
     def runs_on(self) -> Runtime:
         return RUNTIMES[self.runtime]
 
     @property
     def environment(self) -> dict[str, str]:
         """Without the secrets."""
-        return self.env | ({THREADS_VARIABLE: str(self.threads)} if self.threads else {})
+        variables = self.env | ({THREADS_VARIABLE: str(self.threads)} if self.threads else {})
+        if (proxy := self.if_known("proxy")) and proxy.if_known("sealed"):
+            variables[SEALED_VARIABLE] = "\n".join((proxy.directory, *proxy.sealed))
+        return variables
 
 
 def _date(text: str) -> str:
@@ -325,6 +351,9 @@ class _Product(Section):
     )
     regions: dict[Name, SharedRegion] = optional({}, "Secure memory that enclaves share, by name.")
     watchdog: HardwareWatchdog | None = optional(None, "When the board's watchdog is fed.")
+    vault: WithoutVault = optional(
+        WithoutVault.model_construct(), "For a board that has nowhere to keep a secret."
+    )
     labels: Labelling = optional(Labelling.model_construct(), "The labels of devices and of paths.")
 
 

@@ -72,6 +72,7 @@ class BoardPlan:
     linux_console: str
     console_rates: tuple[int, int]
     has_fresh_seed: bool
+    vault: AddressRange | None
     tfa_platform: str
     tfa_options: tuple[str, ...]
     tfa_patch: str | None
@@ -146,6 +147,7 @@ def plan_board(board: Board, boot: BootPlan) -> BoardPlan:
         linux_console=board.linux.console,
         console_rates=console_rates(board),
         has_fresh_seed=board.has_fresh_seed,
+        vault=AddressRange(flash.base, flash.size) if (flash := board.secure_flash) else None,
         tfa_platform=firmware.platform,
         tfa_options=(*options, *boot.tfa_options),
         tfa_patch=patch if (DATA / patch).exists() else None,

@@ -17,7 +17,7 @@ from ringmaster.base.text import slug
 from ringmaster.model.system import Enclave
 from ringmaster.platform.languages import language_of
 from ringmaster.platform.languages.language import BuildRules
-from ringmaster.platform.libraries import LIBRARIES
+from ringmaster.platform.libraries import LIBRARIES, SEALING_NEEDS, SEALING_OPTION
 from ringmaster.platform.runtimes.runtime import Runtime
 from ringmaster.project.project import Project
 from ringmaster.project.sources import SourceTree, named_headers
@@ -85,6 +85,8 @@ class EnclavePlan:
     accepted_calls: tuple[str, ...]
     libraries: tuple[str, ...]
     link_options: str
+    board_link_options: str
+    """These come first, unless it is built for this machine."""
     zone: tuple[str, bytes] | None
     recipe: str
     recipe_is_users: bool
@@ -125,7 +127,8 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
     for index, entry in enumerate(enclaves(analysis)):
         name, given, zone = entry.name, entry.settings, named_zone(entry.settings)
         folder = analysis.path_at(*entry.path, "source") if given.source else analysis.path.parent
-        libraries = tuple(dict.fromkeys(given.libraries))
+        is_sealing = bool(given.proxy.sealed)
+        libraries = tuple(dict.fromkeys((*given.libraries, *SEALING_NEEDS * is_sealing)))
         sources = program_files(analysis, name)
         language = language_of(sources.compiled, bool(sources.package))
         rules = language.rules[given.runs_on.base]
@@ -160,8 +163,9 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
             dependencies=_dependencies(rules, sources, given.cflags) if given.source else (),
             cflags=given.cflags,
             accepted_calls=programs.accepted_calls(given),
-            libraries=libraries,
+            libraries=libraries if given.source else (),
             link_options=" ".join(LIBRARIES[each].link_options for each in libraries).strip(),
+            board_link_options=SEALING_OPTION if is_sealing else "",
             zone=(zone, zone_data(zone)) if zone else None,
             recipe=given.recipe or recipe_name(name, "enclave"),
             recipe_is_users=bool(given.recipe),

@@ -6,7 +6,14 @@ from typing import Any, Literal
 
 from ringmaster.analysis.core import Analysis, enclaves
 from ringmaster.analysis.ownership import all_claims, secured_devices
-from ringmaster.analysis.proxies import decided_proxy, memory_shares, proxies, user_id, user_of
+from ringmaster.analysis.proxies import (
+    decided_proxy,
+    memory_shares,
+    proxies,
+    service_users,
+    user_id,
+    user_of,
+)
 from ringmaster.analysis.reach import confined_masters, lost_disk, risks
 from ringmaster.analysis.rootfs import (
     STANDARD_FOLDERS,
@@ -126,7 +133,7 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
     linux, board, lost = analysis.system.linux, analysis.board, tuple(lost_disk(analysis))
     named = [(at, e.name) for at, e in enumerate(enclaves(analysis)) if e.settings.shared_memory]
     launchers = tuple(_launcher(analysis, name, index) for index, name in named)
-    services = tuple(_service(*each) for each in linux.services.items())
+    services = tuple(_service(*e, service_users(analysis)[e[0]]) for e in linux.services.items())
     started: list[Launcher | ServicePlan] = [*launchers, *services]
     folders = sorted(entry for each in started for entry in each.folders.items())
     users = sorted({each.user for each in started} - {ROOT_USER})
@@ -189,6 +196,8 @@ def _sandbox_options(proxy: Proxy) -> Iterator[str]:
     for key in ("read", "write", "connect", "listen"):
         for entry in dict.fromkeys(getattr(proxy, key)):
             yield from (f"--{key}", entry)
+    for folder in proxy.sealed:
+        yield from ("--write", folder)
     if "tmp" in proxy.model_fields_set:
         yield from ("--tmp", str(proxy.tmp))
     yield from ("--operations", ",".join(proxy.operations or ()))
@@ -210,6 +219,7 @@ def _launcher(analysis: Analysis, name: str, index: int) -> Launcher:
             *(word for key in own for word in (f"--{key}", own[key])),
             *_sandbox_options(proxy),
             *(("--libc-files",) if analysis.system.enclaves[name].runs_on.has_libc else ()),
+            *(word for each in analysis.extensions for word in each.proxy_options(analysis, name)),
             str(index),
             name,
         ),
@@ -229,9 +239,9 @@ def _launcher_name(enclave: str) -> str:
     return f"ringmaster-{slug(enclave)}"
 
 
-def _service(name: str, given: Service) -> ServicePlan:
+def _service(name: str, given: Service, user: str) -> ServicePlan:
     folder = given.directory
     is_made = resolved(folder) not in STANDARD_FOLDERS and not is_from_the_kernel(folder)
-    folders = {folder: given.user} if is_made else {}
-    settings = given.command, given.user, folder, given.env, given.restart
+    folders = {folder: user} if is_made else {}
+    settings = given.command, user, folder, given.env, given.restart
     return ServicePlan(service_script(name), name, *settings, folders)

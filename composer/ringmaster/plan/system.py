@@ -1,7 +1,7 @@
 """The whole plan. It holds no part of a description, and decides nothing once it is made."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,7 +31,9 @@ Tables = TypeVar("Tables")
 # Where a file lies makes no difference to a drill, and nor do the other products.
 _NOT_IN_THE_DIGEST: dict[str, Any] = {
     **dict.fromkeys(("board", "include", "variants"), True),
-    "enclaves": {"__all__": {"source", "binary", "include_paths"}},
+    "enclaves": {
+        "__all__": {"source": True, "binary": True, "include_paths": True, "update": {"key"}}
+    },
     "linux": {"files", "layers"},
 }
 
@@ -42,6 +44,8 @@ class FeaturePlan:
     kernel_source: str | None
     is_declared: bool
     tables: object
+    secret_files: tuple[str, ...]
+    manifest_fields: Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,12 @@ class Plan:
 
     @property
     def secret_files(self) -> list[str]:
-        return sorted({file for each in self.enclaves for file in each.secrets.values()})
+        files = {file for each in self.enclaves for file in each.secrets.values()}
+        return sorted(files.union(*(each.secret_files for each in self.features)))
+
+    @property
+    def manifest_fields(self) -> dict[str, object]:
+        return {key: value for each in self.features for key, value in each.manifest_fields.items()}
 
     def declares(self, feature: str) -> bool:
         return any(each.is_declared and each.name == feature for each in self.features)
@@ -156,6 +165,7 @@ def _named_paths(project: Project) -> Iterator[NamedPath]:
         places += (
             ("enclaves", name, "include_paths", n) for n in range(len(enclave.include_paths))
         )
+    places += (("enclaves", n, "update", "key") for n, e in system.enclaves.items() if e.update)
     places += (("linux", "files", name) for name in system.linux.files)
     places += (("linux", "layers", index) for index in range(len(system.linux.layers)))
     places.append(("board",))

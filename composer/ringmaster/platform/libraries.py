@@ -29,3 +29,7 @@ _EIGEN = Library(
     yocto_headers="eigen3",
 )
 LIBRARIES = {each.name: each for each in (_MBEDTLS, _EIGEN)}
+
+# What a program with sealed folders is linked with.
+SEALING_OPTION = "-lringmaster-sealed"
+SEALING_NEEDS = (_MBEDTLS.name,)

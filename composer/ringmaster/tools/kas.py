@@ -17,7 +17,7 @@ from ringmaster.backends.compose import (
 )
 from ringmaster.backends.kas_file import LOWEST_PRIORITY
 from ringmaster.backends.quick_image import secrets
-from ringmaster.backends.quick_image.image import NO_DDR, Image
+from ringmaster.backends.quick_image.image import NO_DDR, Image, uses_qemus_vault
 from ringmaster.backends.quick_image.inputs import Inputs, obtain_inputs
 from ringmaster.backends.quick_image.packages import COMPILER, QEMU, QEMU_LIBRARIES
 from ringmaster.backends.quick_image.u_boot import DDR_VARIABLE
@@ -127,6 +127,7 @@ def _deployed(plan: Plan, deploy: Path, inputs: Inputs, flavour: str = "") -> Im
         card=image if has_card else None,
         disk=None if is_in_ram or has_card else image,
         is_kernel_in_flash=plan.boot.has_fip,
+        uses_vault=uses_qemus_vault(plan),
     )
 
 

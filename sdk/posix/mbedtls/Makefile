@@ -30,7 +30,8 @@ all: $(ARCHIVES)
 
 $(O)/libmbedtls.a: $(TLS) $(O)/suites.o
 $(O)/libmbedx509.a: $(X509)
-$(O)/libmbedcrypto.a: $(filter-out $(TLS) $(X509),$(OBJECTS)) $(O)/aes_guard.o $(O)/entropy_source.o
+$(O)/libmbedcrypto.a: $(filter-out $(TLS) $(X509),$(OBJECTS)) $(O)/aes_guard.o $(O)/entropy_source.o \
+	$(O)/sealing.o
 $(ARCHIVES):
 	rm -f $@
 	$(AR) rcsD $@ $^
@@ -43,7 +44,7 @@ $(O)/aes.o: FLAGS += $(foreach way,enc dec,-Dmbedtls_aes_setkey_$(way)=upstream_
 $(O)/ssl_ciphersuites.o: FLAGS += -Dmbedtls_ssl_list_ciphersuites=upstream_list_ciphersuites
 $(O)/ssl_tls12_client.o: FLAGS += -iquote $(MBEDTLS)/library -include pss_in_tls12.h
 
-$(O)/aes_guard.o $(O)/entropy_source.o $(O)/suites.o: $(O)/%.o: %.c $(CONFIG)
+$(O)/aes_guard.o $(O)/entropy_source.o $(O)/sealing.o $(O)/suites.o: $(O)/%.o: %.c $(CONFIG)
 	$(CC) $(CFLAGS) $(FLAGS) -I$(MBEDTLS)/library -c -o $@ $<
 
 # Ours takes the place of upstream's, so that no program can be compiled with the wrong one.

@@ -1,13 +1,19 @@
 """From a plan to a bootable image."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from ringmaster.backends.compose import IMAGE, composed_files
 from ringmaster.backends.quick_image import provenance
-from ringmaster.backends.quick_image.attestation import install_key, read_key
+from ringmaster.backends.quick_image.attestation import (
+    THROWAWAY,
+    AttestationKey,
+    install_key,
+    read_key,
+)
 from ringmaster.backends.quick_image.dependencies import DEPENDENCIES, dependencies_of, inputs_of
 from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs, obtain_inputs
 from ringmaster.backends.quick_image.rust import crates_for
@@ -18,9 +24,10 @@ from ringmaster.backends.quick_image.workspace import Workspace, open_workspace
 from ringmaster.base.diagnostics import Diagnostic, has_errors
 from ringmaster.base.errors import Rejected, RingmasterError, UsageError
 from ringmaster.base.host import cache_folder, progress
-from ringmaster.base.output import File, claim
+from ringmaster.base.output import File, OutputFolder, claim
 from ringmaster.base.text import listed
 from ringmaster.checks import linked
+from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.system import Plan
 
 NO_DDR = "-no-ddr"
@@ -41,6 +48,15 @@ class Image:
     disk: Path | None = None
     """For QEMU, with Linux's root file system on its first partition."""
     is_kernel_in_flash: bool = False
+    uses_vault: bool = False
+    """Whether QEMU must give it one."""
+    kept_vault: Path | None = None
+    kept_disk: Path | None = None
+    """These two are written to, and outlast the run."""
+
+
+def uses_qemus_vault(plan: Plan) -> bool:
+    return plan.board.is_virtual and plan.declares("vault")
 
 
 def build_image(
@@ -48,18 +64,53 @@ def build_image(
     folder: Path,
     lock_path: Path,
     key: Path | None = None,
-    attestation_key: Path | None = None,
+    attestation_key: AttestationKey = None,
 ) -> Image:
-    if plan.declares("attestation") and not attestation_key:
-        progress("note: statements are signed with a throwaway key; see --attestation-key")
+    if plan.declares("attestation") and attestation_key == THROWAWAY:
+        progress("note: statements are signed with a throwaway key; --state keeps a device's own")
     return _build(plan, folder, lock_path, _signer(plan, key), {}, attestation_key)
+
+
+def build_program(plan: Plan, enclave: EnclavePlan, folder: Path, lock_path: Path) -> bytes:
+    """One enclave's stripped program, without the image."""
+    _refuse(linked.programs_have_sources([enclave]))
+    with claim(folder) as output:
+        files = composed_files(plan, folder)
+        with _prepared(plan, output, lock_path, files, None) as workspace:
+            _compile_enclaves(plan, workspace, [enclave])
+            output.publish(files)
+            return _parts(plan, workspace)[f"enclaves/{enclave.name}"].read_bytes()
 
 
 def build_drill_image(
     plan: Plan, folder: Path, lock_path: Path, additions: Mapping[str, File]
 ) -> Image:
     """It lets Linux halt the enclaves, so it is never signed, and has no manifest."""
-    return _build(plan, folder, lock_path, None, additions)
+    return _build(plan, folder, lock_path, None, additions, THROWAWAY)
+
+
+@contextmanager
+def _prepared(
+    plan: Plan,
+    output: OutputFolder,
+    lock_path: Path,
+    files: Mapping[str, File],
+    signer: Signer | None,
+) -> Iterator[Workspace]:
+    cache = cache_folder()
+    inputs = obtain_inputs(cache, lock_path, inputs_of(plan))
+    with open_workspace(cache, output, inputs) as workspace:
+        for name in (name for name in OPTIONAL if name in inputs.folders):
+            workspace.link(name, inputs.folders[name])
+        # They stay out of the sysroot, so that only those who ask for one can see it.
+        for name in dependencies_of(plan.enclaves):
+            workspace.link(f"{name}-build", DEPENDENCIES[name].folder(cache, inputs))
+        for each in (each for each in plan.enclaves if each.sources.package):
+            workspace.link(f"crates-of-{each.slug}", crates_for(each, cache, inputs))
+        if plan.boot.u_boot:
+            workspace.link("u-boot-build", built_u_boot(plan.boot.u_boot, cache, inputs))
+        workspace.prepare(plan, files, signer)
+        yield workspace
 
 
 def _build(
@@ -68,12 +119,12 @@ def _build(
     lock_path: Path,
     signer: Signer | None,
     additions: Mapping[str, File],
-    attestation_key: Path | None = None,
+    attestation_key: AttestationKey,
 ) -> Image:
     attests = plan.declares("attestation")
-    private = read_key(attestation_key) if attests and attestation_key else None
-    _refuse(linked.programs_have_sources(plan))
-    secrets, cache = read_secrets(plan), cache_folder()
+    private = read_key(attestation_key) if attests else None
+    _refuse(linked.programs_have_sources(plan.enclaves))
+    secrets = read_secrets(plan)
     ddr = read_ddr_firmware(plan.boot.u_boot) if plan.boot.u_boot else {}
     suffix = NO_DDR if plan.boot.u_boot and not ddr else ""
     if suffix:
@@ -82,32 +133,21 @@ def _build(
         progress(f"note: the quick image has busybox alone; only Yocto's follows {listed(keys)}")
     with claim(folder) as output:
         files = composed_files(plan, folder) | dict(additions)
-        inputs = obtain_inputs(cache, lock_path, inputs_of(plan))
-        with open_workspace(cache, output, inputs) as workspace:
-            for name in (name for name in OPTIONAL if name in inputs.folders):
-                workspace.link(name, inputs.folders[name])
-            # They stay out of the sysroot, so that only those who ask for one can see it.
-            for name in dependencies_of(plan.enclaves):
-                workspace.link(f"{name}-build", DEPENDENCIES[name].folder(cache, inputs))
-            for each in (each for each in plan.enclaves if each.sources.package):
-                workspace.link(f"crates-of-{each.slug}", crates_for(each, cache, inputs))
-            if plan.boot.u_boot:
-                workspace.link("u-boot-build", built_u_boot(plan.boot.u_boot, cache, inputs))
-            ddr_files = {f"ddr-firmware/{name}": File(data) for name, data in ddr.items()}
-            workspace.prepare(plan, files | ddr_files, signer)
+        ddr_files = {f"ddr-firmware/{name}": File(data) for name, data in ddr.items()}
+        with _prepared(plan, output, lock_path, files | ddr_files, signer) as workspace:
             for name, value in secrets.items():
                 workspace.put(f"secrets/{name}", value)
             public = install_key(workspace, private) if attests else None
             _compile(plan, workspace, signer)
-            files |= _image_files(plan, workspace, suffix)
+            files |= _image_files(plan, workspace, suffix, bool(public or secrets))
             if not additions:
                 files |= _records(plan, workspace, files, signer, public)
             output.publish(files)
     image = folder / IMAGE
     firmware, kernel = image / f"{plan.boot.firmware}{suffix}.bin", image / "Image"
     card = image / _with_suffix(plan.boot.medium.file, suffix) if plan.boot.medium else None
-    initramfs = image / "initramfs.cpio"
-    return Image(firmware, kernel, initramfs, inputs, image, plan.linux.kernel_args, card)
+    parts = firmware, kernel, image / "initramfs.cpio", workspace.inputs, image
+    return Image(*parts, plan.linux.kernel_args, card, uses_vault=uses_qemus_vault(plan))
 
 
 def _signer(plan: Plan, key: Path | None) -> Signer | None:
@@ -122,15 +162,21 @@ def _signer(plan: Plan, key: Path | None) -> Signer | None:
     return None
 
 
+def _compile_enclaves(plan: Plan, workspace: Workspace, enclaves: Sequence[EnclavePlan]) -> None:
+    workspace.make(*(f"enclaves/stripped/{each.slug}.elf" for each in enclaves))
+    parts = _parts(plan, workspace)
+    found: list[Diagnostic] = []
+    for each in (each for each in enclaves if not each.is_binary):
+        graphs = sorted(workspace.path.glob(f"enclaves/{each.slug}.elf-*.ci"))
+        found += linked.program_can_be_loaded(each, parts[f"enclaves/{each.name}"], graphs)
+    _refuse(found)
+
+
 def _compile(plan: Plan, workspace: Workspace, signer: Signer | None) -> None:
     work, parts = workspace.path, _parts(plan, workspace)
     # First, so that a user's mistake shows before the long steps.
-    workspace.make("all-enclaves")
-    found: list[Diagnostic] = []
-    for each in (each for each in plan.enclaves if not each.is_binary):
-        graphs = sorted(work.glob(f"enclaves/{each.slug}.elf-*.ci"))
-        found += linked.program_can_be_loaded(each, parts[f"enclaves/{each.name}"], graphs)
-    _refuse(found)
+    if plan.enclaves:
+        _compile_enclaves(plan, workspace, plan.enclaves)
     if not parts["bl31"].exists():
         # ninja names a step only once it has ended.
         progress("building Trusted Firmware-A and the Linux side, which is done once")
@@ -179,7 +225,7 @@ def _with_suffix(name: str, suffix: str) -> str:
     return name.replace(".", f"{suffix}.")
 
 
-def _image_files(plan: Plan, workspace: Workspace, suffix: str) -> dict[str, File]:
+def _image_files(plan: Plan, workspace: Workspace, suffix: str, has_key: bool) -> dict[str, File]:
     work, medium = workspace.path, plan.boot.medium
     names = [f"{plan.boot.firmware}.bin", *([medium.file] if medium else [])]
     with_firmware = {_with_suffix(name, suffix): work / name for name in names}
@@ -190,7 +236,6 @@ def _image_files(plan: Plan, workspace: Workspace, suffix: str) -> dict[str, Fil
         "secure-os.elf": work / f"{workspace.flavour}secure-os/secure-os.elf",
         **{f"enclaves/{e.slug}.elf": work / f"enclaves/{e.slug}.elf" for e in plan.enclaves},
     }
-    has_key = plan.declares("attestation") or plan.secret_files
     private = (*with_firmware, "secure-os.elf") if has_key else ()
     return {f"{IMAGE}/{name}": File(path, private=name in private) for name, path in built.items()}
 

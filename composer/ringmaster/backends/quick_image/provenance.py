@@ -90,6 +90,7 @@ def manifest(
             }
             for each in plan.enclaves
         },
+        **plan.manifest_fields,
         "parts": dict(sorted(parts.items())),
         "files": dict(sorted(files.items())),
         "inputs": {name: [pin.model_dump() for pin in pins[name]] for name in sorted(pins)},

@@ -15,12 +15,13 @@ import click
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import padding, rsa
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 
 from ringmaster.base.errors import UsageError
 
 KEY_SIZES = (2048, 3072, 4096)
 MAKE_A_KEY = "make one with `openssl genrsa -out key.pem 3072`"
+_MAKE_A_P256_KEY = "make one with `openssl ecparam -name prime256v1 -genkey -noout -out key.pem`"
 _CONVERT = "convert it with `openssl pkey`, or `ssh-keygen -p -m pem` on a copy; or "
 
 # TBBR's extensions, by the last number of their object identifiers.
@@ -86,6 +87,13 @@ def _hashes(number: int, image: bytes, absent: tuple[int, ...]) -> dict[int, byt
     """TF-A wants a hash for each optional image too. No image has the hash 0."""
     present = {number: _SHA256_INFO + hashlib.sha256(image).digest()}
     return present | dict.fromkeys(absent, _SHA256_INFO + bytes(32))
+
+
+def read_p256_key(path: Path) -> ec.EllipticCurvePrivateKey:
+    key = read_private_key(path, _MAKE_A_P256_KEY)
+    if not isinstance(key, ec.EllipticCurvePrivateKey) or not isinstance(key.curve, ec.SECP256R1):
+        raise UsageError(f"{path} is not a P-256 key", _MAKE_A_P256_KEY)
+    return key
 
 
 def read_private_key(path: Path, how_to_make: str) -> object:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ringmaster.analysis.core import Analysis, Entry, enclaves
 from ringmaster.analysis.terms import Allocation, Demand, Entity, FlowLink, FlowNode, Handle
-from ringmaster.base.limits import abi_constant, c_constant
+from ringmaster.base.limits import NAME_BYTES, c_constant
 from ringmaster.base.text import listed, only_if
 from ringmaster.base.units import at_most
 from ringmaster.features.feature import Feature, Figures, Row, Table, joined, shown_bound
@@ -22,7 +22,6 @@ from ringmaster.model.unknown import each_known
 
 _PER_ENCLAVE = c_constant("secure-os/features/supervision.h", "SUPERVISION_ALLOWANCE")
 _PER_CALL = c_constant("secure-os/features/supervision.h", "SAFE_WRITE_ALLOWANCE")
-_PER_NAME = 24 + abi_constant("smc.h", "RM_LONGEST_NAME")
 
 
 class Supervision(Feature):
@@ -46,7 +45,9 @@ class Supervision(Feature):
                 given = enclave.settings
                 calls = sum(map(calls_for, given.safe_state.values()))
                 names = len(given.observes) + len(given.supervises)
-                yield Allocation(enclave.path, _PER_ENCLAVE + calls * _PER_CALL + names * _PER_NAME)
+                yield Allocation(
+                    enclave.path, _PER_ENCLAVE + calls * _PER_CALL + names * NAME_BYTES
+                )
 
         yield from each_known(enclaves(analysis), allocation)
         if analysis.system.watchdog:

@@ -6,8 +6,8 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -15,8 +15,10 @@ from ringmaster.backends.quick_image.image import Image
 from ringmaster.base.errors import RingmasterError, UsageError
 from ringmaster.base.host import supervised
 from ringmaster.plan.board import BoardPlan, QemuPlan
+from ringmaster.tools.enrolment import VAULT_FILE, vault_of_a_drill
 from ringmaster.tools.qemu import imx8mp
 from ringmaster.tools.qemu.console import Console, are_finished, have_shown
+from ringmaster.tools.qemu.flash import flash_options, kept_vault
 from ringmaster.tools.qemu.keyboard import Keyboard
 from ringmaster.tools.qemu.wires import Wire, connected, linux_port_options
 
@@ -105,6 +107,8 @@ def boot(
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ringmaster-")))
             monitor = [stack.enter_context(end) for end in socket.socketpair()]
         command = qemu_command(board, image, clock, repeatable, folder)
+        if image.uses_vault:
+            command += stack.enter_context(_flash_with_vault(board, image, repeatable))
         command += _serial_options(dict(zip(board.qemu.serial_ports, uarts, strict=True)))
         command += linux_port_options(wired)
         command += (word for card in cards for word in ("-device", card))
@@ -178,12 +182,24 @@ def _flash_options(board: BoardPlan, image: Image, timing: Sequence[str]) -> lis
     root_arguments, root_options = _root_file_system(board, image)
     arguments = [f"console={board.linux_console}", *timing, root_arguments, *image.kernel_args]
     return [
-        # With -bios, -kernel loads nothing. It only lets -append reach the device tree.
-        *("-bios", f"./{image.flash.name}", "-kernel", image.kernel.name),
-        *("-append", " ".join(arguments)),
+        *(() if image.uses_vault else ("-bios", f"./{image.flash.name}")),
+        # With firmware, -kernel loads nothing. It only lets -append reach the device tree.
+        *("-kernel", image.kernel.name, "-append", " ".join(arguments)),
         *(() if image.is_kernel_in_flash else _loader(image.kernel, board.kernel_address)),
         *root_options,
     ]
+
+
+@contextmanager
+def _flash_with_vault(board: BoardPlan, image: Image, repeatable: bool) -> Iterator[list[str]]:
+    """Unless the image has a vault to keep, this is a new device."""
+    assert board.vault
+    with tempfile.TemporaryDirectory(prefix="ringmaster-") as name:
+        scratch = Path(name)
+        if repeatable:
+            (scratch / VAULT_FILE).write_bytes(vault_of_a_drill(board.vault.size))
+        vault = image.kept_vault or kept_vault(scratch, board.vault)
+        yield flash_options(image.flash, vault, board.vault, scratch)
 
 
 def _root_file_system(board: BoardPlan, image: Image) -> tuple[str, list[str]]:
@@ -195,6 +211,10 @@ def _root_file_system(board: BoardPlan, image: Image) -> tuple[str, list[str]]:
     assert image.disk
     # What Linux writes is thrown away, so the file stays as it will be shipped.
     drive = f"if=none,id=disk,format=raw,snapshot=on,file=./{image.disk.name}"
+    if image.kept_disk:
+        drive = (
+            f"if=none,id=disk,format=raw,file.filename={str(image.kept_disk).replace(',', ',,')}"
+        )
     return "root=/dev/vda1 rootwait", ["-drive", drive, "-device", "virtio-blk-pci,drive=disk"]
 
 

@@ -6,6 +6,7 @@ They come in an archive of their own, so the image that `build` has written has 
 import json
 import lzma
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,11 +23,12 @@ from ringmaster.backends.templates import render
 from ringmaster.base.diagnostics import has_errors
 from ringmaster.base.errors import Rejected, RingmasterError, UsageError
 from ringmaster.base.host import cache_folder
-from ringmaster.base.output import File
+from ringmaster.base.output import File, file_sha256
 from ringmaster.base.resources import DATA
 from ringmaster.base.text import visible
 from ringmaster.checks import linked
 from ringmaster.plan.system import Plan
+from ringmaster.tools.qemu.flash import kept_vault
 from ringmaster.tools.qemu.keyboard import SHELL_ENDED, SHELL_READY
 from ringmaster.tools.qemu.wires import has_pci
 
@@ -124,6 +126,26 @@ class Workbench:
             _make_disk(disk, lock)
         node = json.dumps({"driver": "file", "node-name": "state", "filename": str(disk)})
         return ["-blockdev", node, "-device", "virtio-blk-pci,drive=state"]
+
+
+def with_state(plan: Plan, image: Image, state: Path) -> Image:
+    """The device's vault and, for Yocto's image, its whole disk."""
+    if not plan.board.is_virtual:
+        raise UsageError("--state needs one of the `qemu-virt` boards")
+    assert plan.board.vault
+    vault = kept_vault(state, plan.board.vault) if image.uses_vault else None
+    return replace(image, kept_vault=vault, kept_disk=image.disk and _copy_of(image.disk, state))
+
+
+def _copy_of(disk: Path, state: Path) -> Path:
+    copy = state.absolute() / f"yocto-{file_sha256(disk)[:16]}.wic"
+    if not copy.exists():
+        if other := next(state.glob("yocto-*.wic"), None):
+            message = visible(f"{other} is the disk of another image")
+            raise UsageError(message, "boot that image, or give --state a new folder")
+        state.mkdir(parents=True, exist_ok=True)
+        Path(shutil.copyfile(disk, copy.with_suffix(".part"))).rename(copy)
+    return copy
 
 
 def _make_disk(disk: Path, lock: Path) -> None:

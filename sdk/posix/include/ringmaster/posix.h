@@ -24,6 +24,20 @@ static inline uint64_t rm_set_timeout(uint64_t nanoseconds)
 }
 #endif
 
+/*
+ * Empties one of the `sealed` folders, even if Linux has lost or damaged it, so that it can be used
+ * again. Its open files then fail. Returns 0, or -1 with errno set.
+ */
+#ifdef __ringmaster__
+int rm_sealed_discard(const char *folder);
+#else
+static inline int rm_sealed_discard(const char *folder)
+{
+    (void)folder;
+    return 0;
+}
+#endif
+
 #ifdef __cplusplus
 }
 #endif

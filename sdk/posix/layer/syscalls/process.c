@@ -15,6 +15,8 @@
 #include "../io/rpc.h"
 #include "../thread_calls.h"
 
+#pragma weak rm_sealed_start
+
 /* Shells report death by a signal as this plus the signal's number. */
 #define KILLED_BY            128
 #define EXIT_TIMEOUT         (NANOSECONDS / 10)
@@ -57,10 +59,23 @@ void process_abort(enum rm_failure failure, const void *caller)
     rm_trap(failure, caller);
 }
 
+static void start_sealing(const char *settings)
+{
+    static const char refusal[] = "it has sealed folders: link the library for them\n";
+
+    if (rm_sealed_start) {
+        rm_sealed_start(settings);
+        return;
+    }
+    rm_print(refusal, sizeof refusal - 1);
+    rm_sys_exit_group(EX_CONFIG);
+}
+
 void process_start(void)
 {
     uint64_t timeout = setting("RINGMASTER_TIMEOUT_US"), most = setting("RINGMASTER_THREADS");
     const char *calendar = rm_getenv("RINGMASTER_CALENDAR");
+    const char *sealed = rm_getenv("RINGMASTER_SEALED");
 
     signals_default_action = terminate_by_signal;
     files_open_standard_streams();
@@ -69,6 +84,8 @@ void process_start(void)
         rm_set_timeout(1000 * timeout);
     if (most <= RM_MAX_THREADS)
         thread_limit = (unsigned)most;
+    if (sealed)
+        start_sealing(sealed);
     if (calendar && strcmp(calendar, "linux") == 0)
         await_linux_calendar();
 }

@@ -13,4 +13,7 @@ void rm_buffer_last_line(void);
 /* Raises SIGABRT, and faults unless the handler leaves by a jump. */
 _Noreturn void process_abort(enum rm_failure failure, const void *caller);
 
+/* Only a program that is linked with -lringmaster-sealed has this. */
+void rm_sealed_start(const char *settings);
+
 #endif

@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from ringmaster.analysis.core import Analysis, Entry, derived, enclaves
+from ringmaster.analysis.proxies import configured_proxies
+from ringmaster.analysis.rootfs import STREAMS, folders_of, is_empty_at_boot, resolved
+from ringmaster.base.diagnostics import Label, Rule
+from ringmaster.base.limits import c_constant
+from ringmaster.checks.paths import file_system
+from ringmaster.checks.references import excess
+from ringmaster.checks.registry import ALL, Findings, check
+from ringmaster.model.linux_side import Proxy
+from ringmaster.model.system import Enclave
+
+_MOST_FOLDERS = c_constant("sdk/posix/sealed/store.h", "MOST_MOUNTS")
+_NEEDED_OPERATIONS = ("inspect", "rearrange")
+_SEALING = "enclaves:\n  a:\n    memory: 256KiB\n    shared_memory: 64KiB\n"
+
+SEALED_NEEDS_POSIX = Rule(
+    "sealed-needs-posix",
+    "An enclave with `sealed` folders has no C library, or its proxy can't keep them.",
+    "The C library does the sealing. The requests of `runtime: ring` go to Linux as they are.",
+    "add `runtime: posix`; or keep a `ring` program's secrets with `keys: true`",
+    _SEALING + "    proxy: {sealed: [/var/lib/a]}",
+)
+BAD_SEALED_FOLDER = Rule(
+    "bad-sealed-folder",
+    "A sealed folder wouldn't last, or something else is in it.",
+    "Linux has only the enclave's encrypted files there. If those go, the enclave takes them for "
+    "deleted, and each call on the folder fails.",
+    "give it a new folder of its own, in /var/lib",
+    _SEALING + "    runtime: posix\n    proxy: {sealed: [/tmp/a]}",
+)
+
+
+@check(ALL, each=enclaves)
+def sealing_is_possible(_: Analysis, enclave: Entry[Enclave]) -> Findings:
+    proxy, at = enclave.settings.proxy, enclave.label("proxy", "sealed")
+    if not proxy.sealed:
+        return
+    yield from excess(f"`{enclave.name}`", "sealed folders", proxy.sealed, _MOST_FOLDERS, at)
+    if not enclave.settings.runs_on.has_libc:
+        yield SEALED_NEEDS_POSIX(f"`{enclave.name}` has no C library to seal its files", at)
+    for needed in _NEEDED_OPERATIONS:
+        if proxy.operations is not None and needed not in proxy.operations:
+            message, also = f"`sealed` needs the operation `{needed}`", ("proxy", "operations")
+            yield SEALED_NEEDS_POSIX(message, at, enclave.label(*also), help="add it")
+
+
+def _named_paths(proxy: Entry[Proxy]) -> Iterator[tuple[str, Label]]:
+    given = proxy.settings
+    for key in ("read", "write", "sealed"):
+        yield from ((path, proxy.label(key, at)) for at, path in enumerate(getattr(given, key)))
+    yield from ((getattr(given, key), proxy.label(key)) for key in STREAMS)
+    yield from ((path, proxy.label(*place)) for place, path in given.unix_sockets().items())
+    if given.directory not in given.sealed:
+        yield given.directory, proxy.label("directory")
+
+
+@derived
+def _paths_by_folder(analysis: Analysis) -> dict[PurePosixPath, list[tuple[str, Label]]]:
+    inside: dict[PurePosixPath, list[tuple[str, Label]]] = {}
+    for path, at in (
+        each for proxy in configured_proxies(analysis) for each in _named_paths(proxy)
+    ):
+        for folder in folders_of(path):
+            inside.setdefault(folder, []).append((path, at))
+    return inside
+
+
+@check(ALL, each=configured_proxies)
+def folders_are_its_own(analysis: Analysis, proxy: Entry[Proxy]) -> Findings:
+    for index, path in enumerate(proxy.settings.sealed):
+        at, inside = proxy.label("sealed", index), _paths_by_folder(analysis)[resolved(path)]
+        if is_empty_at_boot(path):
+            yield BAD_SEALED_FOLDER(f"{path} may be emptied at each boot", at)
+        elif resolved(path) in file_system(analysis).roots:
+            yield BAD_SEALED_FOLDER(f"{path} is in the image already", at)
+        elif other := next((each for each in inside if each[1] != at), None):
+            # Two entries that seal one folder are one error.
+            first, second = sorted(
+                (at, other[1]), key=lambda each: (each.span.line, each.span.column)
+            )
+            yield BAD_SEALED_FOLDER(f"{other[0]} is in the sealed folder {path}", second, first)
