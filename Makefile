@@ -9,7 +9,8 @@ PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=25
 BUILD_PACKAGES := ca-certificates debian-archive-keyring python3-venv
 TEST_PACKAGES := chromium clang-format clang-tidy cmake cpio debootstrap device-tree-compiler \
 	dosfstools g++ gcc gcc-aarch64-linux-gnu gdb-multiarch git golang-go libc6-dev \
-	libc6-dev-arm64-cross libseccomp-dev liburing-dev mtools openssl shellcheck systemd tcl xz-utils
+	libc6-dev-arm64-cross libseccomp-dev libsqlite3-dev liburing-dev mtools \
+	openssl shellcheck systemd tcl xz-utils
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
 
 EXAMPLE := examples/systems/hello.yaml

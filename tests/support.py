@@ -66,6 +66,15 @@ def write_key(path, bits=2048):
     return path
 
 
+def write_makers_keys(folder, name="maker"):
+    """The private half, and the public one."""
+    private, public = folder / f"{name}.pem", folder / f"{name}.pub"
+    make = ["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", private]
+    for command in (make, ["openssl", "ec", "-in", private, "-pubout", "-out", public]):
+        subprocess.run(command, check=True, capture_output=True)
+    return private, public
+
+
 def composed(description, folder, variant=None):
     compose(make_plan(compiler.check(description, variant)), folder)
     return folder

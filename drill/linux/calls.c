@@ -116,7 +116,7 @@ static void start_forgery(void)
 
     judge(status == 0 || status == -EINPROGRESS, "a copy from secure RAM", enclave);
     smc(RM_SMC_COPY_PROGRAM, enclave, virt_to_phys(current) & PAGE_MASK, offset);
-    status = smc(RM_SMC_START, enclave, 0, 0);
+    status = smc(RM_SMC_START, enclave, size, 0);
     for (int i = 0; i < FORGED_SLICES && status == -EINPROGRESS; i++)
         status = smc(RM_SMC_RESUME, enclave, 0, 0);
     judge(status == 0 && smc(RM_SMC_PROGRAM_SIZE, enclave, 0, 0) == 0,

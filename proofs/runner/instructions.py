@@ -63,7 +63,7 @@ def _compare_side(side: Side, tree: Path, instructions: Instructions) -> None:
 
 def _compile(sources: tuple[str, ...], tree: Path) -> Instructions:
     """With the product's own makefiles. Gives the ordering instructions of each line."""
-    (tree / "declared.h").write_text("#define WITH_SUPERVISION 1\n")
+    shutil.copy(PACKAGE / "tools/trace/declared.h", tree)
     (tree / "config.c").touch()
     instructions: Instructions = defaultdict(set)
     for source in sources:

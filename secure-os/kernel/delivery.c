@@ -78,20 +78,22 @@ int64_t delivery_serve(struct enclave *enclave, const uint64_t call[5])
     struct delivery *delivery = &enclave->delivery;
     bool awaited = enclave->digest && !atomic_load(&enclave->task->woken);
 
-    if (call[0] == RM_SMC_PROGRAM_SIZE)
-        return awaited ? (int64_t)enclave->memory : 0;
     if (!awaited)
-        return -RM_EEXIST;
+        return call[0] == RM_SMC_PROGRAM_SIZE ? 0 : -RM_EEXIST;
+    uint64_t room = update_of(enclave) ? enclave->memory : enclave->digest->size;
+
+    if (call[0] == RM_SMC_PROGRAM_SIZE)
+        return (int64_t)room;
     if (call[0] == RM_SMC_COPY_PROGRAM) {
         if (!shared_is_normal_page(system_config.normal_ram, call[2]))
             return -RM_EFAULT;
-        if (call[3] % RM_PAGE_SIZE || call[3] >= enclave->memory)
+        if (call[3] % RM_PAGE_SIZE || call[3] >= room)
             return -RM_EINVAL;
         delivery->page = call[2];
         delivery->offset = call[3];
         work_begin(&enclave->work, copy_page, enclave, &delivery->result);
     } else if (call[0] == RM_SMC_START) {
-        enclave->image_end = enclave->image + earlier(call[2], enclave->memory);
+        enclave->image_end = enclave->image + earlier(call[2], room);
         work_begin(&enclave->work, verify_and_load, enclave, &delivery->result);
     }
     return enclave->work.active ? run_slice(enclave) : -RM_EINVAL;

@@ -3,7 +3,7 @@ import yaml
 
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.base.host import cache_folder
-from support import EXAMPLES, changed_board, enclave, write_system
+from support import EXAMPLES, changed_board, enclave, write_makers_keys, write_system
 
 
 @pytest.fixture(scope="session")
@@ -31,5 +31,8 @@ def with_every_feature(tmp_path_factory):
     line = {"devices.uart1.clock": "24MHz", "devices.uart1.bit_rate": 115200}
     board = changed_board(folder, "qemu-virt-stage2", line | {"secure_console": None})
     enclaves["steady"] |= {"watchdog": "1s"}
+    calls = {"uuid": "8aaaf200-2450-11e4-abe2-0002a5d5c51b", "public": True}
+    update = {"key": str(write_makers_keys(folder)[1])}
+    enclaves["new"] = enclave(start="proxy", shared_memory="16KiB", calls=calls, update=update)
     linux = {"disable": ["fw-cfg", "virtio"], "on_failure": "restart"}
     return write_system(folder, enclaves, buses=bus, channels=channels, board=board, linux=linux)

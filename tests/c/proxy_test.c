@@ -49,18 +49,17 @@ int __wrap_io_uring_queue_init_params(unsigned size, struct io_uring *new,
     return __real_io_uring_queue_init_params(size, new, params);
 }
 
-int module_open(bool may_inspect)
+int module_open(const struct settings *settings)
 {
-    (void)may_inspect;
     supervisor = getppid();
     return open("/dev/null", O_RDONLY);
 }
 
-void module_map_program(unsigned long enclave)
+void module_map_program(const struct program *choice)
 {
 }
 
-void module_attach(int device, const struct io_uring *rings, unsigned long enclave)
+void module_attach(int device, const struct io_uring *rings, const struct settings *settings)
 {
 }
 
@@ -287,7 +286,7 @@ static void run_second_instance(void)
         sleep(1);
 }
 
-void module_wake_on_demand(int device, const struct io_uring *rings)
+void module_wake_on_demand(int device, const struct io_uring *rings, bool takes_updates)
 {
     ring = (struct io_uring *)rings;
     if (REQUEST(openat, AT_FDCWD, "/tmp/lived", O_CREAT | O_EXCL, 0600) == -EEXIST)

@@ -60,7 +60,7 @@ static void plan_delivery(struct script *script)
     plan(script, RM_SMC_PROGRAM_SIZE, DELIVERED, 0, 0);
     for (uint64_t offset = 0; offset < PROGRAM_SIZE; offset += RM_PAGE_SIZE)
         plan(script, RM_SMC_COPY_PROGRAM, DELIVERED, NORMAL_BASE + offset, offset);
-    plan(script, RM_SMC_START, DELIVERED, 0, 0);
+    plan(script, RM_SMC_START, DELIVERED, PROGRAM_SIZE, 0);
 }
 
 /* Changes one bit under a hash that is under way, and asks for the hash to go on. */

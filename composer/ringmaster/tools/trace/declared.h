@@ -2,3 +2,4 @@
 #pragma once
 
 #define WITH_SUPERVISION 1
+#define WITH_UPDATES     1

@@ -12,6 +12,9 @@
 #define WITH_ATTESTATION 0
 #define WITH_SUPERVISION 0
 #define WITH_RESTART     0
+#define WITH_VAULT       0
+#define WITH_UPDATES     0
+#define WITH_CALLS       0
 #ifndef WITH_RECEIVERS
 #define WITH_RECEIVERS 0
 #endif
