@@ -1,6 +1,6 @@
 /* Cadence's UART, as in the ZynqMP. It doesn't say which byte was damaged, so it drops none. */
-#include "drivers/device.h"
 #include "drivers/divisors.h"
+#include "drivers/uart.h"
 
 #define CONTROL           0x00
 #define MODE              0x04
@@ -37,6 +37,13 @@
 #define TRANSMIT_FULL  0x010
 #define TRANSMITTING   0x800
 
+static const struct uart uart = {
+    .to_send = DATA,
+    .has_byte = {STATUS, RECEIVE_EMPTY, 0},
+    .has_room = {STATUS, TRANSMIT_FULL, 0},
+    .is_idle = {STATUS, TRANSMIT_EMPTY | TRANSMITTING, TRANSMIT_EMPTY},
+};
+
 static bool cadence_uart_set_line(const struct device *device, uint32_t bit_rate, unsigned format)
 {
     unsigned fewer_bits = (format & RM_FORMAT_FEWER_BITS) / RM_FORMAT_ONE_BIT_FEWER;
@@ -63,11 +70,6 @@ static bool cadence_uart_set_line(const struct device *device, uint32_t bit_rate
     return true;
 }
 
-static bool cadence_uart_is_sending(const struct device *device)
-{
-    return (mmio_read(device->base + STATUS) & (TRANSMIT_EMPTY | TRANSMITTING)) != TRANSMIT_EMPTY;
-}
-
 static void cadence_uart_init(const struct device *device)
 {
     mmio_write(device->base + INTERRUPT_DISABLE, UINT16_MAX);
@@ -78,16 +80,11 @@ static void cadence_uart_init(const struct device *device)
     mmio_write(device->base + INTERRUPT_ENABLE, device->wakes_owner ? RECEIVED : 0);
 }
 
-static bool cadence_uart_has_input(const struct device *device)
-{
-    return !(mmio_read(device->base + STATUS) & RECEIVE_EMPTY);
-}
-
 static size_t cadence_uart_read(const struct device *device, uint8_t *bytes, size_t size)
 {
     size_t count = 0;
 
-    while (count < size && cadence_uart_has_input(device))
+    while (count < size && uart_has_input(device))
         bytes[count++] = (uint8_t)mmio_read(device->base + DATA);
     uint32_t events = mmio_read(device->base + EVENTS);
 
@@ -99,15 +96,6 @@ static size_t cadence_uart_read(const struct device *device, uint8_t *bytes, siz
     return count;
 }
 
-static size_t cadence_uart_write(const struct device *device, const uint8_t *bytes, size_t size)
-{
-    size_t count = 0;
-
-    while (count < size && !(mmio_read(device->base + STATUS) & TRANSMIT_FULL))
-        mmio_write(device->base + DATA, bytes[count++]);
-    return count;
-}
-
-const struct driver cadence_uart_driver = {cadence_uart_init,     cadence_uart_read,
-                                           cadence_uart_write,    cadence_uart_has_input,
-                                           cadence_uart_set_line, cadence_uart_is_sending};
+const struct driver cadence_uart_driver = {
+    cadence_uart_init, cadence_uart_read,     uart_write,
+    uart_has_input,    cadence_uart_set_line, uart_is_sending};

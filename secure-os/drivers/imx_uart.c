@@ -1,8 +1,6 @@
 /* The UART of NXP's i.MX 6, 7 and 8M. */
-#include "drivers/device.h"
+#include "drivers/uart.h"
 
-#define RECEIVED     0x00
-#define TO_SEND      0x40
 #define CONTROL_1    0x80
 #define CONTROL_2    0x84
 #define CONTROL_3    0x88
@@ -32,12 +30,19 @@
 #define ALL_SENT      0x08
 #define TRANSMIT_FULL 0x10
 
-/* Above each byte. */
-#define PARITY_ERROR  0x0400
-#define BREAK         0x0800
-#define FRAMING_ERROR 0x1000
-
 #define SAMPLES 16
+
+static const struct uart uart = {
+    .received = 0x00,
+    .to_send = 0x40,
+    .has_byte = {STATUS_2, HAS_BYTE, HAS_BYTE},
+    .has_room = {TEST, TRANSMIT_FULL, 0},
+    .is_idle = {STATUS_2, ALL_SENT, ALL_SENT},
+    .errors = {STATUS_2, OVERRUN, OVERRUN, .written_back = OVERRUN},
+    .framing_error = 0x1000,
+    .parity_error = 0x0400,
+    .line_break = 0x0800,
+};
 
 static bool imx_uart_set_line(const struct device *device, uint32_t bit_rate, unsigned format)
 {
@@ -63,11 +68,6 @@ static bool imx_uart_set_line(const struct device *device, uint32_t bit_rate, un
     return true;
 }
 
-static bool imx_uart_is_sending(const struct device *device)
-{
-    return !(mmio_read(device->base + STATUS_2) & ALL_SENT);
-}
-
 static void imx_uart_init(const struct device *device)
 {
     mmio_write(device->base + CONTROL_3, MUXED_INPUT);
@@ -76,40 +76,5 @@ static void imx_uart_init(const struct device *device)
     mmio_write(device->base + STATUS_2, OVERRUN);
 }
 
-static bool imx_uart_has_input(const struct device *device)
-{
-    return mmio_read(device->base + STATUS_2) & HAS_BYTE;
-}
-
-static size_t imx_uart_read(const struct device *device, uint8_t *bytes, size_t size)
-{
-    size_t count = 0;
-
-    if (mmio_read(device->base + STATUS_2) & OVERRUN) {
-        device->line->found |= RM_LINE_OVERRUN;
-        mmio_write(device->base + STATUS_2, OVERRUN);
-    }
-    for (size_t tries = 0; tries < size && imx_uart_has_input(device); tries++) {
-        uint32_t word = mmio_read(device->base + RECEIVED);
-        unsigned damage = (word & PARITY_ERROR ? RM_LINE_PARITY : 0) |
-                          (word & FRAMING_ERROR ? RM_LINE_FRAMING : 0) |
-                          (word & BREAK ? RM_LINE_BREAK : 0);
-
-        device->line->found |= damage;
-        if (!damage)
-            bytes[count++] = (uint8_t)word;
-    }
-    return count;
-}
-
-static size_t imx_uart_write(const struct device *device, const uint8_t *bytes, size_t size)
-{
-    size_t count = 0;
-
-    while (count < size && !(mmio_read(device->base + TEST) & TRANSMIT_FULL))
-        mmio_write(device->base + TO_SEND, bytes[count++]);
-    return count;
-}
-
-const struct driver imx_uart_driver = {imx_uart_init,      imx_uart_read,     imx_uart_write,
-                                       imx_uart_has_input, imx_uart_set_line, imx_uart_is_sending};
+const struct driver imx_uart_driver = {imx_uart_init,  uart_read,         uart_write,
+                                       uart_has_input, imx_uart_set_line, uart_is_sending};

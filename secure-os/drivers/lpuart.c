@@ -1,6 +1,6 @@
 /* The LPUART of NXP's i.MX 8, 8ULP and 9. */
-#include "drivers/device.h"
 #include "drivers/divisors.h"
+#include "drivers/uart.h"
 
 #define BAUD       0x10
 #define STATUS     0x14
@@ -30,9 +30,16 @@
 #define REQUEST_TO_SEND (1U << 3)
 #define USE_BOTH_FIFOS  0x88U
 
-/* Above each byte. */
-#define FRAMING_ERROR (1U << 13)
-#define PARITY_ERROR  (1U << 14)
+static const struct uart uart = {
+    .received = DATA,
+    .to_send = DATA,
+    .has_byte = {STATUS, HAS_BYTE, HAS_BYTE},
+    .has_room = {STATUS, HAS_ROOM, HAS_ROOM},
+    .is_idle = {STATUS, ALL_SENT, ALL_SENT},
+    .errors = {STATUS, ERRORS, OVERRUN, .written_back = ERRORS},
+    .framing_error = 1U << 13,
+    .parity_error = 1U << 14,
+};
 
 static bool lpuart_set_line(const struct device *device, uint32_t bit_rate, unsigned format)
 {
@@ -58,11 +65,6 @@ static bool lpuart_set_line(const struct device *device, uint32_t bit_rate, unsi
     return true;
 }
 
-static bool lpuart_is_sending(const struct device *device)
-{
-    return !(mmio_read(device->base + STATUS) & ALL_SENT);
-}
-
 static void lpuart_init(const struct device *device)
 {
     uint32_t depth_code = mmio_read(device->base + FIFO) >> 4 & 7;
@@ -75,42 +77,5 @@ static void lpuart_init(const struct device *device)
     lpuart_set_line(device, device->bit_rate, 0);
 }
 
-static bool lpuart_has_input(const struct device *device)
-{
-    return mmio_read(device->base + STATUS) & HAS_BYTE;
-}
-
-static size_t lpuart_read(const struct device *device, uint8_t *bytes, size_t size)
-{
-    uint32_t errors = mmio_read(device->base + STATUS) & ERRORS;
-    size_t count = 0;
-
-    /* It receives nothing more until an overrun is cleared. */
-    if (errors)
-        mmio_write(device->base + STATUS, errors);
-    if (errors & OVERRUN)
-        device->line->found |= RM_LINE_OVERRUN;
-    for (size_t tries = 0; tries < size && lpuart_has_input(device); tries++) {
-        uint32_t word = mmio_read(device->base + DATA);
-
-        if (word & FRAMING_ERROR)
-            device->line->found |= (uint8_t)word ? RM_LINE_FRAMING : RM_LINE_BREAK;
-        else if (word & PARITY_ERROR)
-            device->line->found |= RM_LINE_PARITY;
-        else
-            bytes[count++] = (uint8_t)word;
-    }
-    return count;
-}
-
-static size_t lpuart_write(const struct device *device, const uint8_t *bytes, size_t size)
-{
-    size_t count = 0;
-
-    while (count < size && mmio_read(device->base + STATUS) & HAS_ROOM)
-        mmio_write(device->base + DATA, bytes[count++]);
-    return count;
-}
-
-const struct driver lpuart_driver = {lpuart_init,      lpuart_read,     lpuart_write,
-                                     lpuart_has_input, lpuart_set_line, lpuart_is_sending};
+const struct driver lpuart_driver = {lpuart_init,    uart_read,       uart_write,
+                                     uart_has_input, lpuart_set_line, uart_is_sending};

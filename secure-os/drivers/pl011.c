@@ -1,5 +1,5 @@
 /* Arm's PL011 UART. */
-#include "drivers/device.h"
+#include "drivers/uart.h"
 
 #define DATA             0x00
 #define RECEIVE_STATUS   0x04
@@ -20,7 +20,17 @@
 #define ON_RECEIVE_OR_PAUSE  0x50
 
 /* The RM_LINE_ values are the UART's own bits, above each byte and in RECEIVE_STATUS. */
-#define DAMAGED (RM_LINE_FRAMING | RM_LINE_PARITY | RM_LINE_BREAK)
+static const struct uart uart = {
+    .received = DATA,
+    .to_send = DATA,
+    .has_byte = {FLAGS, RECEIVE_EMPTY, 0},
+    .has_room = {FLAGS, TRANSMIT_FULL, 0},
+    .is_idle = {FLAGS, BUSY, 0},
+    .errors = {RECEIVE_STATUS, RM_LINE_OVERRUN, RM_LINE_OVERRUN, .written_back = 0},
+    .framing_error = RM_LINE_FRAMING << 8,
+    .parity_error = RM_LINE_PARITY << 8,
+    .line_break = RM_LINE_BREAK << 8,
+};
 
 static bool pl011_set_line(const struct device *device, uint32_t bit_rate, unsigned format)
 {
@@ -43,11 +53,6 @@ static bool pl011_set_line(const struct device *device, uint32_t bit_rate, unsig
     return true;
 }
 
-static bool pl011_is_sending(const struct device *device)
-{
-    return mmio_read(device->base + FLAGS) & BUSY;
-}
-
 static void pl011_init(const struct device *device)
 {
     mmio_write(device->base + INTERRUPT_ENABLE, device->wakes_owner ? ON_RECEIVE_OR_PAUSE : 0);
@@ -55,38 +60,5 @@ static void pl011_init(const struct device *device)
     mmio_write(device->base + RECEIVE_STATUS, 0);
 }
 
-static bool pl011_has_input(const struct device *device)
-{
-    return !(mmio_read(device->base + FLAGS) & RECEIVE_EMPTY);
-}
-
-static size_t pl011_read(const struct device *device, uint8_t *bytes, size_t size)
-{
-    size_t count = 0;
-
-    if (mmio_read(device->base + RECEIVE_STATUS) & RM_LINE_OVERRUN) {
-        device->line->found |= RM_LINE_OVERRUN;
-        mmio_write(device->base + RECEIVE_STATUS, 0);
-    }
-    for (size_t tries = 0; tries < size && pl011_has_input(device); tries++) {
-        uint32_t word = mmio_read(device->base + DATA);
-
-        if (word >> 8 & DAMAGED)
-            device->line->found |= word >> 8 & DAMAGED;
-        else
-            bytes[count++] = (uint8_t)word;
-    }
-    return count;
-}
-
-static size_t pl011_write(const struct device *device, const uint8_t *bytes, size_t size)
-{
-    size_t count = 0;
-
-    while (count < size && !(mmio_read(device->base + FLAGS) & TRANSMIT_FULL))
-        mmio_write(device->base + DATA, bytes[count++]);
-    return count;
-}
-
-const struct driver pl011_driver = {pl011_init,      pl011_read,     pl011_write,
-                                    pl011_has_input, pl011_set_line, pl011_is_sending};
+const struct driver pl011_driver = {pl011_init,     uart_read,      uart_write,
+                                    uart_has_input, pl011_set_line, uart_is_sending};
