@@ -7,12 +7,12 @@ from ringmaster.analysis.core import Analysis, derived
 from ringmaster.analysis.reach import Window, linux_reach
 from ringmaster.analysis.terms import Allocation
 from ringmaster.base.addresses import pages_of
-from ringmaster.base.limits import PAGE, c_constant
+from ringmaster.base.limits import PAGE
 from ringmaster.features.feature import Feature
 from ringmaster.features.smmu import checks
+from ringmaster.features.smmu.start_up import COMMANDS, QUEUE_BITS, SPLIT, Access, start_up
 from ringmaster.plan.stage2 import Run, plan_stage2
 
-_SPLIT = c_constant("secure-os/features/smmu.h", "SMMU_SPLIT")
 _ROOT_PAGES = 2
 
 
@@ -24,6 +24,10 @@ class SmmuTables:
     """Of the stream table."""
     page_tables: tuple[list[Run], ...] = ()
     """Empty if there is no SMMU."""
+    start_up: tuple[Access, ...] = ()
+    split: int = SPLIT
+    commands: tuple[tuple[int, int], ...] = COMMANDS
+    queue_slots: int = 1 << QUEUE_BITS
 
 
 @derived
@@ -33,7 +37,8 @@ def _tables(analysis: Analysis) -> SmmuTables:
     windows = [each for each in linux_reach(analysis).windows if each.access == "ram"]
     windows += {Window(at.start, at.stop, "registers") for at in map(pages_of, smmu.msi_frames)}
     tables = tuple(plan_stage2(sorted(windows)).tables)
-    return SmmuTables(smmu.base, smmu.stream_bits, 8 << smmu.stream_bits - _SPLIT, tables)
+    bits = smmu.stream_bits
+    return SmmuTables(smmu.base, bits, 8 << bits - SPLIT, tables, start_up(bits))
 
 
 class Smmu(Feature):
