@@ -26,14 +26,12 @@ struct core_state {
 };
 
 static struct core_state cores[PLATFORM_CORE_COUNT];
-static unsigned int boot_core;
+static uint64_t ram_count = RM_MAX_RAM_RANGES;
 /* U-Boot is a part of the firmware. It has the whole machine, until it hands that over. */
 static bool u_boot_runs = RINGMASTER_BEHIND_U_BOOT != 0;
 
-void __real_bl31_plat_arch_setup(void);
-void __wrap_bl31_plat_arch_setup(void);
-void __real_cm_prepare_el3_exit_ns(void);
-void __wrap_cm_prepare_el3_exit_ns(void);
+__typeof__(bl31_plat_arch_setup) __wrap_bl31_plat_arch_setup, __real_bl31_plat_arch_setup;
+__typeof__(cm_prepare_el3_exit_ns) __wrap_cm_prepare_el3_exit_ns, __real_cm_prepare_el3_exit_ns;
 
 static struct core_state *this_core(void)
 {
@@ -64,7 +62,7 @@ static void read_images(void *tree)
     if (tree)
         ringmaster_keep_seed(tree);
     if (RINGMASTER_STAGE2)
-        ringmaster_stage2_set_up(tree);
+        ram_count = ringmaster_stage2_set_up(tree);
 }
 
 /* The real one turns the MMU on, in most ports with no mapping of Linux's RAM. */
@@ -110,7 +108,7 @@ void __wrap_cm_prepare_el3_exit_ns(void)
     if (u_boot_runs)
         __real_cm_prepare_el3_exit_ns();
     else
-        enter_secure_os(plat_my_core_pos() == boot_core);
+        enter_secure_os((read_mpidr() & MPIDR_AFFINITY_MASK) == RINGMASTER_BOOT_MPIDR);
 }
 
 /* No enclave starts before this, so there is no way to boot them beside an unconfined Linux. */
@@ -166,14 +164,6 @@ void ringmaster_linux_leaves(enum rm_linux_event event)
     write_ctx_reg(get_gpregs_ctx(secure_context), CTX_GPREG_X0, event);
 }
 
-static uintptr_t hand_over_seed(void *secure_context)
-{
-    uint64_t seed[RM_SEED_WORDS];
-    bool found = ringmaster_take_seed(seed);
-
-    SMC_RET5(secure_context, found, seed[0], seed[1], seed[2], seed[3]);
-}
-
 static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2, u_register_t x3,
                              u_register_t x4, void *cookie, void *caller, u_register_t flags)
 {
@@ -196,7 +186,7 @@ static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2
     if (function == RM_MONITOR_START_CORE)
         SMC_RET1(caller, psci_cpu_on(x1, bl31_plat_get_next_image_ep_info(NON_SECURE)->pc, 0));
     if (function == RM_MONITOR_TAKE_SEED)
-        return hand_over_seed(caller);
+        return ringmaster_hand_over_seed(caller);
     if (function == RM_MONITOR_STOP)
         ringmaster_stop_machine(x1);
     if (function == RM_MONITOR_RESTART_LINUX) {
@@ -206,7 +196,7 @@ static uintptr_t handle_call(uint32_t function, u_register_t x1, u_register_t x2
     }
     if (function == RM_MONITOR_ALLOW) {
         ringmaster_allow((unsigned int)x1, x2, x3);
-        SMC_RET1(caller, RINGMASTER_STAGE2 ? ringmaster_ram_count() : RM_MAX_RAM_RANGES);
+        SMC_RET1(caller, ram_count);
     }
     SMC_RET1(caller, SMC_UNK);
 }
@@ -222,7 +212,6 @@ static int32_t set_up(void)
 {
     uint32_t routing = 0;
 
-    boot_core = plat_my_core_pos();
     if ((read_mpidr() & MPIDR_AFFINITY_MASK) != RINGMASTER_BOOT_MPIDR) {
         ERROR("Core 0x%llx boots, so the board file's `mpidrs` must start with it\n",
               read_mpidr() & MPIDR_AFFINITY_MASK);

@@ -40,13 +40,11 @@ void ringmaster_allow(unsigned int powers, uint64_t ram_base, uint64_t ram_size)
 
 /* These five need the MMU off, or a port that maps all RAM. */
 void ringmaster_keep_seed(void *tree);
-void ringmaster_stage2_set_up(void *tree);
+/* Returns how many of the image's ranges of Linux's RAM the machine has. */
+uint64_t ringmaster_stage2_set_up(void *tree);
 bool ringmaster_confine_tree(void *tree, const struct rm_stage2 *layout);
 bool ringmaster_linux_reaches(uint64_t address, uint64_t size);
 bool ringmaster_tree_has_ram(const void *tree, const struct rm_linux_ram *ram);
-
-/* How many of the image's ranges of Linux's RAM the machine has. */
-uint64_t ringmaster_ram_count(void);
 
 /* Hides the chip maker's own calls from Linux. */
 void ringmaster_close_vendor_calls(void);
@@ -54,5 +52,5 @@ void ringmaster_close_vendor_calls(void);
 /* Turns stage 2 on for this core. TF-A turns it off each time that it prepares to start Linux. */
 void ringmaster_confine_linux(void);
 
-/* True at most once. */
-bool ringmaster_take_seed(uint64_t seed[RM_SEED_WORDS]);
+/* Answers RM_MONITOR_TAKE_SEED, with a seed at most once. */
+uintptr_t ringmaster_hand_over_seed(void *secure_context);

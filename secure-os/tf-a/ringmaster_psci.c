@@ -30,10 +30,7 @@ static struct linux_core linux_cores[PLATFORM_CORE_COUNT];
 static unsigned int allowed;
 static uint64_t linux_ram_base, linux_ram_size;
 
-u_register_t __real_psci_smc_handler(uint32_t function, u_register_t x1, u_register_t x2,
-                                     u_register_t x3, u_register_t x4, void *cookie, void *caller,
-                                     u_register_t flags);
-__typeof__(__real_psci_smc_handler) __wrap_psci_smc_handler;
+__typeof__(psci_smc_handler) __wrap_psci_smc_handler, __real_psci_smc_handler;
 
 void ringmaster_allow(unsigned int powers, uint64_t ram_base, uint64_t ram_size)
 {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include <libfdt.h>
+#include <smccc_helpers.h>
 
 #include "ringmaster_private.h"
 
@@ -24,12 +25,13 @@ void ringmaster_keep_seed(void *tree)
         has_seed = false;
 }
 
-bool ringmaster_take_seed(uint64_t seed[RM_SEED_WORDS])
+uintptr_t ringmaster_hand_over_seed(void *secure_context)
 {
+    uint64_t seed[RM_SEED_WORDS];
     bool found = has_seed;
 
     memcpy(seed, kept, sizeof kept);
     memset(kept, 0, sizeof kept);
     has_seed = false;
-    return found;
+    SMC_RET5(secure_context, found, seed[0], seed[1], seed[2], seed[3]);
 }

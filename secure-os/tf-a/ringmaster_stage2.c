@@ -63,12 +63,7 @@ static void leave_out_missing_ram(const void *tree)
     tables = layout.ram[count - 1].tables;
 }
 
-uint64_t ringmaster_ram_count(void)
-{
-    return layout.ram_count;
-}
-
-void ringmaster_stage2_set_up(void *tree)
+uint64_t ringmaster_stage2_set_up(void *tree)
 {
     entry_point_info_t *secure = bl31_plat_get_next_image_ep_info(SECURE);
 
@@ -92,6 +87,7 @@ void ringmaster_stage2_set_up(void *tree)
     /* After U-Boot this runs with the caches on, and Linux starts with them off. */
     if (RINGMASTER_BEHIND_U_BOOT && tree)
         flush_dcache_range((uintptr_t)tree, layout.tree_size);
+    return layout.ram_count;
 }
 
 /* The bytes from here to the end of its page or block, or 0 if that is not mapped. */

@@ -64,13 +64,7 @@ uint64_t ringmaster_dropped_errors(void)
 }
 
 /* The real one, so that the drill sees it if the lock was never opened. */
-static uint64_t os_lock_status(void)
-{
-    uint64_t status;
-
-    __asm__ volatile("mrs %0, oslsr_el1" : "=r"(status));
-    return status;
-}
+DEFINE_SYSREG_READ_FUNC(oslsr_el1)
 
 /* Under the OS Lock, Linux could set an external debugger's controls, and halt the core. */
 int __wrap_handle_sysreg_trap(uint64_t syndrome, cpu_context_t *linux_context)
@@ -83,6 +77,6 @@ int __wrap_handle_sysreg_trap(uint64_t syndrome, cpu_context_t *linux_context)
         return __real_handle_sysreg_trap(syndrome, linux_context);
     if (!is_sysreg_iss_write(syndrome) && target != ZERO_REGISTER)
         write_ctx_reg(get_gpregs_ctx(linux_context), (CTX_GPREG_X0 + target * sizeof(uint64_t)),
-                      name == OS_LOCK_STATUS ? os_lock_status() : 0);
+                      name == OS_LOCK_STATUS ? read_oslsr_el1() : 0);
     return TRAP_RET_CONTINUE;
 }
