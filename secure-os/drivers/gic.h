@@ -10,7 +10,7 @@
 #define GIC_CLEAR_ENABLE  0x180
 #define GIC_SET_PENDING   0x200
 #define GIC_CLEAR_PENDING 0x280
-#define GIC_PRIORITY      0x400
+#define GIC_PRIORITY      0x400 /* a byte for each interrupt */
 #define GIC_TRIGGER       0xc00
 
 #define GIC_MOST_URGENT 0x00U
@@ -33,10 +33,11 @@ struct gic {
 struct gic_driver {
     /* In the secure world, Linux's interrupts arrive on the other line, which stays masked. */
     bool secure_is_fiq;
-    /* The registers of this core's own interrupts, or 0 if they are not where they should be. */
-    uintptr_t (*private_frame)(const struct gic *gic, uint64_t mpidr);
-    /* Returns what `route` calls this core, which only the core itself can find out. */
-    uint32_t (*start_core)(const struct gic *gic, uint64_t mpidr);
+    /*
+     * Returns the registers of this core's own interrupts, or 0 if they are not where they should
+     * be. `target` gets what `route` calls this core, which only the core itself can find out.
+     */
+    uintptr_t (*start_core)(const struct gic *gic, uint64_t mpidr, uint32_t *target);
     /* Puts an interrupt of either frame beyond Linux's reach. */
     void (*make_secure)(uintptr_t frame, uint32_t id);
     void (*route)(const struct gic *gic, uint32_t id, uint32_t target);
@@ -55,15 +56,6 @@ static inline uintptr_t gic_word(uintptr_t registers, uint32_t id)
 static inline uint32_t gic_bit(uint32_t id)
 {
     return 1U << (id % 32);
-}
-
-/* In those that have a byte. */
-static inline void gic_set_byte(uintptr_t registers, uint32_t id, uint32_t value)
-{
-    uintptr_t word = registers + (id & ~3U);
-    uint32_t shift = id % 4 * 8;
-
-    mmio_write(word, (mmio_read(word) & ~(0xffU << shift)) | value << shift);
 }
 
 static inline void gic_clear_group(uintptr_t frame, uint32_t id)

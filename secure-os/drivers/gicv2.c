@@ -7,22 +7,12 @@
 
 #define ID_MASK 0x3ffU
 
-static uintptr_t private_frame(const struct gic *gic, uint64_t mpidr)
-{
-    (void)mpidr;
-    return gic->distributor.base;
-}
-
 /* The targets of a core's own interrupts read as the bit of its CPU interface. */
-static uint32_t start_core(const struct gic *gic, uint64_t mpidr)
+static uintptr_t start_core(const struct gic *gic, uint64_t mpidr, uint32_t *target)
 {
     (void)mpidr;
-    return mmio_read_byte(gic->distributor.base + DISTRIBUTOR_TARGETS);
-}
-
-static void make_secure(uintptr_t frame, uint32_t id)
-{
-    gic_clear_group(frame, id);
+    *target = mmio_read_byte(gic->distributor.base + DISTRIBUTOR_TARGETS);
+    return gic->distributor.base;
 }
 
 static void route(const struct gic *gic, uint32_t id, uint32_t target)
@@ -42,9 +32,8 @@ static uint32_t dismiss(const struct gic *gic)
 
 const struct gic_driver gicv2_driver = {
     .secure_is_fiq = true,
-    .private_frame = private_frame,
     .start_core = start_core,
-    .make_secure = make_secure,
+    .make_secure = gic_clear_group,
     .route = route,
     .dismiss = dismiss,
 };

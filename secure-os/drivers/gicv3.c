@@ -11,19 +11,15 @@
 #define REDISTRIBUTOR_IS_WRITING (1U << 3)
 #define FIRST_SHARED_ID          32
 
-static uintptr_t private_frame(const struct gic *gic, uint64_t mpidr)
+static uintptr_t start_core(const struct gic *gic, uint64_t mpidr, uint32_t *target)
 {
+    /* TF-A turns this group on only if its port has an interrupt in it. */
+    mmio_write(gic->distributor.base, mmio_read(gic->distributor.base) | ENABLE_SECURE_GROUP_1);
+    *target = (uint32_t)mpidr;
     for (uint64_t offset = 0; offset < gic->cores.size; offset += gic->redistributor_size)
         if (mmio_read(gic->cores.base + offset + CORE_AFFINITY) == mpidr)
             return gic->cores.base + offset + PRIVATE_FRAME;
     return 0;
-}
-
-static uint32_t start_core(const struct gic *gic, uint64_t mpidr)
-{
-    /* TF-A turns this group on only if its port has an interrupt in it. */
-    mmio_write(gic->distributor.base, mmio_read(gic->distributor.base) | ENABLE_SECURE_GROUP_1);
-    return (uint32_t)mpidr;
 }
 
 /* An interrupt's group may change only once it is disabled. */
@@ -66,7 +62,6 @@ static uint32_t dismiss(const struct gic *gic)
 
 const struct gic_driver gicv3_driver = {
     .secure_is_fiq = false,
-    .private_frame = private_frame,
     .start_core = start_core,
     .make_secure = make_secure,
     .route = route,

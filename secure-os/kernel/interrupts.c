@@ -6,10 +6,10 @@
 #define FIRST_SECURE_SGI 8
 #define SGI_LIMIT        16
 
-static void make_most_urgent(uintptr_t frame, uint32_t id)
+static void make_secure(uintptr_t frame, uint32_t id, uint8_t priority)
 {
     system_config.gic.driver->make_secure(frame, id);
-    gic_set_byte(frame + GIC_PRIORITY, id, GIC_MOST_URGENT);
+    mmio_write_byte(frame + GIC_PRIORITY + id, priority);
 }
 
 static void route(const struct device *device)
@@ -23,7 +23,7 @@ static void claim(uint32_t id, bool is_edge_triggered)
     uintptr_t distributor = system_config.gic.distributor.base;
 
     gic_enable(distributor, id, false);
-    make_most_urgent(distributor, id);
+    make_secure(distributor, id, GIC_MOST_URGENT);
     gic_set_trigger(distributor, id, is_edge_triggered);
 }
 
@@ -57,24 +57,21 @@ bool interrupts_take_pending(uint32_t id)
 void interrupts_start_core(struct core *core)
 {
     const struct gic *gic = &system_config.gic;
-    uintptr_t frame = gic->driver->private_frame(gic, core->mpidr);
+    uintptr_t frame = gic->driver->start_core(gic, core->mpidr, &core->gic_target);
 
     if (!frame)
         panic("core %zu's redistributor is not where the board file's `gic` says",
               (size_t)(core - system_config.cores));
-    core->gic_target = gic->driver->start_core(gic, core->mpidr);
     for (size_t i = 0; i < system_config.device_count; i++) {
         const struct device *device = &system_config.devices[i];
 
         if (device->owner && device->owner->core == core && device->interrupt)
             route(device);
     }
-    for (uint32_t id = FIRST_SECURE_SGI; id < SGI_LIMIT; id++) {
-        system_config.gic.driver->make_secure(frame, id);
-        gic_set_byte(frame + GIC_PRIORITY, id, GIC_NEVER_TAKEN);
-    }
+    for (uint32_t id = FIRST_SECURE_SGI; id < SGI_LIMIT; id++)
+        make_secure(frame, id, GIC_NEVER_TAKEN);
     gic_enable(frame, system_config.timer_interrupt, false);
-    make_most_urgent(frame, system_config.timer_interrupt);
+    make_secure(frame, system_config.timer_interrupt, GIC_MOST_URGENT);
     gic_enable(frame, system_config.timer_interrupt, true);
 }
 

@@ -31,6 +31,12 @@ void mmio_write(uintptr_t address, uint32_t value)
             routes[i] = value;
 }
 
+/* Only priorities are written so, and this model has none. */
+void mmio_write_byte(uintptr_t address, uint8_t value)
+{
+    (void)address, (void)value;
+}
+
 void board_stir(void)
 {
     if (one_in(10))
