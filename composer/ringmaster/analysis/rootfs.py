@@ -1,12 +1,12 @@
 """What is in Linux's file system before a description adds to it, under either builder."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from ringmaster.base.text import slug
 from ringmaster.model.board import Board
-from ringmaster.model.linux_side import ROOT_USER, Proxy
+from ringmaster.model.linux_side import ROOT_USER, Proxy, Service
 from ringmaster.model.unknown import known
 from ringmaster.project.project import Project
 from ringmaster.syntax.node import Place
@@ -75,6 +75,18 @@ def initramfs_room(board: Board) -> int:
 
 def service_script(name: str) -> str:
     return f"ringmaster-service-{slug(name)}"
+
+
+def service_program(name: str) -> str:
+    """Where a service's `source` is installed. In PATH, it could clash with a package's program."""
+    return f"/usr/libexec/ringmaster/{slug(name)}"
+
+
+def service_command(name: str, services: Mapping[str, Service]) -> tuple[str, ...]:
+    """A service may also run another's program, by that one's name."""
+    word, *arguments = services[name].command or (name,)
+    is_built = word in services and services[word].source
+    return service_program(word) if is_built else word, *arguments
 
 
 def starting_files(project: Project) -> Iterator[PurePosixPath]:

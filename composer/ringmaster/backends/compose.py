@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ringmaster.backends.kas_file import CLONES, render_kas
 from ringmaster.backends.launchers import launcher_files
-from ringmaster.backends.secure_os import program_copy, secure_os_files
+from ringmaster.backends.secure_os import program_copy, secure_os_files, source_copy
 from ringmaster.backends.templates import rendered
-from ringmaster.backends.yocto import image_files_of, layer_files, sources_of
+from ringmaster.backends.yocto import image_files_of, layer_files, service_sources_of, sources_of
 from ringmaster.base.errors import UsageError
 from ringmaster.base.output import File, claim, component_files, under
 from ringmaster.base.resources import DATA
@@ -42,6 +42,8 @@ def render_system(plan: Plan, kas_prefix: str = "") -> dict[str, File]:
         files |= under(f"layers/{name}/", layer)
     for enclave in plan.enclaves:
         files |= under(sources_of(plan, enclave), program_copy(enclave))
+    for program in plan.linux.programs:
+        files |= under(service_sources_of(plan, program), source_copy(program))
     return {"kas.yml": render_kas(plan, kas_prefix, files), **files}
 
 

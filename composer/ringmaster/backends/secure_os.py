@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from ringmaster.backends.templates import render, rendered
 from ringmaster.base.output import File
 from ringmaster.plan.enclaves import EnclavePlan
+from ringmaster.plan.services import ServiceProgram
 from ringmaster.plan.system import Plan
 
 _CONFIG = ("config.c", "declared.h", "images.S", "kernel.ld", "stage2.S")
@@ -16,11 +17,15 @@ def secure_os_files(plan: Plan) -> dict[str, File]:
     return {name: rendered(plan, f"secure-os/{name}") for name in _CONFIG}
 
 
+def source_copy(program: EnclavePlan | ServiceProgram) -> dict[str, File]:
+    sources = program.sources
+    markers = {f"{sources.root}/{name}.not-compiled": File(b"") for name in sources.only_included}
+    return {name: File(data) for name, data in sources.files.items()} | markers
+
+
 def program_copy(enclave: EnclavePlan) -> dict[str, File]:
     """With the files that sdk/sources.mk and sdk/rust/program.mk look for."""
-    sources = enclave.sources
-    files = {name: File(data) for name, data in sources.files.items()}
-    files |= {f"{sources.root}/{name}.not-compiled": File(b"") for name in sources.only_included}
+    sources, files = enclave.sources, source_copy(enclave)
     if words := [*(f"-iwithprefixbefore{each}" for each in sources.searched), *enclave.cflags]:
         files[f"{sources.root}/ringmaster-options"] = options_file(words)
     if sources.package:

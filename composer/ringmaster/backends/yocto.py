@@ -6,6 +6,7 @@ from ringmaster.backends.kas_file import output_layers
 from ringmaster.backends.templates import rendered
 from ringmaster.base.output import File, fingerprint, under
 from ringmaster.plan.enclaves import EnclavePlan
+from ringmaster.plan.services import ServiceProgram
 from ringmaster.plan.system import Plan
 from ringmaster.platform.libraries import LIBRARIES
 
@@ -51,3 +52,7 @@ def image_files_of(plan: Plan) -> str:
 def sources_of(plan: Plan, enclave: EnclavePlan) -> str:
     """Where the output keeps its copy of an enclave's program. Both builders compile that copy."""
     return f"{plan.layer}/recipes-enclaves/{enclave.slug}/files/sources/"
+
+
+def service_sources_of(plan: Plan, program: ServiceProgram) -> str:
+    return f"{plan.layer}/recipes-services/{program.slug}/files/sources/"

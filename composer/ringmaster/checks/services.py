@@ -6,15 +6,17 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from ringmaster.analysis.core import Analysis, Entry, derived, entries
-from ringmaster.analysis.rootfs import service_script
+from ringmaster.analysis.rootfs import service_command, service_program, service_script
 from ringmaster.base.diagnostics import BadInput, Label, Rule
 from ringmaster.base.output import File
 from ringmaster.base.text import did_you_mean, listed, slug
-from ringmaster.checks.programs import NAMES_COLLIDE
+from ringmaster.checks.programs import LIBRARIES_UNUSABLE, NAMES_COLLIDE
 from ringmaster.checks.proxies import GROUPS
 from ringmaster.checks.registry import ALL, Findings, check
 from ringmaster.model.linux_side import Service, normal_path
 from ringmaster.model.rules import BAD_NAME
+from ringmaster.platform.languages import language_of
+from ringmaster.platform.languages.c import C
 from ringmaster.project.linux_programs import MACHINE, needs_of
 
 BAD_COMMAND = Rule(
@@ -33,6 +35,12 @@ SERVICE_INCOMPLETE = Rule(
     "link it with `-static`, or add what it needs to `linux.files`",
     "linux:\n  services:\n    ui: {command: [/usr/bin/ui]}",
     severity="warning",
+)
+SERVICE_NOT_C = Rule(
+    "service-not-c",
+    "A service's `source` has C++ or Rust.",
+    "Ringmaster builds only C for Linux.",
+    "build it yourself, and add it through `linux.files` or `linux.packages`",
 )
 
 _PATH = ("/bin", "/usr/bin")
@@ -73,9 +81,30 @@ def user_is_not_a_group(_: Analysis, service: Entry[Service]) -> Findings:
 
 
 @check(ALL, each=_services)
+def source_can_be_built(analysis: Analysis, service: Entry[Service]) -> Findings:
+    if not service.settings.source:
+        if service.settings.libraries:
+            message = f"`{service.name}` has no `source` to link"
+            remedy = "remove `libraries`, and link them in the program's own build"
+            yield LIBRARIES_UNUSABLE(message, service.label("libraries"), help=remedy)
+        return
+    try:
+        sources = analysis.service_sources(service.name)
+    except BadInput as problem:
+        yield problem.at(service.label("source"))
+        return
+    if language_of(sources.compiled, bool(sources.package)) is not C:
+        yield SERVICE_NOT_C(f"`{service.name}` is not all in C", service.label("source"))
+
+
+@check(ALL, each=_services)
 def command_can_be_run(analysis: Analysis, service: Entry[Service]) -> Findings:
-    if not (command := service.settings.command) or not command[0]:
+    services = analysis.system.linux.services
+    command = service_command(service.name, services)
+    if not (service.settings.command or service.settings.source) or not command[0]:
         yield BAD_COMMAND(f"`{service.name}` has no program", service.label("command"))
+        return
+    if any(each.source and command[0] == service_program(n) for n, each in services.items()):
         return
     word, at, files = command[0], service.label("command", 0), _image_files(analysis)
     paths = [normal_path(word)] if "/" in word else [f"{folder}/{word}" for folder in _PATH]

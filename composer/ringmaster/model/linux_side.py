@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Collection
 from typing import Annotated, Literal
 
 from ringmaster.base.diagnostics import BadInput
@@ -17,7 +18,6 @@ from ringmaster.model.fields import (
     integer,
     matching,
     optional,
-    required,
 )
 from ringmaster.model.rules import BAD_PATH, BAD_PORT
 
@@ -190,8 +190,18 @@ class Proxy(Section):
 class Service(Section):
     """A program of your own, which Linux starts after the proxies."""
 
-    command: tuple[Text, ...] = required(
-        "The program's path, and its arguments. No shell reads them."
+    command: tuple[Text, ...] = optional(
+        (),
+        "The program's path, and its arguments. No shell reads them. With `source`, the service's "
+        "name stands for that program, and the key may be left out.",
+    )
+    source: Annotated[str, host_path("the path of a folder")] = optional(
+        "", "A folder of C files to build for Linux, relative to the file that names it."
+    )
+    libraries: tuple[Literal["teec", "mbedtls"], ...] = optional(
+        (),
+        "What to build its `source` with. `teec` is OP-TEE's client library, for an enclave's "
+        "`calls`. `mbedtls` is Mbed TLS 3.6, as enclaves have it.",
     )
     user: User | None = optional(
         None,
@@ -205,6 +215,10 @@ class Service(Section):
     restart: Literal["never", "on-failure", "always"] = optional(
         "on-failure", "When to start it again once it has ended."
     )
+
+    @classmethod
+    def required_keys(cls, given: Collection[str]) -> list[str]:
+        return [] if "source" in given else ["command"]
 
 
 class Repository(Section):

@@ -10,7 +10,6 @@ from ringmaster.analysis.proxies import (
     decided_proxy,
     memory_shares,
     proxies,
-    service_users,
     user_id,
     user_of,
 )
@@ -19,12 +18,10 @@ from ringmaster.analysis.rootfs import (
     STANDARD_FOLDERS,
     STREAMS,
     folders_needed,
-    is_from_the_kernel,
     is_opened_by_user,
     launcher_directory,
     owned_folder,
     resolved,
-    service_script,
     written_on_the_root,
 )
 from ringmaster.base.addresses import whole_pages
@@ -32,8 +29,9 @@ from ringmaster.base.diagnostics import Label
 from ringmaster.base.output import File
 from ringmaster.base.text import slug
 from ringmaster.base.units import NANOSECONDS
-from ringmaster.model.linux_side import ROOT_USER, Proxy, Service
+from ringmaster.model.linux_side import ROOT_USER, Proxy
 from ringmaster.plan.boot import BootPlan
+from ringmaster.plan.services import ServicePlan, ServiceProgram, plan_service
 
 _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": "systemd"}
 # As enum rm_power, from its lowest bit.
@@ -68,19 +66,6 @@ class Launcher:
     """The most that it may take of Linux's."""
     directory: str
     """Where it is started. The arguments name the one that it works in."""
-
-
-@dataclass(frozen=True)
-class ServicePlan:
-    name: str
-    """Its script's, and its unit's."""
-    title: str
-    command: tuple[str, ...]
-    user: str
-    directory: str
-    env: Mapping[str, str]
-    restart: str
-    folders: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -124,6 +109,10 @@ class LinuxPlan:
     """For the errors that only a build can find."""
 
     @property
+    def programs(self) -> list[ServiceProgram]:
+        return [each.program for each in self.services if each.program]
+
+    @property
     def scripts(self) -> list[str]:
         """The names of all that init starts."""
         return sorted([*(e.name for e in self.launchers), *(e.name for e in self.services)])
@@ -133,7 +122,7 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
     linux, board, lost = analysis.system.linux, analysis.board, tuple(lost_disk(analysis))
     named = [(at, e.name) for at, e in enumerate(enclaves(analysis)) if e.settings.shared_memory]
     launchers = tuple(_launcher(analysis, name, index) for index, name in named)
-    services = tuple(_service(*e, service_users(analysis)[e[0]]) for e in linux.services.items())
+    services = tuple(plan_service(analysis, name) for name in linux.services)
     started: list[Launcher | ServicePlan] = [*launchers, *services]
     folders = sorted(entry for each in started for entry in each.folders.items())
     users = sorted({each.user for each in started} - {ROOT_USER})
@@ -237,11 +226,3 @@ def _launcher(analysis: Analysis, name: str, index: int) -> Launcher:
 
 def _launcher_name(enclave: str) -> str:
     return f"ringmaster-{slug(enclave)}"
-
-
-def _service(name: str, given: Service, user: str) -> ServicePlan:
-    folder = given.directory
-    is_made = resolved(folder) not in STANDARD_FOLDERS and not is_from_the_kernel(folder)
-    folders = {folder: user} if is_made else {}
-    settings = given.command, user, folder, given.env, given.restart
-    return ServicePlan(service_script(name), name, *settings, folders)

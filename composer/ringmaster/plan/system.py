@@ -34,7 +34,7 @@ _NOT_IN_THE_DIGEST: dict[str, Any] = {
     "enclaves": {
         "__all__": {"source": True, "binary": True, "include_paths": True, "update": {"key"}}
     },
-    "linux": {"files", "layers"},
+    "linux": {"files": True, "layers": True, "services": {"__all__": {"source"}}},
 }
 
 
@@ -167,6 +167,9 @@ def _named_paths(project: Project) -> Iterator[NamedPath]:
         )
     places += (("enclaves", n, "update", "key") for n, e in system.enclaves.items() if e.update)
     places += (("linux", "files", name) for name in system.linux.files)
+    places += (
+        ("linux", "services", n, "source") for n, e in system.linux.services.items() if e.source
+    )
     places += (("linux", "layers", index) for index in range(len(system.linux.layers)))
     places.append(("board",))
     for node in (project.system_tree.find(*place) for place in places):

@@ -1,4 +1,4 @@
-"""The values of an enclave's `libraries`."""
+"""The values of `libraries`, for an enclave and for a service."""
 
 from dataclasses import dataclass
 
@@ -29,6 +29,22 @@ _EIGEN = Library(
     yocto_headers="eigen3",
 )
 LIBRARIES = {each.name: each for each in (_MBEDTLS, _EIGEN)}
+
+
+@dataclass(frozen=True)
+class ServiceLibrary:
+    dependency: str
+    """Its name in the quick build."""
+    yocto_recipe: str
+    link_options: str
+    is_shared: bool = False
+    """Whether the quick image must have it, and a C library, as the program runs."""
+
+
+SERVICE_LIBRARIES = {
+    "teec": ServiceLibrary("teec", "optee-client", "-lteec", is_shared=True),
+    "mbedtls": ServiceLibrary("linux-mbedtls", "ringmaster-mbedtls-linux", _MBEDTLS.link_options),
+}
 
 # What a program with sealed folders is linked with.
 SEALING_OPTION = "-lringmaster-sealed"

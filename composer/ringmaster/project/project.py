@@ -71,6 +71,9 @@ class Project:
         exclude, flags = (given.if_known(key) or () for key in ("exclude", "cflags"))
         return self.reader.sources(Selection(folder, self.include_paths(enclave), exclude, flags))
 
+    def service_sources(self, service: str) -> SourceTree:
+        return self.reader.sources(Selection(self.path_at("linux", "services", service, "source")))
+
     def include_paths(self, enclave: str) -> tuple[Path, ...]:
         count = len(self.system.enclaves[enclave].if_known("include_paths") or ())
         return tuple(self.path_at("enclaves", enclave, "include_paths", n) for n in range(count))

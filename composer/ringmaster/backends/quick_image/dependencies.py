@@ -1,4 +1,4 @@
-"""What some enclaves are built with, and others are not. Each is made once for a cache."""
+"""What some programs are built with, and others are not. Each is made once for a cache."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -7,17 +7,20 @@ from typing import NamedTuple
 
 from ringmaster.backends.quick_image import cxx, rust
 from ringmaster.backends.quick_image.inputs import FOR_ANY_IMAGE, Inputs
-from ringmaster.backends.quick_image.mbedtls import mbedtls_for_enclaves
+from ringmaster.backends.quick_image.mbedtls import mbedtls_for_enclaves, mbedtls_for_services
 from ringmaster.backends.quick_image.musl import built_libm, built_musl
 from ringmaster.backends.quick_image.packages import (
     CXX_COMPILER,
     EIGEN,
+    GLIBC,
     LIBCXX,
     MBEDTLS,
     MUSL,
     RUST,
+    TEEC,
 )
 from ringmaster.plan.enclaves import EnclavePlan
+from ringmaster.plan.services import ServiceProgram
 from ringmaster.plan.system import Plan
 
 
@@ -37,6 +40,8 @@ DEPENDENCIES = {
     "eigen": Dependency((EIGEN,), cxx.eigen_headers),
     "rust-ring": Dependency((RUST,), partial(rust.built_library, "ring")),
     "rust-posix": Dependency((RUST,), partial(rust.built_library, "posix")),
+    "linux-mbedtls": Dependency((MBEDTLS,), mbedtls_for_services),
+    "teec": Dependency((TEEC, GLIBC), lambda _, inputs: inputs.folders[TEEC]),
 }
 
 
@@ -49,6 +54,15 @@ def dependencies_of(enclaves: Iterable[EnclavePlan]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def service_dependencies(programs: Iterable[ServiceProgram]) -> list[str]:
+    libraries = (library for each in programs for library in each.libraries.values())
+    return list(dict.fromkeys(each.dependency for each in libraries))
+
+
+def all_dependencies(plan: Plan) -> list[str]:
+    return [*dependencies_of(plan.enclaves), *service_dependencies(plan.linux.programs)]
+
+
 def inputs_for(dependencies: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(name for each in dependencies for name in DEPENDENCIES[each].inputs))
 
@@ -56,4 +70,4 @@ def inputs_for(dependencies: Iterable[str]) -> list[str]:
 def inputs_of(plan: Plan) -> list[str]:
     """The names of those that its quick build needs."""
     for_the_medium = plan.boot.medium.inputs if plan.boot.medium else ()
-    return [*FOR_ANY_IMAGE, *inputs_for(dependencies_of(plan.enclaves)), *for_the_medium]
+    return [*FOR_ANY_IMAGE, *inputs_for(all_dependencies(plan)), *for_the_medium]

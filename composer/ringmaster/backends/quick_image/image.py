@@ -14,7 +14,7 @@ from ringmaster.backends.quick_image.attestation import (
     install_key,
     read_key,
 )
-from ringmaster.backends.quick_image.dependencies import DEPENDENCIES, dependencies_of, inputs_of
+from ringmaster.backends.quick_image.dependencies import DEPENDENCIES, all_dependencies, inputs_of
 from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs, obtain_inputs
 from ringmaster.backends.quick_image.rust import crates_for
 from ringmaster.backends.quick_image.secrets import read_secrets
@@ -103,7 +103,7 @@ def _prepared(
         for name in (name for name in OPTIONAL if name in inputs.folders):
             workspace.link(name, inputs.folders[name])
         # They stay out of the sysroot, so that only those who ask for one can see it.
-        for name in dependencies_of(plan.enclaves):
+        for name in all_dependencies(plan):
             workspace.link(f"{name}-build", DEPENDENCIES[name].folder(cache, inputs))
         for each in (each for each in plan.enclaves if each.sources.package):
             workspace.link(f"crates-of-{each.slug}", crates_for(each, cache, inputs))
@@ -177,6 +177,8 @@ def _compile(plan: Plan, workspace: Workspace, signer: Signer | None) -> None:
     # First, so that a user's mistake shows before the long steps.
     if plan.enclaves:
         _compile_enclaves(plan, workspace, plan.enclaves)
+    if plan.linux.programs:
+        workspace.make("all-services")
     if not parts["bl31"].exists():
         # ninja names a step only once it has ended.
         progress("building Trusted Firmware-A and the Linux side, which is done once")
@@ -214,6 +216,7 @@ def _parts(plan: Plan, workspace: Workspace) -> dict[str, Path]:
         "bl31": firmware / "bl31.bin",
         "secure-os": work / f"{workspace.flavour}secure-os/bl32.bin",
         **{f"enclaves/{e.name}": work / f"enclaves/stripped/{e.slug}.elf" for e in plan.enclaves},
+        **{f"services/{e.name}": work / f"services/{e.slug}.elf" for e in plan.linux.programs},
         "linux": inputs.kernel,
         "module": work / "module/normal-world/module/ringmaster.ko",
         "proxy": work / "proxy/ringmaster-proxy",

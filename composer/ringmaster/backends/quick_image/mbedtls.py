@@ -22,6 +22,11 @@ def mbedtls_for_enclaves(cache: Path, inputs: Inputs) -> Path:
     return _built(cache, inputs, inputs.folders[COMPILER].name, tools, flags)
 
 
+def mbedtls_for_services(cache: Path, inputs: Inputs) -> Path:
+    tools = [f"CC={CROSS}gcc", f"AR={CROSS}ar"]
+    return _built(cache, inputs, inputs.folders[COMPILER].name, tools, "-O2 -g")
+
+
 def mbedtls_for_this_machine(cache: Path, inputs: Inputs) -> Path:
     """Unoptimised, as the rest of `native` is."""
     compiler = Path(shutil.which("cc") or "").stat()

@@ -22,6 +22,8 @@ RUST = "rust"
 U_BOOT = "u-boot"
 U_BOOT_TOOLS = "u-boot-tools"
 DISK_TOOLS = "disk-tools"
+TEEC = "teec"
+GLIBC = "glibc"
 
 _TOOLS = (
     *("arm-trusted-firmware-tools", "bzip2", "libarchive-tools"),
@@ -101,6 +103,10 @@ def _kernel_headers(archive: Archive) -> tuple[Pin, ...]:
     )
 
 
+def _teec(archive: Archive) -> tuple[Pin, ...]:
+    return tuple(archive.binary(each, "arm64", STABLE) for each in ("libteec2", "optee-client-dev"))
+
+
 def _binary(lists: apt.Lists, package: str, architecture: str, suite: str) -> Input:
     return Input(lists, lambda archive: (archive.binary(package, architecture, suite),))
 
@@ -132,8 +138,14 @@ INPUTS = {
     U_BOOT: _source("u-boot", "orig", "debian"),
     U_BOOT_TOOLS: Input(apt.HOST_LISTS, _u_boot_tools),
     DISK_TOOLS: Input(apt.HOST_LISTS, lambda archive: _with_libraries(archive, ("e2fsprogs",))),
+    TEEC: Input(apt.TARGET_LISTS, _teec),
+    # The one that libteec was built for. It also runs what is linked with the compiler's older one.
+    GLIBC: _binary(apt.TARGET_LISTS, "libc6", "arm64", STABLE),
 }
-ON_DEMAND = (GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST, U_BOOT, U_BOOT_TOOLS, DISK_TOOLS)
+ON_DEMAND = (
+    *(GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST),
+    *(U_BOOT, U_BOOT_TOOLS, DISK_TOOLS, TEEC, GLIBC),
+)
 """A lock file has these only once a build has needed them."""
 WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS, RUST, U_BOOT_TOOLS)
 """Those whose programs are in a build's PATH, in this order."""

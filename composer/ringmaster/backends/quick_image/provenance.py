@@ -13,9 +13,13 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from ringmaster.backends.quick_image.dependencies import dependencies_of, inputs_for
+from ringmaster.backends.quick_image.dependencies import (
+    dependencies_of,
+    inputs_for,
+    service_dependencies,
+)
 from ringmaster.backends.quick_image.lock import Pin
-from ringmaster.backends.quick_image.packages import RUST
+from ringmaster.backends.quick_image.packages import GLIBC, RUST, TEEC
 from ringmaster.plan.system import Plan
 
 Json = dict[str, Any]
@@ -42,6 +46,8 @@ _SHIPPED = {
     "libcxx": _Upstream("library", "Apache-2.0 WITH LLVM-exception", "a:llvm:llvm"),
     "eigen": _Upstream("library", "MPL-2.0", ""),
     RUST: _Upstream("library", "MIT OR Apache-2.0", "a:rust-lang:rust"),
+    TEEC: _Upstream("library", "BSD-2-Clause", ""),
+    GLIBC: _Upstream("library", "LGPL-2.1-or-later", "a:gnu:glibc"),
     _GLIBC: _Upstream("library", "LGPL-2.1-or-later", "a:gnu:glibc"),
     _LIBGCC: _Upstream("library", "GPL-3.0-or-later WITH GCC-exception-3.1", ""),
 }
@@ -90,6 +96,13 @@ def manifest(
             }
             for each in plan.enclaves
         },
+        "services": {
+            each.name: {
+                "libraries": list(each.libraries),
+                "inputs": inputs_for(service_dependencies([each])),
+            }
+            for each in plan.linux.programs
+        },
         **plan.manifest_fields,
         "parts": dict(sorted(parts.items())),
         "files": dict(sorted(files.items())),
@@ -112,6 +125,8 @@ def bill_of_materials(record: Json) -> Json:
             crates = {each["bom-ref"]: each for each in map(_crate, enclave["crates"])}
             needs[f"enclaves/{name}"] += crates
             upstream |= crates
+    for name, service in record["services"].items():
+        needs[f"services/{name}"] += service["inputs"]
     if not record["signing_key_sha256"]:
         needs |= {stage: ["tf-a"] for stage in ("bl1", "bl2") if stage in needs}
     needs["secure-os"] += (f"part:{name}" for name in needs if name.startswith("enclaves/"))
@@ -150,11 +165,12 @@ def _linked(part: str) -> tuple[str, ...]:
     if part in _OWN_PARTS:
         return _OWN_PARTS[part][1]
     source = part.partition("/")[0]
-    return (_LIBGCC,) if source == "enclaves" else (source,)
+    # Even a dynamic program has the compiler's C library's start-up code.
+    return {"enclaves": (_LIBGCC,), "services": (_GLIBC, _LIBGCC)}.get(source, (source,))
 
 
 def _part(name: str, digest: str, release: str) -> Json:
-    kind = "application" if name.startswith("enclaves/") else "file"
+    kind = "application" if name.startswith(("enclaves/", "services/")) else "file"
     part = {"type": kind, "bom-ref": f"part:{name}", "name": name, "hashes": _sha256(digest)}
     if name in _OWN_PARTS:
         part["type"] = _OWN_PARTS[name][0]

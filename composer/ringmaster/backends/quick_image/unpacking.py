@@ -13,6 +13,7 @@ from ringmaster.backends.quick_image.packages import (
     LIBCXX,
     MUSL,
     RUST,
+    TEEC,
     U_BOOT,
     U_BOOT_TOOLS,
     WITH_PROGRAMS,
@@ -25,6 +26,7 @@ from ringmaster.base.output import File
 PROGRAMS = "programs"
 """In the compiler's folder and the tools', the one to put in PATH."""
 LIBRARY_FOLDERS = ("usr/lib/x86_64-linux-gnu", "lib/x86_64-linux-gnu")
+TARGET_LIBRARIES = "usr/lib/aarch64-linux-gnu"
 # The whole has 1.5GB.
 _OF_LLVM = (
     *("--use-compress-program=xz -T0", "--wildcards", "--no-wildcards-match-slash"),
@@ -67,6 +69,9 @@ def unpack(
         _make_headers_movable(tree)
     elif name == EIGEN:
         (tree / "include").symlink_to("usr/include/eigen3")
+    elif name == TEEC:
+        (tree / "include").symlink_to("usr/include")
+        (tree / "lib").symlink_to(TARGET_LIBRARIES)
     elif name in (MUSL, U_BOOT):
         _apply_debians_patches(files[0][0], tree, environment)
     elif name == RUST:

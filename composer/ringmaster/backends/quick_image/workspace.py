@@ -22,7 +22,7 @@ from ringmaster.backends.quick_image.inputs import OPTIONAL, Inputs
 from ringmaster.backends.quick_image.seal import is_intact, seal, unseal
 from ringmaster.backends.quick_image.signing import Signer
 from ringmaster.backends.templates import rendered
-from ringmaster.backends.yocto import image_files_of, sources_of
+from ringmaster.backends.yocto import image_files_of, service_sources_of, sources_of
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import CROSS, supervised
 from ringmaster.base.output import (
@@ -72,6 +72,7 @@ class Workspace:
             jobs=len(os.sched_getaffinity(0)),
             digest=digest,
             sources_of=sources_of,
+            service_sources_of=service_sources_of,
             image_files=image_files_of(plan),
             signer=signer,
             attestation_key=self.attestation_key,
@@ -85,6 +86,9 @@ class Workspace:
             for e in plan.enclaves
             if not e.is_binary
         }
+        for each in plan.linux.programs:
+            copy = f"{service_sources_of(plan, each)}{each.sources.root}/"
+            self._user_paths[copy.encode()] = os.fsencode(each.folder) + b"/"
         self._enclaves = {f"/stripped/{e.slug}.elf ".encode(): e for e in plan.enclaves}
         self._steps = {f"enclave {e.name}".encode(): e for e in plan.enclaves}
 
