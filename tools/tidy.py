@@ -126,6 +126,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
         ],
         "tests/boot/linux/hostile.c": module,
         "normal-world/proxy/": proxy,
+        "normal-world/service/": [*proxy, "-Inormal-world/proxy"],
         "tests/c/proxy_test.c": proxy,
         "tests/c/last_writes_test.c": proxy,
         "tests/c/syscall_filter_test.c": proxy,

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "access.h"
 #include "attribute_broker.h"
 #include "call_server.h"
 #include "calls.h"
@@ -105,6 +106,7 @@ void io_process_run(const struct sandbox *sandbox, const struct program *program
     has_unix_sockets = may_use_unix_sockets(settings);
     module_map_program(program);
     sandbox_enter(sandbox);
+    call_sandbox_allows = access_is_granted;
     prepare_rings(settings, device);
     close_files(STREAMS, FIRST_RESERVED_FD - 1);
     require(setrlimit(RLIMIT_NOFILE, &below_reserved), "limit its files");

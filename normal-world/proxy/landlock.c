@@ -77,6 +77,35 @@ static void allow_libc_files(int rules)
     }
 }
 
+static void allow_if_present(int rules, const char *path, uint64_t access)
+{
+    int file = open(path, O_PATH);
+
+    if (file < 0)
+        return;
+    allow_path(rules, file, access);
+    close(file);
+}
+
+/* A service may run its own program and the system's, with their interpreters and libraries. */
+static void allow_programs(int rules, const char *own)
+{
+    static const char *const folders[] = {
+        "/bin", "/lib", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin",
+    };
+    static const char *const files[] = {
+        "/dev/random", "/dev/urandom", "/dev/zero", "/etc/ld.so.cache", "/etc/localtime",
+    };
+    const uint64_t running = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
+
+    for (size_t i = 0; i < COUNT(folders); i++)
+        allow_if_present(rules, folders[i], running);
+    for (size_t i = 0; i < COUNT(files); i++)
+        allow_if_present(rules, files[i], LANDLOCK_ACCESS_FS_READ_FILE);
+    if (own[0] == '/')
+        allow_if_present(rules, own, running);
+}
+
 static void allow_port(int rules, uint16_t port, uint64_t access)
 {
     struct port_rule rule = {access, port};
@@ -106,6 +135,8 @@ int landlock_prepare(const struct grants *grants, const struct settings *setting
     close(nothing);
     if (settings->has_libc_files)
         allow_libc_files(rules);
+    if (settings->program)
+        allow_programs(rules, settings->program);
     for (size_t i = 0; i < grants->count; i++) {
         const struct grant *grant = &grants->list[i];
         uint64_t access = grant->is_writable ? WRITING : READING;

@@ -1,15 +1,14 @@
 #include "port_filter.h"
 
 #include <errno.h>
-#include <linux/bpf.h>
 #include <netinet/in.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "bpf_program.h"
 #include "require.h"
 
 enum {
-    RESULT = BPF_REG_0,
     CONTEXT = BPF_REG_1, /* and the first argument of a helper */
     VALUE = BPF_REG_2,
 };
@@ -23,28 +22,17 @@ enum verdict {
 /* A jump that is taken if a request is allowed has this offset, until the program is whole. */
 #define TO_ALLOW (-1)
 
-struct program {
-    struct bpf_insn steps[3 * MAX_PORTS + 32];
-    int count;
-};
-
-static int emit(struct program *program, uint8_t code, int to, int from, int offset, int32_t value)
-{
-    program->steps[program->count] = (struct bpf_insn){code, to, from, (int16_t)offset, value};
-    return program->count++;
-}
-
-static void load(struct program *program, int size, int from, size_t offset)
+static void load(struct bpf_code *program, int size, int from, size_t offset)
 {
     emit(program, BPF_LDX | BPF_MEM | size, VALUE, from, (int)offset, 0);
 }
 
-static void allow_if(struct program *program, int comparison, int32_t value)
+static void allow_if(struct bpf_code *program, int comparison, int32_t value)
 {
     emit(program, BPF_JMP | comparison, VALUE, 0, TO_ALLOW, value);
 }
 
-static void allow_among(struct program *program, const struct ports *ports)
+static void allow_among(struct bpf_code *program, const struct ports *ports)
 {
     if (ports->any)
         allow_if(program, BPF_JLE, UINT16_MAX);
@@ -53,29 +41,24 @@ static void allow_among(struct program *program, const struct ports *ports)
 }
 
 /* These two return a jump for patch_jump. */
-static int skip_if(struct program *program, int comparison, int32_t value)
+static int skip_if(struct bpf_code *program, int comparison, int32_t value)
 {
     return emit(program, BPF_JMP | comparison, VALUE, 0, 0, value);
 }
 
-static int skip_unless_protocol(struct program *program, enum protocol protocol)
+static int skip_unless_protocol(struct bpf_code *program, enum protocol protocol)
 {
     load(program, BPF_W, CONTEXT, offsetof(struct bpf_sock_addr, protocol));
     return skip_if(program, BPF_JNE, protocol == TCP ? IPPROTO_TCP : IPPROTO_UDP);
 }
 
-static void patch_jump(struct program *program, int jump)
-{
-    program->steps[jump].off = (int16_t)(program->count - jump - 1);
-}
-
-static void load_requested_port(struct program *program)
+static void load_requested_port(struct bpf_code *program)
 {
     load(program, BPF_W, CONTEXT, offsetof(struct bpf_sock_addr, user_port));
     emit(program, BPF_ALU | BPF_END | BPF_TO_BE, VALUE, 0, 0, 16);
 }
 
-static void allow_requested(struct program *program, const struct ports by_protocol[PROTOCOLS])
+static void allow_requested(struct bpf_code *program, const struct ports by_protocol[PROTOCOLS])
 {
     for (int protocol = 0; protocol < PROTOCOLS; protocol++) {
         int skip = skip_unless_protocol(program, protocol);
@@ -88,13 +71,7 @@ static void allow_requested(struct program *program, const struct ports by_proto
     }
 }
 
-static void return_with(struct program *program, enum verdict verdict)
-{
-    emit(program, BPF_ALU64 | BPF_MOV, RESULT, 0, 0, verdict);
-    emit(program, BPF_JMP | BPF_EXIT, 0, 0, 0, 0);
-}
-
-static void finish(struct program *program, enum verdict if_allowed)
+static void finish(struct bpf_code *program, enum verdict if_allowed)
 {
     return_with(program, REFUSE);
     for (int i = 0; i < program->count; i++)
@@ -104,20 +81,20 @@ static void finish(struct program *program, enum verdict if_allowed)
 }
 
 /* A refused call fails with EACCES, as it does under Landlock. */
-static void finish_with_errno(struct program *program, enum verdict if_allowed)
+static void finish_with_errno(struct bpf_code *program, enum verdict if_allowed)
 {
     emit(program, BPF_ALU64 | BPF_MOV, CONTEXT, 0, 0, -EACCES);
     emit(program, BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_set_retval);
     finish(program, if_allowed);
 }
 
-static void write_binding(struct program *program, const struct settings *settings)
+static void write_binding(struct bpf_code *program, const struct settings *settings)
 {
     allow_requested(program, settings->listen);
     finish_with_errno(program, ALLOW_LOW_PORTS);
 }
 
-static void write_sending(struct program *program, const struct settings *settings)
+static void write_sending(struct bpf_code *program, const struct settings *settings)
 {
     allow_requested(program, settings->connect);
 
@@ -136,7 +113,7 @@ static void write_sending(struct program *program, const struct settings *settin
 }
 
 /* No hook can refuse `listen`, so a socket that has a port of Linux's choice hears nothing. */
-static void write_receiving(struct program *program, const struct settings *settings)
+static void write_receiving(struct bpf_code *program, const struct settings *settings)
 {
     emit(program, BPF_LDX | BPF_MEM | BPF_DW, CONTEXT, CONTEXT, offsetof(struct __sk_buff, sk), 0);
     emit(program, BPF_JMP | BPF_JEQ, CONTEXT, 0, TO_ALLOW, 0);
@@ -147,7 +124,7 @@ static void write_receiving(struct program *program, const struct settings *sett
     finish(program, ALLOW);
 }
 
-static void attach(int cgroup, const struct program *program, enum bpf_attach_type hook)
+static void attach(int cgroup, const struct bpf_code *program, enum bpf_attach_type hook)
 {
     static const char step[] = "limit its ports, for which Linux needs CONFIG_CGROUP_BPF";
     /* These are static because Linux requires every other byte to be zero. */
@@ -171,7 +148,7 @@ static void attach(int cgroup, const struct program *program, enum bpf_attach_ty
 
 void port_filter_attach(int cgroup, const struct settings *settings)
 {
-    static struct program binding, sending, receiving;
+    static struct bpf_code binding, sending, receiving;
 
     write_binding(&binding, settings);
     attach(cgroup, &binding, BPF_CGROUP_INET4_BIND);

@@ -46,10 +46,14 @@ static void mount_once(unsigned long size, struct account account)
 void private_tmp_prepare(const struct settings *settings, struct account account)
 {
     (void)snprintf(mount_point, sizeof mount_point, MOUNT_POINTS "/%s", settings->name);
-    mount_once(settings->tmp_size, account);
+    if (!settings->program)
+        mount_once(settings->tmp_size, account);
     require(unshare(CLONE_NEWNS), step);
     /* Later mounts outside may still arrive, but this one must not get out. */
     require(mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL), step);
+    /* A service's may hold what is labelled, so it is mounted nowhere else. */
+    if (settings->program)
+        mount_once(settings->tmp_size, account);
 }
 
 int private_tmp_bind(void)

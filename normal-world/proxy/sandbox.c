@@ -1,7 +1,5 @@
 #include "sandbox.h"
 
-#include "access.h"
-#include "calls.h"
 #include "cgroup.h"
 #include "landlock.h"
 #include "port_filter.h"
@@ -50,5 +48,4 @@ void sandbox_enter(const struct sandbox *sandbox)
 {
     sandbox_drop_privileges(sandbox);
     landlock_enter(sandbox->rules);
-    call_sandbox_allows = access_is_granted;
 }

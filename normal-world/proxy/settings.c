@@ -7,11 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXIT_USAGE 2
-
 #define DEFAULT_TMP_SIZE (16UL << 20)
 
-static const char usage[] =
+static const char proxy_usage[] =
     "usage: ringmaster-proxy --operations NAME,... [--user USER]\n"
     "    [--stdin|--stdout|--stderr FILE]...\n"
     "    [--directory PATH] [--read|--write PATH]... [--tmp BYTES]\n"
@@ -253,7 +251,7 @@ static bool has_real_tmp(const struct settings *settings)
            has_socket_in_tmp(&settings->unix_listen);
 }
 
-void settings_parse(struct settings *settings, int argc, char **argv)
+bool settings_parse_options(struct settings *settings, int argc, char **argv, const char *usage)
 {
     bool has_operations = false;
     int option;
@@ -261,22 +259,28 @@ void settings_parse(struct settings *settings, int argc, char **argv)
     *settings = (struct settings){.tmp_size = DEFAULT_TMP_SIZE};
     while ((option = getopt_long(argc, argv, "+", options, NULL)) >= 0) {
         if (option > CORES)
-            errx(EXIT_USAGE, usage);
+            errx(EXIT_USAGE, "%s", usage);
         if (!apply(settings, option, optarg))
             errx(EXIT_USAGE, "cannot take --%s %s\n%s", options[option].name, optarg, usage);
         has_operations |= option == OPERATIONS;
     }
+    if (has_real_tmp(settings))
+        settings->tmp_size = 0;
+    return has_operations;
+}
+
+void settings_parse(struct settings *settings, int argc, char **argv)
+{
+    bool has_operations = settings_parse_options(settings, argc, argv, proxy_usage);
     const char *index = argv[optind];
 
     if (argc - optind != 2 || !take_number(&index, '\0', ULONG_MAX, &settings->enclave))
-        errx(EXIT_USAGE, usage);
+        errx(EXIT_USAGE, proxy_usage);
     /* The composer decides what a description allows, so there is no default here. */
     if (!has_operations)
-        errx(EXIT_USAGE, "--operations is required\n%s", usage);
+        errx(EXIT_USAGE, "--operations is required\n%s", proxy_usage);
     settings->name = argv[optind + 1];
     /* Directories are named after the enclave. */
     if (!settings->name[0] || settings->name[0] == '.' || strchr(settings->name, '/'))
         errx(EXIT_USAGE, "an enclave cannot have the name \"%s\"", settings->name);
-    if (has_real_tmp(settings))
-        settings->tmp_size = 0;
 }

@@ -11,6 +11,8 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+#define EXIT_USAGE 2
+
 #define STREAMS   3
 #define MAX_PATHS 65
 #define MAX_PORTS 64
@@ -68,6 +70,8 @@ struct settings {
     unsigned long tmp_size;
     /* This limits its use of Linux's memory, unless it is 0. */
     unsigned long memory;
+    /* Only a service has one: its path, or a name to look for in PATH. */
+    const char *program;
     bool has_libc_files, takes_updates, offers_calls;
     struct rm_offer offer;
     struct ports connect[PROTOCOLS], listen[PROTOCOLS];
@@ -79,6 +83,9 @@ struct settings {
 
 /* Exits with status 2 if the command line is wrong. */
 void settings_parse(struct settings *settings, int argc, char **argv);
+
+/* Takes the options alone, and leaves optind after them. Returns whether --operations was one. */
+bool settings_parse_options(struct settings *settings, int argc, char **argv, const char *usage);
 
 /* Compares only the text of the paths. A directory counts as being in itself. */
 bool path_is_in(const char *path, const char *directory);

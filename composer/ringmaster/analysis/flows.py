@@ -1,17 +1,27 @@
 """Every way that data can take through a system, and the labels along it."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ringmaster.analysis.core import Analysis, derived, enclaves
+from ringmaster.analysis.core import Analysis, Entry, derived, enclaves
+from ringmaster.analysis.guard import guarded_paths, is_guarded
 from ringmaster.analysis.reach import linux_reach
+from ringmaster.analysis.rootfs import resolved
+from ringmaster.analysis.services import (
+    Grant,
+    is_confined,
+    labelled_services,
+    proxy_grants,
+    service_grants,
+)
 from ringmaster.analysis.terms import LINUX_NODE, FlowLabels, FlowLink, FlowNode
 from ringmaster.base.diagnostics import Label
-from ringmaster.model.linux_side import Proxy, normal_path
+from ringmaster.model.linux_side import Service, normal_path
+from ringmaster.model.system import Enclave
 from ringmaster.syntax.node import Place
 
 Tags = frozenset[str]
@@ -32,6 +42,13 @@ class Secrets:
     passed_on: dict[FlowNode, set[str]] = field(default_factory=dict)
     held: dict[FlowNode, set[str]] = field(default_factory=dict)
     leaks: dict[Route, list[str]] = field(default_factory=dict)
+
+
+def _links_of(grant: Grant, own: FlowNode, other: FlowNode, section: Place) -> Iterator[FlowLink]:
+    if grant.reads:
+        yield other, own, (*section, *grant.place)
+    if grant.writes:
+        yield own, other, (*section, *grant.place)
 
 
 class FlowGraph:
@@ -69,6 +86,9 @@ class FlowGraph:
         for name, each, _, path in enclaves(self._analysis):
             tags = each.secrecy, each.integrity, each.declassify, each.endorse
             yield FlowNode("enclave", name), FlowLabels(path, *tags)
+        for name, service, _, path in labelled_services(self._analysis).values():
+            tags = service.secrecy, service.integrity, service.declassify, service.endorse
+            yield FlowNode("service", name), FlowLabels(path, *tags)
         for extension in self._analysis.extensions:
             yield from extension.flow_labels(self._analysis)
 
@@ -81,16 +101,17 @@ class FlowGraph:
             }
             if enclave.parent:
                 others[FlowNode("enclave", enclave.parent)] = ("parent",)
-            if enclave.shared_memory and not enclave.is_confined:
+            if enclave.shared_memory and not is_confined(self._analysis, enclave):
                 others[LINUX_NODE] = ("shared_memory",)
-                for other, key, reads, writes in self._paths(enclave.proxy):
-                    if reads:
-                        yield other, own, (*path, "proxy", *key)
-                    if writes:
-                        yield own, other, (*path, "proxy", *key)
+                for other, grant in self._paths(list(proxy_grants(enclave.proxy))):
+                    yield from _links_of(grant, own, other, (*path, "proxy"))
             for other, key in others.items():
                 yield own, other, (*path, *key)
                 yield other, own, (*path, *key)
+        for entry in enclaves(self._analysis):
+            yield from self._call_links(entry)
+        for service in labelled_services(self._analysis).values():
+            yield from self._service_links(service)
         for name in system.labels.devices:
             if name in linux_reach(self._analysis).devices:
                 yield FlowNode("device", name), LINUX_NODE, ("labels", "devices", name)
@@ -98,25 +119,39 @@ class FlowGraph:
         for extension in self._analysis.extensions:
             yield from extension.flow_links(self._analysis)
 
-    def _paths(self, proxy: Proxy) -> Iterator[tuple[FlowNode, Place, bool, bool]]:
-        """The labelled ones that it reaches, and whether it reads and writes each."""
-        given: list[tuple[str, Place, bool, bool]] = [
-            (proxy.stdin, ("stdin",), True, False),
-            (proxy.stdout, ("stdout",), False, True),
-            (proxy.stderr, ("stderr",), False, True),
-            *([(proxy.directory, ("directory",), True, True)] if proxy.directory != "/" else []),
-            *((path, ("read", at), True, False) for at, path in enumerate(proxy.read)),
-            *((path, ("write", at), True, True) for at, path in enumerate(proxy.write)),
-            *((path, place, True, True) for place, path in proxy.unix_sockets().items()),
-        ]
-        reached: list[tuple[int, str, int]] = []
-        for position, (path, *_) in enumerate(given):
-            own = PurePosixPath(path)
-            above = (label for each in own.parents for label in self._labels_at.get(each, ()))
-            labels = (*above, *self._labels_in.get(own, ()))
-            reached += [(at, name, position) for at, name in labels]
+    def _service_links(self, service: Entry[Service]) -> Iterator[FlowLink]:
+        own, sandbox = FlowNode("service", service.name), service.settings.confinement
+        assert sandbox
+        grants = list(service_grants(service.settings))
+        if sandbox.console:
+            yield own, LINUX_NODE, service.path
+        # Any process may be at the other end of a port, or open a path that has no label.
+        ports = [Grant("", ("sandbox", k)) for k in ("connect", "listen") if getattr(sandbox, k)]
+        for each in (*ports, *(e for e in grants if not is_guarded(self._analysis, e.path))):
+            yield from _links_of(each, own, LINUX_NODE, service.path)
+        for other, grant in self._paths(grants):
+            yield from _links_of(grant, own, other, service.path)
+
+    def _call_links(self, enclave: Entry[Enclave]) -> Iterator[FlowLink]:
+        """Any other caller is a part of Linux."""
+        own, calls = FlowNode("enclave", enclave.name), enclave.settings.calls
+        for at, name in enumerate(calls.callers if calls else ()):
+            if name in labelled_services(self._analysis):
+                call = Grant("", ("calls", "callers", at))
+                yield from _links_of(call, own, FlowNode("service", name), enclave.path)
+
+    def _paths(self, grants: Sequence[Grant]) -> Iterator[tuple[FlowNode, Grant]]:
+        """The labelled ones that those reach."""
+        reached: set[tuple[int, str, int]] = set()
+        for position, grant in enumerate(grants):
+            # The guard goes by the file, whichever name leads to it.
+            aliases = [resolved(grant.path)] if guarded_paths(self._analysis) else []
+            for own in (PurePosixPath(grant.path), *aliases):
+                above = (label for each in own.parents for label in self._labels_at.get(each, ()))
+                labels = (*above, *self._labels_in.get(own, ()))
+                reached.update((at, name, position) for at, name in labels)
         for _, name, position in sorted(reached):
-            yield FlowNode("path", name), *given[position][1:]
+            yield FlowNode("path", name), grants[position]
 
     @cached_property
     def secrets(self) -> Secrets:

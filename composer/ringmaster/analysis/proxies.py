@@ -32,12 +32,14 @@ def user_of(enclave: str, proxy: Proxy) -> str:
 
 @derived
 def service_users(analysis: Analysis) -> dict[str, str]:
-    """Linux tells a caller by its user."""
+    """Linux tells a caller by its user, and so does the guard."""
     offers = (each.calls for each in analysis.system.enclaves.values() if each.calls)
     callers = {name for each in offers for name in each.callers}
+    services = analysis.system.linux.services
+    apart = callers | {name for name, given in services.items() if given.confinement}
     return {
-        name: given.user or (_own_user(f"service-{name}") if name in callers else ROOT_USER)
-        for name, given in analysis.system.linux.services.items()
+        name: given.user or (_own_user(f"service-{name}") if name in apart else ROOT_USER)
+        for name, given in services.items()
     }
 
 

@@ -109,6 +109,11 @@ def writable_paths(proxy: Proxy) -> tuple[str, ...]:
     return named if proxy.directory == "/" else (proxy.directory, *named)
 
 
+def is_on_the_root(path: str) -> bool:
+    """`/` and `/var` grant whatever below them can be written."""
+    return str(resolved(path)) not in ("/", "/var") and not _is_in(path, _OFF_THE_ROOT)
+
+
 def written_on_the_root(proxy: Proxy) -> Iterator[tuple[Place, str]]:
     """The paths that a read-only root would refuse it, each with its place in the section."""
     named: dict[Place, str] = {(k,): getattr(proxy, k) for k in ("directory", "stdout", "stderr")}
@@ -116,8 +121,7 @@ def written_on_the_root(proxy: Proxy) -> Iterator[tuple[Place, str]]:
         named |= {(key, index): path for index, path in enumerate(getattr(proxy, key))}
     named.update(proxy.unix_sockets("listen").items())
     for place, path in named.items():
-        # `/` and `/var` grant whatever below them can be written.
-        if str(resolved(path)) not in ("/", "/var") and not _is_in(path, _OFF_THE_ROOT):
+        if is_on_the_root(path):
             yield place, path
 
 

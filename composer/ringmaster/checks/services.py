@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from ringmaster.analysis.core import Analysis, Entry, derived, entries
+from ringmaster.analysis.core import Analysis, Entry, derived
 from ringmaster.analysis.rootfs import service_command, service_program, service_script
+from ringmaster.analysis.services import services
 from ringmaster.base.diagnostics import BadInput, Label, Rule
 from ringmaster.base.output import File
 from ringmaster.base.text import did_you_mean, listed, slug
@@ -49,10 +50,6 @@ _OURS = ("/usr/bin/ringmaster-status",)
 _NOT_IN_BUSYBOX = ("bash", "dash", "zsh", "perl", "python", "python3", "node", "java", "systemctl")
 
 
-def _services(analysis: Analysis) -> list[Entry[Service]]:
-    return entries(analysis.system.linux.services, analysis.system_tree, "linux", "services")
-
-
 @derived
 def _image_files(analysis: Analysis) -> dict[str, File]:
     files: dict[str, File] = {}
@@ -67,20 +64,20 @@ def scripts_have_their_own_names(analysis: Analysis) -> Findings:
     tree = analysis.system_tree
     names = analysis.system.enclaves
     taken = {f"ringmaster-{slug(name)}": tree.key_label("enclaves", name) for name in names}
-    for each in _services(analysis):
+    for each in services(analysis):
         script, at = service_script(each.name), each.key_label()
         if (first := taken.setdefault(script, at)) != at:
             yield NAMES_COLLIDE(f"two init scripts would be called `{script}`", at, first)
 
 
-@check(ALL, each=_services)
+@check(ALL, each=services)
 def user_is_not_a_group(_: Analysis, service: Entry[Service]) -> Findings:
     if service.settings.user in GROUPS:
         message = f"`{service.settings.user}` is one of Linux's groups"
         yield BAD_NAME(message, service.label("user"), help="choose another name")
 
 
-@check(ALL, each=_services)
+@check(ALL, each=services)
 def source_can_be_built(analysis: Analysis, service: Entry[Service]) -> Findings:
     if not service.settings.source:
         if service.settings.libraries:
@@ -97,14 +94,14 @@ def source_can_be_built(analysis: Analysis, service: Entry[Service]) -> Findings
         yield SERVICE_NOT_C(f"`{service.name}` is not all in C", service.label("source"))
 
 
-@check(ALL, each=_services)
+@check(ALL, each=services)
 def command_can_be_run(analysis: Analysis, service: Entry[Service]) -> Findings:
-    services = analysis.system.linux.services
-    command = service_command(service.name, services)
+    named = analysis.system.linux.services
+    command = service_command(service.name, named)
     if not (service.settings.command or service.settings.source) or not command[0]:
         yield BAD_COMMAND(f"`{service.name}` has no program", service.label("command"))
         return
-    if any(each.source and command[0] == service_program(n) for n, each in services.items()):
+    if any(each.source and command[0] == service_program(n) for n, each in named.items()):
         return
     word, at, files = command[0], service.label("command", 0), _image_files(analysis)
     paths = [normal_path(word)] if "/" in word else [f"{folder}/{word}" for folder in _PATH]

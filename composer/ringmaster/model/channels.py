@@ -14,7 +14,7 @@ from ringmaster.model.fields import (
     quantity,
     required,
 )
-from ringmaster.model.labels import Tags
+from ringmaster.model.linux_side import Tags
 
 Stage = Annotated[str, matching(f"{NAME_PATTERN}(/{NAME_PATTERN})?", "ENCLAVE or ENCLAVE/TASK")]
 

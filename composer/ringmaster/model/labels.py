@@ -1,9 +1,7 @@
 """The labels of what is neither an enclave nor a channel."""
 
-from ringmaster.model.fields import Name, Section, Text, optional
-from ringmaster.model.linux_side import LinuxPath
-
-Tags = tuple[Name, ...]
+from ringmaster.model.fields import Section, Text, optional
+from ringmaster.model.linux_side import LinuxPath, Tags
 
 
 class Labels(Section):
@@ -20,5 +18,5 @@ class Labelling(Section):
 
     devices: dict[Text, Labels] = optional({}, "By the board's names.")
     paths: dict[LinuxPath, Labels] = optional(
-        {}, "Files and folders of Linux, which limit the proxies given them."
+        {}, "Files and folders of Linux, which limit the proxies and services given them."
     )

@@ -87,6 +87,15 @@ def _port(text: str) -> str:
     raise BadInput(BAD_PORT, f"`{text}` {problem}", remedy)
 
 
+def _internet_port(text: str) -> str:
+    if text.startswith(("/", "unix:", "unix/")):
+        remedy = "use a TCP or UDP port, or share a folder"
+        raise BadInput(BAD_PORT, "a service's sandbox has no Unix sockets", remedy)
+    return _port(text)
+
+
+Tags = tuple[Name, ...]
+InternetPort = Annotated[str, Scalar(_internet_port, {"type": "string", "pattern": f"^{_PORT}$"})]
 Port = Annotated[str, Scalar(_port, {"type": "string", "pattern": f"^({_PORT}|/.*)$"})]
 Operation = Literal["open", "inspect", "rearrange", "attributes", "pipes", "terminal", "sockets"]
 LinuxPath = Annotated[str, Scalar(_linux_path, {"type": "string", "pattern": "^/"})]
@@ -187,6 +196,23 @@ class Proxy(Section):
         }
 
 
+class Sandbox(Section):
+    """All that a service may reach, besides the system's programs and libraries."""
+
+    read: tuple[LinuxPath, ...] = optional((), "Files and folders that it may read.")
+    write: tuple[LinuxPath, ...] = optional(
+        (), "Those that it may also change. A missing one is made as a folder, for its user."
+    )
+    tmp: Size = optional(16 << 20, "The size of its private /tmp. With 0B it has none.")
+    connect: tuple[InternetPort, ...] = optional(
+        (), "Ports that it may connect or send to, as `tcp/443` or `udp/any`."
+    )
+    listen: tuple[InternetPort, ...] = optional((), "Ports that it may serve.")
+    console: bool = optional(
+        True, "Whether what it prints is shown. For the labels, that is a flow to Linux."
+    )
+
+
 class Service(Section):
     """A program of your own, which Linux starts after the proxies."""
 
@@ -205,8 +231,8 @@ class Service(Section):
     )
     user: User | None = optional(
         None,
-        "Whom it runs as: by default `root` or, if it is among an enclave's `callers`, an account "
-        "of its own. The image gets the account.",
+        "Whom it runs as: by default `root` or, if it is sandboxed or among an enclave's "
+        "`callers`, an account of its own. The image gets the account.",
     )
     directory: LinuxPath = optional(
         "/", "Its working folder. A missing one is made, and given to `user`."
@@ -215,10 +241,29 @@ class Service(Section):
     restart: Literal["never", "on-failure", "always"] = optional(
         "on-failure", "When to start it again once it has ended."
     )
+    sandbox: Sandbox | None = optional(
+        None, "Keeps it to these paths and ports. A labelled service has one even without the key."
+    )
+    secrecy: Tags | None = optional(
+        None,
+        "The secrets that it holds, and the only ones that may reach it. This key, or one of the "
+        "next three, makes it a labelled service. Its labels hold only while Linux's kernel does.",
+    )
+    integrity: Tags = optional((), "Its tags of trust. All that reaches it must have them too.")
+    declassify: Tags = optional((), "Secrets that it may receive, and is trusted not to pass on.")
+    endorse: Tags = optional((), "Tags of trust that it has, whatever reaches it: it checks input.")
 
     @classmethod
     def required_keys(cls, given: Collection[str]) -> list[str]:
         return [] if "source" in given else ["command"]
+
+    @property
+    def is_labelled(self) -> bool:
+        return self.secrecy is not None or any((self.integrity, self.declassify, self.endorse))
+
+    @property
+    def confinement(self) -> Sandbox | None:
+        return self.sandbox or (Sandbox.partly_known({}, ()) if self.is_labelled else None)
 
 
 class Repository(Section):

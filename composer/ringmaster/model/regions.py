@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ringmaster.base.units import SIZE
 from ringmaster.model.fields import Name, Section, Text, optional, quantity, required
-from ringmaster.model.labels import Tags
+from ringmaster.model.linux_side import Tags
 
 
 class SharedRegion(Section):

@@ -29,8 +29,8 @@ from ringmaster.model.fields import (
     optional,
     required,
 )
-from ringmaster.model.labels import Labelling, Tags
-from ringmaster.model.linux_side import NOWHERE, Contents, Proxy, Recipe
+from ringmaster.model.labels import Labelling
+from ringmaster.model.linux_side import NOWHERE, Contents, Proxy, Recipe, Tags
 from ringmaster.model.periodic import InnerTask, Periodic
 from ringmaster.model.regions import SharedRegion
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
@@ -277,21 +277,17 @@ class Enclave(Periodic):
             unknown |= {"parent", *(NOT_FOR_A_CHILD.keys() - given)}
 
     @property
-    def has_only_sealed_files(self) -> bool:
-        """Whether its description names no other way to Linux."""
+    def has_only_sealed_files_and_callers(self) -> bool:
+        """Whether it has one of those, and its description names no other way to Linux."""
         proxy = self.proxy
         streams = {"stdin", "stdout", "stderr"} & proxy.model_fields_set
-        return bool(proxy.sealed) and not (
-            self.calls
+        return bool(proxy.sealed or self.calls) and not (
+            (self.calls and self.calls.public)
             or any((proxy.read, proxy.write, proxy.connect, proxy.listen))
             or proxy.directory not in ("/", *proxy.sealed)
             or any(getattr(proxy, key) != NOWHERE for key in streams)
             or ("tmp" in proxy.model_fields_set and proxy.tmp)
         )
-
-    @property
-    def is_confined(self) -> bool:
-        return CONFINED_VARIABLE in self.env and self.has_only_sealed_files
 
     @property
     def runs_on(self) -> Runtime:

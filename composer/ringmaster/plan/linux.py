@@ -31,7 +31,13 @@ from ringmaster.base.text import slug
 from ringmaster.base.units import NANOSECONDS
 from ringmaster.model.linux_side import ROOT_USER, Proxy
 from ringmaster.plan.boot import BootPlan
-from ringmaster.plan.services import ServicePlan, ServiceProgram, plan_service
+from ringmaster.plan.services import (
+    ServicePlan,
+    ServiceProgram,
+    guard_arguments,
+    path_and_port_options,
+    plan_service,
+)
 
 _INIT_MANAGERS = {"sysvinit": "sysvinit", "busybox": "mdev-busybox", "systemd": "systemd"}
 # As enum rm_power, from its lowest bit.
@@ -72,6 +78,8 @@ class Launcher:
 class LinuxPlan:
     launchers: tuple[Launcher, ...]
     services: tuple[ServicePlan, ...]
+    guard: tuple[str, ...]
+    """The arguments of ringmaster-guard, if the system has it."""
     accounts: tuple[str, ...]
     """Each as NAME:ID. The ID is its group's too."""
     folders: Mapping[str, str]
@@ -113,6 +121,12 @@ class LinuxPlan:
         return [each.program for each in self.services if each.program]
 
     @property
+    def service_tools(self) -> list[str]:
+        """The names of those programs in normal-world/service that the image needs."""
+        needs = {"sandbox": any(each.sandbox for each in self.services), "guard": self.guard}
+        return [name for name, is_needed in needs.items() if is_needed]
+
+    @property
     def scripts(self) -> list[str]:
         """The names of all that init starts."""
         return sorted([*(e.name for e in self.launchers), *(e.name for e in self.services)])
@@ -137,6 +151,7 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
     return LinuxPlan(
         launchers=launchers,
         services=services,
+        guard=tuple(guard_arguments(analysis)),
         accounts=tuple(f"{user}:{user_id(user)}" for user in users),
         folders={path: user for path, user in folders if resolved(path) not in STANDARD_FOLDERS},
         files={path: file for entry in files for path, file in entry.items()},
@@ -180,11 +195,7 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
 
 
 def _sandbox_options(proxy: Proxy) -> Iterator[str]:
-    if proxy.directory != "/":
-        yield from ("--directory", proxy.directory)
-    for key in ("read", "write", "connect", "listen"):
-        for entry in dict.fromkeys(getattr(proxy, key)):
-            yield from (f"--{key}", entry)
+    yield from path_and_port_options(proxy.directory, proxy)
     for folder in proxy.sealed:
         yield from ("--write", folder)
     if "tmp" in proxy.model_fields_set:

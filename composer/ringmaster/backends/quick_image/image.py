@@ -220,6 +220,7 @@ def _parts(plan: Plan, workspace: Workspace) -> dict[str, Path]:
         "linux": inputs.kernel,
         "module": work / "module/normal-world/module/ringmaster.ko",
         "proxy": work / "proxy/ringmaster-proxy",
+        **{name: work / f"service-tools/ringmaster-{name}" for name in plan.linux.service_tools},
         "busybox": inputs.folders["busybox"] / "usr/bin/busybox",
     }
 

@@ -64,6 +64,8 @@ _OWN_PARTS = {
     "secure-os": ("operating-system", ("mbedtls",)),
     "module": ("device-driver", ("linux",)),
     "proxy": ("application", ("liburing", "libseccomp", _GLIBC, _LIBGCC)),
+    "sandbox": ("application", ("libseccomp", _GLIBC, _LIBGCC)),
+    "guard": ("application", (_GLIBC, _LIBGCC)),
 }
 
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from ringmaster.analysis.core import Analysis
 from ringmaster.analysis.flows import flow_graph
+from ringmaster.analysis.services import can_be_confined, is_confined
 from ringmaster.analysis.terms import FlowNode
-from ringmaster.base.text import listed
+from ringmaster.base.text import listed, only_if
 from ringmaster.features.feature import Feature, Figures, Row, Table, joined
-from ringmaster.features.labels import checks
+from ringmaster.features.labels import checks, guard_checks
+from ringmaster.features.labels.weaker import LINUXS_KERNEL, weaker_tags
 from ringmaster.model.linux_side import NOWHERE
 from ringmaster.model.system import CONFINED_VARIABLE, Enclave
 from ringmaster.model.unknown import known
@@ -18,10 +20,10 @@ _ITS_LIBRARY = "its own C library"
 
 class FlowLabelling(Feature):
     name, title = "labels", "Flow labels"
-    checks = (checks,)
+    checks = (checks, guard_checks)
 
     def completed(self, analysis: Analysis) -> Analysis:
-        """An enclave whose labels forbid Linux is kept to its sealed folders, if it has no more."""
+        """An enclave whose labels forbid Linux is kept to its sealed folders and its callers."""
         if not (names := known(lambda: _to_confine(analysis))):
             return analysis
         found = analysis.system.enclaves
@@ -30,11 +32,20 @@ class FlowLabelling(Feature):
 
     def figures(self, analysis: Analysis) -> Iterator[Figures]:
         rows: dict[str, dict[str, object]] = {
-            name: {"rests_on": (_ITS_LIBRARY,)}
-            for name, each in analysis.system.enclaves.items()
-            if each.is_confined
+            name: {"rests_on": tuple(_grounds(each))}
+            for name, each in _confined_enclaves(analysis).items()
         }
-        yield Figures("confined", "kept to its sealed folders", rows)
+        has_callers = any(each.calls for each in _confined_enclaves(analysis).values())
+        heading = "kept to its sealed folders" + only_if(has_callers, " and callers")
+        yield Figures("confined", heading, rows)
+        rows = {
+            tag: {
+                "rests_on": (LINUXS_KERNEL,),
+                "because_of": tuple(" ".join(each) for each in nodes),
+            }
+            for tag, nodes in weaker_tags(analysis).items()
+        }
+        yield Figures("weaker_labels", "weaker label", rows)
 
     def is_declared(self, analysis: Analysis) -> bool:
         return any(each.secrecy or each.integrity for each in flow_graph(analysis).labels.values())
@@ -58,9 +69,25 @@ class FlowLabelling(Feature):
             targets = joined(edge.target for edge in graph.out.get(node, ()))
             rows.append(Row(str(node), (*map(joined, words), targets), is_late=node in faulty))
         lead = "The labels hold as far as each enclave that may declassify or endorse is sound."
-        if confined := [n for n, each in analysis.system.enclaves.items() if each.is_confined]:
+        if confined := [n for n, each in _confined_enclaves(analysis).items() if each.proxy.sealed]:
             lead += f" Only {_ITS_LIBRARY} keeps {listed(confined)} to the sealed folders."
+        if weaker := list(weaker_tags(analysis)):
+            lead += (
+                f" The claim for {listed(weaker)} is weaker: it holds only while {LINUXS_KERNEL} "
+                "does, and rests on each service with such a right too."
+            )
         yield Table("labels", lead, ("", "Secrets", "Integrity", "May", "Reaches"), rows)
+
+
+def _confined_enclaves(analysis: Analysis) -> dict[str, Enclave]:
+    return {n: each for n, each in analysis.system.enclaves.items() if is_confined(analysis, each)}
+
+
+def _grounds(confined: Enclave) -> Iterator[str]:
+    if confined.proxy.sealed:
+        yield _ITS_LIBRARY
+    if confined.calls:
+        yield LINUXS_KERNEL
 
 
 def _to_confine(analysis: Analysis) -> list[str]:
@@ -68,7 +95,7 @@ def _to_confine(analysis: Analysis) -> list[str]:
         graph = flow_graph(analysis)
         return bool(graph.secrets.passed_on.get(node) or graph.trust_demanded_by(node))
 
-    closed = (name for name, each in analysis.system.enclaves.items() if each.has_only_sealed_files)
+    closed = (n for n, each in analysis.system.enclaves.items() if can_be_confined(analysis, each))
     return [name for name in closed if needs_it(FlowNode("enclave", name))]
 
 

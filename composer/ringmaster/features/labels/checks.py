@@ -5,7 +5,8 @@ from functools import partial
 from itertools import islice
 
 from ringmaster.analysis.core import Analysis, enclaves
-from ringmaster.analysis.flows import Route, flow_graph
+from ringmaster.analysis.flows import Edge, Route, flow_graph
+from ringmaster.analysis.services import services
 from ringmaster.analysis.terms import LINUX_NODE
 from ringmaster.base.diagnostics import Diagnostic, Label, Rule
 from ringmaster.base.text import did_you_mean, listed, suggest
@@ -14,6 +15,7 @@ from ringmaster.checks.registry import RESOURCES, Findings, check
 from ringmaster.model.unknown import known
 
 _MOST_SHOWN = 100
+_PROGRAMS = ("enclave", "service")
 
 SECRET_LEAKS = Rule(
     "secret-leaks",
@@ -60,8 +62,10 @@ def flows_are_allowed(analysis: Analysis) -> Findings:
     for route, tags in islice(graph.secrets.leaks.items(), _MOST_SHOWN):
         origin, end = route[0].source, route[-1].target
         remedies = [f"add {listed(tags)} to the `secrecy` of {end}"] if end != LINUX_NODE else []
-        if last := next((e.source for e in route[::-1] if e.source.kind == "enclave"), None):
+        if last := next((e.source for e in route[::-1] if e.source.kind in _PROGRAMS), None):
             remedies.append(f"if {last} lets none of it out, give it `declassify: {_list(tags)}`")
+        if _is_printed(analysis, route[-1]):
+            remedies.insert(0, f"give {route[-1].source} `sandbox: {{console: false}}`")
         message = f"the secret {listed(tags)} of {origin} can reach {end}"
         marked = label(*graph.labels_of(origin).path, "secrecy")
         yield _problem(SECRET_LEAKS, message, route, tags, marked, remedies)
@@ -69,11 +73,17 @@ def flows_are_allowed(analysis: Analysis) -> Findings:
         origin, end = route[0].source, route[-1].target
         remedy = f"add {listed(tags)} to the `integrity` of {origin}"
         remedies = [remedy] if origin != LINUX_NODE else []
-        if last := next((e.target for e in route if e.target.kind == "enclave"), None):
+        if last := next((e.target for e in route if e.target.kind in _PROGRAMS), None):
             remedies.append(f"if {last} checks its input, give it `endorse: {_list(tags)}`")
         message = f"{origin} lacks the integrity {listed(tags)}, and can reach {end}"
         marked = label(*graph.labels_of(end).path, "integrity")
         yield _problem(UNTRUSTED_INPUT, message, route, tags, marked, remedies)
+
+
+def _is_printed(analysis: Analysis, edge: Edge) -> bool:
+    """The console is the one way out that no key names."""
+    own = flow_graph(analysis).labels_of(edge.source).path
+    return edge.source.kind == "service" and edge.at == analysis.system_tree.label(*own)
 
 
 def _list(tags: list[str]) -> str:
@@ -96,8 +106,8 @@ def rights_apply(analysis: Analysis) -> Findings:
     labels = flow_graph(analysis).labels.values()
     for right, key in (("declassify", "secrecy"), ("endorse", "integrity")):
         used = {tag for each in labels for tag in getattr(each, key) or ()}
-        for enclave in enclaves(analysis):
-            for position, tag in enumerate(getattr(enclave.settings, right)):
+        for program in (*enclaves(analysis), *services(analysis)):
+            for position, tag in enumerate(getattr(program.settings, right)):
                 if tag not in used:
-                    at, remedy = enclave.label(right, position), did_you_mean(tag, used)
+                    at, remedy = program.label(right, position), did_you_mean(tag, used)
                     yield RIGHT_UNUSED(f"no `{key}` has the tag `{tag}`", at, help=remedy)

@@ -1,6 +1,6 @@
 # Builds a service for Linux from every .c and .S file in and below a folder:
-#   make -f service.mk SOURCE=folder PROGRAM=output
-SDK := $(dir $(lastword $(MAKEFILE_LIST)))../sdk
+#   make -f program.mk SOURCE=folder PROGRAM=output
+SDK := $(dir $(lastword $(MAKEFILE_LIST)))../../sdk
 include $(SDK)/dialect.mk
 include $(SDK)/sources.mk
 
