@@ -80,6 +80,7 @@ bench: test-tools .venv/installed-dev
 	$(BIN)/python bench/checker.py
 	$(BIN)/python bench/rebuild.py
 	$(BIN)/python bench/drivers.py
+	$(BIN)/python bench/web_server.py
 	$(MAKE) bench-io
 
 bench-io: test-tools .venv/installed

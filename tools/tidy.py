@@ -18,7 +18,7 @@ from ringmaster.backends.quick_image.apt import STABLE, Archive
 from ringmaster.backends.quick_image.image import build_drill_image
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.backends.quick_image.musl import built_musl
-from ringmaster.backends.quick_image.packages import COMPILER, EIGEN, MUSL
+from ringmaster.backends.quick_image.packages import COMPILER, EIGEN, MUSL, TEEC
 from ringmaster.backends.quick_image.workspace import workspace_path
 from ringmaster.base.host import cache_folder
 from ringmaster.compiler import make_plan
@@ -90,8 +90,11 @@ def flags_by_prefix() -> dict[str, list[str]]:
     proxy = [*linux, f"-isystem{inputs['liburing']}/usr/include", f"-idirafter{headers}/uapi"]
     proxy += [f"-isystem{inputs['libseccomp']}/usr/include"]
     posix = posix_flags(lock)
-    posix += [f"-isystem{inputs['mbedtls']}/{folder}" for folder in ("include", "library")]
-    posix += [f'-DMBEDTLS_CONFIG_FILE="{ROOT}/sdk/posix/mbedtls/mbedtls_config.h"']
+    mbedtls = [f"-isystem{inputs['mbedtls']}/{folder}" for folder in ("include", "library")]
+    mbedtls += [f'-DMBEDTLS_CONFIG_FILE="{ROOT}/sdk/posix/mbedtls/mbedtls_config.h"']
+    posix += mbedtls
+    teec = obtain_inputs(cache_folder(), lock, [TEEC]).folders[TEEC]
+    services = [*linux, *mbedtls, f"-isystem{teec}/include"]
     # Debian 12's clang is too old for the enclaves' libc++, so it gets this machine's library.
     eigen = obtain_inputs(cache_folder(), lock, [EIGEN]).folders[EIGEN]
     cxx = [f"-isystem{eigen}/include"]
@@ -126,11 +129,14 @@ def flags_by_prefix() -> dict[str, list[str]]:
         ],
         "tests/boot/linux/hostile.c": module,
         "normal-world/proxy/": proxy,
-        "normal-world/service/": [*proxy, "-Inormal-world/proxy"],
+        "normal-world/service/": [*proxy, f"-I{ROOT}/normal-world/proxy"],
         "tests/c/proxy_test.c": proxy,
         "tests/c/last_writes_test.c": proxy,
         "tests/c/syscall_filter_test.c": proxy,
         "bench/programs/throughput/": SECURE,
+        "bench/programs/web_": services,
+        "examples/services/": services,
+        "examples/enclaves/tls-keys/": posix,
         "bench/programs/pins/": SECURE,
         "bench/programs/": proxy,
         "bench/studies/programs/metronome/": SECURE,

@@ -19,7 +19,7 @@ static uint32_t type_count = 1;
 
 static void *allocate(size_t size)
 {
-    void *memory = malloc(size);
+    void *memory = calloc(size, 1);
 
     if (!memory)
         fatal(ENOMEM, "cannot %s", step);

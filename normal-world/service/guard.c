@@ -1,6 +1,6 @@
 /*
- * ringmaster-guard keeps each labelled path from all but the users that are given it. Every launcher
- * runs it, with the same arguments. The first to do so loads it, and each tries whether it holds.
+ * ringmaster-guard keeps each labelled path from all but the users that are given it. Every
+ * launcher runs it with the same arguments. The first loads it, and each tests that it holds.
  */
 #include <err.h>
 #include <errno.h>
@@ -39,9 +39,6 @@ static char **find(char **words, const char *option)
         words++;
     return *words ? words : NULL;
 }
-
-#define FOR_EACH(each, words, option)                                                              \
-    for (char ** (each) = find(words, option); each; (each) = find((each) + 1, option))
 
 static void check_words(char **words)
 {
@@ -125,18 +122,18 @@ static unsigned most_facts(char **words)
 static void load(char **words)
 {
     /* Root can make none of these later. */
-    FOR_EACH(each, words, "--make")
+    for (char **each = words; (each = find(each, "--make")); each++)
         make(each[2], account_of(each[1]));
-    FOR_EACH(each, words, "--path")
+    for (char **each = words; (each = find(each, "--path")); each++)
         make(each[1], (struct account){0, 0});
     mount_pins();
 
     int set = guard_set_make(most_facts(words));
 
     guard_hooks_attach(set, PINS);
-    FOR_EACH(each, words, "--shield")
+    for (char **each = words; (each = find(each, "--shield")); each++)
         guard_set_add(set, (struct fact){0, 0, account_of(each[1]).user});
-    FOR_EACH(each, words, "--path") {
+    for (char **each = words; (each = find(each, "--path")); each++) {
         for (char **user = each + 2; *user && strcmp(*user, "--allow") == 0; user += 2)
             guard_set_add(set, fact_about(each[1], account_of(user[1]).user));
         add_path(set, each[1]);
@@ -167,7 +164,7 @@ int main(int argc, char **argv)
         load(words);
     if (!refuses_root(PINS))
         fatal(0, "Linux doesn't run its programs: add bpf to the list of security modules (lsm=)");
-    FOR_EACH(each, words, "--path")
+    for (char **each = words; (each = find(each, "--path")); each++)
         if (!refuses_root(each[1]))
             fatal(0,
                   "%s is not guarded: something is mounted over it, or its file system "

@@ -1,4 +1,5 @@
-/* A seccomp filter that refuses a service the ways to other processes which Landlock leaves open. */
+/* A seccomp filter that refuses a service the ways to other processes which Landlock leaves open.
+ */
 #ifndef SERVICE_REFUSED_CALLS_H
 #define SERVICE_REFUSED_CALLS_H
 

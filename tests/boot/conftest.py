@@ -82,6 +82,10 @@ class Lab:
         bounds = {e.entity.enclave: e.response for core in verdict.schedule for e in core.entries}
         return Run(console, bounds)
 
+    def run_with(self, console):
+        """For a machine that the command has booted."""
+        return Run(console, {})
+
     def _console_of(self, plan, image, until, answer=None, **options):
         chunks = []
         show = SourceLines(plan, image).added_to(chunks.append)

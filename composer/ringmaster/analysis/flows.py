@@ -15,6 +15,7 @@ from ringmaster.analysis.services import (
     Grant,
     is_confined,
     labelled_services,
+    may_call,
     proxy_grants,
     service_grants,
 )
@@ -135,10 +136,14 @@ class FlowGraph:
     def _call_links(self, enclave: Entry[Enclave]) -> Iterator[FlowLink]:
         """Any other caller is a part of Linux."""
         own, calls = FlowNode("enclave", enclave.name), enclave.settings.calls
-        for at, name in enumerate(calls.callers if calls else ()):
-            if name in labelled_services(self._analysis):
-                call = Grant("", ("calls", "callers", at))
-                yield from _links_of(call, own, FlowNode("service", name), enclave.path)
+        for name in labelled_services(self._analysis):
+            if calls and name in calls.callers:
+                call = Grant("", ("calls", "callers", calls.callers.index(name)))
+            elif calls and calls.public and may_call(self._analysis, name):
+                call = Grant("", ("calls", "public"))
+            else:
+                continue
+            yield from _links_of(call, own, FlowNode("service", name), enclave.path)
 
     def _paths(self, grants: Sequence[Grant]) -> Iterator[tuple[FlowNode, Grant]]:
         """The labelled ones that those reach."""

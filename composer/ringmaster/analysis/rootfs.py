@@ -91,8 +91,10 @@ def service_command(name: str, services: Mapping[str, Service]) -> tuple[str, ..
 
 def starting_files(project: Project) -> Iterator[PurePosixPath]:
     yield from _STARTING_FILES
-    for name in known(lambda: project.system.linux.services) or ():
+    for name, service in (known(lambda: project.system.linux.services) or {}).items():
         yield PurePosixPath("/etc/init.d", service_script(name))
+        if service.if_known("source"):
+            yield PurePosixPath(service_program(name))
     enclaves = known(lambda: project.system.enclaves) or {}
     for index, (name, enclave) in enumerate(enclaves.items()):
         yield PurePosixPath(f"/etc/init.d/ringmaster-{slug(name)}")

@@ -46,9 +46,11 @@ def proxy_grants(proxy: Proxy) -> Iterator[Grant]:
     yield from (Grant(path, place) for place, path in proxy.unix_sockets().items())
 
 
-def calls_an_enclave(analysis: Analysis, service: str) -> bool:
+def may_call(analysis: Analysis, service: str) -> bool:
+    """Whether its sandbox has the device for calls, which also leads to each public enclave."""
     offers = (each.calls for each in analysis.system.enclaves.values() if each.calls)
-    return any(each.public or service in each.callers for each in offers)
+    is_part_of_linux = service not in labelled_services(analysis)
+    return any(service in each.callers or (each.public and is_part_of_linux) for each in offers)
 
 
 def can_be_confined(analysis: Analysis, enclave: Enclave) -> bool:

@@ -16,7 +16,7 @@ from ringmaster.analysis.rootfs import (
     service_program,
     service_script,
 )
-from ringmaster.analysis.services import calls_an_enclave
+from ringmaster.analysis.services import may_call
 from ringmaster.base.text import slug
 from ringmaster.model.linux_side import ROOT_USER, Proxy, Sandbox
 from ringmaster.plan.enclaves import recipe_name
@@ -90,7 +90,7 @@ def _sandbox_arguments(analysis: Analysis, name: str, sandbox: Sandbox) -> Itera
     if (user := service_users(analysis)[name]) != ROOT_USER:
         yield from ("--user", user)
     yield from path_and_port_options(analysis.system.linux.services[name].directory, sandbox)
-    if calls_an_enclave(analysis, name):
+    if may_call(analysis, name):
         yield from ("--write", _CALLS_DEVICE)
     yield from ("--tmp", str(sandbox.tmp), f"service-{slug(name)}")
 

@@ -8,7 +8,11 @@ from ringmaster.base.text import MOST_CANDIDATES, did_you_mean
 from ringmaster.syntax.node import NULLS, Node, Removal
 from ringmaster.syntax.rules import NOTHING_TO_REMOVE
 
-_NAMED_ENTRIES = {("enclaves",), ("variants",), ("linux", "files"), ("linux", "repos")}
+_NAMED_ENTRIES = {
+    ("enclaves",),
+    ("variants",),
+    *(("linux", key) for key in ("files", "repos", "services")),
+}
 
 
 BLANK_CHANGE = Rule(

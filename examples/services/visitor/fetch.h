@@ -1,4 +1,5 @@
-/* An HTTPS client for the loopback. It checks the handshake's signature, but not who the server is. */
+/* An HTTPS client for the loopback. It checks the handshake's signature, but not who the server is.
+ */
 #ifndef FETCH_H
 #define FETCH_H
 

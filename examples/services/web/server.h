@@ -1,4 +1,5 @@
-/* A small HTTPS server. It takes one connection at a time, and answers each request with one page. */
+/* A small HTTPS server. It takes one connection at a time, and answers each request with one page.
+ */
 #ifndef SERVER_H
 #define SERVER_H
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from ringmaster.analysis.core import Analysis, enclaves
+from ringmaster.analysis.core import Analysis, Entry, enclaves
 from ringmaster.analysis.flows import Edge, Route, flow_graph
 from ringmaster.analysis.services import services
 from ringmaster.analysis.terms import LINUX_NODE
@@ -12,6 +12,8 @@ from ringmaster.base.diagnostics import Diagnostic, Label, Rule
 from ringmaster.base.text import did_you_mean, listed, suggest
 from ringmaster.checks.devices import UNKNOWN_DEVICE
 from ringmaster.checks.registry import RESOURCES, Findings, check
+from ringmaster.model.linux_side import Service
+from ringmaster.model.system import Enclave
 from ringmaster.model.unknown import known
 
 _MOST_SHOWN = 100
@@ -104,9 +106,10 @@ def _problem(
 @check(RESOURCES)
 def rights_apply(analysis: Analysis) -> Findings:
     labels = flow_graph(analysis).labels.values()
+    programs: list[Entry[Enclave] | Entry[Service]] = [*enclaves(analysis), *services(analysis)]
     for right, key in (("declassify", "secrecy"), ("endorse", "integrity")):
         used = {tag for each in labels for tag in getattr(each, key) or ()}
-        for program in (*enclaves(analysis), *services(analysis)):
+        for program in programs:
             for position, tag in enumerate(getattr(program.settings, right)):
                 if tag not in used:
                     at, remedy = program.label(right, position), did_you_mean(tag, used)

@@ -54,7 +54,7 @@ def paths_can_be_guarded(analysis: Analysis) -> Findings:
     for path, key in guarded_paths(analysis).items():
         at, real = analysis.system_tree.key_label("labels", "paths", key), rootfs.resolved(path)
         system = file_system(analysis)
-        needed = (*rootfs.STANDARD_FOLDERS, *rootfs.starting_files(analysis), *_programs(analysis))
+        needed = (*rootfs.STANDARD_FOLDERS, *rootfs.starting_files(analysis))
         if real != PurePosixPath(path):
             message = f"a link leads to {path} in Yocto's image"
             yield PATH_UNGUARDABLE(message, at, help=f"write {real}")
@@ -70,11 +70,6 @@ def paths_can_be_guarded(analysis: Analysis) -> Findings:
             and rootfs.is_on_the_root(path)
         ):
             yield READ_ONLY_ROOT(f"{path} can't be made, since the root is read-only", at)
-
-
-def _programs(analysis: Analysis) -> list[PurePosixPath]:
-    built = (each.name for each in services(analysis) if each.settings.source)
-    return [PurePosixPath(rootfs.service_program(name)) for name in built]
 
 
 def _is_refused(analysis: Analysis, path: str) -> bool:
