@@ -11,6 +11,7 @@ enclaves:
     libraries: [mbedtls]
     period: 20ms
     budget: 15ms
+    expect: [no-jobs, overruns]  # it sleeps until it is called, and a signature outlasts a budget
     memory: 1MiB
     shared_memory: 128KiB
     calls: {uuid: 5d1c7a52-9b0e-4f63-8a41-c27e60b3d9f4, callers: [web]}

@@ -111,7 +111,7 @@ def drill_altered(lab, enclaves, names, linux=None, **parameters):
     return {outcome.name: outcome for outcome in drilled.outcomes}
 
 
-def assert_kept_its_promise(result, names, ending=(), has=()):
+def assert_kept_its_promise(result, names, ending=(), has=(), called=()):
     report = json.loads(result.stdout)
     scenarios = [each.name for each in SCENARIOS if each.needs in ("", *has)]
 
@@ -123,9 +123,10 @@ def assert_kept_its_promise(result, names, ending=(), has=()):
         for name, figures in scenario["enclaves"].items():
             assert figures["misses"] == 0
             assert figures["worst_response_ns"] <= figures["bound_ns"]
-            assert name in ending or (figures["jobs"] and figures["worst_response_ns"])
-    for name in ending:
+            assert name in (*ending, *called) or (figures["jobs"] and figures["worst_response_ns"])
+    for name in (*ending, *called):
         assert any(each["enclaves"][name]["jobs"] for each in report["scenarios"][1:])
+    for name in ending:
         assert f"`{name}` exited, and was not measured from then on" in report["notes"]
     return report
 
@@ -145,7 +146,9 @@ def test_every_example_passes_every_scenario(labs, stage2_lab, path, variant):
     result = drill(lab, path, "--variant", variant, "--format", "json")
 
     has = HAS.get(path.stem, HAS.get(f"{path.stem}-{variant}", ()))
-    report = assert_kept_its_promise(result, verdict.enclaves, ENDING.get(path.stem, ()), has)
+    called = [name for name, each in verdict.enclaves.items() if "no-jobs" in each.expect]
+    ending = ENDING.get(path.stem, ())
+    report = assert_kept_its_promise(result, verdict.enclaves, ending, has, called)
     promised = json.loads(ringmaster("check", path, "--variant", variant, "--format=json").stdout)
     for name, figures in report["scenarios"][-1]["enclaves"].items():
         assert figures["bound_ns"] == promised["enclaves"][name]["response_ns"]
