@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -260,3 +261,15 @@ def test_the_recipes_have_the_releases_version():
 
     recipes = (ROOT / "meta-ringmaster/classes-recipe/ringmaster-sources.bbclass").read_text()
     assert f'PV = "{version}"' in recipes
+
+
+@pytest.mark.parametrize(("init", "added"), [("busybox", ["sysvinit"]), ("systemd", [])])
+def test_busybox_init_gets_the_boot_script_that_loads_the_module(tmp_path, init, added):
+    out = composed(write_system(tmp_path, {}, linux={"init": init}), tmp_path / "out")
+    local = yaml.safe_load((out / "kas.yml").read_text())["local_conf_header"]["ringmaster"]
+    variables = dict(re.findall(r'(\w+) \?= "(.*)"', local))
+    distro = (out / OWN_LAYERS[1] / "conf/distro/ringmaster.conf").read_text()
+
+    (expression,) = re.findall(r'^DISTRO_FEATURES:append = "\$\{@(.*)\}"$', distro, re.MULTILINE)
+
+    assert eval(expression, {"d": SimpleNamespace(getVar=variables.get)}).split() == added
