@@ -193,6 +193,21 @@ def test_the_launchers_bring_each_delivered_program_to_where_the_proxy_looks(tmp
     assert f'"{folder}"' in (ROOT / "normal-world/proxy/module.c").read_text()
 
 
+def test_the_launchers_bring_the_services_and_only_labels_bring_the_guard(tmp_path):
+    layer = composed(EXAMPLES / "systems/services.yaml", tmp_path / "out") / "meta-services"
+    plain = composed(HELLO, tmp_path / "plain") / "meta-hello"
+
+    recipe = next(layer.rglob("ringmaster-web-service.bb"))
+    assert words_of("DEPENDS", recipe) == ["optee-client", "ringmaster-mbedtls-linux"]
+    assert words_of("RDEPENDS:${PN}", next(layer.rglob("ringmaster-launchers.bb"))) == [
+        *("ringmaster-visitor-service", recipe.stem),
+        *("ringmaster-service-tools-guard", "ringmaster-service-tools-sandbox"),
+    ]
+    assert words_of("RINGMASTER_GUARD", layer / "conf/layer.conf") == ["1"]
+    assert "GUARD" not in (plain / "conf/layer.conf").read_text()
+    assert oelint(layer) == (0, [])
+
+
 def test_a_system_that_delivers_no_program_has_no_package_of_them(tmp_path):
     layer = composed(HELLO, tmp_path / "out") / "meta-hello"
 

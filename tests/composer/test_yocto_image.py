@@ -9,7 +9,8 @@ from ringmaster.compiler import make_plan
 from support import ROOT, composed, enclave, write_system
 
 KERNEL = ROOT / "meta-ringmaster/recipes-kernel"
-FRAGMENTS = sorted((KERNEL / "linux/files").glob("*.cfg"))
+GUARD_FRAGMENT = KERNEL / "linux/files/ringmaster-guard.cfg"
+FRAGMENTS = sorted({*(KERNEL / "linux/files").glob("*.cfg")} - {GUARD_FRAGMENT})
 
 
 def proxied(**proxy):
@@ -83,6 +84,20 @@ def test_the_build_stops_at_a_kernel_option_that_has_not_taken_effect(tmp_path, 
     (tmp_path / "config").write_text(whole.replace(old, new))
 
     command = ["sh", KERNEL / "module/files/check-kernel-config", tmp_path / "config", *FRAGMENTS]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert (result.returncode, result.stderr.splitlines()[1:]) == (bool(lacking), lacking)
+
+
+@pytest.mark.parametrize(
+    ("modules", "lacking"), [("landlock,bpf", []), ("landlock", ["bpf in CONFIG_LSM"])]
+)
+def test_the_guard_needs_its_security_module_to_start(tmp_path, modules, lacking):
+    (config := tmp_path / "config").write_text(
+        f'{GUARD_FRAGMENT.read_text()}CONFIG_LSM="{modules}"\n'
+    )
+
+    command = ["sh", KERNEL / "module/files/check-kernel-config", config, GUARD_FRAGMENT]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
 
     assert (result.returncode, result.stderr.splitlines()[1:]) == (bool(lacking), lacking)

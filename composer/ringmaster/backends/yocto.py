@@ -40,6 +40,9 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
         values = {"enclave": enclave, "copy": copy, "needs": needs, "headers": headers}
         recipe = rendered(plan, "yocto/enclave.bb", False, **values)
         layer[f"recipes-enclaves/{enclave.slug}/{enclave.recipe}.bb"] = recipe
+    for program in plan.linux.programs:
+        recipe = rendered(plan, "yocto/service.bb", program=program)
+        layer[f"recipes-services/{program.slug}/{program.recipe}.bb"] = recipe
     layer |= under("recipes-ringmaster/secure-os/files/config/", config)
     return layer | under("recipes-ringmaster/launchers/files/", launchers)
 

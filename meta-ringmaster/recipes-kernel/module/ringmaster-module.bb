@@ -8,6 +8,7 @@ SRC_URI = "\
     file://check-kernel-config \
     file://normal-world/module \
     file://ringmaster-boot.cfg \
+    file://ringmaster-guard.cfg \
     file://ringmaster.cfg \
 "
 
@@ -21,9 +22,10 @@ KERNEL_MODULE_AUTOLOAD += "ringmaster"
 
 # Those that must have taken effect. For a root file system of another kind, leave out the second.
 RINGMASTER_KERNEL_FRAGMENTS ?= "ringmaster.cfg ringmaster-boot.cfg"
+RINGMASTER_GUARD_FRAGMENT = "${@'ringmaster-guard.cfg' if d.getVar('RINGMASTER_GUARD') else ''}"
 
 # The check is here, and not in an append, so that it holds for any kernel's recipe.
 do_compile:prepend() {
-    faults=$(cd ${UNPACKDIR} && sh check-kernel-config ${STAGING_KERNEL_BUILDDIR}/.config ${RINGMASTER_KERNEL_FRAGMENTS} 2>&1) ||
+    faults=$(cd ${UNPACKDIR} && sh check-kernel-config ${STAGING_KERNEL_BUILDDIR}/.config ${RINGMASTER_KERNEL_FRAGMENTS} ${RINGMASTER_GUARD_FRAGMENT} 2>&1) ||
         bbfatal "$faults"
 }
