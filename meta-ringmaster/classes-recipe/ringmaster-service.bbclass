@@ -4,7 +4,7 @@
 inherit ringmaster-paths
 
 RINGMASTER_SERVICE_SOURCE ?= "${S}"
-RINGMASTER_SERVICE_PATH ?= "/usr/libexec/ringmaster/${BPN}"
+RINGMASTER_SERVICE_PATH ?= "${libexecdir}/ringmaster/${BPN}"
 RINGMASTER_SERVICE_LIBRARIES ??= ""
 
 # nooelint: oelint.vars.fileextrapaths,oelint.vars.outofcontext - the rules lie outside the layer

@@ -200,8 +200,8 @@ def test_the_launchers_bring_the_services_and_only_labels_bring_the_guard(tmp_pa
     recipe = next(layer.rglob("ringmaster-web-service.bb"))
     assert words_of("DEPENDS", recipe) == ["optee-client", "ringmaster-mbedtls-linux"]
     assert words_of("RDEPENDS:${PN}", next(layer.rglob("ringmaster-launchers.bb"))) == [
-        *("ringmaster-visitor-service", recipe.stem),
         *("ringmaster-service-tools-guard", "ringmaster-service-tools-sandbox"),
+        *("ringmaster-visitor-service", recipe.stem),
     ]
     assert words_of("RINGMASTER_GUARD", layer / "conf/layer.conf") == ["1"]
     assert "GUARD" not in (plain / "conf/layer.conf").read_text()

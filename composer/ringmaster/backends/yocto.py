@@ -1,5 +1,6 @@
 """The system's own Yocto layer."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from ringmaster.backends.kas_file import output_layers
@@ -29,7 +30,10 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
     if plan.delivered:
         templates["recipes-ringmaster/programs/ringmaster-programs.bb"] = "yocto/programs.bb"
     shared = partial(
-        rendered, layers=output_layers(plan), files_digest=fingerprint(plan.linux.files)
+        rendered,
+        layers=output_layers(plan),
+        files_digest=fingerprint(plan.linux.files),
+        started_with=sorted(_packages_for_launchers(plan)),
     )
     layer = {name: shared(plan, template) for name, template in templates.items()}
     for enclave in (each for each in plan.enclaves if not each.recipe_is_users):
@@ -45,6 +49,13 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
         layer[f"recipes-services/{program.slug}/{program.recipe}.bb"] = recipe
     layer |= under("recipes-ringmaster/secure-os/files/config/", config)
     return layer | under("recipes-ringmaster/launchers/files/", launchers)
+
+
+def _packages_for_launchers(plan: Plan) -> Iterator[str]:
+    if plan.delivered:
+        yield "ringmaster-programs"
+    yield from (each.recipe for each in plan.linux.programs)
+    yield from (f"ringmaster-service-tools-{name}" for name in plan.linux.service_tools)
 
 
 def image_files_of(plan: Plan) -> str:
