@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -192,6 +193,21 @@ def test_the_launchers_bring_each_delivered_program_to_where_the_proxy_looks(tmp
     assert f'"{folder}"' in (ROOT / "normal-world/proxy/module.c").read_text()
 
 
+def test_the_launchers_bring_the_services_and_only_labels_bring_the_guard(tmp_path):
+    layer = composed(EXAMPLES / "systems/services.yaml", tmp_path / "out") / "meta-services"
+    plain = composed(HELLO, tmp_path / "plain") / "meta-hello"
+
+    recipe = next(layer.rglob("ringmaster-web-service.bb"))
+    assert words_of("DEPENDS", recipe) == ["optee-client", "ringmaster-mbedtls-linux"]
+    assert words_of("RDEPENDS:${PN}", next(layer.rglob("ringmaster-launchers.bb"))) == [
+        *("ringmaster-service-tools-guard", "ringmaster-service-tools-sandbox"),
+        *("ringmaster-visitor-service", recipe.stem),
+    ]
+    assert words_of("RINGMASTER_GUARD", layer / "conf/layer.conf") == ["1"]
+    assert "GUARD" not in (plain / "conf/layer.conf").read_text()
+    assert oelint(layer) == (0, [])
+
+
 def test_a_system_that_delivers_no_program_has_no_package_of_them(tmp_path):
     layer = composed(HELLO, tmp_path / "out") / "meta-hello"
 
@@ -260,3 +276,15 @@ def test_the_recipes_have_the_releases_version():
 
     recipes = (ROOT / "meta-ringmaster/classes-recipe/ringmaster-sources.bbclass").read_text()
     assert f'PV = "{version}"' in recipes
+
+
+@pytest.mark.parametrize(("init", "added"), [("busybox", ["sysvinit"]), ("systemd", [])])
+def test_busybox_init_gets_the_boot_script_that_loads_the_module(tmp_path, init, added):
+    out = composed(write_system(tmp_path, {}, linux={"init": init}), tmp_path / "out")
+    local = yaml.safe_load((out / "kas.yml").read_text())["local_conf_header"]["ringmaster"]
+    variables = dict(re.findall(r'(\w+) \?= "(.*)"', local))
+    distro = (out / OWN_LAYERS[1] / "conf/distro/ringmaster.conf").read_text()
+
+    (expression,) = re.findall(r'^DISTRO_FEATURES:append = "\$\{@(.*)\}"$', distro, re.MULTILINE)
+
+    assert eval(expression, {"d": SimpleNamespace(getVar=variables.get)}).split() == added

@@ -1,12 +1,12 @@
 """What is in Linux's file system before a description adds to it, under either builder."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from ringmaster.base.text import slug
 from ringmaster.model.board import Board
-from ringmaster.model.linux_side import ROOT_USER, Proxy
+from ringmaster.model.linux_side import ROOT_USER, Proxy, Service
 from ringmaster.model.unknown import known
 from ringmaster.project.project import Project
 from ringmaster.syntax.node import Place
@@ -77,10 +77,24 @@ def service_script(name: str) -> str:
     return f"ringmaster-service-{slug(name)}"
 
 
+def service_program(name: str) -> str:
+    """Where a service's `source` is installed. In PATH, it could clash with a package's program."""
+    return f"/usr/libexec/ringmaster/{slug(name)}"
+
+
+def service_command(name: str, services: Mapping[str, Service]) -> tuple[str, ...]:
+    """A service may also run another's program, by that one's name."""
+    word, *arguments = services[name].command or (name,)
+    is_built = word in services and services[word].source
+    return service_program(word) if is_built else word, *arguments
+
+
 def starting_files(project: Project) -> Iterator[PurePosixPath]:
     yield from _STARTING_FILES
-    for name in known(lambda: project.system.linux.services) or ():
+    for name, service in (known(lambda: project.system.linux.services) or {}).items():
         yield PurePosixPath("/etc/init.d", service_script(name))
+        if service.if_known("source"):
+            yield PurePosixPath(service_program(name))
     enclaves = known(lambda: project.system.enclaves) or {}
     for index, (name, enclave) in enumerate(enclaves.items()):
         yield PurePosixPath(f"/etc/init.d/ringmaster-{slug(name)}")
@@ -97,6 +111,11 @@ def writable_paths(proxy: Proxy) -> tuple[str, ...]:
     return named if proxy.directory == "/" else (proxy.directory, *named)
 
 
+def is_on_the_root(path: str) -> bool:
+    """`/` and `/var` grant whatever below them can be written."""
+    return str(resolved(path)) not in ("/", "/var") and not _is_in(path, _OFF_THE_ROOT)
+
+
 def written_on_the_root(proxy: Proxy) -> Iterator[tuple[Place, str]]:
     """The paths that a read-only root would refuse it, each with its place in the section."""
     named: dict[Place, str] = {(k,): getattr(proxy, k) for k in ("directory", "stdout", "stderr")}
@@ -104,8 +123,7 @@ def written_on_the_root(proxy: Proxy) -> Iterator[tuple[Place, str]]:
         named |= {(key, index): path for index, path in enumerate(getattr(proxy, key))}
     named.update(proxy.unix_sockets("listen").items())
     for place, path in named.items():
-        # `/` and `/var` grant whatever below them can be written.
-        if str(resolved(path)) not in ("/", "/var") and not _is_in(path, _OFF_THE_ROOT):
+        if is_on_the_root(path):
             yield place, path
 
 

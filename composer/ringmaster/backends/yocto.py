@@ -1,11 +1,13 @@
 """The system's own Yocto layer."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from ringmaster.backends.kas_file import output_layers
 from ringmaster.backends.templates import rendered
 from ringmaster.base.output import File, fingerprint, under
 from ringmaster.plan.enclaves import EnclavePlan
+from ringmaster.plan.services import ServiceProgram
 from ringmaster.plan.system import Plan
 from ringmaster.platform.libraries import LIBRARIES
 
@@ -28,7 +30,10 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
     if plan.delivered:
         templates["recipes-ringmaster/programs/ringmaster-programs.bb"] = "yocto/programs.bb"
     shared = partial(
-        rendered, layers=output_layers(plan), files_digest=fingerprint(plan.linux.files)
+        rendered,
+        layers=output_layers(plan),
+        files_digest=fingerprint(plan.linux.files),
+        started_with=sorted(_packages_for_launchers(plan)),
     )
     layer = {name: shared(plan, template) for name, template in templates.items()}
     for enclave in (each for each in plan.enclaves if not each.recipe_is_users):
@@ -39,8 +44,18 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
         values = {"enclave": enclave, "copy": copy, "needs": needs, "headers": headers}
         recipe = rendered(plan, "yocto/enclave.bb", False, **values)
         layer[f"recipes-enclaves/{enclave.slug}/{enclave.recipe}.bb"] = recipe
+    for program in plan.linux.programs:
+        recipe = rendered(plan, "yocto/service.bb", program=program)
+        layer[f"recipes-services/{program.slug}/{program.recipe}.bb"] = recipe
     layer |= under("recipes-ringmaster/secure-os/files/config/", config)
     return layer | under("recipes-ringmaster/launchers/files/", launchers)
+
+
+def _packages_for_launchers(plan: Plan) -> Iterator[str]:
+    if plan.delivered:
+        yield "ringmaster-programs"
+    yield from (each.recipe for each in plan.linux.programs)
+    yield from (f"ringmaster-service-tools-{name}" for name in plan.linux.service_tools)
 
 
 def image_files_of(plan: Plan) -> str:
@@ -51,3 +66,7 @@ def image_files_of(plan: Plan) -> str:
 def sources_of(plan: Plan, enclave: EnclavePlan) -> str:
     """Where the output keeps its copy of an enclave's program. Both builders compile that copy."""
     return f"{plan.layer}/recipes-enclaves/{enclave.slug}/files/sources/"
+
+
+def service_sources_of(plan: Plan, program: ServiceProgram) -> str:
+    return f"{plan.layer}/recipes-services/{program.slug}/files/sources/"
