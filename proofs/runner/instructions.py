@@ -1,6 +1,7 @@
 """Ties a litmus test to the C: each statement must compile to the instruction that it assumes."""
 
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 from checking import Check, Edit, Failure, copy_of_sources, output_of
 from handshakes import Handshake, Side
 from ringmaster.base.host import CROSS
+from ringmaster.base.resources import PACKAGE
 
 ORDERING = re.compile(r"\b(LDAR|LDAXR|LDAPR|STLR|STLXR|DMB \w+)[BH]?\b")
 

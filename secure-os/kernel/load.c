@@ -104,9 +104,11 @@ const char *enclave_create(struct enclave *enclave)
         windows_map(enclave);
     if (enclave->parent)
         return elf_read(enclave->image, file_size(enclave), enclave->memory, &program);
-    if (enclave->digest)
-        enclave->image = enclave->image_end = pages_take(enclave->memory);
-    else
-        enclave->ram = pages_take(enclave_ram_size(enclave));
+    if (enclave->digest) {
+        enclave->image = pages_take(RM_WHOLE_PAGES(enclave->digest->size));
+        enclave->image_end = enclave->image + enclave->digest->size;
+    }
+    /* Right behind a delivered file, so that an update of another size can move the border. */
+    enclave->ram = pages_take(enclave_ram_size(enclave));
     return enclave->digest ? NULL : enclave_load(enclave);
 }

@@ -1,4 +1,4 @@
-"""Sealed files over the kernel's vault, on a disk and a flash that fail. sealed/machine.h says how."""
+"""Sealed files over the kernel's vault, on a disk and a flash that fail. See sealed/machine.h."""
 
 import os
 import re
@@ -61,7 +61,8 @@ class Device:
         environment = os.environ | {name.upper(): str(value) for name, value in settings.items()}
         command = [self.machine, self.folder, *map(str, words)]
         result = subprocess.run(command, env=environment, capture_output=True, text=True)
-        assert result.returncode in (0, CUT) and not result.stderr, (settings, result)
+        assert result.returncode in (0, CUT), (settings, result)
+        assert not result.stderr, settings
         return [tuple(line.split(" ", 1)) for line in result.stdout.splitlines()]
 
     def read(self, path):

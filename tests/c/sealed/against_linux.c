@@ -16,8 +16,8 @@ static struct {
 
 #define PLAIN(name, ...)                                                                           \
     ({                                                                                             \
-        long plain = syscall(SYS_##name, __VA_ARGS__);                                             \
-        plain < 0 ? -errno : plain;                                                                \
+        long answer = syscall(SYS_##name, __VA_ARGS__);                                            \
+        answer < 0 ? -errno : answer;                                                              \
     })
 #define ON_FILE(file, name, ...)                                                                   \
     CHECK_EQUAL(WRAPPED(name)(files[file].sealed, __VA_ARGS__),                                    \
