@@ -32,7 +32,9 @@ rm /usr/bin/ringmaster-proxy
 case $life in
 0) echo c >/proc/sysrq-trigger ;;
 1) reboot -f ;;
-2) poweroff -f ;;
+2) # Linux's last core goes on running its threads.
+    taskset -p 1 "$(grep -l ringmaster-beat /proc/[0-9]*/comm | cut -d/ -f3)"; sleep 0.2
+    poweroff -f ;;
 3) ;;
 *) sleep 0.2; echo finished ;;
 esac
