@@ -51,7 +51,7 @@ def first(arguments):
             echoed = link.recv(100)
         console = run.communicate(
             "until [ \"$(wc -l </run/tries)\" -gt 1 ]; do sleep 0.1; done; echo re''started\n"
-            "echo changed >/var/lib/seed; base64 -w0 '/var/lib/my panel/told'; echo\n"
+            "cat /var/lib/seed; echo changed >/var/lib/seed; base64 -w0 '/var/lib/my panel/told'; echo\n"
         )[0]
     assert run.returncode == 0, console
     return console, echoed
@@ -68,6 +68,11 @@ def test_a_service_starts_after_the_proxies_with_its_own_user_and_text(first):
 @pytest.mark.headline
 def test_a_port_is_forwarded(first):
     assert first[1] == b"ping\n"
+
+
+@pytest.mark.headline
+def test_a_new_disk_gets_the_images_files(first):
+    assert "from the image\n" in first[0]
 
 
 @pytest.mark.headline

@@ -46,7 +46,7 @@ int main(void)
 {
     fetch_page();
     call_enclave();
-    if (open(PAGE, O_RDONLY) < 0)
+    if (open(PAGE, O_RDONLY) < 0 && errno == EACCES)
         printf("visitor: " PAGE " is refused to user %u: %s\n", geteuid(), strerror(errno));
     else
         puts("visitor: " PAGE " is NOT refused");
