@@ -107,6 +107,8 @@ def visit(lab):
         run.stdin.write('echo "covered: servers=$(pidof web | wc -w)"\n')
         run.stdin.close()
         console += run.stdout.read()
+    # The shell asks where the cursor is, and a service's line may follow that at once.
+    console = console.replace("\x1b[6n", "")
     (lab.folder / "console.txt").write_text(console)
     assert run.returncode == 0, console
     return SimpleNamespace(run=lab.run_with(console), answer=answer)
