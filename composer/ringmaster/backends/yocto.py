@@ -1,5 +1,6 @@
 """The system's own Yocto layer."""
 
+import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -48,7 +49,16 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
         recipe = rendered(plan, "yocto/service.bb", program=program)
         layer[f"recipes-services/{program.slug}/{program.recipe}.bb"] = recipe
     layer |= under("recipes-ringmaster/secure-os/files/config/", config)
+    layer["recipes-ringmaster/secure-os/files/manifest.json"] = _manifest_to_fill(plan)
     return layer | under("recipes-ringmaster/launchers/files/", launchers)
+
+
+def _manifest_to_fill(plan: Plan) -> File:
+    """The secure OS's recipe puts each part's hash in place of its file."""
+    parts = {f"enclaves/{each.name}": f"images/{each.slug}.elf" for each in plan.enclaves}
+    record = {"format": 1, "name": plan.name, "variant": plan.variant, "board": plan.board.name}
+    record |= {**plan.manifest_fields, "parts": parts | {"secure-os": "bl32.bin"}}
+    return File(json.dumps(record, indent=2).encode() + b"\n")
 
 
 def _packages_for_launchers(plan: Plan) -> Iterator[str]:

@@ -23,9 +23,12 @@ KERNEL_MODULE_AUTOLOAD += "ringmaster"
 # Those that must have taken effect. For a root file system of another kind, leave out the second.
 RINGMASTER_KERNEL_FRAGMENTS ?= "ringmaster.cfg ringmaster-boot.cfg"
 RINGMASTER_GUARD_FRAGMENT = "${@'ringmaster-guard.cfg' if d.getVar('RINGMASTER_GUARD') else ''}"
+RINGMASTER_CALLS ??= ""
 
 # The check is here, and not in an append, so that it holds for any kernel's recipe.
 do_compile:prepend() {
     faults=$(cd ${UNPACKDIR} && sh check-kernel-config ${STAGING_KERNEL_BUILDDIR}/.config ${RINGMASTER_KERNEL_FRAGMENTS} ${RINGMASTER_GUARD_FRAGMENT} 2>&1) ||
         bbfatal "$faults"
+    [ -z "${RINGMASTER_CALLS}" ] || grep -q '^CONFIG_TEE=[ym]$' ${STAGING_KERNEL_BUILDDIR}/.config ||
+        bbfatal "An enclave has calls, so the kernel needs CONFIG_TEE."
 }

@@ -50,4 +50,17 @@ do_deploy() {
         install -D -m 644 "${RECIPE_SYSROOT}${RINGMASTER_SYMBOLS_DIR}/$2.elf" "$symbols/enclaves/$1.elf"
     done
 }
+do_deploy[postfuncs] += "write_manifest"
 addtask deploy after do_install before do_build
+
+# For `ringmaster verify` and `ringmaster sign`. The system's layer has named each part's file.
+python write_manifest() {
+    import json
+
+    with open(d.expand("${UNPACKDIR}/manifest.json")) as file:
+        record = json.load(file)
+    for part, path in record["parts"].items():
+        record["parts"][part] = bb.utils.sha256_file(os.path.join(d.getVar("B"), path))
+    with open(d.expand("${DEPLOYDIR}/${PN}/manifest.json"), "w") as file:
+        json.dump(record, file, indent=2)
+}
