@@ -149,6 +149,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
             f"-iquote{ROOT}/tests/c/fuzz/fake",
             f"-isystem{inputs['mbedtls']}/include",
         ],
+        "tests/c/sealed/": [*POSIX, "-D__ringmaster__", f"-iquote{ROOT}/tests/c/fuzz/fake"],
         "tests/c/drivers_test.c": [f"-iquote{ROOT}/tests/c/fuzz/fake"],
         "tests/c/receivers_test.c": [f"-iquote{ROOT}/tests/c/fuzz/fake"],
         "tests/c/uart": [f"-iquote{ROOT}/tests/c/fuzz/fake"],

@@ -245,3 +245,24 @@ def test_regions_and_a_drivers_registers(tmp_path):
     assert "[receiver] receiver: intact=60 " in result.stdout, result.stderr
     assert "[gpio0] checked: mapped=0 kept=5 zeroed=5 strangers=0" in result.stdout
     assert "`reader` has faulted: Segmentation fault" in result.stderr
+
+
+def test_keys_and_counters_have_stand_ins(tmp_path):
+    code = r"""
+    #include <ringmaster/vault.h>
+    #include <string.h>
+    int main(void)
+    {
+        uint8_t one[RM_KEY_SIZE], two[RM_KEY_SIZE];
+        int boots = rm_counter_open("boots");
+
+        return rm_derive_key("one", one) || rm_derive_key("two", two) || !memcmp(one, two, 32) ||
+               rm_counter_raise(boots, 5) != 5 || rm_counter_raise(boots, 3) != 5 ||
+               rm_counter_read(boots + 1) != -RM_EBADF || rm_calendar_keep(0);
+    }
+    """
+    user = enclave(write_program(tmp_path / "a", code), keys=True, counters=["boots"])
+
+    result = ringmaster("native", write_system(tmp_path, {"a": user}), cwd=tmp_path, timeout=120)
+
+    assert result.returncode == 0, result.stdout + result.stderr

@@ -101,7 +101,9 @@ def sign(
     if program:
         code = _linked_program(chosen, program)
     else:
-        code = build_program(plan, chosen, *options.output_and_lock(plan, None, lock, ".update"))
+        folder, lock = options.output_and_lock(plan, None, lock, f".{chosen.slug}-{version}")
+        code = build_program(plan, chosen, folder, lock)
+        options.say(visible(f"keep {folder}: `ringmaster backtrace -o` finds its lines there"))
     output = output or Path(f"{chosen.slug}-{version}.update")
     replace_file(output, UpdateFile(code, own.target, version).signed_by(private))
     click.echo(visible(f"signed {output}, for /var/lib/ringmaster/updates/{name}/"))

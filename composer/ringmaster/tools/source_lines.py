@@ -13,6 +13,7 @@ from ringmaster.backends.quick_image.inputs import Inputs
 from ringmaster.backends.yocto import sources_of
 from ringmaster.base.host import CROSS
 from ringmaster.base.text import only_if, visible
+from ringmaster.features.updates import UpdateTables
 from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.system import Plan
 from ringmaster.tools.panics import panic_place
@@ -97,7 +98,10 @@ class SourceLines:
             return b""
         if not report[4]:
             self._last_faults[name] = int(report[2], 16), int(report[3], 16)
-            return f"  --> {self.of_fault(name, *self._last_faults[name])}\n".encode()
+            place = self.of_fault(name, *self._last_faults[name])
+            may_differ = name in self._plan.tables(UpdateTables).enclaves
+            doubt = only_if(may_differ, " (unless it ran another version than this build's)")
+            return f"  --> {place}{doubt}\n".encode()
         returns = [int(each, 16) for each in report[4].split()]
         places = self.callers(name, *self._last_faults.pop(name, (0, 0)), returns)
         return "".join(f"      from {place}\n" for place in places).encode()

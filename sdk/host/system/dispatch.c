@@ -7,6 +7,7 @@
 
 #include "../../lib/kernel.h"
 #include "features/atomic.h"
+#include "features/vault.h"
 #include "system.h"
 
 static _Thread_local enum section_state section;
@@ -71,6 +72,27 @@ static int64_t read_statement(uint64_t *x)
     return 0;
 }
 
+/* It differs as a real one does, and is no secret. */
+static int64_t give_key(uint64_t *x)
+{
+    uint8_t *key = memmove(&x[1], x, RM_CHUNK);
+
+    for (size_t i = 0; rm_host_self->name[i]; i++)
+        key[RM_CHUNK - 1 - i % RM_CHUNK] ^= (uint8_t)rm_host_self->name[i];
+    return rm_host_self->has_keys ? 0 : -RM_EPERM;
+}
+
+static int64_t raise_counter(const uint64_t *x)
+{
+    static uint64_t counters[VAULT_COUNTERS];
+
+    if (x[0] >= rm_host_self->counter_count || x[1] > INT64_MAX)
+        return x[1] > INT64_MAX ? -RM_ERANGE : -RM_EBADF;
+    if (x[1] > counters[x[0]])
+        counters[x[0]] = x[1];
+    return (int64_t)counters[x[0]];
+}
+
 static int64_t child_call(enum rm_syscall number, enum rm_host_request request, uint64_t *x)
 {
     return rm_host_is_supervised() ? rm_host_ask(request, x) : rm_host_call(number, x);
@@ -120,6 +142,10 @@ static int64_t serve(enum rm_syscall number, uint64_t *x)
         return attest(x);
     case RM_SYS_STATEMENT:
         return read_statement(x);
+    case RM_SYS_KEY:
+        return give_key(x);
+    case RM_SYS_COUNTER:
+        return raise_counter(x);
     case RM_SYS_TASKS_START:
         return rm_host_tasks_start();
     case RM_SYS_LOCK:

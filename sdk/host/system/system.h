@@ -63,7 +63,7 @@ struct rm_host_enclave {
     const char *name, *program;
     struct rm_host_timing timing;
     uint64_t shared_memory;
-    bool has_libc, has_atomic, may_attest;
+    bool has_libc, has_atomic, may_attest, has_keys;
     struct names names;
     struct port *ports;
     const struct grant *grants;
@@ -72,6 +72,7 @@ struct rm_host_enclave {
     const struct rm_host_task *tasks;
     const uint32_t *ceilings;
     size_t port_count, grant_count, device_count, window_count, task_count, lock_count;
+    size_t counter_count;
 };
 
 /* The rendered tables. */

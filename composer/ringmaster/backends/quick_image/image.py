@@ -72,12 +72,14 @@ def build_image(
 
 
 def build_program(plan: Plan, enclave: EnclavePlan, folder: Path, lock_path: Path) -> bytes:
-    """One enclave's stripped program, without the image."""
+    """One enclave's stripped program. `folder` gets its symbols, and no image."""
     _refuse(linked.programs_have_sources([enclave]))
     with claim(folder) as output:
         files = composed_files(plan, folder)
         with _prepared(plan, output, lock_path, files, None) as workspace:
             _compile_enclaves(plan, workspace, [enclave])
+            symbols = f"enclaves/{enclave.slug}.elf"
+            files[f"{IMAGE}/{symbols}"] = File((workspace.path / symbols).read_bytes())
             output.publish(files)
             return _parts(plan, workspace)[f"enclaves/{enclave.name}"].read_bytes()
 

@@ -3,6 +3,7 @@ from pathlib import PurePosixPath
 
 from ringmaster.analysis.core import Analysis, Entry, derived, enclaves
 from ringmaster.analysis.proxies import configured_proxies
+from ringmaster.analysis.reach import lost_disk
 from ringmaster.analysis.rootfs import STREAMS, folders_of, is_empty_at_boot, resolved
 from ringmaster.base.diagnostics import Label, Rule
 from ringmaster.base.limits import c_constant
@@ -31,6 +32,26 @@ BAD_SEALED_FOLDER = Rule(
     "give it a new folder of its own, in /var/lib",
     _SEALING + "    runtime: posix\n    proxy: {sealed: [/tmp/a]}",
 )
+SEALED_IN_RAM = Rule(
+    "sealed-in-ram",
+    "A folder is sealed, and Linux's root file system is in RAM.",
+    "That is so if Linux has no disk, or can be restarted. The folder is then empty after a reset, "
+    "which the enclave takes for a deletion: each call on it fails.",
+    "mount a disk there before the launchers start",
+    "board: qemu-virt-stage2\nlinux: {disable: [fw-cfg, virtio, pcie]}\n"
+    + _SEALING
+    + "    runtime: posix\n    proxy: {sealed: [/var/lib/a]}",
+    severity="warning",
+)
+
+
+@check(ALL, each=configured_proxies)
+def folders_last(analysis: Analysis, proxy: Entry[Proxy]) -> Findings:
+    if proxy.settings.sealed and (
+        analysis.system.linux.on_failure == "restart" or lost_disk(analysis)
+    ):
+        message = f"{proxy.settings.sealed[0]} is in RAM, unless you mount a disk there"
+        yield SEALED_IN_RAM(message, proxy.label("sealed", 0))
 
 
 @check(ALL, each=enclaves)
