@@ -19,6 +19,7 @@ from support import (
     is_alive,
     program,
     ringmaster,
+    write_program,
     write_system,
 )
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from ringmaster.backends.compose import IMAGE
 from ringmaster.backends.quick_image.image import build_program
 from ringmaster.backends.quick_image.signing import read_p256_key
 from ringmaster.base.diagnostics import BadInput, has_errors
@@ -13,6 +14,7 @@ from ringmaster.cli import options
 from ringmaster.features.updates import Updatable, UpdateTables
 from ringmaster.model.vault import LAST_VERSION
 from ringmaster.plan.enclaves import EnclavePlan
+from ringmaster.plan.system import Plan
 from ringmaster.project.binaries import read_binary
 from ringmaster.tools.update_file import UpdateFile
 from ringmaster.tools.verify import Manifest
@@ -28,6 +30,16 @@ def _linked_program(enclave: EnclavePlan, path: Path) -> bytes:
         raise Rejected(found)
     options.echo_diagnostics(found)
     return program.stripped
+
+
+def _built_program(plan: Plan, enclave: EnclavePlan, version: int, lock: Path | None) -> bytes:
+    folder, lock = options.output_and_lock(plan, None, lock, ".update")
+    code, with_symbols = build_program(plan, enclave, folder, lock)
+    kept = folder.with_suffix(f".{enclave.slug}-{version}")
+    (symbols := kept / IMAGE / "enclaves").mkdir(parents=True, exist_ok=True)
+    replace_file(symbols / f"{enclave.slug}.elf", with_symbols)
+    options.say(visible(f"keep {kept}: `ringmaster backtrace -o` finds this version's lines there"))
+    return code
 
 
 def _require_deployed(name: str, own: Updatable, manifest: Path) -> None:
@@ -101,9 +113,7 @@ def sign(
     if program:
         code = _linked_program(chosen, program)
     else:
-        folder, lock = options.output_and_lock(plan, None, lock, f".{chosen.slug}-{version}")
-        code = build_program(plan, chosen, folder, lock)
-        options.say(visible(f"keep {folder}: `ringmaster backtrace -o` finds its lines there"))
+        code = _built_program(plan, chosen, version, lock)
     output = output or Path(f"{chosen.slug}-{version}.update")
     replace_file(output, UpdateFile(code, own.target, version).signed_by(private))
     click.echo(visible(f"signed {output}, for /var/lib/ringmaster/updates/{name}/"))

@@ -71,17 +71,18 @@ def build_image(
     return _build(plan, folder, lock_path, _signer(plan, key), {}, attestation_key)
 
 
-def build_program(plan: Plan, enclave: EnclavePlan, folder: Path, lock_path: Path) -> bytes:
-    """One enclave's stripped program. `folder` gets its symbols, and no image."""
+def build_program(
+    plan: Plan, enclave: EnclavePlan, folder: Path, lock_path: Path
+) -> tuple[bytes, bytes]:
+    """One enclave's program, without the image: stripped, and with its symbols."""
     _refuse(linked.programs_have_sources([enclave]))
     with claim(folder) as output:
         files = composed_files(plan, folder)
         with _prepared(plan, output, lock_path, files, None) as workspace:
             _compile_enclaves(plan, workspace, [enclave])
-            symbols = f"enclaves/{enclave.slug}.elf"
-            files[f"{IMAGE}/{symbols}"] = File((workspace.path / symbols).read_bytes())
             output.publish(files)
-            return _parts(plan, workspace)[f"enclaves/{enclave.name}"].read_bytes()
+            stripped = _parts(plan, workspace)[f"enclaves/{enclave.name}"].read_bytes()
+            return stripped, (workspace.path / f"enclaves/{enclave.slug}.elf").read_bytes()
 
 
 def build_drill_image(
