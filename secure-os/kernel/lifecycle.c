@@ -99,6 +99,11 @@ static void leave_program(struct enclave *enclave, uint64_t pc)
     signals->fault_jobs_left = FAULT_HANDLER_JOBS;
 }
 
+static bool can_run_fault_handler(const struct enclave *enclave)
+{
+    return enclave->signals.fault_handler && !(enclave->work.active && enclave->work.has_remapped);
+}
+
 /* One that has written to Linux runs its fault handler first. */
 static void kill_child(struct enclave *child)
 {
@@ -107,7 +112,7 @@ static void kill_child(struct enclave *child)
     child->end_signal = RM_SIGKILL;
     if (supervision_of(child))
         supervision_make_safe(child);
-    if (child->signals.fault_handler)
+    if (can_run_fault_handler(child))
         leave_program(child, child->signals.fault_handler);
     else
         end_child(child, RM_SIGKILL);
@@ -149,6 +154,7 @@ static void await_program(struct enclave *enclave)
 static void finish(struct enclave *enclave)
 {
     enclave->signals.fault_jobs_left = 0;
+    enclave->work.active = false; /* or RM_SMC_RESUME could continue it */
     if (!forget_children(enclave))
         leave_program(enclave, 0); /* nothing is there, so each of its jobs comes back here */
     else if (enclave->parent)
@@ -194,7 +200,7 @@ void enclave_terminate(struct enclave *enclave, bool faulted)
         report_stop(enclave);
     for (struct enclave *child = enclave->first_child; child; child = child->next_sibling)
         kill_child(child);
-    if ((faulted || exits_at_once(enclave)) && enclave->signals.fault_handler)
+    if ((faulted || exits_at_once(enclave)) && can_run_fault_handler(enclave))
         leave_program(enclave, enclave->signals.fault_handler);
     else
         finish(enclave);

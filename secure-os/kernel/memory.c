@@ -38,6 +38,7 @@ static bool page_is(const struct enclave *enclave, uint64_t page, enum mapping k
 
 static void set_pages(struct enclave *enclave, struct pages run, enum mapping kind)
 {
+    enclave->work.has_remapped = true;
     mmu_map(&enclave->space, address_of(enclave, run.first),
             (uintptr_t)contents_of(enclave, run.first), run.count * RM_PAGE_SIZE, kind);
 }
@@ -58,6 +59,7 @@ static void recall(struct enclave *enclave, uint64_t page)
     uint64_t last =
         (mmu_target(space, enclave->stack_end) - (uintptr_t)enclave->heap) / RM_PAGE_SIZE;
 
+    enclave->work.has_remapped = true;
     mmu_map(space, enclave->stack_end, 0, RM_PAGE_SIZE, MAP_NOTHING);
     enclave->stack_end += RM_PAGE_SIZE;
     if (last != page) {

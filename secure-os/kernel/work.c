@@ -25,6 +25,7 @@ void work_begin(struct work *work, work_function function, void *subject, uint64
     context->pc = (uintptr_t)work_main;
     context->sp = (uintptr_t)work->stack + sizeof work->stack;
     context->pstate = preemptible_pstate() | PSTATE_PRIVILEGED;
+    work->has_remapped = false;
     work->active = true;
 }
 

@@ -14,6 +14,7 @@ typedef int64_t (*work_function)(void *subject);
 
 struct work {
     bool active;
+    bool has_remapped; /* so if it is abandoned, its caller's page tables are unfit to run on */
     struct user_context context;
     _Alignas(16) uint8_t stack[WORK_STACK_SIZE];
 };
