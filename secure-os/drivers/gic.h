@@ -18,16 +18,11 @@
 
 #define GIC_FIRST_SPECIAL_ID 1020
 
-struct gic_registers {
-    uintptr_t base;
-    uint64_t size;
-};
-
 struct gic {
     const struct gic_driver *driver;
-    struct gic_registers distributor;
-    struct gic_registers cores; /* GICv2's CPU interface, or GICv3's redistributors */
-    uint64_t redistributor_size;
+    uintptr_t distributor;
+    uintptr_t cores; /* GICv2's CPU interface, or GICv3's redistributors */
+    uint64_t cores_size, redistributor_size;
 };
 
 struct gic_driver {
@@ -83,5 +78,5 @@ static inline void gic_raise_shared(const struct gic *gic, uint32_t id)
 {
     /* Linux must find the submissions when the interrupt arrives. */
     BARRIER("dsb ishst");
-    mmio_write(gic_word(gic->distributor.base + GIC_SET_PENDING, id), gic_bit(id));
+    mmio_write(gic_word(gic->distributor + GIC_SET_PENDING, id), gic_bit(id));
 }

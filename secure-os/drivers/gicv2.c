@@ -11,22 +11,22 @@
 static uintptr_t start_core(const struct gic *gic, uint64_t mpidr, uint32_t *target)
 {
     (void)mpidr;
-    *target = mmio_read_byte(gic->distributor.base + DISTRIBUTOR_TARGETS);
-    return gic->distributor.base;
+    *target = mmio_read_byte(gic->distributor + DISTRIBUTOR_TARGETS);
+    return gic->distributor;
 }
 
 static void route(const struct gic *gic, uint32_t id, uint32_t target)
 {
     /* Another core may be setting the byte beside it. */
-    mmio_write_byte(gic->distributor.base + DISTRIBUTOR_TARGETS + id, (uint8_t)target);
+    mmio_write_byte(gic->distributor + DISTRIBUTOR_TARGETS + id, (uint8_t)target);
 }
 
 static uint32_t dismiss(const struct gic *gic)
 {
-    uint32_t taken = mmio_read(gic->cores.base + CORE_ACKNOWLEDGE);
+    uint32_t taken = mmio_read(gic->cores + CORE_ACKNOWLEDGE);
 
     if ((taken & ID_MASK) < GIC_FIRST_SPECIAL_ID)
-        mmio_write(gic->cores.base + CORE_END, taken);
+        mmio_write(gic->cores + CORE_END, taken);
     return taken & ID_MASK;
 }
 

@@ -14,11 +14,11 @@
 static uintptr_t start_core(const struct gic *gic, uint64_t mpidr, uint32_t *target)
 {
     /* TF-A turns this group on only if its port has an interrupt in it. */
-    mmio_write(gic->distributor.base, mmio_read(gic->distributor.base) | ENABLE_SECURE_GROUP_1);
+    mmio_write(gic->distributor, mmio_read(gic->distributor) | ENABLE_SECURE_GROUP_1);
     *target = (uint32_t)mpidr;
-    for (uint64_t offset = 0; offset < gic->cores.size; offset += gic->redistributor_size)
-        if (mmio_read(gic->cores.base + offset + CORE_AFFINITY) == mpidr)
-            return gic->cores.base + offset + PRIVATE_FRAME;
+    for (uint64_t offset = 0; offset < gic->cores_size; offset += gic->redistributor_size)
+        if (mmio_read(gic->cores + offset + CORE_AFFINITY) == mpidr)
+            return gic->cores + offset + PRIVATE_FRAME;
     return 0;
 }
 
@@ -44,7 +44,7 @@ static void make_secure(uintptr_t frame, uint32_t id)
 
 static void route(const struct gic *gic, uint32_t id, uint32_t target)
 {
-    uintptr_t entry = gic->distributor.base + DISTRIBUTOR_ROUTES + id * sizeof(uint64_t);
+    uintptr_t entry = gic->distributor + DISTRIBUTOR_ROUTES + id * sizeof(uint64_t);
 
     mmio_write(entry, target);
     mmio_write(entry + sizeof(uint32_t), 0);

@@ -82,7 +82,6 @@ struct grant {
 
 struct bus {
     uintptr_t base;
-    uint64_t size;
     uint32_t interrupt;
     bool is_edge_triggered;
     struct steps setup;

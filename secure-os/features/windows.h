@@ -6,21 +6,8 @@
 
 struct enclave;
 
-struct window {
-    uint64_t address, physical, size;
-    enum mapping kind;
-};
-
 #define WINDOW_ALLOWANCE 128
 _Static_assert(sizeof(struct window) + NAME_BYTES <= WINDOW_ALLOWANCE, "raise the allowance");
-
-struct windows {
-    const struct window *all;
-    uint64_t count;
-};
-
-/* At boot. */
-void windows_map(struct enclave *enclave);
 
 /* Serves RM_SYS_WINDOW. */
 int64_t windows_describe(struct enclave *enclave);

@@ -15,56 +15,20 @@ _Noreturn void boot_core(uint64_t index);
 
 static void map_kernel_range(const uint8_t *start, const uint8_t *end, enum mapping kind)
 {
-    uint64_t base = (uintptr_t)start, size = (uint64_t)(end - start);
+    uint64_t base = (uintptr_t)start;
 
-    mmu_reserve(&kernel_space, base, size);
-    mmu_map(&kernel_space, base, base, size, kind);
-}
-
-static uint64_t physical_address(uint64_t address)
-{
-    for (size_t i = 0; i < system_config.alias_count; i++)
-        if (address - system_config.aliases[i].address < ALIAS_SIZE)
-            return system_config.aliases[i].physical + address % ALIAS_SIZE;
-    return address;
-}
-
-static void map_registers(uint64_t base, uint64_t size)
-{
-    size = RM_WHOLE_PAGES(base % RM_PAGE_SIZE + size);
-    base -= base % RM_PAGE_SIZE;
-    mmu_reserve(&kernel_space, base, size);
-    mmu_map(&kernel_space, base, physical_address(base), size, MAP_KERNEL_DEVICE);
+    mmu_add_window(&kernel_space, &(struct window){base, base, (uint64_t)(end - start), kind});
 }
 
 void boot_map_kernel(void)
 {
-    const struct system *system = &system_config;
-
     mmu_create(&kernel_space, 0);
     map_kernel_range(kernel_text, kernel_rodata, MAP_KERNEL_CODE);
     /* Enclaves' code lies in here, so no mapping of it is writable. */
     map_kernel_range(kernel_rodata, kernel_data, MAP_KERNEL_READ);
     map_kernel_range(kernel_data, secure_ram_end, MAP_KERNEL_WRITE);
-    map_registers(system->gic.distributor.base, system->gic.distributor.size);
-    map_registers(system->gic.cores.base, system->gic.cores.size);
-    for (size_t i = 0; i < system->device_count; i++) {
-        const struct device *device = &system->devices[i];
-
-        map_registers(device->base, device->registers ? device->registers->size : 1);
-    }
-    if (WITH_LOG && system->console->driver)
-        map_registers(system->console->base, 1);
-    if (system->pin_setup_count)
-        map_registers(system->pin_setup->address, 1);
-    for (size_t i = 0; WITH_BUS && i < system->bus_count; i++)
-        map_registers(system->buses[i].base, system->buses[i].size);
-    if (WITH_SMMU)
-        map_registers(system->smmu.base, RM_PAGE_SIZE);
-    if (WITH_SUPERVISION && system->watchdog.base)
-        map_registers(system->watchdog.base, 1);
-    if (WITH_VAULT && vault.base)
-        map_registers(vault.base, 2 * vault.sector_size);
+    for (size_t i = 0; i < system_config.window_count; i++)
+        mmu_add_window(&kernel_space, &system_config.windows[i]);
     if (WITH_RESTART)
         mmu_reserve(&kernel_space, RESTART_WINDOW, RM_PAGE_SIZE);
 }

@@ -20,7 +20,7 @@ static void route(const struct device *device)
 
 static void claim(uint32_t id, bool is_edge_triggered)
 {
-    uintptr_t distributor = system_config.gic.distributor.base;
+    uintptr_t distributor = system_config.gic.distributor;
 
     gic_enable(distributor, id, false);
     make_secure(distributor, id, GIC_MOST_URGENT);
@@ -43,7 +43,7 @@ void interrupts_claim_devices(void)
 
 bool interrupts_take_pending(uint32_t id)
 {
-    uintptr_t distributor = system_config.gic.distributor.base;
+    uintptr_t distributor = system_config.gic.distributor;
 
     mmio_change_device();
     bool is_pending = mmio_read(gic_word(distributor + GIC_SET_PENDING, id)) & gic_bit(id);
@@ -79,7 +79,7 @@ bool interrupts_listen(struct task *task, bool on)
 {
     for (const struct device *device = task->enclave->first_device; device; device = device->next)
         if (device->wakes_owner)
-            gic_enable(system_config.gic.distributor.base, device->interrupt, on);
+            gic_enable(system_config.gic.distributor, device->interrupt, on);
     return on && devices_have_input(task->enclave);
 }
 
@@ -102,7 +102,7 @@ bool interrupts_take(struct core *core, uint64_t expiry)
             sched_wake(device->owner->task, now); /* and the release masks it */
             core->slice.expiry = now;
             if (WITH_ATOMIC) /* which may have to wait */
-                gic_enable(system_config.gic.distributor.base, id, false);
+                gic_enable(system_config.gic.distributor, id, false);
             return true;
         }
     }

@@ -99,11 +99,11 @@ struct enclave {
     const struct device *first_device;
     struct shared_memory shared;
     struct names names;
-    struct windows windows;
+    const struct window *windows;
     struct port *ports;
     const struct grant *grants;
     struct counter *counters;
-    uint32_t port_count, grant_count, counter_count;
+    uint32_t window_count, port_count, grant_count, counter_count;
     struct update *update;
     struct threads *threads;
     struct rm_statement *statement;
@@ -172,13 +172,6 @@ struct register_write {
     uint32_t mask, value;
 };
 
-/* Registers from RM_IMAGE_BASE up are mapped lower down, and the tables have those addresses. */
-struct alias {
-    uint64_t address, physical;
-};
-
-#define ALIAS_SIZE 0x40000000UL
-
 struct system {
     const char *name;
     uint64_t timer_hz;
@@ -191,8 +184,9 @@ struct system {
     struct hardware_watchdog watchdog;
     struct gic gic;
     struct smmu smmu;
-    const struct alias *aliases;
-    size_t alias_count;
+    /* Of all registers. Those from RM_IMAGE_BASE up lie lower, and the tables have that address. */
+    const struct window *windows;
+    size_t window_count;
     /* Under WITH_LOG it is Linux's, which the kernel doesn't set up. It may have no driver. */
     const struct device *console;
     struct normal_ram *normal_ram;

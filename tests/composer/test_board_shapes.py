@@ -128,8 +128,9 @@ def test_registers_above_64gib_are_mapped_where_nothing_else_is(described):
 
     config = rendered(described(VIRT, changes | gic), "secure-os/config.c")
 
-    assert f"{{{61 * GIB:#x}, {64 * GIB:#x}}},\n    {{{62 * GIB:#x}, {65 * GIB:#x}}}," in config
-    assert f".distributor = {{{62 * GIB - 0x10000:#x}," in config
+    for physical in (65 * GIB - 0x10000, 65 * GIB, 0x107D001000):
+        assert f"{{{physical - 3 * GIB:#x}, {physical:#x}, " in config
+    assert f".distributor = {62 * GIB - 0x10000:#x}," in config
     assert f".base = {0x107D001000 - 3 * GIB:#x}," in config
 
 

@@ -5,11 +5,11 @@ registers there at their own. It maps each such gigabyte at a lower one that it 
 from collections.abc import Iterable, Mapping
 
 from ringmaster.analysis.gic import gic_cores, gic_distributor
-from ringmaster.base.limits import IMAGE_BASE, c_constant
+from ringmaster.base.limits import IMAGE_BASE
 from ringmaster.model.board import Board
 from ringmaster.model.devices import KERNEL_REACH
 
-ALIAS_SIZE = c_constant("secure-os/kernel/system.h", "ALIAS_SIZE")
+ALIAS_SIZE = 1 << 30
 
 
 def _blocks(ranges: Iterable[tuple[int, int]]) -> set[int]:

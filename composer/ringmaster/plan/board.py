@@ -7,7 +7,7 @@ from ringmaster.analysis.aliases import aliased, register_aliases
 from ringmaster.analysis.emulator import IMX_UARTS, emulated_cores
 from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.memory import page_bitmap_bytes
-from ringmaster.base.addresses import AddressRange
+from ringmaster.base.addresses import AddressRange, pages_of
 from ringmaster.base.limits import c_constant
 from ringmaster.base.resources import DATA
 from ringmaster.base.text import only_if
@@ -87,6 +87,12 @@ class BoardPlan:
     def mapped(self, address: int) -> int:
         """Where the kernel sees that register."""
         return aliased(self.register_aliases, address)
+
+    def register_pages(self, address: int, size: int) -> tuple[int, int, int]:
+        """The pages of registers that the kernel sees there: address, physical address and size."""
+        pages = pages_of(AddressRange(address, size))
+        origins = {alias: physical for physical, alias in self.register_aliases.items()}
+        return pages.start, aliased(origins, pages.start), len(pages)
 
 
 def console_rates(board: Board) -> tuple[int, int]:

@@ -90,6 +90,12 @@ void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, u
     BARRIER("dsb ishst");
 }
 
+void mmu_add_window(struct address_space *space, const struct window *window)
+{
+    mmu_reserve(space, window->address, window->size);
+    mmu_map(space, window->address, window->physical, window->size, window->kind);
+}
+
 bool mmu_is(const struct address_space *space, uint64_t address, enum mapping kind)
 {
     return (*leaf_entry(space, address) & ~OUTPUT_MASK) == attributes[kind];

@@ -30,6 +30,12 @@ enum mapping {
     MAP_USER_DMA_WRITE,
 };
 
+/* Whole pages that stay mapped from boot on. */
+struct window {
+    uint64_t address, physical, size;
+    enum mapping kind;
+};
+
 struct address_space {
     uint64_t *root; /* first, for entry.S */
     uint16_t id;
@@ -42,6 +48,8 @@ void mmu_create(struct address_space *space, uint16_t id);
 
 /* At boot: allocates the tables for a range. The calls below take only such ranges. */
 void mmu_reserve(struct address_space *space, uint64_t address, uint64_t size);
+/* At boot: reserves it, and maps it. */
+void mmu_add_window(struct address_space *space, const struct window *window);
 
 /* Sets whole pages. Where the MMU could use the old entries, mmu_flush must follow. */
 void mmu_map(struct address_space *space, uint64_t address, uint64_t physical, uint64_t size,

@@ -17,7 +17,7 @@ bool has_met_bus_error[ENCLAVES];
 uint32_t mmio_read(uintptr_t address)
 {
     /* The second core's affinity, in its redistributor. */
-    return address == system_config.gic.cores.base + system_config.gic.redistributor_size + 0xc;
+    return address == system_config.gic.cores + system_config.gic.redistributor_size + 0xc;
 }
 
 void mmio_write(uintptr_t address, uint32_t value)
