@@ -9,8 +9,6 @@
 
 #include "../calls.h"
 #include "kernel/console.h"
-#include "kernel/pages.h"
-#include "kernel/report.h"
 
 /* How often a core with nothing to run looks for a new scenario, or the end. */
 #define LOOK_US 5000

@@ -1,5 +1,4 @@
 /* Cadence's UART, as in the ZynqMP. It doesn't say which byte was damaged, so it drops none. */
-#include "drivers/divisors.h"
 #include "drivers/uart.h"
 
 #define CONTROL           0x00

@@ -1,5 +1,4 @@
 /* The LPUART of NXP's i.MX 8, 8ULP and 9. */
-#include "drivers/divisors.h"
 #include "drivers/uart.h"
 
 #define BAUD       0x10

@@ -1,8 +1,4 @@
-#include "features/atomic.h"
-
-#include <ringmaster/abi/errors.h>
-
-#include "kernel/system.h"
+#include "kernel/kernel.h"
 
 int64_t atomic_begin(struct enclave *enclave)
 {

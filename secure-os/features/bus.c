@@ -4,7 +4,6 @@
 
 #include "arch/aarch64/cpu.h"
 #include "drivers/device.h"
-#include "drivers/mmio.h"
 
 static struct request *request_for(const struct grant *grant, uint64_t select)
 {

@@ -1,9 +1,5 @@
-#include "features/log.h"
-
-#include <ringmaster/abi/errors.h>
-#include <ringmaster/abi/smc.h>
-
-#include <stdatomic.h>
+/* On a board with no secure console: the last of the kernel's messages, for Linux to read. */
+#include "kernel/kernel.h"
 
 static volatile uint8_t text_ring[RM_LOG_SIZE];
 static _Atomic uint64_t end;

@@ -1,5 +1,3 @@
-#include "features/receivers.h"
-
 #include "kernel/kernel.h"
 
 /* With the buffer full, bytes stay in the FIFO, and the UART itself notices any that it loses. */

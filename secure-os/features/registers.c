@@ -4,8 +4,6 @@
 #include <ringmaster/abi/registers.h>
 
 #include "arch/aarch64/cpu.h"
-#include "drivers/device.h"
-#include "drivers/mmio.h"
 #include "portable/bounds.h"
 
 static uint32_t offset_of(uint64_t access)

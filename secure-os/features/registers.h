@@ -1,10 +1,7 @@
 /* Devices that their owners drive: each checked access, and an interrupt of unknown cause. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-struct device;
+#include "drivers/device.h"
 
 struct register_rule {
     uint32_t offset, writable;

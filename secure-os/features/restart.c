@@ -1,5 +1,3 @@
-#include "features/restart.h"
-
 #include "arch/aarch64/monitor.h"
 #include "kernel/kernel.h"
 

@@ -1,5 +1,3 @@
-#include "features/smmu.h"
-
 #include "kernel/console.h"
 #include "kernel/system.h"
 

@@ -1,5 +1,3 @@
-#include "features/spool.h"
-
 #include "kernel/kernel.h"
 
 static struct rm_kept_text *queue_of(const struct enclave *child)

@@ -1,5 +1,3 @@
-#include "features/supervision.h"
-
 #include "arch/aarch64/monitor.h"
 #include "kernel/kernel.h"
 #include "portable/try_lock.h"

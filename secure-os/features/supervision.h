@@ -7,14 +7,11 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #include <ringmaster/abi/limits.h>
 #include <ringmaster/abi/status.h>
-#include <ringmaster/abi/syscalls.h>
 
-struct enclave;
+#include "drivers/device.h"
 
 /* The arguments of one call that the owner could have made itself. */
 struct safe_write {

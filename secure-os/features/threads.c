@@ -1,5 +1,3 @@
-#include "features/threads.h"
-
 #include "kernel/kernel.h"
 
 static size_t position(const struct threads *threads, const struct task *task)

@@ -18,8 +18,6 @@
 
 #define THREADS_MOST_LOCKS 8
 
-struct enclave;
-
 struct registers {
     struct user_context context;
     struct fp_state fp;

@@ -1,5 +1,3 @@
-#include "features/updates.h"
-
 #include <mbedtls/sha256.h>
 #include <p256-m.h>
 

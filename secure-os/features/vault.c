@@ -1,5 +1,3 @@
-#include "features/vault.h"
-
 #include <mbedtls/sha256.h>
 
 #include "kernel/kernel.h"

@@ -1,5 +1,3 @@
-#include "features/windows.h"
-
 #include "kernel/kernel.h"
 
 int64_t windows_describe(struct enclave *enclave)

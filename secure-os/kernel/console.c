@@ -1,11 +1,8 @@
 #include "kernel/console.h"
 
 #include <stdarg.h>
-#include <string.h>
 
-#include "declared.h"
-#include "features/log.h"
-#include "kernel/system.h"
+#include "kernel/kernel.h"
 
 #define PREFIX "[secure] "
 #define ENDING "\r\n"

@@ -2,7 +2,8 @@
  * `start: proxy`. Linux has the program copied into the enclave's own memory, and only that copy is
  * hashed. Every call abandons the work before it, so no page can change under a hash that counts.
  */
-#include "crypto/crypto.h"
+#include <mbedtls/sha256.h>
+
 #include "kernel/kernel.h"
 
 /* For how long one call keeps Linux from its own interrupts. Enclaves preempt it at once. */
@@ -34,13 +35,14 @@ static int64_t verify_and_load(void *subject)
 {
     struct enclave *enclave = subject;
     uint64_t size = (uint64_t)(enclave->image_end - enclave->image);
-    int status = size == enclave->digest->size &&
-                         crypto_has_sha256(enclave->image, size, enclave->digest->sha256)
-                     ? 0
-                     : -RM_EBADMSG;
+    uint8_t hash[sizeof enclave->digest->sha256];
+    bool is_built_in = size == enclave->digest->size &&
+                       mbedtls_sha256(enclave->image, size, hash, false) == 0 &&
+                       memcmp(hash, enclave->digest->sha256, sizeof hash) == 0;
+    int status = is_built_in ? 0 : -RM_EBADMSG;
 
     if (update_of(enclave))
-        status = updates_admit(enclave, status == 0);
+        status = updates_admit(enclave, is_built_in);
     if (status)
         return status;
     size = (uint64_t)(enclave->image_end - enclave->image);

@@ -1,6 +1,5 @@
 /* Character devices, for their owners alone. A handle is a position in the system's table. */
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 
 int64_t devices_open(struct enclave *enclave)
 {

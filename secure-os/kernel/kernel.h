@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include <ringmaster/abi/errors.h>
+#include <ringmaster/abi/events.h>
 
 #include "declared.h"
 #include "kernel/system.h"
@@ -126,6 +127,16 @@ bool interrupts_listen(struct task *task, bool on);
 /* Stops the timer. Returns whether the time slice has expired, or a device has woken its owner. */
 bool interrupts_take(struct core *core, uint64_t expiry);
 
+/* report.c */
+void report_stop(struct enclave *enclave);
+/* These two report the 1st, 16th, 256th... */
+void report_overrun(struct enclave *enclave, bool is_first);
+void report_line_error(const struct device *device);
+/* When this core next has something to send. */
+uint64_t report_next_time(const struct core *core);
+void report_dispatch(struct core *core, uint64_t expiry);
+int64_t report_exit_count(void);
+
 /* random.c */
 void random_init(void);
 /* Work. */
@@ -134,6 +145,11 @@ bool random_fill(struct enclave *enclave, void *bytes, size_t size);
 
 /* features/calls.c */
 int64_t calls_announce(struct enclave *enclave);
+
+/* features/log.c */
+/* One core at a time. It never waits for Linux, but writes over what Linux hasn't read. */
+void log_write(const char *text, size_t size);
+int64_t log_serve_linux(const uint64_t call[5]);
 
 /* features/threads.c */
 enum outcome threads_dispatch(struct enclave *enclave);

@@ -1,8 +1,5 @@
 /* How enclaves end and restart, and how a parent starts and ends its children. */
-#include <ringmaster/abi/events.h>
-
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 
 _Static_assert(RM_LONGEST_NAME <= RM_SYSCALL_REGISTERS * sizeof(uint64_t), "a name is an argument");
 

@@ -1,7 +1,5 @@
 /* Everything that Linux can ask of the kernel. Every argument is hostile. */
-#include "features/log.h"
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 #include "portable/try_lock.h"
 
 static int64_t change_pages(struct enclave *enclave, const uint64_t call[5])

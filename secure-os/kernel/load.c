@@ -1,8 +1,5 @@
 /* From an ELF file to an address space. */
-#include <ringmaster/abi/limits.h>
-
 #include "kernel/kernel.h"
-#include "kernel/pages.h"
 #include "portable/elf.h"
 
 static uint64_t file_size(const struct enclave *enclave)

@@ -1,6 +1,7 @@
 /* Random bytes: the ChaCha20 stream under the firmware's seed, with a new nonce for each draw. */
+#include <mbedtls/chacha20.h>
+
 #include "arch/aarch64/monitor.h"
-#include "crypto/crypto.h"
 #include "kernel/kernel.h"
 
 static uint64_t seed[RM_SEED_WORDS + 1];
@@ -17,9 +18,8 @@ bool random_fill(struct enclave *enclave, void *bytes, size_t size)
     uint64_t draw = enclave->draws++;
     uint32_t nonce[] = {(uint32_t)enclave_index(enclave), (uint32_t)draw, (uint32_t)(draw >> 32)};
 
-    if (is_seeded)
-        crypto_key_stream(seed, nonce, bytes, size);
-    return is_seeded;
+    return is_seeded && mbedtls_chacha20_crypt((const uint8_t *)seed, (const uint8_t *)nonce, 0,
+                                               size, memset(bytes, 0, size), bytes) == 0;
 }
 
 int64_t random_draw(void *subject)

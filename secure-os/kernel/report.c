@@ -1,5 +1,8 @@
-#include "kernel/report.h"
-
+/*
+ * The log of enclaves' exits, overruns and lost input. Queueing a report takes constant time. It is
+ * formatted and sent in time that no task wants, so a slow UART delays no job. While an enclave
+ * owns the secure console, or if there is none, Linux can ask instead how enclaves have stopped.
+ */
 #include "kernel/console.h"
 #include "kernel/kernel.h"
 

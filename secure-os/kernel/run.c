@@ -7,7 +7,6 @@
  */
 #include "arch/aarch64/monitor.h"
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 
 /* No core interrupts another, as to start Linux or an enclave, so each looks this often. */
 #define POLL_US 5000

@@ -5,8 +5,6 @@
  * A handler that switches threads saves the registers itself, leaves, and reenters once its thread
  * runs again. The kernel then restores only the three that a call for returning can't keep.
  */
-#include <ringmaster/abi/events.h>
-
 #include "kernel/kernel.h"
 
 void signals_raise(struct enclave *enclave, unsigned signal)

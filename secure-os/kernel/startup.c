@@ -3,7 +3,6 @@
  * Those are not overruns, unless they go on for so long that the program may never wait at all.
  */
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 
 static uint64_t overruns_in_startup(const struct enclave *enclave)
 {

@@ -8,8 +8,6 @@
 #pragma once
 
 #include "kernel/kernel.h"
-#include "kernel/pages.h"
-#include "kernel/report.h"
 
 #define FOR_DRILL 1 /* drill/secure/ has the linker wrap it */
 #define FOR_TRACE 2 /* the QEMU plugin of `run --trace` watches it */

@@ -1,5 +1,3 @@
-#include "kernel/work.h"
-
 #include "kernel/system.h"
 
 static void work_main(struct work *work, work_function function, void *subject, uint64_t *result)

@@ -6,7 +6,6 @@
 
 #include "check.h"
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 
 extern const struct driver pl011_driver;
 

@@ -8,8 +8,8 @@
 
 #include "check.h"
 #include "drivers/device.h"
-#include "drivers/divisors.h"
 #include "drivers/mmio.h"
+#include "drivers/uart.h"
 
 extern const struct driver ns16550_32_driver, ns16550_ti_driver, imx_uart_driver, lpuart_driver;
 

@@ -5,7 +5,7 @@
 #include <ringmaster/abi/memory.h>
 
 #include "arch/aarch64/cpu.h"
-#include "kernel/pages.h"
+#include "kernel/console.h"
 
 #define ENTRIES     512
 #define LEAF_SPAN   (ENTRIES * RM_PAGE_SIZE)
@@ -48,6 +48,27 @@ static const uint64_t attributes[] = {
 };
 
 struct address_space kernel_space;
+
+/* The secure RAM above the kernel. The composer has proved that it is enough. */
+extern uint8_t page_pool[], page_pool_end[];
+
+/* Not a pointer, which would be in the image, and would change before that is measured. */
+static uint64_t taken;
+
+void *pages_take(uint64_t size)
+{
+    uint8_t *start = page_pool + taken;
+
+    if (size > (uintptr_t)page_pool_end - (uintptr_t)start)
+        panic("the enclaves need more memory than the plan gives them");
+    taken += size;
+    return memset(start, 0, size);
+}
+
+void pages_seal(void)
+{
+    taken = (uintptr_t)page_pool_end - (uintptr_t)page_pool;
+}
 
 static uint64_t *table_at(uint64_t entry)
 {

@@ -43,6 +43,10 @@ struct address_space {
 
 extern struct address_space kernel_space;
 
+/* At boot: returns zeroed whole pages, for good. After pages_seal, it halts the system. */
+void *pages_take(uint64_t size);
+void pages_seal(void);
+
 /* The kernel's space has ID 0, and must be complete before any other is made. */
 void mmu_create(struct address_space *space, uint16_t id);
 

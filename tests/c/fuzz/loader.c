@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "kernel/pages.h"
 #include "portable/elf.h"
 #include "sanitizer.h"
 
