@@ -39,12 +39,12 @@ bool __wrap_devices_have_input(const struct enclave *enclave)
     return __real_devices_have_input(enclave);
 }
 
-int64_t __wrap_devices_transfer(struct enclave *enclave, bool writing)
+int64_t __wrap_devices_transfer(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x, handle = x[0], size = x[1];
-    int64_t count = __real_devices_transfer(enclave, writing);
+    int64_t count = __real_devices_transfer(enclave);
 
-    if (writing || count < 0 || !size || !sources[handle].is_fed)
+    if (x[8] == RM_SYS_DEVICE_WRITE || count < 0 || !size || !sources[handle].is_fed)
         return count;
     const struct source *source = &sources[handle];
     struct feed *feed = feed_of(&system_config.devices[handle]);

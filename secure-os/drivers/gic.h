@@ -60,15 +60,6 @@ static inline void gic_clear_group(uintptr_t frame, uint32_t id)
     mmio_write(word, mmio_read(word) & ~gic_bit(id));
 }
 
-/* While it is disabled. */
-static inline void gic_set_trigger(uintptr_t frame, uint32_t id, bool is_edge)
-{
-    uintptr_t word = frame + GIC_TRIGGER + id / 16 * sizeof(uint32_t);
-    uint32_t edge = 2U << id % 16 * 2;
-
-    mmio_write(word, (mmio_read(word) & ~edge) | (is_edge ? edge : 0));
-}
-
 static inline void gic_enable(uintptr_t frame, uint32_t id, bool on)
 {
     mmio_write(gic_word(frame + (on ? GIC_SET_ENABLE : GIC_CLEAR_ENABLE), id), gic_bit(id));

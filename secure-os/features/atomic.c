@@ -20,11 +20,11 @@ int64_t atomic_begin(struct enclave *enclave)
     return 0;
 }
 
-int64_t atomic_end(struct section *section)
+int64_t atomic_end(struct enclave *enclave)
 {
-    enum section_state state = section->state;
+    enum section_state state = enclave->section.state;
 
-    section->state = SECTION_NONE;
+    enclave->section.state = SECTION_NONE;
     if (state == SECTION_NONE)
         return -RM_EINVAL;
     return state == SECTION_CUT ? -RM_ETIMEDOUT : 0;

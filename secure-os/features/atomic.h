@@ -20,7 +20,7 @@ struct section {
 };
 
 int64_t atomic_begin(struct enclave *enclave);
-int64_t atomic_end(struct section *section);
+int64_t atomic_end(struct enclave *enclave);
 
 /* At an interrupt. Cuts a section whose time is up. */
 bool atomic_goes_on(struct section *section);

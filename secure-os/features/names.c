@@ -25,12 +25,3 @@ int64_t names_tell(const struct names *names, uint64_t *x)
     memcpy(&x[2], name->text + offset, left < RM_CHUNK ? left : RM_CHUNK);
     return name->handle;
 }
-
-int64_t names_character(const struct names *names, uint64_t index, uint64_t position)
-{
-    if (index >= names->count)
-        return -RM_ENOENT;
-    const struct name *name = &names->all[index_nospec(index, names->count)];
-
-    return position < name->length ? name->text[index_nospec(position, name->length)] : 0;
-}

@@ -22,6 +22,3 @@ struct names {
 
 /* Serves RM_SYS_NAME. */
 int64_t names_tell(const struct names *names, uint64_t *x);
-
-/* 0 past the name's end. */
-int64_t names_character(const struct names *names, uint64_t index, uint64_t position);

@@ -20,7 +20,6 @@ struct cache_line {
 };
 
 static _Atomic size_t turn = IMAGES_TURN;
-static atomic_bool is_asked;
 static bool has_copy;
 /* How far the core whose turn it is has come. */
 static struct progress {
@@ -120,12 +119,12 @@ static void start_linux(void)
 {
     cpu_publish_code_and_tables();
     if (has_copy) {
-        linux_life.cause = is_asked ? RM_CAUSE_REQUEST : RM_CAUSE_WATCHDOG;
+        linux_life.cause = linux_life.must_restart ? RM_CAUSE_REQUEST : RM_CAUSE_WATCHDOG;
         linux_life.restarts = linux_life.restarts + 1;
         monitor_call(RM_MONITOR_RESTART_LINUX, 0, 0, 0, NULL);
     }
     has_copy = true;
-    is_asked = false;
+    linux_life.must_restart = false;
     linux_life.due = cpu_counter() + system_config.restart.boot_timeout;
 }
 
@@ -142,7 +141,7 @@ bool restart_take_step(const struct core *core)
     size_t now = turn;
 
     if (core != &system->cores[now >= IMAGES_TURN ? 0 : now % system->core_count] ||
-        (now == LINUX_RUNS && !is_asked && !is_silent))
+        (now == LINUX_RUNS && !linux_life.must_restart && !is_silent))
         return false;
     if (now == IMAGES_TURN && system->restart.parts[done.index].size) {
         if (!serve_part(&system->restart.parts[done.index]))
@@ -159,11 +158,6 @@ bool restart_take_step(const struct core *core)
         done.index++;
     }
     return true;
-}
-
-void restart_ask(void)
-{
-    is_asked = true;
 }
 
 bool restart_is_under_way(void)

@@ -30,7 +30,6 @@ struct restart {
     uint64_t boot_timeout;      /* 0 if a silence is no failure */
 };
 
-void restart_ask(void);
 bool restart_is_under_way(void);
 /* Returns false if this core has nothing to do for it now. */
 bool restart_take_step(const struct core *core);

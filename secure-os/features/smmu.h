@@ -4,15 +4,6 @@
  */
 #pragma once
 
-#define SMMU_SIZE 0x20000
-
-/* An entry's first three words. It is valid, and only stage 2 translates. */
-#define SMMU_ENTRY_STAGE2     0xd
-#define SMMU_ENTRY_ATTRIBUTES 0x100000000000 /* the device's own shareability */
-/* As Linux's stage 2: 40-bit addresses in and out, from level 1, with 4 KiB pages, in AArch64. */
-#define SMMU_ENTRY_TRANSLATION 0xa005800000000
-
-#ifndef __ASSEMBLER__
 #include <stdint.h>
 
 /* A write to a register, or a wait until its `awaited` bits have the value. */
@@ -30,4 +21,3 @@ struct smmu {
 
 /* Panics if it can't, since Linux must not start then. */
 void smmu_confine(const struct smmu *smmu);
-#endif

@@ -82,8 +82,8 @@ static void use_power(struct core *core, unsigned power)
         make_all_safe(0);
         make_all_safe(microseconds_from_now(LAST_SLICE_US));
         monitor_call(RM_MONITOR_STOP, power, 0, 0, NULL);
-    } else if (WITH_RESTART) {
-        restart_ask();
+    } else {
+        linux_life.must_restart = true;
     }
 }
 

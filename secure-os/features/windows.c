@@ -1,3 +1,4 @@
+/* The regions and the devices that are mapped into an enclave. They stay there from boot on. */
 #include "kernel/kernel.h"
 
 int64_t windows_describe(struct enclave *enclave)

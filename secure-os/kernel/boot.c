@@ -64,8 +64,8 @@ static void boot_system(const struct system *system)
     if (WITH_ATTESTATION)
         attestation_measure_system();
     set_up_devices(system);
-    if (cpu_counter_hz() != system->timer_hz)
-        panic("the counter runs at %lu Hz, but the board file says %lu Hz", cpu_counter_hz(),
+    if (READ_SYSREG(cntfrq_el0) != system->timer_hz)
+        panic("the counter runs at %lu Hz, but the board file says %lu Hz", READ_SYSREG(cntfrq_el0),
               system->timer_hz);
     if (WITH_SMMU)
         smmu_confine(&system->smmu);

@@ -50,10 +50,11 @@ static bool has_buffered_input(const struct device *device)
     return WITH_RECEIVERS && device->receiver && device->receiver->count;
 }
 
-int64_t devices_transfer(struct enclave *enclave, bool writing)
+int64_t devices_transfer(struct enclave *enclave)
 {
     uint64_t *x = enclave->context.x;
     const struct device *device = owned_device(enclave, x[0]);
+    bool writing = x[8] == RM_SYS_DEVICE_WRITE;
     uint8_t *bytes = (uint8_t *)&x[writing ? 2 : 1];
     size_t size = x[1];
 

@@ -21,10 +21,13 @@ static void route(const struct device *device)
 static void claim(uint32_t id, bool is_edge_triggered)
 {
     uintptr_t distributor = system_config.gic.distributor;
+    uintptr_t triggers = distributor + GIC_TRIGGER + id / 16 * sizeof(uint32_t);
+    uint32_t edge = 2U << id % 16 * 2;
 
+    /* Its trigger may change only while it is disabled. */
     gic_enable(distributor, id, false);
     make_secure(distributor, id, GIC_MOST_URGENT);
-    gic_set_trigger(distributor, id, is_edge_triggered);
+    mmio_write(triggers, (mmio_read(triggers) & ~edge) | (is_edge_triggered ? edge : 0));
 }
 
 void interrupts_claim_devices(void)

@@ -39,7 +39,7 @@ int64_t status_of(const struct enclave *enclave, uint64_t item, bool is_for_linu
 int64_t status_of_linux(void);
 
 extern struct linux_life {
-    atomic_bool is_up;
+    atomic_bool is_up, must_restart;
     _Atomic uint64_t due; /* its next heartbeat */
     _Atomic uint64_t restarts, cause;
 } linux_life;
@@ -55,6 +55,9 @@ uint64_t enclave_ram_size(const struct enclave *enclave);
 int64_t delivery_serve(struct enclave *enclave, const uint64_t call[5]);
 
 /* lifecycle.c */
+/* After each time slice, until start-up is over. */
+void startup_follow(struct enclave *enclave, bool has_waited, bool overran);
+uint64_t startup_counted_overruns(const struct enclave *enclave);
 void enclave_terminate(struct enclave *enclave, bool faulted);
 void enclave_record_frames(struct enclave *enclave);
 void enclave_restart(struct enclave *enclave);
@@ -66,12 +69,6 @@ int64_t enclave_signal_child(struct enclave *parent);
 /* Work. */
 int64_t enclave_spawn(void *subject);
 int64_t enclave_reap(void *subject);
-
-/* startup.c */
-void startup_begin(struct enclave *enclave);
-/* After each time slice, until start-up is over. */
-void startup_follow(struct enclave *enclave, bool has_waited, bool overran);
-uint64_t startup_counted_overruns(const struct enclave *enclave);
 
 /* memory.c */
 /* The aligned word of its private memory at that address, as the kernel sees it, or NULL. */
@@ -110,7 +107,7 @@ uint64_t signals_wake_time(const struct enclave *enclave);
 
 /* devices.c */
 int64_t devices_open(struct enclave *enclave);
-int64_t devices_transfer(struct enclave *enclave, bool writing);
+int64_t devices_transfer(struct enclave *enclave);
 int64_t devices_access_registers(struct enclave *enclave);
 int64_t devices_take_errors(struct enclave *enclave);
 int64_t devices_control_line(struct enclave *enclave);
@@ -150,6 +147,9 @@ int64_t calls_announce(struct enclave *enclave);
 /* One core at a time. It never waits for Linux, but writes over what Linux hasn't read. */
 void log_write(const char *text, size_t size);
 int64_t log_serve_linux(const uint64_t call[5]);
+
+/* features/windows.c */
+int64_t windows_describe(struct enclave *enclave);
 
 /* features/threads.c */
 enum outcome threads_dispatch(struct enclave *enclave);

@@ -39,11 +39,12 @@ static int64_t bus_call(const uint64_t call[5])
 
     if (call[1] >= system_config.linux_names.count)
         return -RM_ENOENT;
-    const struct grant *grant =
-        &system_config.linux_grants[index_nospec(call[1], system_config.linux_names.count)];
+    uint64_t handle = index_nospec(call[1], system_config.linux_names.count);
+    const struct grant *grant = &system_config.linux_grants[handle];
+    const struct name *name = &system_config.linux_names.all[handle];
 
     if (call[0] == RM_SMC_BUS_NAME)
-        return names_character(&system_config.linux_names, call[1], call[2]);
+        return call[2] < name->length ? name->text[index_nospec(call[2], name->length)] : 0;
     if (!try_lock(&busy))
         return -RM_EBUSY;
     return unlocked(&busy, call[0] == RM_SMC_BUS_SUBMIT ? bus_submit(grant, call[2], call[3], 0)

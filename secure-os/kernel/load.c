@@ -97,7 +97,7 @@ const char *enclave_create(struct enclave *enclave)
     mmu_reserve(&enclave->space, RM_IMAGE_BASE, enclave->memory);
     mmu_reserve(&enclave->space, RM_STACK_TOP - enclave->memory, enclave->memory);
     mmu_reserve(&enclave->space, RM_SHARED_BASE, enclave->shared.quota * RM_PAGE_SIZE);
-    for (size_t i = 0; i < enclave->window_count; i++)
+    for (size_t i = 0; WITH_WINDOWS && i < enclave->window_count; i++)
         mmu_add_window(&enclave->space, &enclave->windows[i]);
     if (enclave->parent)
         return elf_read(enclave->image, file_size(enclave), enclave->memory, &program);

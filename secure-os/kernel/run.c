@@ -102,7 +102,7 @@ static void run_linux(struct core *core)
                                      call)) == RM_LINUX_CALLED)
             core->linux_reply = linux_call_handle(call);
         if (WITH_RESTART && event == RM_LINUX_ASKS_FOR_RESTART)
-            restart_ask();
+            linux_life.must_restart = true;
         if (event == RM_LINUX_ABSENT) {
             cpu_timer_set(earlier(*expiry, microseconds_from_now(POLL_US)));
             cpu_wait_for_interrupt();

@@ -76,7 +76,7 @@ static int64_t get_linux_status(struct enclave *enclave)
 static int64_t get_platform(struct enclave *enclave)
 {
     enclave->context.x[1] = system_config.calendar_floor;
-    enclave->context.x[2] = cpu_instruction_set();
+    enclave->context.x[2] = READ_SYSREG(id_aa64isar0_el1);
     return 0;
 }
 
@@ -86,11 +86,6 @@ static int64_t wake_linux(struct enclave *enclave)
         return -RM_ENODEV;
     gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
     return 0;
-}
-
-static int64_t transfer(struct enclave *enclave)
-{
-    return devices_transfer(enclave, enclave->context.x[8] == RM_SYS_DEVICE_WRITE);
 }
 
 static int64_t get_name(struct enclave *enclave)
@@ -115,11 +110,6 @@ static int64_t serve_channel(struct enclave *enclave)
     if (x[8] == RM_SYS_CHANNEL_SEND)
         return channels_send(port, x, job_of(enclave), cpu_counter());
     return x[8] == RM_SYS_CHANNEL_RECEIVE ? channels_receive(port, x) : channels_read(port, x);
-}
-
-static int64_t end_section(struct enclave *enclave)
-{
-    return atomic_end(&enclave->section);
 }
 
 static enum outcome serve_threads(struct enclave *enclave)
@@ -179,8 +169,8 @@ static const struct syscall syscalls[] = {
     [ROW(WAKE_LINUX)] = {.serve = wake_linux, .in_fault_handler = true},
 
     [ROW(DEVICE_OPEN)] = {.serve = devices_open},
-    [ROW(DEVICE_READ)] = {.serve = transfer},
-    [ROW(DEVICE_WRITE)] = {.serve = transfer},
+    [ROW(DEVICE_READ)] = {.serve = devices_transfer},
+    [ROW(DEVICE_WRITE)] = {.serve = devices_transfer},
     [ROW(DEVICE_ERRORS)] = {.serve = devices_take_errors},
     [ROW(DEVICE_LINE)] = {.serve = devices_control_line},
     [ROW(REGISTERS)] = {.serve = IF(REGISTERS, devices_access_registers, RM_ENODEV)},
@@ -211,7 +201,7 @@ static const struct syscall syscalls[] = {
     [ROW(CHANNEL_READ)] = {.serve = IF(CHANNELS, serve_channel, RM_EBADF)},
 
     [ROW(ATOMIC_BEGIN)] = {.serve = IF(ATOMIC, atomic_begin, RM_EPERM)},
-    [ROW(ATOMIC_END)] = {.serve = IF(ATOMIC, end_section, RM_EINVAL)},
+    [ROW(ATOMIC_END)] = {.serve = IF(ATOMIC, atomic_end, RM_EINVAL)},
 
     [ROW(ATTEST)] = {.work = IF(ATTESTATION, attestation_sign, RM_EPERM)},
     [ROW(STATEMENT)] = {.serve = IF(ATTESTATION, attestation_read, RM_EPERM)},

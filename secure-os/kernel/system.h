@@ -26,7 +26,6 @@
 #include "features/supervision.h"
 #include "features/threads.h"
 #include "features/updates.h"
-#include "features/windows.h"
 #include "kernel/work.h"
 #include "portable/bounds.h"
 #include "portable/sched.h"
@@ -34,6 +33,9 @@
 
 /* For the code, and all that no other allowance covers. The linker script checks the sum. */
 #define KERNEL_ALLOWANCE 0x40000
+
+#define WINDOW_ALLOWANCE 128
+_Static_assert(sizeof(struct window) + NAME_BYTES <= WINDOW_ALLOWANCE, "raise the allowance");
 
 /* How an enclave last stopped. */
 struct stop {

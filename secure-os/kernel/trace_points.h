@@ -38,7 +38,7 @@ TRACE_FUNCTION(sched_charge_thread, FOR_DRILL,
 TRACE_FUNCTION(syscall_handle, FOR_DRILL, enum outcome(struct enclave *enclave));
 TRACE_FUNCTION(linux_call_handle, FOR_DRILL, int64_t(const uint64_t call[5]));
 TRACE_FUNCTION(devices_have_input, FOR_DRILL, bool(const struct enclave *enclave));
-TRACE_FUNCTION(devices_transfer, FOR_DRILL, int64_t(struct enclave *enclave, bool writing));
+TRACE_FUNCTION(devices_transfer, FOR_DRILL, int64_t(struct enclave *enclave));
 TRACE_FUNCTION(bus_submit, FOR_DRILL,
                int64_t(const struct grant *grant, uint64_t select, uint64_t data, uint64_t job));
 

@@ -1,7 +1,6 @@
 /* What each core is set to before Linux has it. docs/security.md gives the reasons. */
 #include <arch_helpers.h>
 #include <common/debug.h>
-#include <common/runtime_svc.h>
 #include <cortex_a72.h>
 #include <lib/el3_runtime/context_mgmt.h>
 #include <platform_def.h>
@@ -62,11 +61,4 @@ void ringmaster_restrict_linux(void)
         write_sctlr_el2(SCTLR_EL2_RES1);
         write_vbar_el2(BL31_BASE);
     }
-}
-
-/* The i.MX's can stop the RAM, switch power domains, and restart Linux without stage 2. */
-void ringmaster_close_vendor_calls(void)
-{
-    rt_svc_descs_indices[get_unique_oen(OEN_SIP_START, SMC_TYPE_FAST)] = UINT8_MAX;
-    rt_svc_descs_indices[get_unique_oen(OEN_SIP_START, SMC_TYPE_YIELD)] = UINT8_MAX;
 }

@@ -38,19 +38,14 @@ static struct core_state *this_core(void)
     return &cores[plat_my_core_pos()];
 }
 
-/* TF-A doesn't switch this, and with it Linux could open the performance counters to enclaves. */
-static void switch_counter_access(uint32_t to)
+static void *switch_world(uint32_t from, uint32_t to)
 {
     uint64_t *kept = &this_core()->linux_counter_access;
 
+    /* TF-A doesn't switch this, so Linux could open the performance counters to enclaves. */
     if (to == SECURE)
         __asm__ volatile("mrs %0, pmuserenr_el0" : "=r"(*kept));
     WRITE_REGISTER(pmuserenr_el0, to == SECURE ? 0 : *kept);
-}
-
-static void *switch_world(uint32_t from, uint32_t to)
-{
-    switch_counter_access(to);
     cm_el1_sysregs_context_save(from);
     cm_el1_sysregs_context_restore(to);
     cm_set_next_eret_context(to);
@@ -124,7 +119,9 @@ static uintptr_t take_over_from_u_boot(u_register_t tree, u_register_t kernel)
     console_switch_state(CONSOLE_FLAG_BOOT);
     read_images((void *)tree);
     console_switch_state(CONSOLE_FLAG_RUNTIME);
-    ringmaster_close_vendor_calls();
+    /* The i.MX's own calls can stop the RAM, switch power, and restart Linux without stage 2. */
+    rt_svc_descs_indices[get_unique_oen(OEN_SIP_START, SMC_TYPE_FAST)] = UINT8_MAX;
+    rt_svc_descs_indices[get_unique_oen(OEN_SIP_START, SMC_TYPE_YIELD)] = UINT8_MAX;
     cm_init_my_context(linux_entry);
     SMC_RET0(enter_secure_os(tree != 0));
 }

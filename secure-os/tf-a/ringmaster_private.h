@@ -46,9 +46,6 @@ bool ringmaster_confine_tree(void *tree, const struct rm_stage2 *layout);
 bool ringmaster_linux_reaches(uint64_t address, uint64_t size);
 bool ringmaster_tree_has_ram(const void *tree, const struct rm_linux_ram *ram);
 
-/* Hides the chip maker's own calls from Linux. */
-void ringmaster_close_vendor_calls(void);
-
 /* Turns stage 2 on for this core. TF-A turns it off each time that it prepares to start Linux. */
 void ringmaster_confine_linux(void);
 

@@ -8,6 +8,7 @@ import pytest
 
 from ringmaster import compiler
 from ringmaster.compiler import make_plan
+from ringmaster.features import smmu
 from ringmaster.tools.drill.judge import judge
 from ringmaster.tools.drill.measure import measure
 from ringmaster.tools.drill.scenarios import SCENARIOS, chosen
@@ -318,8 +319,9 @@ def test_a_cards_dma_reaches_linuxs_ram_and_no_enclave(stage2_lab):
 
 
 @pytest.mark.campaign
-def test_it_fails_where_the_smmu_lets_dma_pass(stage2_lab, break_kernel):
-    break_kernel("secure-os/features/smmu.h", "STAGE2     0xd", "STAGE2     0x9")
+def test_it_fails_where_the_smmu_lets_dma_pass(stage2_lab, monkeypatch):
+    bypass = 0x9
+    monkeypatch.setattr(smmu, "STREAM_ENTRY", (bypass, *smmu.STREAM_ENTRY[1:]))
     linux = {"disable": ["fw-cfg", "virtio"]}
 
     outcomes = drill_altered(stage2_lab, {"a": enclave()}, ["dma"], linux=linux)

@@ -104,7 +104,7 @@ static int64_t read_chunk(uint64_t size)
 {
     owner.context.x[0] = 0;
     owner.context.x[1] = size;
-    return devices_transfer(&owner, false);
+    return devices_transfer(&owner);
 }
 
 /* Returns how many bytes were not the next that was sent. */

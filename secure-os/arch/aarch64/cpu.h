@@ -79,16 +79,6 @@ static inline uint64_t cpu_counter(void)
     return READ_SYSREG(cntpct_el0);
 }
 
-static inline uint64_t cpu_counter_hz(void)
-{
-    return READ_SYSREG(cntfrq_el0);
-}
-
-static inline uint64_t cpu_instruction_set(void)
-{
-    return READ_SYSREG(id_aa64isar0_el1);
-}
-
 static inline void cpu_timer_set(uint64_t expiry)
 {
     WRITE_SYSREG(cntps_cval_el1, expiry);

@@ -10,7 +10,14 @@ from ringmaster.base.addresses import pages_of
 from ringmaster.base.limits import PAGE
 from ringmaster.features.feature import Feature
 from ringmaster.features.smmu import checks
-from ringmaster.features.smmu.start_up import COMMANDS, QUEUE_BITS, SPLIT, Access, start_up
+from ringmaster.features.smmu.start_up import (
+    COMMANDS,
+    QUEUE_BITS,
+    SPLIT,
+    STREAM_ENTRY,
+    Access,
+    start_up,
+)
 from ringmaster.plan.stage2 import Run, plan_stage2
 
 _ROOT_PAGES = 2
@@ -25,6 +32,7 @@ class SmmuTables:
     page_tables: tuple[list[Run], ...] = ()
     """Empty if there is no SMMU."""
     start_up: tuple[Access, ...] = ()
+    stream_entry: tuple[int, ...] = ()
     split: int = SPLIT
     commands: tuple[tuple[int, int], ...] = COMMANDS
     queue_slots: int = 1 << QUEUE_BITS
@@ -38,7 +46,7 @@ def _tables(analysis: Analysis) -> SmmuTables:
     windows += {Window(at.start, at.stop, "registers") for at in map(pages_of, smmu.msi_frames)}
     tables = tuple(plan_stage2(sorted(windows)).tables)
     bits = smmu.stream_bits
-    return SmmuTables(smmu.base, bits, 8 << bits - SPLIT, tables, start_up(bits))
+    return SmmuTables(smmu.base, bits, 8 << bits - SPLIT, tables, start_up(bits), STREAM_ENTRY)
 
 
 class Smmu(Feature):

@@ -3,14 +3,13 @@ from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.ownership import valid_claims
 from ringmaster.analysis.reach import controllers_over
 from ringmaster.base.addresses import AddressRange, Placed, overlap, pages_of
-from ringmaster.base.limits import c_constant
 from ringmaster.checks.address_map import NOT_ALIGNED, RANGES_OVERLAP
 from ringmaster.checks.isolation import unknown_controller
 from ringmaster.checks.registry import RESOURCES, Findings, check
 from ringmaster.model.devices import Smmu
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
 
-SMMU_SIZE = c_constant("secure-os/features/smmu.h", "SMMU_SIZE")
+SMMU_SIZE = 0x20000
 
 
 def has_owned_master(analysis: Analysis) -> bool:

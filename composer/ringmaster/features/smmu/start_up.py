@@ -8,6 +8,14 @@ SPLIT = 6
 COMMANDS = ((0x04, 31), (0x30, 0), (0x46, 0))
 """It forgets every stream's entry, and every translation, and then waits until that is so."""
 
+_VALID_AND_STAGE2_ONLY = 0xD
+_DEVICES_OWN_SHAREABILITY = 1 << 44
+# As Linux's stage 2: 40-bit addresses in and out, from level 1, with 4 KiB pages, in AArch64.
+_TRANSLATION = 0xA005800000000
+
+STREAM_ENTRY = (_VALID_AND_STAGE2_ONLY, _DEVICES_OWN_SHAREABILITY, _TRANSLATION)
+"""Its first three words. The fourth is the address of the page tables."""
+
 _CONTROL = 0x20
 _CONTROL_ANSWER = 0x24
 _TABLE_ATTRIBUTES = 0x28

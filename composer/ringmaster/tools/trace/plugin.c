@@ -93,7 +93,7 @@ static void send(const struct watch *watch, struct record record)
         fail("write", "a record");
 }
 
-/* As in kernel/startup.c. These change only along with the rest of the task's record. */
+/* As in kernel/lifecycle.c. These change only along with the rest of the task's record. */
 static void add_startup(struct record *record, const struct task *task)
 {
     if (!task->enclave)

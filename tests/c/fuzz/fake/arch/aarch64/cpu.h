@@ -14,8 +14,8 @@
 
 #define cpu_counter                   fake_counter
 #define cpu_bus_errors                fake_bus_errors
-#define cpu_counter_hz()              FAKE_COUNTER_HZ
-#define cpu_instruction_set()         0
+#define fake_read_cntfrq_el0()        FAKE_COUNTER_HZ
+#define fake_read_id_aa64isar0_el1()  0
 #define cpu_timer_set                 fake_timer_set
 #define cpu_timer_stop                fake_timer_stop
 #define cpu_timer_expiry              fake_timer_expiry
