@@ -37,14 +37,6 @@ int64_t devices_read(const struct device *device, uint8_t *bytes, size_t size)
     return has_failed ? -RM_EIO : (int64_t)count;
 }
 
-static int64_t write_to(const struct device *device, const uint8_t *bytes, size_t size)
-{
-    uint64_t errors = cpu_bus_errors();
-    size_t count = device->driver->write(device, bytes, size);
-
-    return cpu_bus_errors() != errors ? -RM_EIO : (int64_t)count;
-}
-
 static bool has_buffered_input(const struct device *device)
 {
     return WITH_RECEIVERS && device->receiver && device->receiver->count;
@@ -64,8 +56,12 @@ int64_t devices_transfer(struct enclave *enclave)
         return -RM_EINVAL;
     if (WITH_REGISTERS && !device->driver)
         return -RM_ENODEV;
-    if (writing)
-        return write_to(device, bytes, size);
+    if (writing) {
+        uint64_t errors = cpu_bus_errors();
+        size_t written = device->driver->write(device, bytes, size);
+
+        return cpu_bus_errors() != errors ? -RM_EIO : (int64_t)written;
+    }
     size_t count = has_buffered_input(device) ? receivers_take(device->receiver, bytes, size) : 0;
     int64_t more = devices_read(device, bytes + count, size - count);
 
