@@ -18,16 +18,11 @@
 
 #define GIC_FIRST_SPECIAL_ID 1020
 
-struct gic_registers {
-    uintptr_t base;
-    uint64_t size;
-};
-
 struct gic {
     const struct gic_driver *driver;
-    struct gic_registers distributor;
-    struct gic_registers cores; /* GICv2's CPU interface, or GICv3's redistributors */
-    uint64_t redistributor_size;
+    uintptr_t distributor;
+    uintptr_t cores; /* GICv2's CPU interface, or GICv3's redistributors */
+    uint64_t cores_size, redistributor_size;
 };
 
 struct gic_driver {
@@ -65,15 +60,6 @@ static inline void gic_clear_group(uintptr_t frame, uint32_t id)
     mmio_write(word, mmio_read(word) & ~gic_bit(id));
 }
 
-/* While it is disabled. */
-static inline void gic_set_trigger(uintptr_t frame, uint32_t id, bool is_edge)
-{
-    uintptr_t word = frame + GIC_TRIGGER + id / 16 * sizeof(uint32_t);
-    uint32_t edge = 2U << id % 16 * 2;
-
-    mmio_write(word, (mmio_read(word) & ~edge) | (is_edge ? edge : 0));
-}
-
 static inline void gic_enable(uintptr_t frame, uint32_t id, bool on)
 {
     mmio_write(gic_word(frame + (on ? GIC_SET_ENABLE : GIC_CLEAR_ENABLE), id), gic_bit(id));
@@ -83,5 +69,5 @@ static inline void gic_raise_shared(const struct gic *gic, uint32_t id)
 {
     /* Linux must find the submissions when the interrupt arrives. */
     BARRIER("dsb ishst");
-    mmio_write(gic_word(gic->distributor.base + GIC_SET_PENDING, id), gic_bit(id));
+    mmio_write(gic_word(gic->distributor + GIC_SET_PENDING, id), gic_bit(id));
 }

@@ -20,11 +20,14 @@ static void route(const struct device *device)
 
 static void claim(uint32_t id, bool is_edge_triggered)
 {
-    uintptr_t distributor = system_config.gic.distributor.base;
+    uintptr_t distributor = system_config.gic.distributor;
+    uintptr_t triggers = distributor + GIC_TRIGGER + id / 16 * sizeof(uint32_t);
+    uint32_t edge = 2U << id % 16 * 2;
 
+    /* Its trigger may change only while it is disabled. */
     gic_enable(distributor, id, false);
     make_secure(distributor, id, GIC_MOST_URGENT);
-    gic_set_trigger(distributor, id, is_edge_triggered);
+    mmio_write(triggers, (mmio_read(triggers) & ~edge) | (is_edge_triggered ? edge : 0));
 }
 
 void interrupts_claim_devices(void)
@@ -43,7 +46,7 @@ void interrupts_claim_devices(void)
 
 bool interrupts_take_pending(uint32_t id)
 {
-    uintptr_t distributor = system_config.gic.distributor.base;
+    uintptr_t distributor = system_config.gic.distributor;
 
     mmio_change_device();
     bool is_pending = mmio_read(gic_word(distributor + GIC_SET_PENDING, id)) & gic_bit(id);
@@ -79,7 +82,7 @@ bool interrupts_listen(struct task *task, bool on)
 {
     for (const struct device *device = task->enclave->first_device; device; device = device->next)
         if (device->wakes_owner)
-            gic_enable(system_config.gic.distributor.base, device->interrupt, on);
+            gic_enable(system_config.gic.distributor, device->interrupt, on);
     return on && devices_have_input(task->enclave);
 }
 
@@ -102,7 +105,7 @@ bool interrupts_take(struct core *core, uint64_t expiry)
             sched_wake(device->owner->task, now); /* and the release masks it */
             core->slice.expiry = now;
             if (WITH_ATOMIC) /* which may have to wait */
-                gic_enable(system_config.gic.distributor.base, id, false);
+                gic_enable(system_config.gic.distributor, id, false);
             return true;
         }
     }

@@ -1,13 +1,45 @@
-/* How enclaves end and restart, and how a parent starts and ends its children. */
-#include <ringmaster/abi/events.h>
-
+/* How enclaves start, end and restart, and how a parent starts and ends its children. */
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 
 _Static_assert(RM_LONGEST_NAME <= RM_SYSCALL_REGISTERS * sizeof(uint64_t), "a name is an argument");
 
 /* Enough for the library's longest list of writes, on the smallest budget. */
 #define FAULT_HANDLER_JOBS 4
+
+/*
+ * A program's start-up lasts from its loading until it first waits, and may take several budgets.
+ * Those are not overruns, unless they go on for so long that the program may never wait at all.
+ */
+static uint64_t overruns_in_startup(const struct enclave *enclave)
+{
+    const struct startup *startup = &enclave->startup;
+
+    return startup->is_over ? 0 : enclave->task->stats.overruns - startup->overruns_before;
+}
+
+static void startup_begin(struct enclave *enclave)
+{
+    enclave->startup.is_over = false;
+    enclave->startup.overruns_before = enclave->task->stats.overruns;
+}
+
+void startup_follow(struct enclave *enclave, bool has_waited, bool overran)
+{
+    uint64_t count = overruns_in_startup(enclave);
+
+    if (has_waited) {
+        enclave->startup.excused += count;
+        enclave->startup.is_over = true;
+    } else if (overran && (count - 1) * enclave->task->period >= system_config.timer_hz) {
+        enclave->startup.is_over = true;
+        report_overrun(enclave, true);
+    }
+}
+
+uint64_t startup_counted_overruns(const struct enclave *enclave)
+{
+    return enclave->task->stats.overruns - enclave->startup.excused - overruns_in_startup(enclave);
+}
 
 /* An image that has loaded once loads again. */
 static int64_t reload(void *enclave)
@@ -99,6 +131,11 @@ static void leave_program(struct enclave *enclave, uint64_t pc)
     signals->fault_jobs_left = FAULT_HANDLER_JOBS;
 }
 
+static bool can_run_fault_handler(const struct enclave *enclave)
+{
+    return enclave->signals.fault_handler && !(enclave->work.active && enclave->work.has_remapped);
+}
+
 /* One that has written to Linux runs its fault handler first. */
 static void kill_child(struct enclave *child)
 {
@@ -107,7 +144,7 @@ static void kill_child(struct enclave *child)
     child->end_signal = RM_SIGKILL;
     if (supervision_of(child))
         supervision_make_safe(child);
-    if (child->signals.fault_handler)
+    if (can_run_fault_handler(child))
         leave_program(child, child->signals.fault_handler);
     else
         end_child(child, RM_SIGKILL);
@@ -149,6 +186,7 @@ static void await_program(struct enclave *enclave)
 static void finish(struct enclave *enclave)
 {
     enclave->signals.fault_jobs_left = 0;
+    enclave->work.active = false; /* or RM_SMC_RESUME could continue it */
     if (!forget_children(enclave))
         leave_program(enclave, 0); /* nothing is there, so each of its jobs comes back here */
     else if (enclave->parent)
@@ -194,7 +232,7 @@ void enclave_terminate(struct enclave *enclave, bool faulted)
         report_stop(enclave);
     for (struct enclave *child = enclave->first_child; child; child = child->next_sibling)
         kill_child(child);
-    if ((faulted || exits_at_once(enclave)) && enclave->signals.fault_handler)
+    if ((faulted || exits_at_once(enclave)) && can_run_fault_handler(enclave))
         leave_program(enclave, enclave->signals.fault_handler);
     else
         finish(enclave);

@@ -1,8 +1,5 @@
 /* From an ELF file to an address space. */
-#include <ringmaster/abi/limits.h>
-
 #include "kernel/kernel.h"
-#include "kernel/pages.h"
 #include "portable/elf.h"
 
 static uint64_t file_size(const struct enclave *enclave)
@@ -100,8 +97,8 @@ const char *enclave_create(struct enclave *enclave)
     mmu_reserve(&enclave->space, RM_IMAGE_BASE, enclave->memory);
     mmu_reserve(&enclave->space, RM_STACK_TOP - enclave->memory, enclave->memory);
     mmu_reserve(&enclave->space, RM_SHARED_BASE, enclave->shared.quota * RM_PAGE_SIZE);
-    if (WITH_WINDOWS)
-        windows_map(enclave);
+    for (size_t i = 0; WITH_WINDOWS && i < enclave->window_count; i++)
+        mmu_add_window(&enclave->space, &enclave->windows[i]);
     if (enclave->parent)
         return elf_read(enclave->image, file_size(enclave), enclave->memory, &program);
     if (enclave->digest) {

@@ -7,7 +7,6 @@
  */
 #include "arch/aarch64/monitor.h"
 #include "kernel/kernel.h"
-#include "kernel/report.h"
 
 /* No core interrupts another, as to start Linux or an enclave, so each looks this often. */
 #define POLL_US 5000
@@ -103,7 +102,7 @@ static void run_linux(struct core *core)
                                      call)) == RM_LINUX_CALLED)
             core->linux_reply = linux_call_handle(call);
         if (WITH_RESTART && event == RM_LINUX_ASKS_FOR_RESTART)
-            restart_ask();
+            linux_life.must_restart = true;
         if (event == RM_LINUX_ABSENT) {
             cpu_timer_set(earlier(*expiry, microseconds_from_now(POLL_US)));
             cpu_wait_for_interrupt();

@@ -1,5 +1,3 @@
-#include "kernel/work.h"
-
 #include "kernel/system.h"
 
 static void work_main(struct work *work, work_function function, void *subject, uint64_t *result)
@@ -25,6 +23,7 @@ void work_begin(struct work *work, work_function function, void *subject, uint64
     context->pc = (uintptr_t)work_main;
     context->sp = (uintptr_t)work->stack + sizeof work->stack;
     context->pstate = preemptible_pstate() | PSTATE_PRIVILEGED;
+    work->has_remapped = false;
     work->active = true;
 }
 
