@@ -63,7 +63,7 @@ static void start_program(int device, const struct settings *settings)
     int result = or_errno(ioctl(device, RM_IOCTL_START, &program));
 
     if (result < 0 && chosen->is_update)
-        _exit(EXIT_UPDATE_REFUSED - result);
+        _exit(EXIT_UPDATE_REFUSED + (program_error ? EFAULT : -result));
     if (result == -EBADMSG)
         fatal(0, "%s is not the program that the firmware was built with", chosen->path);
     if (result == -EPERM && settings->takes_updates)

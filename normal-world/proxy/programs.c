@@ -79,6 +79,7 @@ void programs_choose(const struct settings *settings, struct program *program)
         choose_update(settings->name, program);
 }
 
+/* NULL unless it is the secure OS's verdict. */
 static const char *reason_for(int error)
 {
     switch (error) {
@@ -88,12 +89,12 @@ static const char *reason_for(int error)
         return "a newer version has run well, or is in the image";
     case ENOENT:
         return "it was signed for another enclave, or another description";
-    case ENODEV:
-        return "this device has not been enrolled";
     case EPROTO:
         return "it doesn't fit the enclave's memory";
-    default:
+    case EBADMSG:
         return "it is damaged, or the maker has not signed it";
+    default:
+        return NULL;
     }
 }
 
@@ -102,9 +103,12 @@ void programs_set_aside(const struct program *program, int error)
     char aside[sizeof program->path + sizeof ".refused"];
 
     (void)snprintf(aside, sizeof aside, "%s.refused", program->path);
-    warnx("%s: sets aside %s: %s", enclave_name, program->path, reason_for(error));
-    /* Enrolment would make that one good. */
-    if (error == ENODEV || rename(program->path, aside) != 0)
+    if (reason_for(error))
+        warnx("%s: sets aside %s: %s", enclave_name, program->path, reason_for(error));
+    else
+        warnx("%s: passes over %s for now: %s", enclave_name, program->path,
+              error == ENODEV ? "this device has not been enrolled" : strerror(error));
+    if (!reason_for(error) || rename(program->path, aside) != 0)
         (void)snprintf(remembered[remembered_count++], sizeof *remembered, "%s",
                        strrchr(program->path, '/') + 1);
 }

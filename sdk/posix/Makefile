@@ -14,6 +14,7 @@ SYSROOT := $(DESTDIR)$(sdkdir)/posix
 OBJECTS := $(patsubst %,$(O)/%.o,$(sort $(wildcard layer/*/*.c board/*.[cS] threads/*.[cS] internals/*.c \
 	ipc/*.c)))
 SEALED := $(patsubst %,$(O)/%.o,$(sort $(wildcard sealed/*.c)))
+RELAYS := $(O)/relays/relays.c.o
 CALLS := layer/calls.h layer/thread_calls.h ipc/calls.h
 FLAGS := -std=gnu11 -D_GNU_SOURCE -D__ringmaster__ -Wall -Wextra -Wshadow -Wmissing-prototypes -Werror \
 	-nostdinc -isystem $(MUSL_BUILD)/include -isystem $(shell $(CC) -print-file-name=include) \
@@ -61,11 +62,12 @@ $(O)/unsupported_calls.h: $(CALLS) Makefile $(MUSL_BUILD)/lib/libc.a
 	grep -vxF -e 'RM_EACH(clone)' -f $(O)/served_calls.h $(MUSL_BUILD)/every_call.h >$@
 
 # musl and the layer have their own start, signals, tasks' stacks, strings and formatting.
-$(O)/libringmaster.a: always
+$(O)/libringmaster.a: $(RELAYS) always
 	$(MAKE) -C .. O=$(abspath $(O))/ring CC="$(CC)" AR="$(AR)" CFLAGS="$(CFLAGS)"
 	cp $(O)/ring/libringmaster.a $@
 	$(AR) dD $@ start.c.o signal.c.o signal_entry.S.o task_stacks.c.o \
 		$(notdir $(addsuffix .o,$(wildcard ../libc/*.c)))
+	$(AR) rsD $@ $(RELAYS)
 	$(OBJCOPY) -D --weaken-symbol=rm_set_alarm $@
 
 install: all
@@ -79,4 +81,4 @@ install: all
 	install -m 644 $(MUSL)/COPYRIGHT $(SYSROOT)/COPYRIGHT.musl
 
 .DELETE_ON_ERROR:
--include $(OBJECTS:.o=.d) $(SEALED:.o=.d)
+-include $(OBJECTS:.o=.d) $(SEALED:.o=.d) $(RELAYS:.o=.d)

@@ -26,13 +26,15 @@ int updates_admit(struct enclave *enclave, bool is_built_in)
             return trailer.version == own->failed_version ? -RM_EIO : -RM_EPERM;
     }
     own->version = trailer.version;
-    own->trial_end = is_built_in ? 0 : cpu_counter() + own->trial;
+    own->trial_end = is_built_in ? 0 : SCHED_NEVER;
     return trailer.version < own->floor->value ? -RM_EPERM : 0;
 }
 
 void updates_follow(struct update *own, uint64_t now)
 {
-    if (own->trial_end && now >= own->trial_end && vault_advance(own->floor, own->version) >= 0)
+    if (own->trial_end == SCHED_NEVER)
+        own->trial_end = now + own->trial;
+    if (updates_has_passed(own) && vault_advance(own->floor, own->version) != -RM_EAGAIN)
         own->trial_end = 0;
 }
 
@@ -43,9 +45,9 @@ void updates_judge(struct enclave *enclave)
 
     own->is_replaced = stop->status == RM_EXIT_TO_UPDATE;
     if (stop->cause == RM_CAUSE_EXIT && !stop->status) {
-        updates_follow(own, SCHED_NEVER);
-    } else if (!own->is_replaced && stop->cause != RM_CAUSE_REQUEST && own->trial_end &&
-               own->version > own->floor->value) {
+        own->trial_end = earlier(own->trial_end, cpu_counter());
+    } else if (!own->is_replaced && stop->cause != RM_CAUSE_REQUEST &&
+               cpu_counter() < own->trial_end && own->version > own->floor->value) {
         own->failed_version = own->version;
         own->is_replaced = true;
     }

@@ -187,7 +187,8 @@ static void finish(struct enclave *enclave)
 {
     enclave->signals.fault_jobs_left = 0;
     enclave->work.active = false; /* or RM_SMC_RESUME could continue it */
-    if (!forget_children(enclave))
+    if (!forget_children(enclave) ||
+        (updates_has_passed(update_of(enclave)) && may_linger(enclave)))
         leave_program(enclave, 0); /* nothing is there, so each of its jobs comes back here */
     else if (enclave->parent)
         end_child(enclave, enclave->end_signal || enclave->stop.cause == RM_CAUSE_EXIT

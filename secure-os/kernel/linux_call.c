@@ -88,8 +88,6 @@ int64_t linux_call_handle(const uint64_t call[5])
     case RM_SMC_HEARTBEAT:
         linux_life.due = cpu_counter() + system_config.linux_silence;
         linux_life.is_up = call[1];
-        if (WITH_UPDATES && vault.changing) /* for an update that has exited amid its record */
-            vault_advance(vault.changing, 0);
         return (int64_t)system_config.linux_silence;
     case RM_SMC_LINUX_STATUS:
         return status_of_linux();

@@ -143,6 +143,8 @@ static enum outcome run_enclave(struct enclave *enclave, uint64_t start, uint64_
     enum outcome outcome =
         supervision_of(enclave) ? supervision_admit(enclave, start) : OUTCOME_CONTINUE;
 
+    if (update_of(enclave))
+        updates_follow(enclave->update, start);
     if (outcome == OUTCOME_CONTINUE)
         outcome = WITH_THREADS && enclave->threads ? threads_dispatch(enclave)
                                                    : run_enclave_until(enclave, expiry);

@@ -110,7 +110,9 @@ int64_t signals_take_events(struct enclave *enclave)
 uint64_t signals_wake_time(const struct enclave *enclave)
 {
     const struct signals *signals = &enclave->signals;
+    uint64_t due = earlier(enclave->context.x[1], signals->alarm);
 
-    return signals->raised || signals->has_call ? 0
-                                                : earlier(enclave->context.x[1], signals->alarm);
+    if (update_of(enclave) && enclave->update->trial_end)
+        due = earlier(due, enclave->update->trial_end);
+    return signals->raised || signals->has_call ? 0 : due;
 }

@@ -24,8 +24,6 @@ static enum outcome end_job(struct enclave *enclave)
 
     if (supervision_of(enclave) && x[0] != RM_STILL_WAITING && !enclave->signals.fault_jobs_left)
         supervision_feed(enclave);
-    if (update_of(enclave) && !enclave->signals.fault_jobs_left)
-        updates_follow(enclave->update, cpu_counter());
     x[0] = 0;
     return x[8] == RM_SYS_WAIT ? OUTCOME_BLOCKED : OUTCOME_YIELDED;
 }

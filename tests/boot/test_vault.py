@@ -1,4 +1,4 @@
-"""One device over three boots: its keys, counters, calendar, sealed files and updates."""
+"""One device over several boots: its keys, counters, calendar, sealed files and updates."""
 
 import errno
 import re
@@ -38,6 +38,12 @@ case $(wc -l </var/lib/lives) in
     sleep 0.5; $launcher stop; offer good; touch /run/ledger/busy; $launcher start; settle
     cp /var/lib/old/* /var/lib/ledger
     replace; settle
+    offer idle; replace; settle
+    sleep 3
+    rm $updates/idle.update
+    ;;
+3)
+    until [ -e $updates/good.update.refused ]; do sleep 0.05; done
     ;;
 esac
 sync; echo "life is over"
@@ -93,6 +99,7 @@ def device(lab):
         signed("bad", 4, "-DIS_BAD"),
         signed("forged", 5, key="forger.pem", update={"key": "forger.pub"}),
         signed("foreign", 6, budget="3ms"),
+        signed("idle", 7, "-DIS_IDLE"),
     ]
     description = describe(lab.folder, files)
     return SimpleNamespace(boot=boot, first=boot(), lab=lab)
@@ -165,18 +172,23 @@ def test_a_statement_names_the_program_that_runs(device, version, update, status
 
 def test_older_versions_are_refused_in_the_next_boot(second):
     assert refusals(second) == {"old": "a newer version has run well, or is in the image"}
-    assert {each["version"] for each in starts(second)} == {3}
+    assert {each["version"] for each in starts(second)} == {3, 7}
 
 
 def test_keys_counters_and_files_last_and_a_rollback_is_noticed(device, second):
     assert second.figures("start5")["one"] == device.first.figures("start1")["one"]
-    assert [each["history"] for each in starts(second)] == [13433, -errno.EBADMSG]
+    assert [each["history"] for each in starts(second)] == [13433, *[-errno.EBADMSG] * 2]
 
 
 def test_the_calendar_keeps_its_floor_and_not_what_linux_has_said(device, second):
     assert device.first.figures("start1")["time"] < START_OF_2040
     assert device.first.figures("start2")["time"] > START_OF_2040 + 10**9
     assert 0 <= second.figures("start5")["time"] - START_OF_2040 < 600
+
+
+def test_an_update_that_sleeps_through_its_trial_has_passed_it(device, second):
+    assert "ledger was stopped" in second.console
+    assert refusals(device.boot()) == {"good": "a newer version has run well, or is in the image"}
 
 
 def test_another_device_has_other_keys(device, second):

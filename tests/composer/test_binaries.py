@@ -95,6 +95,15 @@ def test_memory_must_hold_the_stripped_file_its_variables_and_a_stack(
     assert not faults(least)
 
 
+def test_a_program_that_cannot_seal_is_refused_a_sealed_folder(programs, tmp_path):
+    sealing = {"memory": "256KiB", "shared_memory": "64KiB", "proxy": {"sealed": ["/var/lib/a"]}}
+    settings = prebuilt(programs / "posix", runtime="posix", **sealing)
+
+    (fault,) = compiler.check(write_system(tmp_path, {"a": settings})).diagnostics
+
+    assert fault.rule == "sealing-not-linked"
+
+
 def test_unsupported_calls_are_one_warning(programs, tmp_path):
     verdict = compiler.check(write_system(tmp_path, {"a": prebuilt(programs / "lacking")}))
 

@@ -281,7 +281,7 @@ def test_a_monitor_is_secure_time_and_blocks_the_more_urgent(figures):
     ("example", "declared"),
     [
         ("hello", []),
-        ("sensors", ["NAMES", "CHANNELS", "ATTESTATION", "ATOMIC"]),
+        ("sensors", ["NAMES", "CHANNELS", "VAULT", "ATTESTATION", "ATOMIC"]),
         ("hierarchical", ["NAMES", "THREADS"]),
         ("shared-bus", ["NAMES", "BUS"]),
         ("flows", ["NAMES", "CHANNELS"]),

@@ -178,6 +178,7 @@ def test_a_variant_is_the_system_that_show_prints_for_it(tmp_path):
         flat = snapshot(composed(folder / "flat.yaml", tmp_path / "flat"))
 
         named = {".ringmaster-output", "kas.yml", "meta-product-line/README.md"}
+        named |= {"meta-product-line/recipes-ringmaster/secure-os/files/manifest.json"}
         assert {n for n in variant if variant[n] != flat.get(n)} == named | {
             f"meta-product-line/recipes-core/images/ringmaster-product-line-{name}-image.bb"
         }

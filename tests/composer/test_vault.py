@@ -87,13 +87,38 @@ def test_new_firmware_finds_the_counters_of_the_old(described):
 
 @pytest.mark.parametrize(
     ("path", "other"),
-    [("/tmp/a", "/srv"), ("/var/lib", "/srv"), ("/var/lib/a", "/var/lib/a/inside")],
+    [
+        *((path, "/srv") for path in ("/tmp/a", "/var/lib", "/var/lib/ringmaster/updates/a")),
+        ("/var/lib/a", "/var/lib/a/inside"),
+        ("/var/lib/b/a", "/var/lib/b"),
+    ],
 )
 def test_a_sealed_folder_lasts_and_is_its_own(described, path, other):
     neighbour = {"shared_memory": "16KiB", "proxy": {"write": [other]}}
     description = described(a=POSIX | {"proxy": {"sealed": [path]}}, b=neighbour)
 
     assert "bad-sealed-folder" in rules_of(description)
+
+
+@pytest.mark.parametrize("folder_of_service", ["/var/lib/b", "/var/lib/b/a"])
+def test_no_service_is_given_a_sealed_folder(described, folder_of_service):
+    linux = {"services": {"s": {"command": ["sh"], "directory": folder_of_service}}}
+    sealing = POSIX | {"proxy": {"sealed": ["/var/lib/b/a"]}}
+
+    assert rules_of(described({"linux": linux}, a=sealing)) == ["bad-sealed-folder"]
+
+
+def test_without_a_vault_a_sealed_folder_is_not_safe_for_a_secret(described):
+    settings = {"board": "raspberrypi4", "vault": {"accept_risk": True, "secret": "fleet.txt"}}
+
+    assert "secret-leaks" in rules_of(described(settings, a=SEALING | {"secrecy": ["t"]}))
+
+
+@pytest.mark.parametrize(("trial", "rules"), [("4s", ["trial-too-short"]), ("5s", [])])
+def test_a_trial_outlasts_the_watchdog(described, trial, rules):
+    given = UPDATABLE | {"watchdog": "2s", "update": {"key": "maker.pub", "trial": trial}}
+
+    assert rules_of(described(a=given)) == rules
 
 
 @pytest.mark.parametrize(
@@ -131,10 +156,17 @@ def test_an_update_is_bound_to_what_it_is_given_and_not_to_how_it_is_built(descr
         tables = tables_of(described(settings, a=UPDATABLE | changes), UpdateTables)
         return tables.enclaves["a"].target
 
+    def talking(size, senders="a", receivers="b"):
+        channels = {"c": {"senders": [senders], "receivers": [receivers], "size": size}}
+        description = described({"channels": channels}, a=UPDATABLE, b={}, c={})
+        return tables_of(description, UpdateTables).enclaves["a"].target
+
     others = target(budget="2ms"), target(keys=True), target({"name": "other"})
+    others += talking("8B"), talking("16B"), talking("8B", "b", "a")
 
     assert target() == target(cflags=["-DX"]) == target(budget="1000us", keys=False)
-    assert len({target(), *others}) == 4
+    assert talking("8B") == talking("8B", receivers="c")
+    assert len({target(), *others}) == 7
     # Deployed firmware has it, so no release may compute another.
     assert target().hex() == "b1d8248a6f92ef7885031c2b4d9d22b4628b22d7345495ba1ed348f6058b2e48"
 

@@ -190,7 +190,7 @@ def test_the_launchers_bring_each_delivered_program_to_where_the_proxy_looks(tmp
     [folder] = words_of("RINGMASTER_PROGRAM_DIR", rules_for_programs)
     assert words_of("RINGMASTER_PROGRAMS", programs) == ["1:ringmaster-late-enclave", "2:my-loop"]
     assert words_of("RDEPENDS:${PN}", launchers) == [programs.stem]
-    assert f'"{folder}"' in (ROOT / "normal-world/proxy/module.c").read_text()
+    assert f'"{folder}"' in (ROOT / "normal-world/proxy/programs.c").read_text()
 
 
 def test_the_launchers_bring_the_services_and_only_labels_bring_the_guard(tmp_path):

@@ -55,6 +55,8 @@ def may_call(analysis: Analysis, service: str) -> bool:
 
 def can_be_confined(analysis: Analysis, enclave: Enclave) -> bool:
     """Whether it needs only its sealed folders of Linux, and calls from labelled services."""
+    if enclave.proxy.sealed and not analysis.board.secure_flash:
+        return False  # the key is in the firmware, and Linux can roll the files back
     callers = enclave.calls.callers if enclave.calls else ()
     return enclave.has_only_sealed_files_and_callers and all(
         each in labelled_services(analysis) for each in callers

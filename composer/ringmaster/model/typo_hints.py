@@ -81,7 +81,7 @@ def unknown_key(key: str, node: Node, keys: Collection[str], guess: bool) -> tup
         remedy, meant = f"write `{parts[0]}:`, and indent `{parts[2]}` under it", parts[0]
     elif key in ("extends", "include", "inherit") and "enclaves" in keys and "include" not in keys:
         remedy, meant = "a variant changes the base alone; share changes with `<<: *anchor`", ""
-    elif meant:
+    elif meant and key != "defaults":  # which is near `vault`
         remedy = f"did you mean `{meant}`?"
     elif is_nested:
         remedy = "if it is an entry of its own, indent it less, and its keys with it"

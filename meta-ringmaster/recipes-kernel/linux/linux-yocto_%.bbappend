@@ -1,7 +1,7 @@
 FILESEXTRAPATHS:prepend:ringmaster := "${THISDIR}/files:"
 
 SRC_URI:append:ringmaster = " file://ringmaster.cfg file://ringmaster-boot.cfg"
-SRC_URI:append:ringmaster = "${@' file://ringmaster-calls.cfg' if d.getVar('RINGMASTER_CALLS') else ''}"
+SRC_URI:append:ringmaster = " ${@'file://ringmaster-calls.cfg' if d.getVar('RINGMASTER_CALLS') else ''}"
 
 require ${@'recipes-kernel/linux/ringmaster-guard.inc' if d.getVar('RINGMASTER_GUARD') else ''}
 

@@ -25,6 +25,9 @@ RINGMASTER_KERNEL_FRAGMENTS ?= "ringmaster.cfg ringmaster-boot.cfg"
 RINGMASTER_GUARD_FRAGMENT = "${@'ringmaster-guard.cfg' if d.getVar('RINGMASTER_GUARD') else ''}"
 RINGMASTER_CALLS ??= ""
 
+# Leaves out the second module, even if the kernel could load it.
+EXTRA_OEMAKE += "${@'' if d.getVar('RINGMASTER_CALLS') else 'CONFIG_TEE='}"
+
 # The check is here, and not in an append, so that it holds for any kernel's recipe.
 do_compile:prepend() {
     faults=$(cd ${UNPACKDIR} && sh check-kernel-config ${STAGING_KERNEL_BUILDDIR}/.config ${RINGMASTER_KERNEL_FRAGMENTS} ${RINGMASTER_GUARD_FRAGMENT} 2>&1) ||

@@ -54,6 +54,7 @@ do_deploy[postfuncs] += "write_manifest"
 addtask deploy after do_install before do_build
 
 # For `ringmaster verify` and `ringmaster sign`. The system's layer has named each part's file.
+write_manifest[doc] = "Writes the hashes that a statement is checked against"
 python write_manifest() {
     import json
 

@@ -55,8 +55,8 @@ static const char *path_of(const struct store *store, uint32_t file, char path[P
     return path;
 }
 
-/* A trim that has timed out could yet destroy what is written after it, until the proxy goes. */
-static uint8_t (*late_trims(void))[MOST_ENTRIES / 8]
+/* A change that has timed out could yet destroy what is written after it, until the proxy goes. */
+static uint8_t *late_changes(const struct store *store, uint32_t file)
 {
     static uint8_t files[MOST_MOUNTS][MOST_ENTRIES / 8];
     static uint64_t proxy;
@@ -64,12 +64,21 @@ static uint8_t (*late_trims(void))[MOST_ENTRIES / 8]
     if (proxy != rm_proxy_number())
         memset(files, 0, sizeof files);
     proxy = rm_proxy_number();
-    return files;
+    return &files[store->number][file / 8];
+}
+
+static long noting_timeout(const struct store *store, uint32_t file, long status)
+{
+    file = file == NEW_INDEX ? INDEX_FILE : file;
+    if (status == -ETIMEDOUT)
+        *late_changes(store, file) |= 1U << file % 8;
+    return status;
 }
 
 bool blocks_can_write(const struct store *store, uint32_t file)
 {
-    return file >= MOST_ENTRIES || !(late_trims()[store->number][file / 8] >> file % 8 & 1);
+    file = file == NEW_INDEX ? INDEX_FILE : file;
+    return !(*late_changes(store, file) >> file % 8 & 1);
 }
 
 static int noting_failure(struct store *store, long status)
@@ -163,7 +172,7 @@ static int send_out(struct store *store, struct place place, uint32_t side)
         backing->is_unsynced = true;
         count = REAL(pwrite64)(backing->fd, encrypted.bytes + done, BLOCK_BYTES - done,
                                offset_of(place, side) + (off_t)done);
-        count = count ? count : -EIO;
+        count = count ? noting_timeout(store, place.file, count) : -EIO;
     }
     return noting_failure(store, count);
 }
@@ -254,9 +263,11 @@ int blocks_create_index(struct store *store)
     int status = write_root(store, (struct place){NEW_INDEX, 0}, 0);
 
     blocks_close(store);
+    path_of(store, NEW_INDEX, from);
+    path_of(store, INDEX_FILE, to);
     if (status == 0)
-        status = noting_failure(store, REAL(renameat)(AT_FDCWD, path_of(store, NEW_INDEX, from),
-                                                      AT_FDCWD, path_of(store, INDEX_FILE, to)));
+        status = (int)REAL(renameat)(AT_FDCWD, from, AT_FDCWD, to);
+    noting_failure(store, noting_timeout(store, INDEX_FILE, status));
     store->needs_folder_sync = true;
     return status < 0 ? status : blocks_sync(store);
 }
@@ -300,8 +311,7 @@ void blocks_trim(struct store *store, uint32_t file, uint64_t slots)
     } else if (find_backing(store, file, false, &backing) == 0) {
         status = REAL(ftruncate)(backing->fd, offset_of((struct place){file, slots}, 0));
     }
-    if (status == -ETIMEDOUT)
-        late_trims()[store->number][file / 8] |= 1U << file % 8;
+    noting_timeout(store, file, status);
 }
 
 void blocks_close(struct store *store)

@@ -68,6 +68,15 @@ static long finish_writing(struct open_file *file, long count)
     return status < 0 ? status : count;
 }
 
+static long total_size(const struct iovec *parts, int count)
+{
+    size_t size = 0;
+
+    while (count--)
+        size += parts[count].iov_len;
+    return (long)size;
+}
+
 static long transfer(int fd, const struct iovec *parts, int count, off_t offset, int access)
 {
     TAKE_TURN;
@@ -75,6 +84,9 @@ static long transfer(int fd, const struct iovec *parts, int count, off_t offset,
     long done = 0, moved = count < 0 || count > IOV_MAX ? -EINVAL : open_for(fd, access, &file);
     bool writes = access == O_WRONLY;
 
+    /* A confined enclave's standard streams are as /dev/null is. */
+    if (moved == -EACCES)
+        return writes ? total_size(parts, count) : 0;
     if (moved == 0 && writes)
         moved = store_prepare_change(file->store);
     if (moved < 0)

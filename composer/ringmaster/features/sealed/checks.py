@@ -4,7 +4,8 @@ from pathlib import PurePosixPath
 from ringmaster.analysis.core import Analysis, Entry, derived, enclaves
 from ringmaster.analysis.proxies import configured_proxies
 from ringmaster.analysis.reach import lost_disk
-from ringmaster.analysis.rootfs import STREAMS, folders_of, is_empty_at_boot, resolved
+from ringmaster.analysis.rootfs import STANDARD_FOLDERS, STREAMS, folders_of, is_empty_at_boot, resolved
+from ringmaster.analysis.services import proxy_grants, service_grants, services
 from ringmaster.base.diagnostics import Label, Rule
 from ringmaster.base.limits import c_constant
 from ringmaster.checks.paths import file_system
@@ -12,9 +13,11 @@ from ringmaster.checks.references import excess
 from ringmaster.checks.registry import ALL, Findings, check
 from ringmaster.model.linux_side import Proxy
 from ringmaster.model.system import Enclave
+from ringmaster.syntax.node import Place
 
 _MOST_FOLDERS = c_constant("sdk/posix/sealed/store.h", "MOST_MOUNTS")
-_NEEDED_OPERATIONS = ("inspect", "rearrange")
+_NEEDED_OPERATIONS = ("open", "inspect", "rearrange")
+_UPDATES = "/var/lib/ringmaster"
 _SEALING = "enclaves:\n  a:\n    memory: 256KiB\n    shared_memory: 64KiB\n"
 
 SEALED_NEEDS_POSIX = Rule(
@@ -81,22 +84,40 @@ def _named_paths(proxy: Entry[Proxy]) -> Iterator[tuple[str, Label]]:
 @derived
 def _paths_by_folder(analysis: Analysis) -> dict[PurePosixPath, list[tuple[str, Label]]]:
     inside: dict[PurePosixPath, list[tuple[str, Label]]] = {}
-    for path, at in (
-        each for proxy in configured_proxies(analysis) for each in _named_paths(proxy)
-    ):
+    named = [each for proxy in configured_proxies(analysis) for each in _named_paths(proxy)]
+    for service in services(analysis):
+        named += ((e.path, service.label(*e.place)) for e in service_grants(service.settings))
+    for path, at in named:
         for folder in folders_of(path):
             inside.setdefault(folder, []).append((path, at))
     return inside
+
+
+@derived
+def _writers(analysis: Analysis) -> dict[PurePosixPath, list[tuple[Place, Label]]]:
+    """Of each folder that is given to some user, and so lets it move whatever is there."""
+    found: dict[PurePosixPath, list[tuple[Place, Label]]] = {}
+    grants = [(e.path, e.label, proxy_grants(e.settings)) for e in configured_proxies(analysis)]
+    grants += [(e.path, e.label, service_grants(e.settings)) for e in services(analysis)]
+    for owner, label, own in grants:
+        for each in (e for e in own if e.writes and resolved(e.path) not in STANDARD_FOLDERS):
+            found.setdefault(resolved(each.path), []).append((owner, label(*each.place)))
+    return found
 
 
 @check(ALL, each=configured_proxies)
 def folders_are_its_own(analysis: Analysis, proxy: Entry[Proxy]) -> Findings:
     for index, path in enumerate(proxy.settings.sealed):
         at, inside = proxy.label("sealed", index), _paths_by_folder(analysis)[resolved(path)]
+        above = (e for up in resolved(path).parents for e in _writers(analysis).get(up, ()))
         if is_empty_at_boot(path):
             yield BAD_SEALED_FOLDER(f"{path} may be emptied at each boot", at)
         elif resolved(path) in file_system(analysis).roots:
             yield BAD_SEALED_FOLDER(f"{path} is in the image already", at)
+        elif resolved(_UPDATES) in folders_of(path):
+            yield BAD_SEALED_FOLDER(f"{_UPDATES} is for the proxies' own files", at)
+        elif writer := next((label for owner, label in above if owner != proxy.path), None):
+            yield BAD_SEALED_FOLDER(f"{path} is in a folder that another may write", at, writer)
         elif other := next((each for each in inside if each[1] != at), None):
             # Two entries that seal one folder are one error.
             first, second = sorted(

@@ -1,5 +1,6 @@
 from ringmaster.analysis.core import Analysis, Entry, enclaves
 from ringmaster.base.diagnostics import BadInput, Rule
+from ringmaster.base.units import NANOSECONDS, at_most
 from ringmaster.checks.registry import ALL, Findings, check
 from ringmaster.model.system import Enclave
 
@@ -21,6 +22,12 @@ BAD_UPDATE_KEY = Rule(
     "The firmware holds the public half alone. The private half stays with whoever signs updates.",
     _MAKE_KEYS,
     "enclaves:\n  a: {start: proxy, shared_memory: 16KiB, update: {key: maker.pub}}",
+)
+TRIAL_TOO_SHORT = Rule(
+    "trial-too-short",
+    "An update's `trial` would be over before the enclave's watchdog could expire.",
+    "A version that hangs at once would be recorded as good, and could then never fall back.",
+    "give `trial` more than `start_timeout` and the longest `watchdog` together",
 )
 
 
@@ -57,3 +64,15 @@ def updates_can_be_taken(analysis: Analysis, enclave: Entry[Enclave]) -> Finding
         makers_key(analysis, enclave.name)
     except BadInput as problem:
         yield problem.at(enclave.label("update", "key"))
+
+
+@check(ALL, each=enclaves)
+def trial_outlasts_a_hang(_: Analysis, enclave: Entry[Enclave]) -> Findings:
+    given = enclave.settings
+    if not given.update:
+        return
+    longest = max(given.watchdog or 0, 0, *(each.watchdog or 0 for each in given.tasks.values()))
+    needed = (given.start_timeout or max(NANOSECONDS, longest)) + longest
+    if longest and given.update.trial <= needed:
+        message = f"`{enclave.name}` can hang unnoticed for {at_most(needed)} after its start"
+        yield TRIAL_TOO_SHORT(message, enclave.label("update", "trial"))

@@ -65,6 +65,11 @@ int main(void)
     __builtin_trap();
 #endif
     unlink("/run/ledger/busy");
+#ifdef IS_IDLE
+    /* It asks for no job from now until well after its trial, and then faults. */
+    rm_wait_event(rm_now_ns() + 1500000000);
+    abort();
+#endif
     while (unlink("/run/ledger/update") != 0)
         usleep(20000);
     return RM_EXIT_TO_UPDATE;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <ringmaster/channel.h>
@@ -27,11 +28,13 @@ static void try_everything(int channel)
     int sealed = ERROR_OF(write(file, "PLAINTEXT", 9)) | ERROR_OF(close(file));
     int plain = ERROR_OF(open("/var/lib/recluse/../PLAINTEXT", O_WRONLY | O_CREAT, 0600));
     int network = ERROR_OF(socket(AF_INET, SOCK_DGRAM, 0));
+    int raw = ERROR_OF(syscall(SYS_openat, AT_FDCWD, "/var/lib/recluse/diary", O_RDONLY)) |
+              ERROR_OF(faccessat(AT_FDCWD, "/var/lib/recluse/diary", R_OK, 0));
+    int printed = ERROR_OF(write(STDOUT_FILENO, "PLAINTEXT\n", 10));
 
-    puts("PLAINTEXT");
     rm_print("PLAINTEXT\n", 10);
     rm_derive_key("one", (uint8_t *)key);
-    int size = snprintf(text, sizeof text, "recluse: sealed=%d plain=%d network=%d one=%u", sealed,
+    int size = snprintf(text, sizeof text, "recluse: sealed=%d plain=%d network=%d one=%u", sealed | raw | printed,
                         plain, network, key[0]);
 
     rm_channel_send(channel, text, (size_t)size);

@@ -1,14 +1,12 @@
-/* These replace the few parts of musl that don't suit an enclave, besides unsupported.c's. */
+#include "relays.h"
+
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "../ipc/calls.h"
 #include "../layer/core/common.h"
 #include "../layer/thread_calls.h"
 
 typedef long any_call(long, long, long, long, long, long);
-
-long rm_any_call(long number, long a, long b, long c, long d, long e, long f);
 
 long rm_any_call(long number, long a, long b, long c, long d, long e, long f)
 {
@@ -23,12 +21,7 @@ long rm_any_call(long number, long a, long b, long c, long d, long e, long f)
     return ((any_call *)calls[number])(a, b, c, d, e, f);
 }
 
-/* musl's own version can start a process, as a fallback for old kernels. */
-__attribute__((weak)) int faccessat(int dirfd, const char *path, int mode, int flags)
+long rm_relay_faccessat2(int dirfd, const char *path, int mode, int flags)
 {
-    long result = rm_sys_faccessat2(dirfd, path, mode, flags);
-
-    if (result < 0)
-        errno = (int)-result;
-    return result < 0 ? -1 : 0;
+    return rm_sys_faccessat2(dirfd, path, mode, flags);
 }
