@@ -51,7 +51,8 @@ def first(arguments):
             echoed = link.recv(100)
         console = run.communicate(
             "until [ \"$(wc -l </run/tries)\" -gt 1 ]; do sleep 0.1; done; echo re''started\n"
-            "cat /var/lib/seed; echo changed >/var/lib/seed; base64 -w0 '/var/lib/my panel/told'; echo\n"
+            "cat /var/lib/seed\n"
+            "echo changed >/var/lib/seed; base64 -w0 '/var/lib/my panel/told'; echo\n"
         )[0]
     assert run.returncode == 0, console
     return console, echoed
