@@ -4,7 +4,13 @@ from pathlib import PurePosixPath
 from ringmaster.analysis.core import Analysis, Entry, derived, enclaves
 from ringmaster.analysis.proxies import configured_proxies
 from ringmaster.analysis.reach import lost_disk
-from ringmaster.analysis.rootfs import STANDARD_FOLDERS, STREAMS, folders_of, is_empty_at_boot, resolved
+from ringmaster.analysis.rootfs import (
+    STANDARD_FOLDERS,
+    STREAMS,
+    folders_of,
+    is_empty_at_boot,
+    resolved,
+)
 from ringmaster.analysis.services import proxy_grants, service_grants, services
 from ringmaster.base.diagnostics import Label, Rule
 from ringmaster.base.limits import c_constant

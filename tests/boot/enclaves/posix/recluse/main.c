@@ -34,8 +34,8 @@ static void try_everything(int channel)
 
     rm_print("PLAINTEXT\n", 10);
     rm_derive_key("one", (uint8_t *)key);
-    int size = snprintf(text, sizeof text, "recluse: sealed=%d plain=%d network=%d one=%u", sealed | raw | printed,
-                        plain, network, key[0]);
+    int size = snprintf(text, sizeof text, "recluse: sealed=%d plain=%d network=%d one=%u",
+                        sealed | raw | printed, plain, network, key[0]);
 
     rm_channel_send(channel, text, (size_t)size);
 }
