@@ -64,7 +64,7 @@ static int check_request(size_t room)
 
         if (type == RM_TEE_IS_BUFFER || type > RM_TEE_BUFFER_INOUT)
             return -RM_EPROTO;
-        if (type & RM_TEE_IS_BUFFER) {
+        if (type & RM_TEE_IS_BUFFER && request.parameters[i].a) {
             shared += request.parameters[i].a;
             private += -private % BUFFER_ALIGNMENT + request.parameters[i].a;
         }

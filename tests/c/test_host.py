@@ -52,6 +52,10 @@ def test_a_queue_beside_a_hostile_enclave(tmp_path):
     build_and_run(tmp_path, "tests/c/queue_test.c", "sdk/lib/queue.c")
 
 
+def test_calls_from_a_hostile_mailbox(tmp_path):
+    build_and_run(tmp_path, "tests/c/tee_test.c", "sdk/lib/tee.c")
+
+
 def test_the_raspberry_pis_drivers(tmp_path):
     names = ("pl011", "bcm2711_gpio", "bcm2835_spi", "bcm2835_i2c")
     drivers = (f"secure-os/drivers/{name}.c" for name in names)
