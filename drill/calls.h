@@ -16,5 +16,7 @@
 #define DRILL_SMC_HELD_PAGES 0xf200dd05UL
 /* -> whether a watched enclave has yet to hang, or to recover. */
 #define DRILL_SMC_IS_HANGING 0xf200dd06UL
+/* (enclave) -> how many of its periods have passed since power-on, less its jobs. */
+#define DRILL_SMC_UNUSED_PERIODS 0xf200dd07UL
 
 #endif

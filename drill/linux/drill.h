@@ -16,7 +16,8 @@ struct target {
     unsigned long secure[2], firmware[2]; /* base and size */
     unsigned long gic[4]; /* version, distributor, the cores' registers, and each one's size */
     unsigned long quotas[RM_MAX_ENCLAVES], devices[MAX_LISTED], interrupts[MAX_LISTED];
-    unsigned int enclave_count, device_count, interrupt_count;
+    unsigned long called[RM_MAX_ENCLAVES]; /* the indices of the enclaves that have `calls` */
+    unsigned int enclave_count, device_count, interrupt_count, called_count;
     unsigned int allowed; /* a set of enum rm_power */
     bool has_watchdog;
 };
@@ -38,7 +39,7 @@ extern const struct act idle_act, load_act, masking_act, reading_act, aiming_act
 extern const struct act heat_act, broadcasting_act, contending_act, scrambling_act;
 extern const struct act pages_act, smc_storm_act, spawn_storm_act, power_act;
 extern const struct act killing_act, stalling_act, corrupting_act, forging_act;
-extern const struct act restarting_act, hanging_act;
+extern const struct act restarting_act, hanging_act, calling_act;
 
 /* As the module loads, before any proxy has attached. */
 void inspect_after_restart(void);

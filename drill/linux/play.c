@@ -27,12 +27,13 @@ module_param_array_named(gic, target.gic, ulong, NULL, 0);
 module_param_array_named(quotas, target.quotas, ulong, &target.enclave_count, 0);
 module_param_array_named(devices, target.devices, ulong, &target.device_count, 0);
 module_param_array_named(interrupts, target.interrupts, ulong, &target.interrupt_count, 0);
+module_param_array_named(called, target.called, ulong, &target.called_count, 0);
 
 static const struct act *const acts[] = {
     &idle_act,       &load_act,        &masking_act,    &reading_act,      &pages_act,
     &smc_storm_act,  &spawn_storm_act, &power_act,      &killing_act,      &stalling_act,
     &corrupting_act, &forging_act,     &heat_act,       &broadcasting_act, &contending_act,
-    &scrambling_act, &aiming_act,      &restarting_act, &hanging_act,
+    &scrambling_act, &aiming_act,      &restarting_act, &hanging_act,      &calling_act,
 };
 
 static const struct act *current_act;

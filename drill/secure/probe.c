@@ -98,6 +98,10 @@ int64_t __wrap_linux_call_handle(const uint64_t call[5])
         return (int64_t)(uintptr_t)enclaves_word();
     } else if (DRILL_DMA && call[0] == DRILL_SMC_PEEK_ENCLAVE) {
         return *enclaves_word();
+    } else if (WITH_CALLS && call[0] == DRILL_SMC_UNUSED_PERIODS && call[1] < DRILL_ENCLAVES) {
+        const struct task *task = system_config.enclaves[call[1]].task;
+
+        return (int64_t)(cpu_counter() / task->period - task->stats.jobs);
     } else {
         return __real_linux_call_handle(call);
     }

@@ -34,6 +34,7 @@ ENDING = {"posix": ["primes"]}
 HAS = {
     "own-driver": ["smmu"],
     "pump": ["smmu", "restart", "watchdog"],
+    "services": ["calls"],
     "drone-restarting": ["smmu", "restart"],
 }
 PARENT = """#include <ringmaster.h>

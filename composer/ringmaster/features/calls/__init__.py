@@ -5,6 +5,7 @@ the schedule has no term for it but the enclave's own, however often Linux calls
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ringmaster.analysis.core import Analysis, enclaves
 from ringmaster.analysis.proxies import service_users, user_id
@@ -17,6 +18,11 @@ from ringmaster.features.calls.checks import mailbox_size
 from ringmaster.features.feature import Feature, Figures, Row, Table, joined, shown_bound
 
 
+@dataclass(frozen=True)
+class CallTables:
+    enclaves: tuple[str, ...]
+
+
 class CallsFromLinux(Feature):
     name = kernel_source = "calls"
     title = "Calls from Linux"
@@ -24,10 +30,11 @@ class CallsFromLinux(Feature):
     uses_names = True
 
     def is_declared(self, analysis: Analysis) -> bool:
-        return bool(self.tables(analysis))
+        return bool(self.tables(analysis).enclaves)
 
-    def tables(self, analysis: Analysis) -> tuple[str, ...]:
-        return tuple(name for name, each in analysis.system.enclaves.items() if each.calls)
+    def tables(self, analysis: Analysis) -> CallTables:
+        declared = analysis.system.enclaves
+        return CallTables(tuple(name for name, each in declared.items() if each.calls))
 
     def secure_memory(self, analysis: Analysis) -> Iterator[Allocation]:
         for each in self.handles(analysis):

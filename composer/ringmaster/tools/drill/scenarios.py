@@ -23,6 +23,7 @@ NEEDS = {
     "smmu": "QEMU, and a controller that Linux keeps behind an SMMU",
     "restart": "`linux.on_failure: restart`",
     "watchdog": "an enclave with a `watchdog`",
+    "calls": "an enclave with `calls`",
 }
 
 
@@ -42,6 +43,7 @@ SCENARIOS = (
     Scenario("output-stalled", needs_proxies=True),
     Scenario("rings-corrupted", needs_proxies=True, kills_proxies=True),
     Scenario("completions-forged", needs_proxies=True, kills_proxies=True),
+    Scenario("call-storm", needs_proxies=True, needs="calls"),
     Scenario("bad-pages"),
     Scenario("smc-storm"),
     Scenario("power"),
@@ -57,12 +59,13 @@ def chosen(plan: Plan, names: Collection[str] = ()) -> tuple[Scenario, ...]:
     """No name means all that apply. The boot can't be left out."""
     has_smmu = bool(plan.board.qemu and plan.linux.confined_masters)
     has_watchdog = bool(plan.tables(SupervisionTables).hangs)
-    possible = applicable(has_smmu, plan.declares("linux_restart"), has_watchdog)
+    has_restart, has_calls = plan.declares("linux_restart"), plan.declares("calls")
+    possible = applicable(has_smmu, has_restart, has_watchdog, has_calls)
     for each in (each for each in SCENARIOS if each.name in names and each not in possible):
         raise UsageError(f"`{each.name}` needs {NEEDS[each.needs]}")
     return tuple(each for each in possible if each is BOOT or not names or each.name in names)
 
 
-def applicable(smmu: bool, restart: bool, watchdog: bool) -> tuple[Scenario, ...]:
-    has = {"": True, "smmu": smmu, "restart": restart, "watchdog": watchdog}
+def applicable(smmu: bool, restart: bool, watchdog: bool, calls: bool) -> tuple[Scenario, ...]:
+    has = {"": True, "smmu": smmu, "restart": restart, "watchdog": watchdog, "calls": calls}
     return tuple(each for each in SCENARIOS if has[each.needs])

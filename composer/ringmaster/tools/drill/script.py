@@ -10,6 +10,7 @@ from ringmaster.base.errors import UsageError
 from ringmaster.base.limits import c_constant
 from ringmaster.base.output import File, component_files, fingerprint
 from ringmaster.base.units import NANOSECONDS, at_most, divide_up
+from ringmaster.features.calls import CallTables
 from ringmaster.features.linux_restart import RestartTables
 from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.features.tasks import TaskTables
@@ -89,6 +90,7 @@ def write_script(
     if plan.declares("linux_restart"):  # `power` must not ask for that
         allowed |= 1 << list(POWERS).index("reset")
     gic, hidden = board.gic, plan.linux.hidden_registers
+    called = plan.tables(CallTables).enclaves
     return Script(
         scenarios=scenarios,
         duration=duration,
@@ -115,6 +117,7 @@ def write_script(
             "quotas": [enclave.quota_pages for enclave in plan.enclaves],
             "devices": hidden[:_MOST_LISTED],
             "interrupts": [board.timer_interrupt, *plan.linux.lost_interrupts],
+            "called": [each.index for each in plan.enclaves if each.name in called],
         },
         # Yocto's kernel boots as it is shipped.
         kernel_args=() if is_yocto else QUICK_BOOT,

@@ -41,6 +41,7 @@ class ReviewedDrill:
             bool(known(lambda: analysis.board.qemu and confined_masters(analysis))),
             known(lambda: analysis.system.linux.on_failure) == "restart",
             bool(known(lambda: all_watched(analysis))),
+            bool(known(lambda: any(each.calls for each in analysis.system.enclaves.values()))),
         )
         self.left_out = [each.name for each in possible if each.name not in played]
         changes, doubt = list(_changes(subject, self.enclaves)), None

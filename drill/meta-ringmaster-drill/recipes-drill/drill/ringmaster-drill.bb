@@ -11,6 +11,7 @@ SRC_URI = "\
     file://0-drill \
     file://drill/calls.h \
     file://drill/linux \
+    file://normal-world/module/mailbox.h \
     file://ringmaster-drill-early.service \
     file://ringmaster-drill.service \
     file://zz-drill \
