@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from compilers import from_debian
+from optee import ta_kit
 from ringmaster import compiler
 from ringmaster.backends.quick_image.apt import STABLE, Archive
 from ringmaster.backends.quick_image.image import build_drill_image
@@ -135,6 +136,10 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "tests/c/syscall_filter_test.c": proxy,
         "bench/programs/throughput/": SECURE,
         "bench/programs/web_": services,
+        "bench/programs/round_trip/client/": services,
+        "bench/programs/round_trip/enclave/": SECURE,
+        "bench/programs/round_trip/ta/": [*TARGET, "-nostdlibinc", f"-isystem{ta_kit()}/include"],
+        "tests/boot/linux/client/": services,
         "examples/services/": services,
         "examples/enclaves/tls-keys/": posix,
         "bench/programs/pins/": SECURE,
