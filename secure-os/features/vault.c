@@ -81,7 +81,7 @@ static void write_next(void)
 /* The chips keep a failure in their status, so after one nothing more is written in this boot. */
 static int settle(void)
 {
-    for (size_t step = 0; is_writing; step++) {
+    for (size_t step = 0; vault.base && is_writing; step++) {
         uint32_t status = mmio_read(vault.base);
 
         if ((status & READY) != READY || step > RECORD_WORDS)

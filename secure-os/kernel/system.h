@@ -95,6 +95,7 @@ struct enclave {
     uint32_t strings_size, argc, envc;
     bool restarts, is_reloading, has_keys, takes_calls;
     bool holds_secrets; /* by its labels, so nothing that it chose is reported */
+    int end_signal;     /* for its parent */
     struct core *core;
     struct task *task;
     struct enclave *parent, *first_child, *next_sibling;
@@ -120,7 +121,6 @@ struct enclave {
     uint64_t run_time;  /* before this time slice */
     uint64_t draws;     /* of random bytes */
     uint32_t kept_offset, kept_size; /* of the struct rm_kept_text in `ram`, if it has one */
-    int end_signal;                  /* for its parent */
     struct address_space space;
     struct user_context context;
     struct fp_state fp;

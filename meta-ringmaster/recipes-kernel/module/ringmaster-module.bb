@@ -9,6 +9,7 @@ SRC_URI = "\
     file://normal-world/module \
     file://ringmaster-boot.cfg \
     file://ringmaster-guard.cfg \
+    file://ringmaster-tee.rules \
     file://ringmaster.cfg \
 "
 
@@ -35,3 +36,10 @@ do_compile:prepend() {
     [ -z "${RINGMASTER_CALLS}" ] || grep -q '^CONFIG_TEE=[ym]$' ${STAGING_KERNEL_BUILDDIR}/.config ||
         bbfatal "An enclave has calls, so the kernel needs CONFIG_TEE."
 }
+
+do_install:append() {
+    [ -z "${RINGMASTER_CALLS}" ] ||
+        install -D -m 644 ${UNPACKDIR}/ringmaster-tee.rules ${D}${nonarch_base_libdir}/udev/rules.d/99-ringmaster-tee.rules
+}
+
+FILES:${PN} += "${nonarch_base_libdir}/udev/rules.d"

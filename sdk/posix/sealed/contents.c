@@ -2,7 +2,7 @@
 #include "store.h"
 
 /* Enough for the ways to two blocks of the largest files. */
-#define CACHED_BLOCKS (2 * (MOST_LEVELS + 1))
+#define CACHED_BLOCKS (2UL * (MOST_LEVELS + 1))
 
 /* In Linux, each run of data blocks comes after a slot for each level that may start there. */
 #define SLOTS_PER_RUN (MOST_LEVELS + LINKS_PER_BLOCK)

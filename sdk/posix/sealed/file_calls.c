@@ -39,7 +39,7 @@ static struct entry *entry_of(const struct open_file *file)
 static int open_for(int fd, int access, struct open_file **file)
 {
     int status = sealed_file_usable(fd, file);
-    int mode = status < 0 ? 0 : (*file)->flags & (O_ACCMODE | O_PATH);
+    int mode = status < 0 ? 0 : (*file)->flags & O_ACCMODE; /* musl's has O_PATH */
 
     if (status < 0)
         return status;

@@ -59,7 +59,7 @@ static long path_of(const struct base *base, char *path)
         const char *name = entry_at(store, index)->name;
 
         end -= strlen(name);
-        memcpy(end, name, strlen(name));
+        memcpy(end, name, strlen(name)); // NOLINT(bugprone-not-null-terminated-result): a part
         *--end = '/';
     }
     return length == 1 ? 0 : (long)length;

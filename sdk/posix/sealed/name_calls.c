@@ -235,9 +235,9 @@ static int resolve_both(int dirfd, const char *path, struct target *from, int ne
 {
     int status = resolve(dirfd, path, from);
 
-    if (status == 0)
+    if (status >= 0)
         status = resolve(new_dirfd, new_path, to);
-    return status == 0 && from->store != to->store ? -EXDEV : status;
+    return status >= 0 && from->store != to->store ? -EXDEV : status;
 }
 
 long WRAPPED(renameat2)(int dirfd, const char *path, int new_dirfd, const char *new_path, int flags)

@@ -39,16 +39,16 @@ struct store {
     /* Linux may lack a part of what has changed, so all since the last commit must be dropped. */
     bool has_failed;
     bool is_changed, is_new, needs_folder_sync;
+    bool is_stale[TABLE_BLOCKS]; /* each block of the table, in Linux */
+    uint32_t entry_count;
+    unsigned root_side;
     uint64_t life; /* of its open files */
     uint64_t proxy;
     uint8_t key[SEALING_KEY_SIZE], nonce_key[SEALING_KEY_SIZE];
     uint64_t next_commit; /* 0 until it has an epoch */
     uint64_t commit_time;
-    unsigned root_side;
     struct root *root;
     struct table_block *table[TABLE_BLOCKS];
-    bool is_stale[TABLE_BLOCKS]; /* in Linux */
-    uint32_t entry_count;
 };
 
 static inline struct entry *entry_at(const struct store *store, uint32_t index)

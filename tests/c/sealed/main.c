@@ -195,7 +195,9 @@ static int run_command(char **words)
 
 static long number_in(const char *variable)
 {
-    return getenv(variable) ? strtol(getenv(variable), NULL, 10) : 0;
+    const char *text = getenv(variable);
+
+    return text ? strtol(text, NULL, 10) : 0;
 }
 
 int main(int argc, char **argv)
