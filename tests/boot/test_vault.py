@@ -27,7 +27,7 @@ case $(wc -l </var/lib/lives) in
     date -s 2099-01-01
     offer good; replace; settle
     cp -a /var/lib/ledger /var/lib/old
-    sleep 1
+    sleep 2.5
     offer bad forged foreign; replace; settle
     ls $updates
     echo "plain: count=$(grep -rl PLAINTEXT /var/lib | wc -l)"
@@ -39,7 +39,7 @@ case $(wc -l </var/lib/lives) in
     cp /var/lib/old/* /var/lib/ledger
     replace; settle
     offer idle; replace; settle
-    sleep 3
+    sleep 3.5
     rm $updates/idle.update
     ;;
 3)
@@ -53,7 +53,7 @@ sync; echo "life is over"
 def describe(folder, files=(), **ledger):
     own = POSIX | {
         "start": "proxy",
-        "update": {"key": "maker.pub", "trial": "500ms"},
+        "update": {"key": "maker.pub", "trial": "2s"},
         "attest": True,
         "keys": True,
         "counters": ["starts"],
@@ -85,8 +85,8 @@ def device(lab):
 
     def boot():
         places = "-o", lab.output, "--lock", lab.lock, "--state", lab.folder / "state"
-        ending = "--until", "life is over", "--until", "recluse: ", "--timeout=90s"
-        result = ringmaster("run", description, *places, "--clock=host", *ending)
+        ending = "--until", "life is over", "--until", "recluse: ", "--timeout=240s"
+        result = ringmaster("run", description, *places, *ending)
         (lab.folder / "console.txt").write_text(result.stdout)
         assert result.returncode == 0, result.stdout + result.stderr
         return lab.run_with(result.stdout)

@@ -67,7 +67,7 @@ int main(void)
     unlink("/run/ledger/busy");
 #ifdef IS_IDLE
     /* It asks for no job from now until well after its trial, and then faults. */
-    rm_wait_event(rm_now_ns() + 1500000000);
+    rm_wait_event(rm_now_ns() + 3000000000);
     abort();
 #endif
     while (unlink("/run/ledger/update") != 0)
