@@ -31,7 +31,15 @@ static struct {
     bool in_flight;
     int unreported_error;
 } out;
-bool rm_print_has_failed, rm_print_is_barred;
+bool rm_print_has_failed;
+
+/* Only a program with a C library can be confined, and no other pays for the test. */
+#ifdef RM_UNDER_LIBC
+bool rm_print_is_barred;
+#define IS_BARRED rm_print_is_barred
+#else
+#define IS_BARRED false
+#endif
 
 static bool should_retry(int error)
 {
@@ -114,7 +122,7 @@ void rm_hand_over_text(void)
 /* Makes room, if Linux has caught up. */
 static int prepare(void)
 {
-    if (rm_print_is_barred || rm_ring_connect() == -RM_ENODEV)
+    if (IS_BARRED || rm_ring_connect() == -RM_ENODEV)
         return -RM_ENODEV;
     rm_print_flush();
     int error = out.unreported_error;

@@ -63,7 +63,7 @@ $(O)/unsupported_calls.h: $(CALLS) Makefile $(MUSL_BUILD)/lib/libc.a
 
 # musl and the layer have their own start, signals, tasks' stacks, strings and formatting.
 $(O)/libringmaster.a: $(RELAYS) always
-	$(MAKE) -C .. O=$(abspath $(O))/ring CC="$(CC)" AR="$(AR)" CFLAGS="$(CFLAGS)"
+	$(MAKE) -C .. O=$(abspath $(O))/ring CC="$(CC)" AR="$(AR)" CFLAGS="$(CFLAGS) -DRM_UNDER_LIBC"
 	cp $(O)/ring/libringmaster.a $@
 	$(AR) dD $@ start.c.o signal.c.o signal_entry.S.o task_stacks.c.o \
 		$(notdir $(addsuffix .o,$(wildcard ../libc/*.c)))

@@ -11,6 +11,7 @@ import pytest
 
 from overlay import with_overlays
 from ringmaster import compiler
+from ringmaster.backends.quick_image.attestation import THROWAWAY
 from ringmaster.backends.quick_image.image import build_image
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.host import CROSS
@@ -71,7 +72,7 @@ class Lab:
         """
         verdict = compiler.check(write_system(self.folder, enclaves, board=self.board, **settings))
         plan = change_plan(make_plan(verdict))
-        image = build_image(plan, self.output, self.lock)
+        image = build_image(plan, self.output, self.lock, attestation_key=THROWAWAY)
         image = dataclasses.replace(image, kernel_args=(*QUICK_BOOT, *image.kernel_args))
         if before or after:
             image = self._with_scripts(image, {"0-before": before, "z-after": after}, overlays)
