@@ -139,8 +139,9 @@ static uint64_t due_time(const struct task *task)
 {
     if (task->state == TASK_STOPPED || (task->state == TASK_DORMANT && !task->woken))
         return SCHED_NEVER;
+    /* An update's first job comes a period after the last of the program before it. */
     if (task->state == TASK_DORMANT)
-        return now;
+        return task->next_release > now ? task->next_release : now;
     uint64_t wake =
         task->called && task->next_release <= now ? earlier(task->wake, now) : task->wake;
 

@@ -67,6 +67,11 @@ def _compile(sources: tuple[str, ...], tree: Path) -> Instructions:
     """With the product's own makefiles. Gives the ordering instructions of each line."""
     shutil.copy(PACKAGE / "tools/trace/declared.h", tree)
     (tree / "config.c").touch()
+    # The proofs fetch no Mbed TLS, and nothing is linked.
+    (tree / "include/mbedtls").mkdir(parents=True, exist_ok=True)
+    (tree / "include/mbedtls/sha256.h").write_text(
+        "int mbedtls_sha256(const unsigned char *, unsigned long, unsigned char *, int);\n"
+    )
     instructions: Instructions = defaultdict(set)
     for source in sources:
         folder, _, name = source.partition("/")

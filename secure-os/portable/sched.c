@@ -68,9 +68,10 @@ static uint64_t release_if_due(struct task *task, uint64_t now)
     }
     if (task->state == TASK_DORMANT) {
         /* Pairs with the release that publishes its program. */
-        if (now < task->next_release || !atomic_load_explicit(&task->woken, memory_order_acquire))
+        if (!atomic_load_explicit(&task->woken, memory_order_acquire))
             return SCHED_NEVER;
-        release_job(task, now);
+        if (now >= task->next_release)
+            release_job(task, now);
     } else if (now >= task->next_release) {
         if (task->state == TASK_BLOCKED)
             release_if_woken(task, now);
