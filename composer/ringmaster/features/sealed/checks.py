@@ -4,13 +4,7 @@ from pathlib import PurePosixPath
 from ringmaster.analysis.core import Analysis, Entry, derived, enclaves
 from ringmaster.analysis.proxies import configured_proxies
 from ringmaster.analysis.reach import lost_disk
-from ringmaster.analysis.rootfs import (
-    STANDARD_FOLDERS,
-    STREAMS,
-    folders_of,
-    is_empty_at_boot,
-    resolved,
-)
+from ringmaster.analysis.rootfs import STANDARD_FOLDERS, folders_of, is_empty_at_boot, resolved
 from ringmaster.analysis.services import proxy_grants, service_grants, services
 from ringmaster.base.diagnostics import Label, Rule
 from ringmaster.base.limits import c_constant
@@ -79,12 +73,10 @@ def sealing_is_possible(_: Analysis, enclave: Entry[Enclave]) -> Findings:
 
 def _named_paths(proxy: Entry[Proxy]) -> Iterator[tuple[str, Label]]:
     given = proxy.settings
-    for key in ("read", "write", "sealed"):
-        yield from ((path, proxy.label(key, at)) for at, path in enumerate(getattr(given, key)))
-    yield from ((getattr(given, key), proxy.label(key)) for key in STREAMS)
-    yield from ((path, proxy.label(*place)) for place, path in given.unix_sockets().items())
-    if given.directory not in given.sealed:
-        yield given.directory, proxy.label("directory")
+    yield from ((path, proxy.label("sealed", at)) for at, path in enumerate(given.sealed))
+    for each in proxy_grants(given):
+        if each.place != ("directory",) or each.path not in given.sealed:
+            yield each.path, proxy.label(*each.place)
 
 
 @derived
