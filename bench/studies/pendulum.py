@@ -7,7 +7,7 @@ from pathlib import Path
 from studies.rig import EXAMPLES, Lines, describe, linux_program, quicker_board, running
 
 # The stall, and the time after the crash, are each long enough to fill the enclave's buffers.
-STALL_AT, STALL_FOR, CRASH_AT, END_AT = 2.45, 2.5, 5.5, 8.5
+STALL_AT, STALL_FOR, CRASH_AT, WATCH_FOR = 2.45, 2.5, 5.5, 3
 
 _SIDES = ("process", "enclave")
 
@@ -23,6 +23,10 @@ class Recording:
     @property
     def time(self) -> float:
         return self.angles[-1][0] if self.angles else 0
+
+    @property
+    def last_loop(self) -> float:
+        return self.loop_times[-1][0] if self.loop_times else 0
 
     @property
     def fell_at(self) -> float | None:
@@ -41,6 +45,7 @@ class Trial:
     process: Recording = field(default_factory=Recording)
     enclave: Recording = field(default_factory=Recording)
     stalled: tuple[float, float] = (0, 0)
+    lines_counted: float = 0
     crashed: float = 0
 
 
@@ -64,12 +69,15 @@ def run_trial(folder: Path, output: Path) -> Trial:
         wait_until(stalled_at + STALL_FOR)
         rig.succeed_as_root("kill $fillers; kill -CONT $readers")
         trial.stalled = (stalled_at, trial.enclave.time)
+        # What the process has yet to send of its long loop would be lost in the crash.
+        rig.until(lambda: trial.process.last_loop > stalled_at + STALL_FOR)
         wait_until(CRASH_AT)
+        trial.lines_counted = trial.enclave.time
         for side, recording in zip(_SIDES, (trial.process, trial.enclave), strict=True):
             recording.logged_lines = int(rig.succeed_as_root(f"wc -l </run/{side}.log"))
         rig.crash_linux()
         trial.crashed = trial.enclave.time
-        wait_until(END_AT)
+        wait_until(trial.crashed + WATCH_FOR)
     return trial
 
 

@@ -47,7 +47,9 @@ def test_the_enclave_balances_throughout_and_keeps_its_bound(trial, lab):
     [bound] = [entry.response / 1e6 for core in verdict.schedule for entry in core.entries]
 
     assert trial.enclave.time > trial.crashed + 2.5
-    assert 200 < trial.enclave.logged_lines < 100 * pendulum.CRASH_AT - 30, "its buffers must fill"
+    assert 200 < trial.enclave.logged_lines < 100 * trial.lines_counted - 30, (
+        "its buffers must fill"
+    )
     assert max(abs(angle) for _, angle in trial.enclave.angles) < 6
     assert len(trial.enclave.loop_times) == pytest.approx(100 * trial.enclave.time, abs=2)
     assert max(abs(time - 10) for _, time in trial.enclave.loop_times) <= bound
