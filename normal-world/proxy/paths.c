@@ -182,6 +182,20 @@ void grants_add(struct grants *grants, int file, bool is_writable)
     require(fstat(file, &grant->status), "look at a path");
 }
 
+/* What a program wrote there by another name, such as a link's, would be in the clear. */
+static void close_folder_above(int store, struct account account)
+{
+    struct stat folder;
+
+    require(fstatat(store, "..", &folder, 0), "look at a sealed folder");
+    if (folder.st_uid != account.user && !(folder.st_mode & (S_IWGRP | S_IWOTH)))
+        return;
+    /* The guard may let nobody else change it. */
+    require(seteuid(folder.st_uid), "become a sealed folder's owner");
+    require(fchmodat(store, "..", folder.st_mode & 0555, 0), "make a sealed folder read-only");
+    require(seteuid(0), "become root again");
+}
+
 void paths_grant(struct grants *grants, const struct settings *settings, struct account account)
 {
     int directory = -1;
@@ -200,6 +214,8 @@ void paths_grant(struct grants *grants, const struct settings *settings, struct 
         int file = open_safely(walk, O_PATH);
 
         grants_add(grants, file, path->is_writable);
+        if (path->is_sealed)
+            close_folder_above(file, account);
         if (path->name == settings->directory)
             directory = file;
     }

@@ -4,15 +4,18 @@
 #include <err.h>
 #include <getopt.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <ringmaster/abi/sealed.h>
 
 #define DEFAULT_TMP_SIZE (16UL << 20)
 
 static const char proxy_usage[] =
     "usage: ringmaster-proxy --operations NAME,... [--user USER]\n"
     "    [--stdin|--stdout|--stderr FILE]...\n"
-    "    [--directory PATH] [--read|--write PATH]... [--tmp BYTES]\n"
+    "    [--directory PATH] [--read|--write|--sealed PATH]... [--tmp BYTES]\n"
     "    [--connect|--listen {tcp|udp}/{PORT|any}|PATH]...\n"
     "    [--memory BYTES] [--libc-files] [--cores NUMBER,...] [--updates]\n"
     "    [--uuid UUID --call-size BYTES [--caller {UID|any}]...] INDEX NAME";
@@ -23,6 +26,7 @@ enum {
     DIRECTORY,
     READ,
     WRITE,
+    SEALED,
     TMP,
     CONNECT,
     LISTEN,
@@ -44,6 +48,7 @@ static const struct option options[] = {
     {"directory", required_argument, NULL, DIRECTORY},
     {"read", required_argument, NULL, READ},
     {"write", required_argument, NULL, WRITE},
+    {"sealed", required_argument, NULL, SEALED},
     {"tmp", required_argument, NULL, TMP},
     {"connect", required_argument, NULL, CONNECT},
     {"listen", required_argument, NULL, LISTEN},
@@ -76,16 +81,24 @@ static bool take_number(const char **text, char separator, unsigned long maximum
     return *value <= maximum && (!*end || (*end == separator && **text));
 }
 
-static bool add_path(struct settings *settings, const char *name, bool is_writable)
+static bool add_path(struct settings *settings, struct path path)
 {
-    if (name[0] != '/' || settings->path_count == MAX_PATHS)
+    if (path.name[0] != '/' || settings->path_count == MAX_PATHS)
         return false;
     struct path *place = &settings->paths[settings->path_count++];
 
-    for (; place > settings->paths && strlen(place[-1].name) > strlen(name); place--)
+    for (; place > settings->paths && strlen(place[-1].name) > strlen(path.name); place--)
         *place = place[-1];
-    *place = (struct path){name, is_writable};
+    *place = path;
     return true;
+}
+
+static bool add_sealed_folder(struct settings *settings, const char *folder)
+{
+    char *name;
+
+    return asprintf(&name, "%s" RM_SEALED_STORE, folder) > 0 &&
+           add_path(settings, (struct path){name, .is_writable = true, .is_sealed = true});
 }
 
 static bool add_port(struct ports by_protocol[PROTOCOLS], const char *text)
@@ -181,10 +194,12 @@ static bool apply(struct settings *settings, int option, const char *text)
         return true;
     case DIRECTORY:
         settings->directory = text;
-        return add_path(settings, text, true);
+        return add_path(settings, (struct path){text, .is_writable = true});
     case READ:
     case WRITE:
-        return add_path(settings, text, option == WRITE);
+        return add_path(settings, (struct path){text, .is_writable = option == WRITE});
+    case SEALED:
+        return add_sealed_folder(settings, text);
     case TMP:
         return take_number(&text, '\0', LONG_MAX, &settings->tmp_size);
     case MEMORY:

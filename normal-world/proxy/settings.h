@@ -38,6 +38,8 @@ enum operation {
 struct path {
     const char *name;
     bool is_writable;
+    /* It holds the encrypted files of the sealed folder that it is in. */
+    bool is_sealed;
 };
 
 struct ports {

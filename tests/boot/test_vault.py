@@ -15,6 +15,7 @@ PROGRAMS = ROOT / "tests/boot/enclaves/posix"
 POSIX = {"runtime": "posix", "memory": "384KiB", "shared_memory": "64KiB", "budget": "2ms"}
 START_OF_2040 = 2208988800
 LIVES = r"""
+store=/var/lib/ledger/encrypted
 updates=/var/lib/ringmaster/updates/ledger
 settle() { while [ -e /run/ledger/busy ]; do sleep 0.05; done; }
 replace() { touch /run/ledger/busy /run/ledger/update; }
@@ -23,10 +24,10 @@ launcher=/etc/init.d/ringmaster-ledger
 echo x >>/var/lib/lives
 case $(wc -l </var/lib/lives) in
 1)
-    until [ -s /var/lib/ledger/0001 ]; do sleep 0.05; done
+    until [ -s $store/0001 ]; do sleep 0.05; done
     date -s 2099-01-01
     offer good; replace; settle
-    cp -a /var/lib/ledger /var/lib/old
+    cp -a $store /var/lib/old
     sleep 2.5
     offer bad forged foreign; replace; settle
     ls $updates
@@ -36,7 +37,7 @@ case $(wc -l </var/lib/lives) in
 2)
     until [ -e $updates/old.update.refused ]; do sleep 0.05; done
     sleep 0.5; $launcher stop; offer good; touch /run/ledger/busy; $launcher start; settle
-    cp /var/lib/old/* /var/lib/ledger
+    cp /var/lib/old/* $store
     replace; settle
     offer idle; replace; settle
     sleep 3.5
@@ -51,13 +52,14 @@ sync; echo "life is over"
 
 
 def describe(folder, files=(), **ledger):
+    sealed = ["/var/lib/ledger", "/srv/open/shut"]
     own = POSIX | {
         "start": "proxy",
         "update": {"key": "maker.pub", "trial": "2s"},
         "attest": True,
         "keys": True,
         "counters": ["starts"],
-        "proxy": {"sealed": ["/var/lib/ledger"], "write": ["/run/ledger"]},
+        "proxy": {"sealed": sealed, "directory": sealed[0], "write": ["/run/ledger", "/srv/open"]},
     }
     secret = {"secrecy": ["diary"], "keys": True, "proxy": {"sealed": ["/var/lib/recluse"]}}
     enclaves = {
@@ -195,3 +197,8 @@ def test_another_device_has_other_keys(device, second):
     (device.lab.folder / "state").rename(device.lab.folder / "first-device")
 
     assert device.boot().figures("start1")["one"] != second.figures("start5")["one"]
+
+
+@pytest.mark.headline
+def test_nothing_is_written_in_the_clear_through_a_link_to_a_sealed_folder(device):
+    assert device.first.figures("links") == {"alone": errno.EACCES, "within": errno.EACCES}

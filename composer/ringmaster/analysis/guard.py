@@ -14,6 +14,7 @@ from ringmaster.analysis.services import (
     proxy_grants,
     service_grants,
 )
+from ringmaster.base.limits import SEALED_STORE
 from ringmaster.model.linux_side import Proxy, Service, normal_path
 
 
@@ -58,7 +59,7 @@ def _holders(analysis: Analysis) -> Iterator[Holder]:
         yield Holder(each, service_users(analysis)[name], tuple(service_grants(each.settings)))
     for proxy in proxies(analysis):
         given, enclave = proxy.settings, analysis.system.enclaves[proxy.name]
-        sealed = (Grant(path, ("sealed", at)) for at, path in enumerate(given.sealed))
+        sealed = (Grant(p + SEALED_STORE, ("sealed", at)) for at, p in enumerate(given.sealed))
         holder = Holder(proxy, user_of(proxy.name, given), (*proxy_grants(given), *sealed))
         # The calls pass through memory that the proxy maps.
         carries_calls = enclave.calls and is_confined(analysis, enclave)

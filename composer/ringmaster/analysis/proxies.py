@@ -112,6 +112,9 @@ def decided_proxy(analysis: Analysis, name: str) -> Proxy:
         cores = tuple(other for other in range(analysis.board.cores) if other != own) or None
     operations = tuple(_operations_needed(proxy)) if proxy.operations is None else proxy.operations
     proxy = proxy.changed(user=user_of(name, proxy), cores=cores, operations=operations)
+    # The enclave's own library keeps such a working folder, and the proxy must not write there.
+    if proxy.directory in proxy.sealed:
+        proxy = proxy.changed(directory="/")
     share = known(lambda: memory_shares(analysis)[name])
     return proxy.changed(tmp=share.tmp) if share and 0 < share.tmp < proxy.tmp else proxy
 

@@ -7,11 +7,15 @@ from ringmaster.base.resources import DATA
 
 
 @functools.cache
+def _defined(header: str, name: str, pattern: str) -> str:
+    found = re.search(rf"(?m)^#define {name} +{pattern}$", (DATA / header).read_text())
+    assert found, f"{header} has no {name}"
+    return found[1]
+
+
 def c_constant(header: str, name: str) -> int:
     """The number that a header defines under that name."""
-    found = re.search(rf"(?m)^#define {name} +(\w+?)U?L?$", (DATA / header).read_text())
-    assert found, f"{header} has no {name}"
-    return int(found[1], 0)
+    return int(_defined(header, name, r"(\w+?)U?L?"), 0)
 
 
 def abi_constant(header: str, name: str) -> int:
@@ -28,3 +32,4 @@ MAX_RAM_RANGES = abi_constant("limits.h", "RM_MAX_RAM_RANGES")
 MAX_THREADS = abi_constant("limits.h", "RM_MAX_THREADS")
 NAME_BYTES = 24 + abi_constant("smc.h", "RM_LONGEST_NAME")
 """The most that the kernel keeps for one name."""
+SEALED_STORE = _defined("abi/ringmaster/abi/sealed.h", "RM_SEALED_STORE", '"(.*)"')

@@ -197,7 +197,7 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
 def _sandbox_options(proxy: Proxy) -> Iterator[str]:
     yield from path_and_port_options(proxy.directory, proxy)
     for folder in proxy.sealed:
-        yield from ("--write", folder)
+        yield from ("--sealed", folder)
     if "tmp" in proxy.model_fields_set:
         yield from ("--tmp", str(proxy.tmp))
     yield from ("--operations", ",".join(proxy.operations or ()))

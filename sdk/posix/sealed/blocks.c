@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <ringmaster.h>
+#include <ringmaster/abi/sealed.h>
 
 #include "store.h"
 
@@ -23,7 +24,7 @@ WRAPS(unlinkat);
 #define NEW_INDEX  (UINT32_MAX - 1)
 
 /* A description's longest path, and a name. */
-#define PATH_ROOM (1024 + sizeof "/index.new")
+#define PATH_ROOM (1024 + sizeof RM_SEALED_STORE "/index.new")
 
 static struct backing {
     struct store *store; /* NULL if it is free */
@@ -42,7 +43,7 @@ static const struct root_header header = {SEALED_MAGIC, SEALED_FORMAT};
 
 static const char *path_of(const struct store *store, uint32_t file, char path[PATH_ROOM])
 {
-    char *end = mempcpy(path, store->path, store->path_length);
+    char *end = stpcpy(mempcpy(path, store->path, store->path_length), RM_SEALED_STORE);
 
     if (file == INDEX_FILE || file == NEW_INDEX) {
         end = stpcpy(end, file == INDEX_FILE ? "/index" : "/index.new");
@@ -55,8 +56,12 @@ static const char *path_of(const struct store *store, uint32_t file, char path[P
     return path;
 }
 
+struct flag {
+    uint8_t *byte, mask;
+};
+
 /* A change that has timed out could yet destroy what is written after it, until the proxy goes. */
-static uint8_t *late_changes(const struct store *store, uint32_t file)
+static struct flag late_change(const struct store *store, uint32_t file)
 {
     static uint8_t files[MOST_MOUNTS][MOST_ENTRIES / 8];
     static uint64_t proxy;
@@ -64,21 +69,25 @@ static uint8_t *late_changes(const struct store *store, uint32_t file)
     if (proxy != rm_proxy_number())
         memset(files, 0, sizeof files);
     proxy = rm_proxy_number();
-    return &files[store->number][file / 8];
+    file = file == NEW_INDEX ? INDEX_FILE : file;
+    return (struct flag){&files[store->number][file / 8], 1U << file % 8};
 }
 
 static long noting_timeout(const struct store *store, uint32_t file, long status)
 {
-    file = file == NEW_INDEX ? INDEX_FILE : file;
-    if (status == -ETIMEDOUT)
-        *late_changes(store, file) |= 1U << file % 8;
+    if (status == -ETIMEDOUT) {
+        struct flag flag = late_change(store, file);
+
+        *flag.byte |= flag.mask;
+    }
     return status;
 }
 
 bool blocks_can_write(const struct store *store, uint32_t file)
 {
-    file = file == NEW_INDEX ? INDEX_FILE : file;
-    return !(*late_changes(store, file) >> file % 8 & 1);
+    struct flag flag = late_change(store, file);
+
+    return !(*flag.byte & flag.mask);
 }
 
 static int noting_failure(struct store *store, long status)

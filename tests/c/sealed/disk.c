@@ -62,8 +62,8 @@ static struct name *name_for(const char *text)
 
 static struct name *name_at(const char *path)
 {
-    CHECK(strncmp(path, FOLDER "/", sizeof FOLDER) == 0);
-    return name_for(path + sizeof FOLDER);
+    CHECK(strncmp(path, STORE "/", sizeof STORE) == 0);
+    return name_for(path + sizeof STORE);
 }
 
 static const char *joined(const char *folder, const char *name)
@@ -163,7 +163,7 @@ long rm_sys_eventfd2(unsigned initial, int flags)
 
 long REAL(openat)(int dirfd, const char *path, int flags, unsigned mode)
 {
-    if (strcmp(path, FOLDER) == 0)
+    if (strcmp(path, STORE) == 0)
         return install((struct descriptor){.is_folder = true, .proxy = proxy_number}, 0);
     struct name *name = name_at(path);
 

@@ -11,6 +11,7 @@
 #include "../check.h"
 
 #define FOLDER "/var/lib/sealed"
+#define STORE  FOLDER "/encrypted"
 
 WRAPS(openat);
 WRAPS(close);

@@ -37,6 +37,17 @@ static long extend_history(void)
     return strtol(text, NULL, 10);
 }
 
+/* Returns the error. */
+static int create_through_link(const char *folder)
+{
+    if (symlink(folder, "/run/ledger/link") != 0)
+        return 0;
+    int error = fopen("/run/ledger/link/file", "w") ? 0 : errno;
+
+    unlink("/run/ledger/link");
+    return error;
+}
+
 static void print_statement(void)
 {
     struct rm_statement statement;
@@ -59,6 +70,8 @@ int main(void)
     while (rm_calendar_keep(TRUSTED_TIME * 1000000000ULL) == -RM_EAGAIN)
         continue;
     print_statement();
+    printf("links: alone=%d within=%d\n", create_through_link("/var/lib/ledger"),
+           create_through_link("/srv/open/shut"));
     printf("start%ld: version=%d history=%ld one=%u two=%u time=%ld\n", starts, VERSION,
            extend_history(), keys[0][0], keys[1][0], now);
 #ifdef IS_BAD
