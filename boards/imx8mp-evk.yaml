@@ -47,6 +47,16 @@ devices:
   pwm4: {<<: *pwm, base: 0x30690000, interrupt: 116}
   flexcan1: &can {driver: flexcan, base: 0x308c0000, size: 64KiB, interrupt: 174, secure: false}
   flexcan2: {<<: *can, base: 0x308d0000, interrupt: 176}
+
+  # The FEC, which leads to the socket ENET2. Its costs are estimates, twice QEMU's.
+  eth0:
+    driver: imx-fec
+    base: 0x30be0000
+    size: 64KiB
+    interrupt: 150
+    secure: false
+    bit_rate: 1000000000
+    frame_costs: {job: 100us, arrival: 6us, copy_frame: 18us, rule: 600ns}
 secure_console: uart4
 watchdog: {driver: imx2-wdt, base: 0x30280000}
 
@@ -177,6 +187,46 @@ firmware:
         - {address: 0x30330498, value: 0x140}
         - {address: 0x3033049c, value: 0x140}
         - {address: 0x30330600, value: 8}
+      # Its bus's clock of 266MHz and its reference of 125MHz, their gates, RGMII, and then the same
+      # three for its 14 pins.
+      eth0:
+        - {address: 0x30388880, value: 0x11000000}
+        - {address: 0x3038a980, value: 0x11000000}
+        - {address: 0x303840a0, value: 3}
+        - {address: 0x30384400, value: 3}
+        - {address: 0x30340004, value: 0x400000}
+        - {address: 0x30330158, value: 4}
+        - {address: 0x3033015c, value: 4}
+        - {address: 0x30330160, value: 4}
+        - {address: 0x30330164, value: 4}
+        - {address: 0x30330168, value: 4}
+        - {address: 0x3033016c, value: 4}
+        - {address: 0x30330170, value: 4}
+        - {address: 0x30330174, value: 4}
+        - {address: 0x30330178, value: 4}
+        - {address: 0x3033017c, value: 4}
+        - {address: 0x30330180, value: 4}
+        - {address: 0x30330184, value: 4}
+        - {address: 0x30330188, value: 4}
+        - {address: 0x3033018c, value: 4}
+        - {address: 0x303303b8, value: 2}
+        - {address: 0x303303bc, value: 2}
+        - {address: 0x303303c0, value: 0x90}
+        - {address: 0x303303c4, value: 0x90}
+        - {address: 0x303303c8, value: 0x90}
+        - {address: 0x303303cc, value: 0x90}
+        - {address: 0x303303d0, value: 0x90}
+        - {address: 0x303303d4, value: 0x90}
+        - {address: 0x303303d8, value: 0x16}
+        - {address: 0x303303dc, value: 0x16}
+        - {address: 0x303303e0, value: 0x16}
+        - {address: 0x303303e4, value: 0x16}
+        - {address: 0x303303e8, value: 0x16}
+        - {address: 0x303303ec, value: 0x16}
+        - {address: 0x3033057c, value: 1}
+        - {address: 0x30330580, value: 1}
+        - {address: 0x30330584, value: 1}
+        - {address: 0x30330588, value: 1}
 
 linux:
   console: ttymxc1,115200

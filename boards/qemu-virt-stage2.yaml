@@ -27,6 +27,13 @@ devices:
   # Pin 0 powers the machine off, and pin 1 resets it.
   gpio1: {driver: pl061, base: 0x090b0000, interrupt: 32, secure: true, reserved_pins: [0, 1]}
   rtc: {driver: pl031, base: 0x09010000, interrupt: 34, secure: false}
+  # The first slot of the last page of virtio's. `run` plugs a card in there.
+  eth0:
+    driver: virtio-net
+    base: 0x0a003000
+    interrupt: 72
+    secure: false
+    frame_costs: {job: 50us, arrival: 3us, copy_frame: 9us, rule: 300ns}
 secure_console: uart1
 
 controllers:

@@ -13,7 +13,7 @@ $(O)/libringmaster.a: $(OBJECTS)
 
 # The library comes out of every enclave's `memory`. A test holds its size down.
 SMALL := -Os -fomit-frame-pointer
-FAST := libc/string.c lib/dispatch.c lib/entry.c lib/arguments.c
+FAST := libc/string.c lib/dispatch.c lib/entry.c lib/arguments.c lib/link.c lib/udp.c
 $(FAST:%=$(O)/%.o): SMALL :=
 
 $(O)/%.o: % Makefile freestanding.mk

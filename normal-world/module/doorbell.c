@@ -4,6 +4,7 @@
  * so the device tree needs no node. Linux exports no way to wake a poller, so the proxies are woken
  * to do that.
  */
+#include <linux/export.h>
 #include <linux/interrupt.h>
 #include <linux/irq.h>
 #include <linux/irqdomain.h>
@@ -67,22 +68,30 @@ static int find_gic(struct of_phandle_args *line)
     return status;
 }
 
-int rm_doorbell_init(void)
+unsigned int rm_map_interrupt(u32 id)
 {
     struct of_phandle_args line;
-    int status = find_gic(&line);
 
-    if (status)
-        return status;
+    if (find_gic(&line))
+        return 0;
     line.args_count = 3;
     line.args[0] = GIC_SPI;
-    line.args[1] = rm_smc(RM_SMC_DOORBELL, 0, 0, 0, 0) - FIRST_SPI;
+    line.args[1] = id - FIRST_SPI;
     line.args[2] = IRQ_TYPE_EDGE_RISING;
-    irq = irq_create_of_mapping(&line);
+    unsigned int number = irq_create_of_mapping(&line);
+
     of_node_put(line.np);
+    return number;
+}
+EXPORT_SYMBOL_GPL(rm_map_interrupt);
+
+int rm_doorbell_init(void)
+{
+    irq = rm_map_interrupt(rm_smc(RM_SMC_DOORBELL, 0, 0, 0, 0));
     if (!irq)
         return -ENXIO;
-    status = request_irq(irq, doorbell_irq, 0, KBUILD_MODNAME, NULL);
+    int status = request_irq(irq, doorbell_irq, 0, KBUILD_MODNAME, NULL);
+
     if (status)
         irq_dispose_mapping(irq);
     return status;

@@ -39,6 +39,9 @@ struct rm_range {
 int rm_share(u64 enclave, const struct rm_range *ranges, size_t count, u64 tag,
              const u64 detail[2]);
 
+/* Gives it a page, which after Linux's restart takes the place of the next one that it had. */
+int rm_add_page(u64 enclave, struct page *page);
+
 /* Pins a page for good, in place of the next one that the enclave had of the last Linux. */
 int rm_replace_page(u64 enclave, unsigned long address);
 
@@ -97,6 +100,9 @@ void rm_bus_errors_exit(void);
 /* The device exists only if the description allows Linux a transfer. */
 void rm_bus_init(void);
 void rm_bus_exit(void);
+
+/* Returns Linux's number for a GIC ID that the secure OS raises, or 0. */
+unsigned int rm_map_interrupt(u32 id);
 
 int rm_doorbell_init(void);
 void rm_doorbell_exit(void);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Hands pages to the secure OS, which decides whether to take them. */
 #include <linux/cpu.h>
+#include <linux/export.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/workqueue.h>
@@ -74,17 +75,15 @@ static long add_page(void *arguments)
     return rm_smc_retry(RM_SMC_ADD_PAGE, enclave_and_page[0], enclave_and_page[1], 0, 0);
 }
 
-int rm_replace_page(u64 enclave, unsigned long address)
+int rm_add_page(u64 enclave, struct page *page)
 {
-    struct page *page;
-    long status = pin(address, FOLL_WRITE | FOLL_LONGTERM, &page);
+    u64 arguments[] = {enclave, PFN_PHYS(page_to_pfn(page))};
+    long status = add_page(arguments);
     unsigned int core;
 
-    if (status)
+    if (status != -EAGAIN)
         return (int)status;
-    u64 arguments[] = {enclave, PFN_PHYS(page_to_pfn(page))};
-
-    /* Only the enclave's own core can change the page under it. */
+    /* Only the enclave's own core can change a page under it. */
     cpus_read_lock();
     for_each_online_cpu(core)
     {
@@ -94,10 +93,19 @@ int rm_replace_page(u64 enclave, unsigned long address)
     }
     cpus_read_unlock();
     if (status == -EAGAIN)
-        pr_err(KBUILD_MODNAME ": a proxy can attach only while its enclave's core is online\n");
-    if (status)
-        unpin_user_page(page);
+        pr_err(KBUILD_MODNAME ": Linux can attach to an enclave only while its core is online\n");
     return (int)status;
+}
+EXPORT_SYMBOL_GPL(rm_add_page);
+
+int rm_replace_page(u64 enclave, unsigned long address)
+{
+    struct page *page;
+    int status = pin(address, FOLL_WRITE | FOLL_LONGTERM, &page);
+
+    if (!status && (status = rm_add_page(enclave, page)))
+        unpin_user_page(page);
+    return status;
 }
 
 int rm_offer_rings(u64 enclave, const struct rm_range ranges[RM_RING_PAGES], const u64 detail[2])

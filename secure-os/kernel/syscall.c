@@ -82,7 +82,7 @@ static int64_t wake_linux(struct enclave *enclave)
 {
     if (enclave->shared.quota == 0)
         return -RM_ENODEV;
-    gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);
+    gic_raise_shared(&system_config.gic, enclave->doorbell ?: system_config.doorbell_interrupt);
     return 0;
 }
 

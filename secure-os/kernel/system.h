@@ -93,6 +93,7 @@ struct enclave {
     uint64_t fixed_stack;        /* the description's `stack`, or 0 */
     const char *strings;         /* argc arguments, then envc variables, each ending in NUL */
     uint32_t strings_size, argc, envc;
+    uint32_t doorbell; /* Linux's interrupt for it alone, or 0 */
     bool restarts, is_reloading, has_keys, takes_calls;
     bool holds_secrets; /* by its labels, so nothing that it chose is reported */
     int end_signal;     /* for its parent */

@@ -26,6 +26,8 @@ class Analysis(Project):
     with_overheads: bool = True
     as_written: Analysis | None = None
     """What it was made from, if an extension has filled in values."""
+    before_servers: Analysis | None = None
+    """What it was made from, if an extension has added enclaves."""
     results: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
 
@@ -104,4 +106,15 @@ class Extension:
         return ()
 
     def proxy_options(self, analysis: Analysis, enclave: str) -> Iterable[str]:
+        return ()
+
+    def added_sources(self, analysis: Analysis, enclave: str) -> Iterable[tuple[str, bytes]]:
+        """Files for the folder `ringmaster` of its program, which are compiled with it."""
+        return ()
+
+    def linux_modules(self, analysis: Analysis) -> Iterable[tuple[str, str]]:
+        """More of Ringmaster's modules that Linux loads, each with its options."""
+        return ()
+
+    def nics(self, analysis: Analysis) -> Iterable[terms.Nic]:
         return ()

@@ -74,6 +74,7 @@ class ProgramRoom:
     memory_at: Label
     stack_at: Label
     is_sealing: bool
+    has_own_sockets: bool
 
     @property
     def usable(self) -> int:
@@ -104,4 +105,5 @@ def program_room(analysis: Analysis, enclave: Entry[Enclave]) -> ProgramRoom:
         memory_at,
         stack_at,
         bool(given.proxy.sealed),
+        given.has_own_sockets,
     )

@@ -63,7 +63,7 @@ def proxies(analysis: Analysis) -> list[Entry[Proxy]]:
     return [
         Entry(name, enclave.proxy, tree, (*path, "proxy"))
         for name, enclave, tree, path in known(lambda: enclaves(analysis)) or ()
-        if enclave.if_known("shared_memory") is not None and enclave.if_known("proxy")
+        if enclave.if_known("shared_memory") and enclave.has_proxy and enclave.if_known("proxy")
     ]
 
 

@@ -122,3 +122,16 @@ class Handle(NamedTuple):
     text: str
     kind: str
     number: int
+
+
+class Nic(NamedTuple):
+    """What an emulator needs to know of a NIC, and of the subnet that it is plugged into."""
+
+    network: str
+    driver: str
+    base: int
+    subnet: str
+    gateway: str | None
+    addresses: tuple[str, ...]
+    """The enclaves'."""
+    linux_address: str | None

@@ -12,7 +12,7 @@ from ringmaster.base.text import only_if
 from ringmaster.base.units import SIZE
 from ringmaster.checks.registry import ALL, Findings, check
 from ringmaster.model.system import Enclave
-from ringmaster.platform.libraries import SEALING_OPTION
+from ringmaster.platform.libraries import SEALING_OPTION, SOCKETS_OPTION
 from ringmaster.platform.runtimes.runtime import Runtime
 from ringmaster.project.binaries import Program
 
@@ -34,6 +34,12 @@ SEALING_NOT_LINKED = Rule(
     "An enclave has `sealed` folders, and its `binary` lacks the code that seals them.",
     "Files are encrypted inside the enclave, by a library that only such programs carry.",
     f"link it with `{SEALING_OPTION}`",
+)
+SOCKETS_NOT_LINKED = Rule(
+    "sockets-not-linked",
+    "A `posix` enclave is a network's client, and its `binary` lacks the TCP/IP stack.",
+    "Its sockets run over lwIP inside the enclave, which only such programs carry.",
+    f"link it with `{SOCKETS_OPTION}`",
 )
 CALL_UNSUPPORTED = Rule(
     "call-unsupported",
@@ -68,6 +74,8 @@ def misfits(
         yield RUNTIME_MISMATCH(f"`{name}` is linked as a `posix` program", at)
     if room.is_sealing and not program.can_seal:
         yield SEALING_NOT_LINKED(f"`{name}` would write its sealed files in the clear", at)
+    if room.has_own_sockets and not program.has_own_sockets:
+        yield SOCKETS_NOT_LINKED(f"the sockets of `{name}` can't use its network", at)
     yield from unsupported_calls(name, accepted, program, at)
     yield from excess_size(room, program, program.loaded_size)
 

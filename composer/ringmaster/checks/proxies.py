@@ -69,7 +69,7 @@ def predecessors_exist(analysis: Analysis, proxy: Entry[Proxy]) -> Findings:
             if "." in other:
                 remedy = "a systemd unit belongs under `after_units`"
             yield UNKNOWN_PROXY(f"there is no enclave `{other}`", at, help=remedy)
-        elif analysis.system.enclaves[other].shared_memory is None:
+        elif not analysis.system.enclaves[other].has_proxy:
             yield UNKNOWN_PROXY(f"`{other}` has no proxy to wait for", at)
 
 

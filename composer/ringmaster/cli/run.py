@@ -13,14 +13,18 @@ from ringmaster.tools.gdb.server import debugging
 from ringmaster.tools.kas import chosen_kas, deployed_image
 from ringmaster.tools.qemu.keyboard import ShellEndedError, unbuffered_terminal
 from ringmaster.tools.qemu.machine import Clock, boot, require_emulator
+from ringmaster.tools.qemu.nics import Forward, routed
 from ringmaster.tools.qemu.wires import Wire, check_wires
-from ringmaster.tools.qemu.workbench import Forward, Workbench, with_state
+from ringmaster.tools.qemu.workbench import Workbench, with_state
 from ringmaster.tools.source_lines import SourceLines
 from ringmaster.tools.trace.recording import check_recordable, recording
 
 _DEFAULT_TIMEOUT = 60.0
 _YOCTO_TIMEOUT = 600.0
 _GDB = "gdb-multiarch"
+_FOR_THE_QUICK_IMAGE = (
+    "it is for the quick image; for Yocto's, use runqemu, and kas/dev.yml to log in"
+)
 
 
 def _say_how_to_debug(enclave: str, script: Path) -> None:
@@ -36,7 +40,9 @@ def _wire(text: str) -> Wire:
 
 def _forward(text: str) -> Forward:
     if not (forward := Forward.parse(text)):
-        raise click.BadParameter("write it as `8080`, `8080:80` or `udp/5000:5000`")
+        raise click.BadParameter(
+            "write it as `8080`, `8080:80`, `8080:ENCLAVE:80` or `udp/5000:5000`"
+        )
     return forward
 
 
@@ -84,7 +90,8 @@ def _refuse_given(*names: str, reason: str) -> None:
     metavar="PORT=SOCKET",
     multiple=True,
     type=_wire,
-    help="Connect the secure UART, or Linux's ttyS0 to ttyS3, to a simulator's Unix socket.",
+    help="Connect the secure UART, Linux's ttyS0 to ttyS3, or a network, to a simulator's Unix "
+    "socket.",
 )
 @click.option(
     "--shell", is_flag=True, help="Give a root shell on Linux's console, until you leave it."
@@ -99,10 +106,11 @@ def _refuse_given(*names: str, reason: str) -> None:
 @click.option(
     "--forward",
     "forwards",
-    metavar="[udp/]HOST[:GUEST]",
+    metavar="[udp/]HOST[[:ENCLAVE]:GUEST]",
     multiple=True,
     type=_forward,
-    help="Forward a port of this machine's loopback to Linux, which itself reaches nothing.",
+    help="Forward a port of this machine's loopback to Linux, or to a network's client. The "
+    "machine itself reaches nothing.",
 )
 @click.option(
     "--trace",
@@ -147,14 +155,19 @@ def run(
     if kas:
         _refuse_given("attestation_key", reason="Yocto's firmware holds no attestation key")
     if kas or deploy:
-        reason = "it is for the quick image; for Yocto's, use runqemu, and kas/dev.yml to log in"
-        _refuse_given("shell", "forwards", reason=reason)
+        _refuse_given("shell", reason=_FOR_THE_QUICK_IMAGE)
     if trace:
         check_recordable(trace)
     plan = options.accepted_plan(file, variant)
     require_emulator(plan.board)
     check_wires(plan, wires)
-    workbench = Workbench(shell, None if kas or deploy else state, forwards)
+    to_networks = routed(plan, forwards)
+    to_linux = [each for each in forwards if each not in to_networks]
+    if to_linux and (kas or deploy):
+        _refuse_given("forwards", reason=_FOR_THE_QUICK_IMAGE)
+    for name in {each.network for each in to_networks.values()} & {each.port for each in wires}:
+        raise click.UsageError(f"`{name}` is wired, so nothing can be forwarded to it")
+    workbench = Workbench(shell, None if kas or deploy else state, to_linux)
     workbench.check(plan)
     debugged = options.chosen_enclave(plan, enclave, "with --enclave") if gdb else None
     output, lock = options.output_and_lock(plan, output, lock)
@@ -195,6 +208,7 @@ def run(
                 plugin=plugin,
                 options=more,
                 has_shell=shell,
+                forwards=to_networks,
             )
         except ShellEndedError:
             if until:

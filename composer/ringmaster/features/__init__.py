@@ -10,6 +10,7 @@ from ringmaster.features.labels import FlowLabelling
 from ringmaster.features.linux_log import LinuxLog
 from ringmaster.features.linux_restart import LinuxRestart
 from ringmaster.features.names import Names
+from ringmaster.features.networks import Networks
 from ringmaster.features.receivers import Receivers
 from ringmaster.features.regions import Regions
 from ringmaster.features.sealed import SealedFiles
@@ -23,6 +24,7 @@ from ringmaster.features.windows import Windows
 
 FEATURES = (
     Names(),
+    Networks(),
     Tasks(),
     Channels(),
     Buses(),

@@ -51,7 +51,8 @@ class Chain(Section):
     """A way from an input to an output."""
 
     path: tuple[Stage, ...] = required(
-        "Enclaves, or `ENCLAVE/TASK`, each with a channel to the next."
+        "Enclaves, or `ENCLAVE/TASK`, each with a channel to the next. The first and the last may "
+        "be networks."
     )
     deadline: Duration = required(
         "How soon after a change in the first one's input the last must have acted."

@@ -6,6 +6,7 @@ from ringmaster.base.text import listed
 from ringmaster.base.units import SIZE
 from ringmaster.model.fields import (
     ADDRESS_LIMIT,
+    Duration,
     Hertz,
     Section,
     Size,
@@ -60,6 +61,15 @@ class Register(Section):
         return 0 if self.ignores_zeros else WORD & ~self.write
 
 
+class FrameCosts(Section):
+    """The longest that a network's server takes, with its driver."""
+
+    job: Duration = required("For a job with no frame.")
+    arrival: Duration = required("To take a frame from the NIC and find its client.")
+    copy_frame: Duration = required("To pass a whole frame to a client, or to check and send one.")
+    rule: Duration = required("What each address and each entry of `ports` adds to those two.")
+
+
 class Device(Section):
     driver: Word = required(
         f"Its kind. The secure OS has drivers for {listed(DRIVERS)}. The owner of any other kind "
@@ -95,7 +105,7 @@ class Device(Section):
         "drives them as GPIOs, since the master's own can glitch.",
     )
     clock: Hertz | None = optional(None, "The rate of the clock that it divides.")
-    bit_rate: Annotated[int, integer(1, 10**9)] | None = optional(
+    bit_rate: Annotated[int, integer(1, 10**11)] | None = optional(
         None,
         "Bits a second on its line. Without it, the firmware's setting stays, and `check` takes a "
         "UART's for 115200.",
@@ -112,6 +122,10 @@ class Device(Section):
         (),
         "For a device with no kernel driver: all that its owner may reach. The device is then not "
         "mapped, and the secure OS checks each access.",
+    )
+
+    frame_costs: FrameCosts | None = optional(
+        None, "With this, it is a NIC that a description's `networks` can share."
     )
 
     @property

@@ -31,6 +31,7 @@ from ringmaster.model.fields import (
 )
 from ringmaster.model.labels import Labelling
 from ringmaster.model.linux_side import NOWHERE, Contents, Proxy, Recipe, Tags
+from ringmaster.model.networks import Network
 from ringmaster.model.periodic import InnerTask, Periodic
 from ringmaster.model.regions import SharedRegion
 from ringmaster.model.rules import KEYS_CONFLICT, OUT_OF_RANGE
@@ -50,6 +51,8 @@ SEALED_VARIABLE = "RINGMASTER_SEALED"
 """And this the working folder and then the sealed ones, a line each."""
 CONFINED_VARIABLE = "RINGMASTER_CONFINED"
 """With this, it refuses all of Linux's I/O but that of the sealed folders."""
+NETWORK_VARIABLE = "RINGMASTER_NETWORK"
+"""This has the numbers of a network's client, as sdk/lib/link.h lists them."""
 
 Core = Annotated[int, integer(0, 255)]
 Variable = Annotated[str, matching(r"[^=\x00]+", "a name without `=`")]
@@ -129,7 +132,9 @@ class Enclave(Periodic):
     )
     libraries: tuple[Literal["mbedtls", "eigen"], ...] = optional(
         (),
-        " ".join(["What to build its `source` with.", *(e.about for e in LIBRARIES.values())]),
+        " ".join(
+            ["What to build its `source` with.", *(e.about for e in LIBRARIES.values())]
+        ).strip(),
     )
     cflags: tuple[CFlag, ...] = optional(
         (), "Flags for the compiler of its `source`, one in each entry. They follow Ringmaster's."
@@ -290,6 +295,15 @@ class Enclave(Periodic):
         )
 
     @property
+    def has_proxy(self) -> bool:
+        return self.shared_memory is not None
+
+    @property
+    def has_own_sockets(self) -> bool:
+        """Whether its C library has a TCP/IP stack, in place of Linux's."""
+        return NETWORK_VARIABLE in self.env and self.runs_on.has_libc
+
+    @property
     def runs_on(self) -> Runtime:
         return RUNTIMES[self.runtime]
 
@@ -300,6 +314,14 @@ class Enclave(Periodic):
         if (proxy := self.if_known("proxy")) and proxy.if_known("sealed"):
             variables[SEALED_VARIABLE] = "\n".join((proxy.directory, *proxy.sealed))
         return variables
+
+
+class NetworkServer(Enclave):
+    """What the composer makes of a network. Linux's module gives it its shared memory."""
+
+    @property
+    def has_proxy(self) -> bool:
+        return False
 
 
 def _date(text: str) -> str:
@@ -346,6 +368,7 @@ class _Product(Section):
         {}, "Devices that the secure OS drives for several clients, by name."
     )
     regions: dict[Name, SharedRegion] = optional({}, "Secure memory that enclaves share, by name.")
+    networks: dict[Name, Network] = optional({}, "NICs that enclaves and Linux share, by name.")
     watchdog: HardwareWatchdog | None = optional(None, "When the board's watchdog is fed.")
     vault: WithoutVault = optional(
         WithoutVault.model_construct(), "For a board that has nowhere to keep a secret."

@@ -7,6 +7,7 @@ from ringmaster.analysis.aliases import aliased, register_aliases
 from ringmaster.analysis.emulator import IMX_UARTS, emulated_cores
 from ringmaster.analysis.gic import gic_cores, gic_distributor
 from ringmaster.analysis.memory import page_bitmap_bytes
+from ringmaster.analysis.terms import Nic
 from ringmaster.base.addresses import AddressRange, pages_of
 from ringmaster.base.limits import c_constant
 from ringmaster.base.resources import DATA
@@ -15,6 +16,7 @@ from ringmaster.model.board import Board
 from ringmaster.plan.boot import BootPlan
 
 USUAL_BIT_RATE = c_constant("abi/ringmaster/abi/uart.h", "RM_USUAL_BIT_RATE")
+_VIRTIO_SLOTS = range(0x0A000000, 0x0A004000, 0x200)
 # Unlike a real card, QEMU's virtio cards go round the SMMU unless they are told not to.
 _VIRTIO_BEHIND_SMMU = (
     "virtio-device.iommu_platform=on",
@@ -79,6 +81,8 @@ class BoardPlan:
     yocto_machine: str
     qemu: QemuPlan | None
     is_virtual: bool
+    nics: tuple[Nic, ...]
+    """Those that the secure world drives."""
 
     @property
     def linux_ram(self) -> tuple[AddressRange, ...]:
@@ -93,6 +97,16 @@ class BoardPlan:
         pages = pages_of(AddressRange(address, size))
         origins = {alias: physical for physical, alias in self.register_aliases.items()}
         return pages.start, aliased(origins, pages.start), len(pages)
+
+
+def virtio_card(nic: Nic, netdev: str) -> tuple[str, ...]:
+    """QEMU's options for one in that slot. It sends by the machine's clock, and not the host's."""
+    if nic.base not in _VIRTIO_SLOTS:
+        return ()
+    slot = _VIRTIO_SLOTS.index(nic.base)
+    card = f"virtio-net-device,bus=virtio-mmio-bus.{slot},netdev={netdev},tx=timer,x-txtimer=1"
+    settings = "virtio-mmio.force-legacy=false", "virtio-mmio.ioeventfd=off"
+    return "-device", card, *(word for each in settings for word in ("-global", each))
 
 
 def console_rates(board: Board) -> tuple[int, int]:
@@ -119,7 +133,7 @@ def _plan_qemu(board: Board, boot: BootPlan) -> QemuPlan | None:
     return QemuPlan(machine, *common, more, emulated_cores(board), (0, 1), None)
 
 
-def plan_board(board: Board, boot: BootPlan) -> BoardPlan:
+def plan_board(board: Board, boot: BootPlan, nics: tuple[Nic, ...] = ()) -> BoardPlan:
     gic, firmware = board.gic, board.firmware
     gic_registers = gic_distributor(board), gic_cores(board)
     ram = [AddressRange(each.base, each.size) for *_, each in board.memory.ranges]
@@ -160,4 +174,5 @@ def plan_board(board: Board, boot: BootPlan) -> BoardPlan:
         yocto_machine=board.yocto.machine,
         qemu=_plan_qemu(board, boot),
         is_virtual=board.is_virtual,
+        nics=nics,
     )

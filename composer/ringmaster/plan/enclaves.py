@@ -14,10 +14,16 @@ from ringmaster.analysis.time_zones import named_zone, zone_data
 from ringmaster.base.limits import PAGE
 from ringmaster.base.resources import DATA
 from ringmaster.base.text import slug
-from ringmaster.model.system import Enclave
+from ringmaster.model.system import Enclave, NetworkServer
 from ringmaster.platform.languages import language_of
 from ringmaster.platform.languages.language import BuildRules
-from ringmaster.platform.libraries import LIBRARIES, SEALING_NEEDS, SEALING_OPTION
+from ringmaster.platform.libraries import (
+    LIBRARIES,
+    SEALING_NEEDS,
+    SEALING_OPTION,
+    SOCKETS_NEED,
+    SOCKETS_OPTION,
+)
 from ringmaster.platform.runtimes.runtime import Runtime
 from ringmaster.project.project import Project
 from ringmaster.project.sources import SourceTree, named_headers
@@ -55,6 +61,9 @@ class EnclavePlan:
     budget: int
     room: programs.ProgramRoom
     quota_pages: int
+    has_proxy: bool
+    is_server: bool
+    """Whether the composer has added it, and the description has no such enclave."""
     args: tuple[str, ...]
     env: Mapping[str, str]
     secrets: Mapping[str, str]
@@ -128,8 +137,9 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
         name, given, zone = entry.name, entry.settings, named_zone(entry.settings)
         folder = analysis.path_at(*entry.path, "source") if given.source else analysis.path.parent
         is_sealing = bool(given.proxy.sealed)
-        libraries = tuple(dict.fromkeys((*given.libraries, *SEALING_NEEDS * is_sealing)))
-        sources = program_files(analysis, name)
+        needs = *SEALING_NEEDS * is_sealing, *SOCKETS_NEED * given.has_own_sockets
+        libraries = tuple(dict.fromkeys((*given.libraries, *needs)))
+        sources = _with_added_files(analysis, name, program_files(analysis, name))
         language = language_of(sources.compiled, bool(sources.package))
         rules = language.rules[given.runs_on.base]
         yield EnclavePlan(
@@ -141,6 +151,8 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
             budget=given.budget,
             room=programs.program_room(analysis, entry),
             quota_pages=(given.shared_memory or 0) // PAGE,
+            has_proxy=given.has_proxy,
+            is_server=isinstance(given, NetworkServer),
             args=given.args,
             env=given.environment,
             secrets=given.secrets,
@@ -165,7 +177,9 @@ def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> It
             accepted_calls=programs.accepted_calls(given),
             libraries=libraries if given.source else (),
             link_options=" ".join(LIBRARIES[each].link_options for each in libraries).strip(),
-            board_link_options=SEALING_OPTION if is_sealing else "",
+            board_link_options=" ".join(
+                (SEALING_OPTION,) * is_sealing + (SOCKETS_OPTION,) * given.has_own_sockets
+            ),
             zone=(zone, zone_data(zone)) if zone else None,
             recipe=given.recipe or recipe_name(name, "enclave"),
             recipe_is_users=bool(given.recipe),
@@ -176,6 +190,11 @@ def _dependencies(rules: BuildRules, sources: SourceTree, cflags: Sequence[str])
     headers = named_headers(sources, cflags) if rules.on_demand else set()
     asked_for = (name for header, name in rules.on_demand.items() if header in headers)
     return tuple(dict.fromkeys((*rules.dependencies, *asked_for)))
+
+
+def _with_added_files(analysis: Analysis, name: str, tree: SourceTree) -> SourceTree:
+    added = (file for each in analysis.extensions for file in each.added_sources(analysis, name))
+    return replace(tree, files=tree.files | {f"{tree.root}/ringmaster/{n}": d for n, d in added})
 
 
 def program_files(project: Project, name: str) -> SourceTree:

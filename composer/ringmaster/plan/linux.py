@@ -86,6 +86,8 @@ class LinuxPlan:
     """Those of all the launchers, but for the ones that Yocto has made."""
     files: Mapping[str, File]
     """By their paths in the image."""
+    modules: tuple[str, ...]
+    """Those of Ringmaster's that a feature adds."""
     kernel_args: tuple[str, ...]
     init_manager: str
     packages: tuple[str, ...]
@@ -134,7 +136,7 @@ class LinuxPlan:
 
 def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
     linux, board, lost = analysis.system.linux, analysis.board, tuple(lost_disk(analysis))
-    named = [(at, e.name) for at, e in enumerate(enclaves(analysis)) if e.settings.shared_memory]
+    named = [(at, e.name) for at, e in enumerate(enclaves(analysis)) if e.settings.has_proxy]
     launchers = tuple(_launcher(analysis, name, index) for index, name in named)
     services = tuple(plan_service(analysis, name) for name in linux.services)
     started: list[Launcher | ServicePlan] = [*launchers, *services]
@@ -142,6 +144,13 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
     users = sorted({each.user for each in started} - {ROOT_USER})
     restarts = linux.on_failure == "restart"
     files, layers = map(analysis.image_files, linux.files), range(len(linux.layers))
+    modules = dict(
+        module for each in analysis.extensions for module in each.linux_modules(analysis)
+    )
+    options = {
+        f"/etc/modprobe.d/{name}.conf": File(f"options {name} {text}\n".encode())
+        for name, text in modules.items()
+    }
     repos = (*board.yocto.repos.items(), *linux.repos.items())
     yocto_only = [k for k in ("read_only", "packages", "layers", "repos") if getattr(linux, k)]
     writers = (each.name for each in proxies(analysis) if any(written_on_the_root(each.settings)))
@@ -154,7 +163,8 @@ def plan_linux(analysis: Analysis, boot: BootPlan) -> LinuxPlan:
         guard=tuple(guard_arguments(analysis)),
         accounts=tuple(f"{user}:{user_id(user)}" for user in users),
         folders={path: user for path, user in folders if resolved(path) not in STANDARD_FOLDERS},
-        files={path: file for entry in files for path, file in entry.items()},
+        files={path: file for entry in (options, *files) for path, file in entry.items()},
+        modules=tuple(modules),
         kernel_args=(
             *board.linux.kernel_args,
             *(_RESTART_ARGUMENTS if restarts else ()),

@@ -34,6 +34,7 @@ _NOT_IN_THE_DIGEST: dict[str, Any] = {
     "enclaves": {
         "__all__": {"source": True, "binary": True, "include_paths": True, "update": {"key"}}
     },
+    "networks": {"__all__": {"source"}},
     "linux": {"files": True, "layers": True, "services": {"__all__": {"source"}}},
 }
 
@@ -89,7 +90,7 @@ class Plan:
 
     @property
     def proxied(self) -> list[EnclavePlan]:
-        return [enclave for enclave in self.enclaves if enclave.quota_pages]
+        return [enclave for enclave in self.enclaves if enclave.has_proxy]
 
     @property
     def delivered(self) -> list[EnclavePlan]:
@@ -117,6 +118,7 @@ def plan_system(analysis: Analysis, boot: BootPlan, features: Iterable[FeaturePl
     cores = tuple(plan_tasks(analysis, core) for core in schedule_of(analysis))
     enclaves = tuple(plan_enclaves(analysis, cores))
     floor = datetime.fromisoformat(system.calendar_floor).replace(tzinfo=UTC)
+    nics = tuple(nic for each in analysis.extensions for nic in each.nics(analysis))
     stage2 = None
     if analysis.board.isolation == "stage2":
         stage2 = plan_stage2(linux_reach(analysis).windows, smaller_reaches(analysis))
@@ -133,7 +135,7 @@ def plan_system(analysis: Analysis, boot: BootPlan, features: Iterable[FeaturePl
         is_signed=system.signed,
         policy=system.scheduler,
         calendar_floor=int(floor.timestamp()) * NANOSECONDS,
-        board=plan_board(analysis.board, boot),
+        board=plan_board(analysis.board, boot, nics),
         boot=boot,
         cores=cores,
         enclaves=enclaves,
@@ -158,9 +160,11 @@ def _digest(project: Project, enclaves: Iterable[EnclavePlan]) -> str:
 
 def _named_paths(project: Project) -> Iterator[NamedPath]:
     system = project.system
+    written = {name: each for name, each in system.enclaves.items() if name not in system.networks}
     places: list[Place] = []
     for key in ("source", "binary"):
-        places += (("enclaves", n, key) for n, e in system.enclaves.items() if getattr(e, key))
+        places += (("enclaves", n, key) for n, e in written.items() if getattr(e, key))
+    places += (("networks", n, "source") for n, e in system.networks.items() if e.source)
     for name, enclave in system.enclaves.items():
         places += (
             ("enclaves", name, "include_paths", n) for n in range(len(enclave.include_paths))

@@ -28,7 +28,9 @@ _EIGEN = Library(
     yocto_recipe="libeigen",
     yocto_headers="eigen3",
 )
-LIBRARIES = {each.name: each for each in (_MBEDTLS, _EIGEN)}
+# No description names it.
+_LWIP = Library("lwip", "")
+LIBRARIES = {each.name: each for each in (_MBEDTLS, _EIGEN, _LWIP)}
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,6 @@ SERVICE_LIBRARIES = {
 # What a program with sealed folders is linked with.
 SEALING_OPTION = "-lringmaster-sealed"
 SEALING_NEEDS = (_MBEDTLS.name,)
+# And a `posix` client of a network.
+SOCKETS_OPTION = "-lringmaster-sockets"
+SOCKETS_NEED = (_LWIP.name,)

@@ -34,6 +34,7 @@ _MACHINES = {
 }
 _GLIBC_NOTE = struct.pack("<III4s", 4, 16, 1, b"GNU")
 _LACKS = rb"ringmaster (?:lacks|limits): ([ -~]{1,200})\0"
+_SOCKETS = b"ringmaster-sockets"
 _SEALS = b"ringmaster-seal"  # in its format's magic
 
 BINARY_UNREADABLE = Rule(
@@ -96,6 +97,10 @@ class Program(NamedTuple):
     @property
     def variables_size(self) -> int:
         return sum(whole_pages(each.size) for each in self.segments if each.is_writable)
+
+    @property
+    def has_own_sockets(self) -> bool:
+        return _SOCKETS in self.stripped
 
     @property
     def can_seal(self) -> bool:

@@ -10,6 +10,7 @@ from ringmaster.syntax.rules import NOTHING_TO_REMOVE
 
 _NAMED_ENTRIES = {
     ("enclaves",),
+    ("networks",),
     ("variants",),
     *(("linux", key) for key in ("files", "repos", "services")),
 }

@@ -171,7 +171,7 @@ def _cell(key: str, value: object) -> str:
     if isinstance(value, tuple):
         return ", ".join(value) or "-"
     if not isinstance(value, int):
-        return "no bound"
+        return str(value or "no bound")
     if key.endswith("_bytes"):
         return SIZE.show(value)
     if not key.endswith("_ns"):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ringmaster.backends.quick_image import cxx, rust
 from ringmaster.backends.quick_image.inputs import FOR_ANY_IMAGE, Inputs
+from ringmaster.backends.quick_image.lwip import built_lwip
 from ringmaster.backends.quick_image.mbedtls import mbedtls_for_enclaves, mbedtls_for_services
 from ringmaster.backends.quick_image.musl import built_libm, built_musl
 from ringmaster.backends.quick_image.packages import (
@@ -14,6 +15,7 @@ from ringmaster.backends.quick_image.packages import (
     EIGEN,
     GLIBC,
     LIBCXX,
+    LWIP,
     MBEDTLS,
     MUSL,
     RUST,
@@ -37,6 +39,7 @@ DEPENDENCIES = {
     "libcxx-headers": Dependency((CXX_COMPILER, LIBCXX), cxx.libcxx_headers),
     "libcxx": Dependency((CXX_COMPILER, LIBCXX, MUSL), cxx.built_libcxx),
     "mbedtls": Dependency((MBEDTLS, MUSL), mbedtls_for_enclaves),
+    "lwip": Dependency((LWIP, MUSL), built_lwip),
     "eigen": Dependency((EIGEN,), cxx.eigen_headers),
     "rust-ring": Dependency((RUST,), partial(rust.built_library, "ring")),
     "rust-posix": Dependency((RUST,), partial(rust.built_library, "posix")),

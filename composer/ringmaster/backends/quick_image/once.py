@@ -53,8 +53,12 @@ def installed_once(
     component: str,
     folders: Mapping[str, Path],
     compiler: str = COMPILER,
+    headers: Sequence[str] = (),
 ) -> Path:
-    """Where a component's Makefile has installed it. `folders` are that one's variables."""
+    """Where a component's Makefile has installed it. `folders` are that one's variables.
+
+    `headers` are more of Ringmaster's files that it includes.
+    """
 
     def arguments(folder: Path) -> list[str]:
         # Debugging data holds no path of the cache.
@@ -66,7 +70,8 @@ def installed_once(
             *(f"DESTDIR={folder}", "sdkdir=", *(f"{n}={path}" for n, path in folders.items())),
         ]
 
-    files = dict(component_files(component)) | {n: File((DATA / n).read_bytes()) for n in _SHARED}
+    files = dict(component_files(component))
+    files |= {name: File((DATA / name).read_bytes()) for name in (*_SHARED, *headers)}
     sources = [str(path.relative_to(cache)) for path in folders.values()]
     key = sources, inputs.folders[compiler].name, fingerprint(files)
     parent = cache / component.removeprefix("sdk/").replace("/", "-")

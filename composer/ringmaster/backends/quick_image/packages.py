@@ -24,6 +24,7 @@ U_BOOT_TOOLS = "u-boot-tools"
 DISK_TOOLS = "disk-tools"
 TEEC = "teec"
 GLIBC = "glibc"
+LWIP = "lwip"
 
 _TOOLS = (
     *("arm-trusted-firmware-tools", "bzip2", "libarchive-tools"),
@@ -141,10 +142,11 @@ INPUTS = {
     TEEC: Input(apt.TARGET_LISTS, _teec),
     # The one that libteec was built for. It also runs what is linked with the compiler's older one.
     GLIBC: _binary(apt.TARGET_LISTS, "libc6", "arm64", STABLE),
+    LWIP: _source("lwip", "orig", "debian"),
 }
 ON_DEMAND = (
     *(GPU_FIRMWARE, CXX_COMPILER, LIBCXX, EIGEN, RUST),
-    *(U_BOOT, U_BOOT_TOOLS, DISK_TOOLS, TEEC, GLIBC),
+    *(U_BOOT, U_BOOT_TOOLS, DISK_TOOLS, TEEC, GLIBC, LWIP),
 )
 """A lock file has these only once a build has needed them."""
 WITH_PROGRAMS = (COMPILER, CXX_COMPILER, TOOLS, RUST, U_BOOT_TOOLS)

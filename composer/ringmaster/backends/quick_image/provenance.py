@@ -44,6 +44,7 @@ _SHIPPED = {
     "libseccomp": _Upstream("library", "LGPL-2.1-only", "a:libseccomp_project:libseccomp"),
     "musl": _Upstream("library", "MIT", "a:musl-libc:musl"),
     "libcxx": _Upstream("library", "Apache-2.0 WITH LLVM-exception", "a:llvm:llvm"),
+    "lwip": _Upstream("library", "BSD-3-Clause", "a:lwip_project:lwip"),
     "eigen": _Upstream("library", "MPL-2.0", ""),
     RUST: _Upstream("library", "MIT OR Apache-2.0", "a:rust-lang:rust"),
     TEEC: _Upstream("library", "BSD-2-Clause", ""),

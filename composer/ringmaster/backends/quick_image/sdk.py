@@ -10,7 +10,7 @@ from ringmaster.backends.quick_image.downloads import EXPORTED_LOCK, exported_fo
 from ringmaster.backends.quick_image.inputs import Inputs, obtain_inputs
 from ringmaster.backends.quick_image.lock import read_lock
 from ringmaster.backends.quick_image.musl import built_musl, sdk_sources
-from ringmaster.backends.quick_image.packages import COMPILER, CXX_COMPILER, EIGEN, MUSL
+from ringmaster.backends.quick_image.packages import COMPILER, CXX_COMPILER, EIGEN, LWIP, MUSL
 from ringmaster.backends.quick_image.unpacking import PROGRAMS
 from ringmaster.base.host import CROSS, cache_folder, run_make
 from ringmaster.base.output import File, OutputFolder, claim_argument
@@ -24,6 +24,8 @@ def write_sdk(folder: Path, lock_path: Path | None, with_cxx: bool) -> list[Path
     """Returns the folders with the compilers that have built it."""
     cache = cache_folder()
     places = _FOR_C | _FOR_CXX if with_cxx else _FOR_C
+    if _can_be_had([LWIP]):
+        places = places | {LWIP: "posix"}
     names = [COMPILER, *inputs_for(places)]
     if with_cxx and _can_be_had([EIGEN]):
         names.append(EIGEN)

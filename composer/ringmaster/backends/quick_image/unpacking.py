@@ -11,6 +11,7 @@ from ringmaster.backends.quick_image.lock import Pin
 from ringmaster.backends.quick_image.packages import (
     EIGEN,
     LIBCXX,
+    LWIP,
     MUSL,
     RUST,
     TEEC,
@@ -72,7 +73,7 @@ def unpack(
     elif name == TEEC:
         (tree / "include").symlink_to("usr/include")
         (tree / "lib").symlink_to(TARGET_LIBRARIES)
-    elif name in (MUSL, U_BOOT):
+    elif name in (MUSL, U_BOOT, LWIP):
         _apply_debians_patches(files[0][0], tree, environment)
     elif name == RUST:
         _arrange_rust(tree)

@@ -8,7 +8,9 @@ from ringmaster.analysis.entities import kernel_of
 from ringmaster.analysis.schedule import TaskTiming
 from ringmaster.base.limits import c_constant
 from ringmaster.base.units import divide_up
-from ringmaster.features.tasks.analysis import stage_timings
+from ringmaster.features.networks.bounds import wire_time
+from ringmaster.features.networks.sizing import sizings
+from ringmaster.features.tasks.analysis import slowest_stage, stage_timings
 from ringmaster.model.channels import Chain, Channel
 from ringmaster.model.system import System
 from ringmaster.model.unknown import Unknown, each_known, known
@@ -33,11 +35,13 @@ class ChainBound(NamedTuple):
     name: str
     deadline: int
     stages: tuple[tuple[str, TaskTiming], ...]
+    wire_time: int = 0
+    """In the NIC, if it ends at a network."""
 
     @property
     def latency(self) -> int:
         """Davare's bound."""
-        return sum(timing.window for _, timing in self.stages)
+        return sum(timing.window for _, timing in self.stages) + self.wire_time
 
 
 def channels(analysis: Analysis) -> list[Entry[Channel]]:
@@ -46,16 +50,6 @@ def channels(analysis: Analysis) -> list[Entry[Channel]]:
 
 def chains(analysis: Analysis) -> list[Entry[Chain]]:
     return entries(analysis.system.chains, analysis.system_tree, "chains")
-
-
-def slowest_stage(system: System, timings: Timings, enclave: str) -> str:
-    """Any of its tasks may be the one that receives."""
-    if enclave not in system.enclaves:
-        raise Unknown(enclave)
-    stages = [f"{enclave}/{task}" for task in system.enclaves[enclave].tasks] or [enclave]
-    if not all(stage in timings for stage in stages):
-        raise Unknown(enclave)
-    return max(stages, key=lambda stage: timings[stage].window)
 
 
 def _need(system: System, timings: Timings, channel: Channel) -> tuple[int, str, int]:
@@ -115,7 +109,8 @@ def chain_bounds(analysis: Analysis) -> list[ChainBound]:
         path = entry.settings.path
         if path and not any(started_by_linux(system, stage) for stage in path):
             stages = tuple((stage, timing_of(stage)) for stage in path)
-            yield ChainBound(entry.name, entry.settings.deadline, stages)
+            last = (each for each in sizings(analysis) if each.network.name == path[-1])
+            yield ChainBound(entry.name, entry.settings.deadline, stages, sum(map(wire_time, last)))
 
     return list(each_known(known(lambda: chains(analysis)) or (), bound))
 

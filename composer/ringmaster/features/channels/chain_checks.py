@@ -4,7 +4,7 @@ from functools import partial
 from itertools import pairwise, product
 
 from ringmaster.analysis.core import Analysis, Entry, derived
-from ringmaster.base.diagnostics import Rule
+from ringmaster.base.diagnostics import Label, Rule
 from ringmaster.base.text import only_if
 from ringmaster.base.units import DURATION, at_most, divide_up
 from ringmaster.checks.references import missing
@@ -69,6 +69,18 @@ def _ends_exist(analysis: Analysis) -> bool:
     return all(end in analysis.system.enclaves for end in ends)
 
 
+def _network_carries(analysis: Analysis, sender: str, receiver: str, *at: Label) -> Findings:
+    is_outward = receiver in analysis.system.networks
+    network, name = (receiver, sender) if is_outward else (sender, receiver)
+    client = analysis.system.networks[network].clients.get(name)
+    if not client or client.may_fill or client.direction == ("in" if is_outward else "out"):
+        remedy = f"make `{name}` one of its `clients` in that `direction`, without `may_fill`"
+        message = (
+            f"`{network}` isn't sure to carry frames {'from' if is_outward else 'to'} `{name}`"
+        )
+        yield CHAIN_BROKEN(message, *at, help=remedy)
+
+
 @check(TIMING, each=chains)
 def chain_follows_channels(analysis: Analysis, chain: Entry[Chain]) -> Findings:
     found, label = analysis.system.enclaves, partial(chain.label, "path")
@@ -79,11 +91,19 @@ def chain_follows_channels(analysis: Analysis, chain: Entry[Chain]) -> Findings:
         yield from missing("enclave", enclave, found, label(at))
         if task and enclave in found:
             yield from missing("task", task, found[enclave].tasks, label(at))
+    for at, name in enumerate(chain.settings.path[1:-1], 1):
+        if name in analysis.system.networks:
+            remedy = "a network can only be a chain's first stage or its last"
+            yield CHAIN_BROKEN(
+                f"`{name}` carries no frame between its clients", label(at), help=remedy
+            )
     for at, ((sender, *_), (receiver, *_)) in enumerate(pairwise(stages), 1):
         if not _ends_exist(analysis) or sender not in found or receiver not in found:
             break
         between = _channels_by_ends(analysis).get((sender, receiver), {})
-        if sender != receiver and all(each.may_fill for each in between.values()):
+        if {sender, receiver} & analysis.system.networks.keys():
+            yield from _network_carries(analysis, sender, receiver, label(at), label(at - 1))
+        elif sender != receiver and all(each.may_fill for each in between.values()):
             lossless = only_if(between, " without `may_fill`")
             message = f"no channel{lossless} leads from `{sender}` to `{receiver}`"
             remedy = f"add one with `senders: [{sender}]` and `receivers: [{receiver}]`"

@@ -7,8 +7,8 @@ from itertools import product
 from ringmaster.analysis.core import Analysis, derived
 from ringmaster.analysis.flows import flow_graph
 from ringmaster.analysis.terms import FlowNode
-from ringmaster.features.channels.analysis import chain_bounds, slots_of, slowest_stage
-from ringmaster.features.tasks.analysis import stage_timings
+from ringmaster.features.channels.analysis import chain_bounds, slots_of
+from ringmaster.features.tasks.analysis import slowest_stage, stage_timings
 
 
 @dataclass(frozen=True)

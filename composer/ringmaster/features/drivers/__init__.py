@@ -13,6 +13,7 @@ from ringmaster.features.drivers import checks
 from ringmaster.features.drivers.analysis import driven_claims, powers_of
 from ringmaster.features.feature import Feature, Row, Table, joined
 from ringmaster.model.devices import KERNEL_REACH
+from ringmaster.model.system import NetworkServer
 from ringmaster.model.unknown import each_known
 
 _PER_DEVICE = c_constant("secure-os/features/registers.h", "REGISTERS_ALLOWANCE")
@@ -60,7 +61,8 @@ class Drivers(Feature):
         board = analysis.board
         for name, owner, _ in driven_claims(analysis):
             over = controllers_over(board, board.devices[name]).values()
-            if any("dma" in each.controls for each in over):
+            is_server = isinstance(owner.settings, NetworkServer)  # which aims it at its own memory
+            if any("dma" in each.controls for each in over) and not is_server:
                 yield FlowNode("device", name), LINUX_NODE, (*owner.path, "devices")
                 yield LINUX_NODE, FlowNode("device", name), (*owner.path, "devices")
 

@@ -62,7 +62,7 @@ def bus_masters_can_be_stopped(analysis: Analysis, at: Label) -> Findings:
 def no_owner_aims_at_linux(analysis: Analysis, claim: Claim) -> Findings:
     """It could have given the device the address of a page that is taken back."""
     board, owner = analysis.board, claim.owner.settings
-    if isinstance(owner, Enclave) and owner.shared_memory and claim.device in board.devices:
+    if isinstance(owner, Enclave) and owner.has_proxy and claim.device in board.devices:
         over = controllers_over(board, board.devices[claim.device]).values()
         if any("dma" in each.controls for each in over):
             message = (

@@ -16,7 +16,7 @@ from ringmaster.analysis.terms import Entity
 from ringmaster.base.limits import abi_constant, c_constant
 from ringmaster.base.units import divide_up
 from ringmaster.model.periodic import InnerTask
-from ringmaster.model.system import Enclave, Reserve
+from ringmaster.model.system import Enclave, Reserve, System
 from ringmaster.model.unknown import Unknown, each_known, known_where
 from ringmaster.timing.core import Kernel
 from ringmaster.timing.fixed_priority import deadline_monotonic
@@ -136,3 +136,13 @@ def stage_timings(analysis: Analysis) -> dict[str, TaskTiming]:
         for each in task_bounds(analysis)
         if each.entry.entity.enclave and not each.is_late
     }
+
+
+def slowest_stage(system: System, timings: Mapping[str, TaskTiming], enclave: str) -> str:
+    """Any of its tasks may be the one that receives."""
+    if enclave not in system.enclaves:
+        raise Unknown(enclave)
+    stages = [f"{enclave}/{task}" for task in system.enclaves[enclave].tasks] or [enclave]
+    if not all(stage in timings for stage in stages):
+        raise Unknown(enclave)
+    return max(stages, key=lambda stage: timings[stage].window)

@@ -20,6 +20,7 @@ from ringmaster.tools.qemu import imx8mp
 from ringmaster.tools.qemu.console import Console, are_finished, have_shown
 from ringmaster.tools.qemu.flash import flash_options, kept_vault
 from ringmaster.tools.qemu.keyboard import Keyboard
+from ringmaster.tools.qemu.nics import Destination, Forward, nic_options
 from ringmaster.tools.qemu.wires import Wire, connected, linux_port_options
 
 Clock = Literal["instructions", "host"]
@@ -60,13 +61,14 @@ def boot(
     cards: Sequence[str] = (),
     options: Sequence[str] = (),
     has_shell: bool = False,
+    forwards: Mapping[Forward, Destination] | None = None,
 ) -> bool:
     """Returns True once the consoles have shown each text of `until`, and False at the timeout.
 
     `answer` gets the secure console's lines in place of `show`, and returns what to type on it.
     With `stub`, the machine starts halted, and speaks gdb's protocol on that socket.
-    A wire takes the place of the secure console, or adds a port for Linux. `cards` are more
-    devices, as QEMU names them. With `has_shell`, it can raise ShellEndedError.
+    A wire takes the place of the secure console, adds a port for Linux, or is a network's cable.
+    `cards` are more devices, as QEMU names them. With `has_shell`, it can raise ShellEndedError.
     """
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.PollSelector())  # epoll refuses a plain file
@@ -98,7 +100,7 @@ def boot(
         for console, near in zip(consoles, near_ends, strict=True):
             selector.register(near, selectors.EVENT_READ, console)
             stack.callback(console.flush)
-        wired = stack.enter_context(connected(wires))
+        wired = stack.enter_context(connected(wires, [each.network for each in board.nics]))
         secure_end = wired.get(board.secure_console or "", far_ends[1])
         uarts = [far_ends[0].fileno(), secure_end.fileno()]
         assert board.qemu
@@ -111,6 +113,7 @@ def boot(
             command += stack.enter_context(_flash_with_vault(board, image, repeatable))
         command += _serial_options(dict(zip(board.qemu.serial_ports, uarts, strict=True)))
         command += linux_port_options(wired)
+        command += nic_options(board, {n: end.fileno() for n, end in wired.items()}, forwards or {})
         command += (word for card in cards for word in ("-device", card))
         command += options
         descriptors = [*uarts, *(end.fileno() for end in wired.values())]

@@ -1,8 +1,8 @@
-"""Serial lines from the emulated machine to simulators on the host."""
+"""Serial lines and cables from the emulated machine to simulators on the host."""
 
 import socket
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +30,7 @@ def has_pci(plan: Plan) -> bool:
 def check_wires(plan: Plan, wires: Sequence[Wire]) -> None:
     board = plan.board
     ports = [*filter(None, [board.secure_console]), *(LINUX_PORTS if board.is_virtual else ())]
+    ports += (each.network for each in board.nics)
     named = [wire.port for wire in wires]
     for port in named:
         if port not in ports:
@@ -55,12 +56,15 @@ def _unreachable(wire: Wire, error: OSError) -> UsageError:
 
 
 @contextmanager
-def connected(wires: Sequence[Wire]) -> Iterator[dict[str, socket.socket]]:
+def connected(
+    wires: Sequence[Wire], networks: Collection[str] = ()
+) -> Iterator[dict[str, socket.socket]]:
     with ExitStack() as stack:
         ends = {wire.port: stack.enter_context(socket.socket(socket.AF_UNIX)) for wire in wires}
         for wire in wires:
             # With the least buffer, the machine stands still while its simulator is behind.
-            ends[wire.port].setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1)
+            if wire.port not in networks:
+                ends[wire.port].setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1)
             try:
                 ends[wire.port].connect(str(wire.socket))
             except OSError as error:

@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from ringmaster.backends.quick_image.image import Image
 from ringmaster.backends.quick_image.inputs import obtain_inputs
@@ -30,24 +29,11 @@ from ringmaster.checks import linked
 from ringmaster.plan.system import Plan
 from ringmaster.tools.qemu.flash import kept_vault
 from ringmaster.tools.qemu.keyboard import SHELL_ENDED, SHELL_READY
+from ringmaster.tools.qemu.nics import Forward
 from ringmaster.tools.qemu.wires import has_pci
 
 _DISK_SIZE = "1G"  # the file is sparse
 _GUEST = "10.0.2.15"
-
-
-class Forward(NamedTuple):
-    protocol: str
-    host: int
-    guest: int
-
-    @classmethod
-    def parse(cls, text: str) -> "Forward | None":
-        if found := re.fullmatch(r"(?:(tcp|udp)/)?([0-9]{1,5})(?::([0-9]{1,5}))?", text):
-            ports = int(found[2]), int(found[3] or found[2])
-            if all(0 < port < 1 << 16 for port in ports):
-                return cls(found[1] or "tcp", *ports)
-        return None
 
 
 @dataclass(frozen=True)
@@ -63,9 +49,6 @@ class Workbench:
         if (self.state or self.forwards) and not (plan.board.is_virtual and has_pci(plan)):
             hint = "use one of the `qemu-virt` boards, and leave `pcie` to Linux"
             raise UsageError("--state and --forward add PCI cards, and this Linux has no PCI", hint)
-        ports = [each[:2] for each in self.forwards]
-        for protocol, port in (each for each in ports if ports.count(each) > 1):
-            raise UsageError(f"{protocol}/{port} is forwarded twice")
 
     @contextmanager
     def added_to(self, plan: Plan, image: Image, lock: Path) -> Iterator[tuple[Image, list[str]]]:
@@ -112,9 +95,7 @@ class Workbench:
 
     def _network_options(self) -> list[str]:
         """Linux reaches nothing through it, and only this machine reaches Linux."""
-        rules = (
-            f"hostfwd={p}:127.0.0.1:{host}-{_GUEST}:{guest}" for p, host, guest in self.forwards
-        )
+        rules = (each.rule(_GUEST) for each in self.forwards)
         network = ",".join(("user,id=forwards,restrict=on,ipv6=off", *rules))
         card = "virtio-net-pci,netdev=forwards,romfile="
         return ["-netdev", network, "-device", card] if self.forwards else []

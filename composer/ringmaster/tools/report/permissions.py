@@ -54,7 +54,7 @@ def sandboxes(subject: Subject) -> dict[str, Sandbox]:
 
 
 def unproxied(subject: Subject) -> list[str]:
-    return list(known_where(subject.enclaves, lambda n: subject.enclaves[n].shared_memory is None))
+    return list(known_where(subject.enclaves, lambda n: not subject.enclaves[n].has_proxy))
 
 
 def alike(by_enclave: dict[str, Sandbox]) -> dict[Permissions, list[str]]:

@@ -10,6 +10,7 @@
 #include "../core/read_queue.h"
 #include "../core/retry.h"
 #include "../core/signal_state.h"
+#include "../core/socket_stack.h"
 #include "../core/write_queue.h"
 
 /* Reading the clock takes longer than most completions do, so a wait does it rarely. */
@@ -28,6 +29,8 @@ bool poll_completions(void)
 {
     bool has_completions = rm_dispatch_collect() > 0;
 
+    if (running_stack)
+        has_completions |= running_stack->poll();
     if (retry_needed) {
         retry_needed = false;
         write_queues_retry();
@@ -100,7 +103,8 @@ void end_job_until(uint64_t until)
 {
     uint64_t now = rm_now_ns();
     /* Waking early to submit pending writes must not delay the requested wake-up. */
-    bool has_work = !all_writes_are_done() || files_are_closing() || rm_print_flush();
+    bool has_work =
+        running_stack || !all_writes_are_done() || files_are_closing() || rm_print_flush();
     bool wakes_early = has_work && until > now && (until - now) / 2 >= limits()->period;
 
     wait_in_kernel(RM_SYS_WAIT, wakes_early ? 0 : rm_ns_to_ticks(until));

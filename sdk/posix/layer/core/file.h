@@ -31,6 +31,8 @@ enum kind {
     KIND_EPOLL,
     KIND_MESSAGE_QUEUE,
     KIND_SHARED_MEMORY,
+    /* The stack in socket_stack.h serves this. */
+    KIND_OWN_SOCKET,
     KINDS,
 };
 

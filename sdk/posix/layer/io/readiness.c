@@ -61,7 +61,7 @@ int file_events(struct file *file, int wanted)
 
     if (file_is_local(file)) {
         wanted &= file_allows(file, O_RDONLY) ? ~0 : ~POLL_INPUT;
-        return OPERATIONS_OF(file->kind)->events(file, wanted) & wanted;
+        return OPERATIONS_OF(file->kind)->events(file, wanted) & (wanted | POLLERR | POLLHUP);
     }
     unsigned polls = frame->polls;
     uint64_t wake_time = frame->wake_time;

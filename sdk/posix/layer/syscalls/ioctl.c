@@ -4,6 +4,7 @@
 #include "../core/write_queue.h"
 #include "../io/descriptor.h"
 #include "../io/device.h"
+#include "../io/own_socket.h"
 #include "../io/read.h"
 #include "../io/rpc.h"
 #include "../io/stat.h"
@@ -42,6 +43,8 @@ long rm_window_size(int fd, void *size)
 
 static long count_input(struct file *file, int *count)
 {
+    if (is_own_socket(file))
+        return own_sockets->count_input(file, count);
     if (file->kind > KIND_RANDOM)
         return -ENOTTY;
     if (file_is_local(file)) {

@@ -10,17 +10,20 @@
 #include "../core/enclave_limits.h"
 #include "../core/read_queue.h"
 #include "../core/signal_state.h"
+#include "../core/socket_stack.h"
 #include "../core/write_queue.h"
 #include "../io/descriptor.h"
 #include "../io/rpc.h"
 #include "../thread_calls.h"
 
 #pragma weak rm_sealed_start
+#pragma weak rm_sockets_start
 
 /* Shells report death by a signal as this plus the signal's number. */
 #define KILLED_BY            128
 #define EXIT_TIMEOUT         (NANOSECONDS / 10)
 #define EXIT_TIMEOUT_PERIODS 8
+#define LINGER               (10 * NANOSECONDS)
 
 /* The calendar arrives when the proxy attaches, and any RPC waits for that. */
 static void await_linux_calendar(void)
@@ -59,14 +62,13 @@ void process_abort(enum rm_failure failure, const void *caller)
     rm_trap(failure, caller);
 }
 
-static void start_sealing(const char *settings)
+/* It would otherwise go through Linux, and in the clear. */
+static void require_library(bool is_linked)
 {
-    static const char refusal[] = "it has sealed folders: link the library for them\n";
+    static const char refusal[] = "link it with the library for its sealed folders or network\n";
 
-    if (rm_sealed_start) {
-        rm_sealed_start(settings);
+    if (is_linked)
         return;
-    }
     rm_print(refusal, sizeof refusal - 1);
     rm_sys_exit_group(EX_CONFIG);
 }
@@ -84,8 +86,13 @@ void process_start(void)
         rm_set_timeout(1000 * timeout);
     if (most <= RM_MAX_THREADS)
         thread_limit = (unsigned)most;
+    bool is_client = rm_getenv("RINGMASTER_NETWORK");
+
+    require_library((!sealed || rm_sealed_start) && (!is_client || rm_sockets_start));
     if (sealed)
-        start_sealing(sealed);
+        rm_sealed_start(sealed);
+    if (is_client)
+        rm_sockets_start();
     if (calendar && strcmp(calendar, "linux") == 0)
         await_linux_calendar();
 }
@@ -110,6 +117,14 @@ static void close_files_in_proxy(void)
     RPC(.call = RM_CALL_END, .is_one_way = true);
 }
 
+/* Nothing is left to send what the stack still has, once the program has ended. */
+static bool finish_sockets(void)
+{
+    ENTER_SYSCALL;
+    frame.timeout = LINGER;
+    return AWAIT(running_stack->finish()) == 0;
+}
+
 long rm_sys_exit_group(int status)
 {
     ENTER_SYSCALL;
@@ -118,6 +133,8 @@ long rm_sys_exit_group(int status)
     stop_other_threads();
     status &= UINT8_MAX;
     rm_syscall(RM_SYS_EXIT, (uint64_t[RM_SYSCALL_REGISTERS]){(uint64_t)status, RM_IF_SUPERVISED});
+    if (running_stack && !finish_sockets() && status == 0)
+        status = EX_IOERR;
     if (!finish_writing() && status == 0)
         status = EX_IOERR;
     if (rm_proxy_number())

@@ -78,7 +78,9 @@ static long move_bytes(struct file *file, void *context)
     else if (reads || !(file->flags & O_APPEND))
         status = find_position(file);
     current_syscall->is_nonblocking = is_nonblocking;
-    if (status < 0 || (!what->cursor.left && file->kind != KIND_DATAGRAM_SOCKET))
+    bool is_message = file->kind == KIND_DATAGRAM_SOCKET || file->kind == KIND_OWN_SOCKET;
+
+    if (status < 0 || (!what->cursor.left && !is_message))
         return status;
     if (reads)
         return file_read(file, &what->cursor, what->offset, 0);

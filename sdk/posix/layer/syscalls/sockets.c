@@ -3,6 +3,7 @@
 #include "../core/signal_state.h"
 #include "../core/time_units.h"
 #include "../io/descriptor.h"
+#include "../io/own_socket.h"
 #include "../io/read.h"
 #include "../io/read_wait.h"
 #include "../io/rpc.h"
@@ -22,7 +23,7 @@ _Static_assert(SOCK_NONBLOCK == O_NONBLOCK && SOCK_CLOEXEC == O_CLOEXEC, "they p
     ENTER_SYSCALL;                                                                                 \
     struct file *(file) = fd_get(fd);                                                              \
                                                                                                    \
-    if (!(file) || !file_is_socket(file))                                                          \
+    if (!(file) || !(file_is_socket(file) || is_own_socket(file)))                                 \
     return (file) ? -ENOTSOCK : -EBADF
 
 static enum kind kind_of(int type)
@@ -50,6 +51,8 @@ static long with_family(long fd, int family)
 long rm_sys_socket(int family, int type, int protocol)
 {
     ENTER_SYSCALL;
+    if (own_sockets && family != AF_UNIX)
+        return family == AF_INET ? own_sockets->open(type, protocol) : -EAFNOSUPPORT;
     long handle =
         RPC(.call = RM_CALL_SOCKET, .max_result = INT32_MAX, .new_files = NEW_FILE_AS_RESULT,
             ARGUMENTS(VALUE(family), VALUE(type & ~SOCKET_FLAGS), VALUE(protocol)));
@@ -101,6 +104,8 @@ static long bind_in_linux(const struct file *file, const void *address, socklen_
 long rm_sys_bind(int fd, const void *address, socklen_t size)
 {
     USE_SOCKET(file, fd);
+    if (is_own_socket(file))
+        return own_sockets->bind(file, address, size);
     if (size > ADDRESS_CAPACITY)
         return -EINVAL;
     long status = AWAIT(!is_a_port_being_freed());
@@ -121,6 +126,8 @@ long rm_sys_bind(int fd, const void *address, socklen_t size)
 long rm_sys_listen(int fd, int backlog)
 {
     USE_SOCKET(file, fd);
+    if (is_own_socket(file))
+        return own_sockets->listen(file, backlog);
     if (is_unix_stream(file) && !file->is_bound_to_path)
         return -EINVAL;
     long status = is_unix_stream(file)
@@ -138,6 +145,10 @@ long rm_sys_listen(int fd, int backlog)
 long rm_sys_connect(int fd, const void *address, socklen_t size)
 {
     USE_SOCKET(file, fd);
+    if (is_own_socket(file)) {
+        set_blocking_mode(file, false, file->send_timeout);
+        return own_sockets->connect(file, address, size);
+    }
     bool is_disconnect = size >= sizeof(sa_family_t) && *(const sa_family_t *)address == AF_UNSPEC;
 
     poll_completions();
@@ -172,9 +183,11 @@ long rm_sys_connect(int fd, const void *address, socklen_t size)
 long rm_sys_accept4(int fd, void *address, socklen_t *size, int flags)
 {
     USE_SOCKET(file, fd);
+    set_blocking_mode(file, false, file->receive_timeout);
+    if (is_own_socket(file))
+        return own_sockets->accept(file, address, size, flags);
     if (file->kind != KIND_LISTENER || flags & ~SOCKET_FLAGS)
         return -EINVAL;
-    set_blocking_mode(file, false, file->receive_timeout);
     int result = fd_is_available() ? await_readable(file) : -EMFILE;
 
     if (result < 0)
@@ -200,6 +213,8 @@ long rm_sys_accept(int fd, void *address, socklen_t *size)
 long rm_sys_shutdown(int fd, int how)
 {
     USE_SOCKET(file, fd);
+    if (is_own_socket(file))
+        return own_sockets->shut_down(file, how);
     /* A peer that has stopped reading must not hold up the call that is meant to give up on it. */
     bool is_behind = file->pending_writes && file->kind == KIND_STREAM_SOCKET &&
                      !file->is_connecting && (how == SHUT_WR || how == SHUT_RDWR);
@@ -218,6 +233,8 @@ long rm_sys_shutdown(int fd, int how)
 static long query_address(int fd, enum rm_call_number which, void *address, socklen_t *size)
 {
     USE_SOCKET(file, fd);
+    if (is_own_socket(file))
+        return own_sockets->get_address(file, which == RM_CALL_GETPEERNAME, address, size);
     struct sockaddr_storage given;
     socklen_t length = sizeof given;
     long status = PROXY_CALL(which, VALUE(file->handle), OUT(&given), IN_OUT(&length));
@@ -264,6 +281,8 @@ long rm_sys_getsockopt(int fd, int level, int name, void *value, socklen_t *size
 
         return copy_option_out(value, size, &time, sizeof time);
     }
+    if (is_own_socket(file))
+        return own_sockets->get_option(file, level, name, value, size);
     if (level == SOL_SOCKET && name == SO_ERROR) {
         poll_completions();
         return copy_option_out(value, size, &(int){-take_pending_error(file)}, sizeof(int));
@@ -287,6 +306,8 @@ long rm_sys_setsockopt(int fd, int level, int name, const void *value, socklen_t
         return -EINVAL;
     if (timeout)
         return from_timeval(value, timeout) ? 0 : -EDOM;
+    if (is_own_socket(file))
+        return own_sockets->set_option(file, level, name, value, size);
     return PROXY_CALL(RM_CALL_SETSOCKOPT, VALUE(file->handle), VALUE(level), VALUE(name),
                       BYTES_IN(value, size), VALUE(size));
 }
@@ -300,7 +321,9 @@ long rm_sys_sendmsg(int fd, const struct msghdr *message, int flags)
     if (result < 0 || flags & ~SEND_FLAGS || message->msg_controllen)
         return result < 0 ? result : -EOPNOTSUPP;
     set_blocking_mode(file, flags & MSG_DONTWAIT, file->send_timeout);
-    if (file->kind == KIND_DATAGRAM_SOCKET && message->msg_name)
+    if (is_own_socket(file))
+        result = own_sockets->send(file, &from, message);
+    else if (file->kind == KIND_DATAGRAM_SOCKET && message->msg_name)
         result = send_datagram(file, &from, message->msg_name, message->msg_namelen);
     else
         result = file_write(file, &from, AT_POSITION);
@@ -330,6 +353,8 @@ long rm_sys_recvmsg(int fd, struct msghdr *message, int flags)
         return status < 0 ? status : -EOPNOTSUPP;
     set_blocking_mode(file, flags & MSG_DONTWAIT, file->receive_timeout);
     message->msg_controllen = 0;
+    if (is_own_socket(file))
+        return own_sockets->receive(file, &to, message, flags);
     if (file->kind == KIND_DATAGRAM_SOCKET)
         return receive_datagram(file, &to, message, flags);
     message->msg_namelen = 0;

@@ -1,0 +1,112 @@
+"""The NICs that the secure world drives, each on a hub that leads nowhere unless it is asked to."""
+
+import re
+from collections.abc import Mapping, Sequence
+from ipaddress import IPv4Network
+from itertools import islice
+from typing import NamedTuple
+
+from ringmaster.analysis.terms import Nic
+from ringmaster.base.errors import UsageError
+from ringmaster.base.text import suggest, visible
+from ringmaster.features.networks.tables import NetworkTables
+from ringmaster.plan.board import BoardPlan, virtio_card
+from ringmaster.plan.system import Plan
+
+_FEC = 0x30BE0000
+
+
+class Forward(NamedTuple):
+    protocol: str
+    host: int
+    guest: int
+    client: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Forward | None":
+        if found := re.fullmatch(r"(?:(tcp|udp)/)?([0-9]{1,5})(?:(?::(.+))?:([0-9]{1,5}))?", text):
+            ports = int(found[2]), int(found[4] or found[2])
+            if all(0 < port < 1 << 16 for port in ports):
+                return cls(found[1] or "tcp", *ports, found[3])
+        return None
+
+    def rule(self, address: str) -> str:
+        return f"hostfwd={self.protocol}:127.0.0.1:{self.host}-{address}:{self.guest}"
+
+
+class Destination(NamedTuple):
+    network: str
+    address: str | None
+    """None is the one that Linux gets by DHCP."""
+
+
+def routed(plan: Plan, forwards: Sequence[Forward]) -> dict[Forward, Destination]:
+    """Those that go to one of its networks. Linux is given a card of its own for the rest."""
+    ports = [each[:2] for each in forwards]
+    for protocol, port in (each for each in ports if ports.count(each) > 1):
+        raise UsageError(f"{protocol}/{port} is forwarded twice")
+    return {each: found for each in forwards if (found := _destination_of(plan, each))}
+
+
+def _destination_of(plan: Plan, forward: Forward) -> Destination | None:
+    """The client that it names, or that lists the port, or else Linux."""
+    networks = plan.tables(NetworkTables).networks
+    clients = {n: (name, e) for name, each in networks.items() for n, e in each.clients.items()}
+    if forward.client and forward.client not in clients:
+        message = visible(f"`{forward.client}` is not a client of any network")
+        raise UsageError(message, suggest(forward.client, clients))
+    for name, (network, client) in clients.items():
+        own = (range(first, last + 1) for p, first, last in client.ports if p == forward.protocol)
+        if name == forward.client or (not forward.client and any(forward.guest in e for e in own)):
+            return Destination(network, client.address)
+    found = (Destination(n, each.linux.address) for n, each in networks.items() if each.linux)
+    return next(found, None)
+
+
+def nic_options(
+    board: BoardPlan, wired: Mapping[str, int], forwards: Mapping[Forward, Destination]
+) -> list[str]:
+    """`wired` has a socket for each network that is to have that in place of QEMU's own host."""
+    options = []
+    for hub, nic in enumerate(board.nics, 1):
+        port = port_of(board, nic.network)
+        options += ["-netdev", f"hubport,id={port},hubid={hub}", *_card(board, nic, port)]
+        # A hub with an open port always takes a frame, so no slow listener holds the NIC up.
+        options += ["-netdev", f"hubport,id={port}-open,hubid={hub}"]
+        own = {each: to.address for each, to in forwards.items() if to.network == nic.network}
+        if nic.network in wired:
+            far = f"stream,server=off,addr.type=fd,addr.str={wired[nic.network]}"
+        elif not (far := _own_host(nic, own)):
+            continue
+        options += ["-netdev", f"{far},id={port}-far"]
+        options += ["-netdev", f"hubport,id={port}-link,hubid={hub},netdev={port}-far"]
+    return options
+
+
+def port_of(board: BoardPlan, network: str) -> str:
+    """QEMU's name for the NIC's end of its cable."""
+    return f"nic{[each.network for each in board.nics].index(network)}"
+
+
+def _card(board: BoardPlan, nic: Nic, port: str) -> Sequence[str]:
+    if not board.is_virtual and nic.base == _FEC:
+        return "-net", f"nic,model=imx.enet,netdev={port}"
+    return virtio_card(nic, port) if board.is_virtual else ()
+
+
+def _own_host(nic: Nic, forwards: Mapping[Forward, str | None]) -> str:
+    """It is the gateway and serves DHCP. The machine reaches nothing through it."""
+    taken = {*nic.addresses, nic.gateway, nic.linux_address}
+    free = list(
+        islice((each for each in map(str, IPv4Network(nic.subnet).hosts()) if each not in taken), 3)
+    )
+    if len(free) < 3:
+        if forwards:
+            hint = "give the network a larger subnet, or use --wire"
+            raise UsageError(f"{nic.subnet} has no room for the host that would forward", hint)
+        return ""
+    host, lease = nic.gateway or free[0], nic.linux_address or free[2]
+    settings = (
+        f"user,restrict=on,ipv6=off,net={nic.subnet},host={host},dns={free[1]},dhcpstart={lease}"
+    )
+    return ",".join((settings, *(each.rule(to or lease) for each, to in forwards.items())))

@@ -1,0 +1,1 @@
+#include "../tls-keys/identity.c" // NOLINT(bugprone-suspicious-include): one copy serves both

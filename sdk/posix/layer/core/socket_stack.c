@@ -1,0 +1,3 @@
+#include "socket_stack.h"
+
+const struct socket_stack *running_stack;
