@@ -19,4 +19,10 @@
 /* (enclave) -> how many of its periods have passed since power-on, less its jobs. */
 #define DRILL_SMC_UNUSED_PERIODS 0xf200dd07UL
 
+/* Frames that Linux has written, and those that the peer has sent to an enclave, have these there.
+ */
+#define DRILL_MARK_OFFSET   64
+#define DRILL_LINUXS_MARK   "from Linux"
+#define DRILL_ENCLAVES_MARK "for an enclave"
+
 #endif

@@ -40,6 +40,7 @@ extern const struct act heat_act, broadcasting_act, contending_act, scrambling_a
 extern const struct act pages_act, smc_storm_act, spawn_storm_act, power_act;
 extern const struct act killing_act, stalling_act, corrupting_act, forging_act;
 extern const struct act restarting_act, hanging_act, calling_act;
+extern const struct act flooding_act, posing_act, garbling_act;
 
 /* As the module loads, before any proxy has attached. */
 void inspect_after_restart(void);

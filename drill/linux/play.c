@@ -34,6 +34,7 @@ static const struct act *const acts[] = {
     &smc_storm_act,  &spawn_storm_act, &power_act,      &killing_act,      &stalling_act,
     &corrupting_act, &forging_act,     &heat_act,       &broadcasting_act, &contending_act,
     &scrambling_act, &aiming_act,      &restarting_act, &hanging_act,      &calling_act,
+    &flooding_act,   &posing_act,      &garbling_act,
 };
 
 static const struct act *current_act;

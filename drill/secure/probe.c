@@ -90,6 +90,8 @@ int64_t __wrap_linux_call_handle(const uint64_t call[5])
         end = cpu_counter() + call[1];
     } else if (DRILL_RESTARTS && call[0] == DRILL_SMC_HELD_PAGES) {
         return restarts_count_held(call[1]);
+    } else if (DRILL_RESTARTS && call[0] == RM_SMC_ADD_PAGE && restarts_await_inspection()) {
+        return -RM_EBUSY;
     } else if (DRILL_HANG && call[0] == DRILL_SMC_IS_HANGING) {
         return hangs_are_under_way();
     } else if (DRILL_DMA && call[0] == DRILL_SMC_FIND_ENCLAVE) {

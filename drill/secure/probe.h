@@ -47,6 +47,8 @@ bool hangs_are_under_way(void);
 void hangs_feed_hardware(void);
 void hangs_say(void);
 
+/* Until then a fresh Linux can share no page, which would be taken for the last one's. */
+bool restarts_await_inspection(void);
 int64_t restarts_count_held(uint64_t part);
 
 void profile_at_call(const struct enclave *enclave);

@@ -35,6 +35,13 @@ static int64_t count_mapped(const struct enclave *enclave, uint64_t first)
     return count;
 }
 
+static uint64_t restarts_inspected;
+
+bool restarts_await_inspection(void)
+{
+    return restarts_inspected != linux_life.restarts;
+}
+
 /* The bitmap of pages comes first, and then each enclave's page tables, as if all had one quota. */
 int64_t restarts_count_held(uint64_t part)
 {
@@ -43,8 +50,10 @@ int64_t restarts_count_held(uint64_t part)
     if (first < DRILL_BITMAP_BYTES)
         return count_taken(first, earlier(first + BYTES_PER_PART, DRILL_BITMAP_BYTES));
     part = (first - DRILL_BITMAP_BYTES) / BYTES_PER_PART;
-    if (part / per_enclave >= system_config.enclave_count)
+    if (part / per_enclave >= system_config.enclave_count) {
+        restarts_inspected = linux_life.restarts;
         return -1;
+    }
     return count_mapped(&system_config.enclaves[part / per_enclave],
                         part % per_enclave * PAGES_PER_PART);
 }

@@ -18,6 +18,10 @@ def c_constant(header: str, name: str) -> int:
     return int(_defined(header, name, r"(\w+?)U?L?"), 0)
 
 
+def c_string(header: str, name: str) -> str:
+    return _defined(header, name, '"(.*)"')
+
+
 def abi_constant(header: str, name: str) -> int:
     return c_constant(f"abi/ringmaster/abi/{header}", name)
 
@@ -32,4 +36,4 @@ MAX_RAM_RANGES = abi_constant("limits.h", "RM_MAX_RAM_RANGES")
 MAX_THREADS = abi_constant("limits.h", "RM_MAX_THREADS")
 NAME_BYTES = 24 + abi_constant("smc.h", "RM_LONGEST_NAME")
 """The most that the kernel keeps for one name."""
-SEALED_STORE = _defined("abi/ringmaster/abi/sealed.h", "RM_SEALED_STORE", '"(.*)"')
+SEALED_STORE = c_string("abi/ringmaster/abi/sealed.h", "RM_SEALED_STORE")

@@ -11,10 +11,13 @@ from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.features.tasks import TaskTables
 from ringmaster.plan.linux import POWERS
 from ringmaster.plan.system import Plan
+from ringmaster.tools.drill.exchanges import LATE_REPLIES
 from ringmaster.tools.drill.measure import Figures, Measurements, Played
 from ringmaster.tools.drill.parts import Part
 from ringmaster.tools.drill.scenarios import BOOT, Scenario
 from ringmaster.tools.drill.script import Script
+
+_ALL_BUT_HANGS = ("tasks", "chains", "transfers", "exchanges")
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ def judge(plan: Plan, script: Script, measured: Measurements, is_strict: bool = 
     for scenario, played in zip(script.scenarios, measured.played, strict=False):
         rows = [(Part("enclaves", n, bounds[n]), each) for n, each in played.enclaves.items()]
         # No bound holds for what passes through an enclave that hangs.
-        kinds = ("tasks", "hangs") if scenario.name == "hang" else ("tasks", "chains", "transfers")
+        kinds = ("tasks", "hangs") if scenario.name == "hang" else _ALL_BUT_HANGS
         rows += (each for each in played.parts.items() if each[0].kind in kinds)
         failures = [failure for row in rows for failure in _broken_promises(*row, measured)]
         failures += _other_failures(plan, scenario, played, measured)
@@ -87,6 +90,7 @@ def _other_failures(
     if played.granted or played.first_granted:
         what = only_if(played.first_granted, f", first {played.first_granted}")
         yield f"Linux was granted {counted(played.granted, 'forbidden request')}{what}"
+    yield from _network_failures(plan, scenario, played, measured)
     if scenario.name == "registers":
         for name in measured.changed_registers:
             yield f"Linux has set the secure world's {name.upper()}"
@@ -96,14 +100,30 @@ def _other_failures(
         yield "Linux found nothing to try, so this proves nothing; see --verbose"
 
 
+def _network_failures(
+    plan: Plan, scenario: Scenario, played: Played, measured: Measurements
+) -> Iterator[str]:
+    if played.forgeries:
+        yield f"Linux has put {counted(played.forgeries, 'forged frame')} on the wire"
+    if scenario.name == "network-flood" and measured.has_peers and not played.frames_from_linux:
+        yield "none of Linux's frames reached the wire, so this proves nothing"
+    for server in (each.name for each in plan.enclaves if each.is_server and scenario is not BOOT):
+        if (figures := played.enclaves.get(server)) and figures.overruns:
+            yield f"`{server}` ran out of budget: the board file's `frame_costs` are too low"
+
+
 def _broken_promises(part: Part, figures: Figures, measured: Measurements) -> Iterator[str]:
     name, bound = part.title, part.bound
-    if figures.misses:
+    is_ping = part.kind == "exchanges" and "/" in part.name
+    excuse = only_if(is_ping, f"; if it doesn't read in every job, add `expect: [{LATE_REPLIES}]`")
+    if figures.misses and part.kind == "exchanges":
+        yield f"`{name}` had no reply to {counted(figures.misses, 'request')}{excuse}"
+    elif figures.misses:
         yield f"`{name}` missed {counted(figures.misses, 'deadline')}"
     if bound is not None and figures.worst_response > bound:
         took, promised = DURATION.show(figures.worst_response), DURATION.show(bound)
         what = "to stop" if part.kind == "hangs" else "to respond"
-        yield f"`{name}` took {took} {what}, and its bound is {promised}"
+        yield f"`{name}` took {took} {what}, and its bound is {promised}{excuse}"
     if figures.faults:
         place = measured.fault_lines.get(name, "")
         yield f"`{name}` had {counted(figures.faults, 'fault')}; its last was at {place}"
@@ -113,6 +133,8 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
     """What a pass doesn't show."""
     if plan.proxied and not measured.has_heard_linux:
         yield "without --linux-serial, a missing proxy or a half-played scenario goes unnoticed"
+    if plan.board.nics and not measured.has_peers:
+        yield "only QEMU's networks have a peer, which times the replies and looks for forgeries"
     if accepted := plan.linux.accepted_risks:
         yield f"no scenario uses {listed(accepted)}, whose risk the description accepts"
     if plan.linux.confined_masters and not measured.is_emulated:
@@ -159,6 +181,9 @@ def _doubts(plan: Plan, script: Script, measured: Measurements) -> Iterator[Doub
     }
     for part in (part for part in script.parts.rows if part.kind == "tasks"):
         rows[part.name] = [played.parts[part] for played in attacked]
+    for part in (each for each in attacked[-1].parts if each.kind == "exchanges" and each.bound):
+        if not any(played.parts[part].jobs for played in attacked):
+            yield Doubt(part.title, f"`{part.name}` answered no ping: it never reads its network")
     enclaves = {each.name: each for each in plan.enclaves}
     for name, figures in rows.items():
         enclave = enclaves[name.partition("/")[0]]

@@ -10,7 +10,9 @@ from ringmaster.backends.quick_image.image import build_drill_image
 from ringmaster.base.errors import RingmasterError, UsageError
 from ringmaster.base.units import NANOSECONDS, divide_up
 from ringmaster.plan.system import Plan
+from ringmaster.tools.drill.exchanges import tallies
 from ringmaster.tools.drill.parts import Part
+from ringmaster.tools.drill.peer import Peer, plugged_in
 from ringmaster.tools.drill.script import Script, script_files, stamp_of
 from ringmaster.tools.drill.serial_link import SerialLink
 from ringmaster.tools.kas import Kas
@@ -57,6 +59,9 @@ class Played:
     parts: dict[Part, Figures] = field(default_factory=dict)
     left_out: str = ""
     """What Linux could not do of the scenario."""
+    frames_from_linux: int = 0
+    forgeries: int = 0
+    """Of those, which the networks' peers have seen."""
 
 
 @dataclass
@@ -71,6 +76,7 @@ class Measurements:
     """Nanoseconds, by the probe's enum cost."""
     is_emulated: bool = True
     has_heard_linux: bool = True
+    has_peers: bool = False
     changed_registers: list[str] = field(default_factory=list)
     """Of the secure world's, in the scenario `registers`."""
     usage: dict[str, Usage] = field(default_factory=dict)
@@ -143,16 +149,21 @@ def measure(
             )
         else:
             cards = [each.card for each in script.scenarios if each.card]
-            has_ended = boot(
-                plan.board,
-                image,
-                on_linux,
-                until,
-                timeout,
-                repeatable=True,
-                answer=on_secure,
-                cards=cards,
-            )
+            with plugged_in(plan, script.scenarios, lambda: len(result.played) - 1) as cables:
+                has_ended = boot(
+                    plan.board,
+                    image,
+                    on_linux,
+                    until,
+                    timeout,
+                    repeatable=True,
+                    answer=on_secure,
+                    wires=cables.wires,
+                    cards=cards,
+                    options=cables.options,
+                )
+                for peer in cables.peers:
+                    _add_what_was_seen(plan, peer, result)
         if has_ended:
             _read_figures(plan, script, secure.decode(errors="replace"), lines, result)
         else:
@@ -162,6 +173,15 @@ def measure(
     except RingmasterError as error:
         result.breakdown = str(error)
     return result
+
+
+def _add_what_was_seen(plan: Plan, peer: Peer, result: Measurements) -> None:
+    result.has_peers = True
+    for number, part, answered, lost, worst in tallies(plan, peer, len(result.played) - 1):
+        result.played[number].parts[part] = Figures(answered, lost, 0, worst)
+    for number, played in enumerate(result.played):
+        played.forgeries += peer.forgeries[number]
+        played.frames_from_linux += peer.from_linux[number]
 
 
 def _is_intact(figures: str) -> bool:

@@ -6,25 +6,25 @@ from typing import Literal, NamedTuple
 
 from ringmaster.features.buses.tables import BusTables
 from ringmaster.features.channels.tables import ChannelTables
+from ringmaster.features.networks.tables import NetworkTables
 from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.features.tasks import TaskTables
 from ringmaster.plan.system import Plan
 
-Kind = Literal["enclaves", "tasks", "chains", "transfers", "hangs"]
+Kind = Literal["enclaves", "tasks", "chains", "transfers", "hangs", "exchanges"]
+_TITLES = {"chains": "chain ", "transfers": "bus ", "hangs": "hang of ", "exchanges": "peer of "}
 _NONE = -1
 
 
 class Part(NamedTuple):
     kind: Kind
     name: str
-    """An enclave's or a chain's own, `ENCLAVE/TASK`, or `BUS/CLIENT`."""
+    """An enclave's or a chain's own, `ENCLAVE/TASK`, `BUS/CLIENT`, or `NETWORK[/CLIENT]`."""
     bound: int | None
 
     @property
     def title(self) -> str:
-        return {"chains": "chain ", "transfers": "bus ", "hangs": "hang of "}.get(
-            self.kind, ""
-        ) + self.name
+        return _TITLES.get(self.kind, "") + self.name
 
 
 @dataclass
@@ -69,6 +69,8 @@ def parts_of(plan: Plan) -> Parts:
         parts.watched.append((hang.enclave, _NONE if hang.task is None else hang.task))
     parts.first_watched = [bisect_left(parts.watched, (index, _NONE)) for index in indices.values()]
     staged = {index for index, _ in (*parts.stages, *parts.watched)}
+    for name, network in plan.tables(NetworkTables).networks.items():
+        staged |= {indices[each] for each in (name, *network.clients)}
     staged |= {parent for index in staged if (parent := plan.enclaves[index].parent) is not None}
     parts.pinned = [int(name in threads or index in staged) for name, index in indices.items()]
     return parts

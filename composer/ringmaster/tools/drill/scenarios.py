@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ringmaster.base.errors import UsageError
+from ringmaster.features.networks.tables import NetworkTables
 from ringmaster.features.supervision.tables import SupervisionTables
 from ringmaster.plan.system import Plan
 
@@ -24,6 +25,7 @@ NEEDS = {
     "restart": "`linux.on_failure: restart`",
     "watchdog": "an enclave with a `watchdog`",
     "calls": "an enclave with `calls`",
+    "network": "a network that has Linux as a client",
 }
 
 
@@ -44,6 +46,9 @@ SCENARIOS = (
     Scenario("rings-corrupted", needs_proxies=True, kills_proxies=True),
     Scenario("completions-forged", needs_proxies=True, kills_proxies=True),
     Scenario("call-storm", needs_proxies=True, needs="calls"),
+    Scenario("network-flood", needs="network"),
+    Scenario("network-forged", needs="network"),
+    Scenario("network-corrupted", needs="network"),
     Scenario("bad-pages"),
     Scenario("smc-storm"),
     Scenario("power"),
@@ -60,12 +65,16 @@ def chosen(plan: Plan, names: Collection[str] = ()) -> tuple[Scenario, ...]:
     has_smmu = bool(plan.board.qemu and plan.linux.confined_masters)
     has_watchdog = bool(plan.tables(SupervisionTables).hangs)
     has_restart, has_calls = plan.declares("linux_restart"), plan.declares("calls")
-    possible = applicable(has_smmu, has_restart, has_watchdog, has_calls)
+    has_network = any(each.linux for each in plan.tables(NetworkTables).networks.values())
+    possible = applicable(has_smmu, has_restart, has_watchdog, has_calls, has_network)
     for each in (each for each in SCENARIOS if each.name in names and each not in possible):
         raise UsageError(f"`{each.name}` needs {NEEDS[each.needs]}")
     return tuple(each for each in possible if each is BOOT or not names or each.name in names)
 
 
-def applicable(smmu: bool, restart: bool, watchdog: bool, calls: bool) -> tuple[Scenario, ...]:
+def applicable(
+    smmu: bool, restart: bool, watchdog: bool, calls: bool, network: bool
+) -> tuple[Scenario, ...]:
     has = {"": True, "smmu": smmu, "restart": restart, "watchdog": watchdog, "calls": calls}
+    has["network"] = network
     return tuple(each for each in SCENARIOS if has[each.needs])

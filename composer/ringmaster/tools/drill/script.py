@@ -21,6 +21,7 @@ from ringmaster.timing.edf import hardest_release
 from ringmaster.tools.drill.inputs import Inputs
 from ringmaster.tools.drill.parts import Parts, parts_of
 from ringmaster.tools.drill.scenarios import Scenario
+from ringmaster.tools.drill.wire import linux_parameters
 from ringmaster.tools.qemu.machine import QUICK_BOOT
 
 SHORTEST_DEFAULT = 250_000_000  # nanoseconds
@@ -118,6 +119,7 @@ def write_script(
             "devices": hidden[:_MOST_LISTED],
             "interrupts": [board.timer_interrupt, *plan.linux.lost_interrupts],
             "called": [each.index for each in plan.enclaves if each.name in called],
+            **linux_parameters(plan),
         },
         # Yocto's kernel boots as it is shipped.
         kernel_args=() if is_yocto else QUICK_BOOT,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from ipaddress import IPv4Network
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 from ringmaster.analysis.terms import Nic
@@ -69,7 +70,7 @@ def nic_options(
     """`wired` has a socket for each network that is to have that in place of QEMU's own host."""
     options = []
     for hub, nic in enumerate(board.nics, 1):
-        port = port_of(board, nic.network)
+        port = _port_of(board, nic.network)
         options += ["-netdev", f"hubport,id={port},hubid={hub}", *_card(board, nic, port)]
         # A hub with an open port always takes a frame, so no slow listener holds the NIC up.
         options += ["-netdev", f"hubport,id={port}-open,hubid={hub}"]
@@ -83,7 +84,7 @@ def nic_options(
     return options
 
 
-def port_of(board: BoardPlan, network: str) -> str:
+def _port_of(board: BoardPlan, network: str) -> str:
     """QEMU's name for the NIC's end of its cable."""
     return f"nic{[each.network for each in board.nics].index(network)}"
 
@@ -94,12 +95,21 @@ def _card(board: BoardPlan, nic: Nic, port: str) -> Sequence[str]:
     return virtio_card(nic, port) if board.is_virtual else ()
 
 
+def capture_options(board: BoardPlan, network: str, file: Path) -> list[str]:
+    """QEMU then records the start of each frame on that cable, with the machine's time."""
+    port, path = _port_of(board, network), str(file).replace(",", ",,")
+    return ["-object", f"filter-dump,id={port}-capture,netdev={port},maxlen=96,file={path}"]
+
+
+def free_addresses(nic: Nic) -> list[str]:
+    """The first three of its subnet that the description doesn't name."""
+    taken, hosts = {*nic.addresses, nic.gateway, nic.linux_address}, IPv4Network(nic.subnet).hosts()
+    return list(islice((each for each in map(str, hosts) if each not in taken), 3))
+
+
 def _own_host(nic: Nic, forwards: Mapping[Forward, str | None]) -> str:
     """It is the gateway and serves DHCP. The machine reaches nothing through it."""
-    taken = {*nic.addresses, nic.gateway, nic.linux_address}
-    free = list(
-        islice((each for each in map(str, IPv4Network(nic.subnet).hosts()) if each not in taken), 3)
-    )
+    free = free_addresses(nic)
     if len(free) < 3:
         if forwards:
             hint = "give the network a larger subnet, or use --wire"

@@ -42,6 +42,7 @@ class ReviewedDrill:
             known(lambda: analysis.system.linux.on_failure) == "restart",
             bool(known(lambda: all_watched(analysis))),
             bool(known(lambda: any(each.calls for each in analysis.system.enclaves.values()))),
+            bool(known(lambda: any(each.linux for each in analysis.system.networks.values()))),
         )
         self.left_out = [each.name for each in possible if each.name not in played]
         changes, doubt = list(_changes(subject, self.enclaves)), None
