@@ -83,6 +83,7 @@ bench: test-tools .venv/installed-dev
 	$(BIN)/python bench/drivers.py
 	$(BIN)/python bench/web_server.py
 	$(BIN)/python bench/round_trip.py
+	$(BIN)/python bench/network.py
 	$(MAKE) bench-io
 
 bench-io: test-tools .venv/installed

@@ -7,6 +7,7 @@ from functools import partial
 from ringmaster.backends.kas_file import output_layers
 from ringmaster.backends.templates import rendered
 from ringmaster.base.output import File, fingerprint, under
+from ringmaster.plan.board import virtio_card
 from ringmaster.plan.enclaves import EnclavePlan
 from ringmaster.plan.services import ServiceProgram
 from ringmaster.plan.system import Plan
@@ -34,6 +35,7 @@ def layer_files(plan: Plan, config: dict[str, File], launchers: dict[str, File])
         rendered,
         layers=output_layers(plan),
         files_digest=fingerprint(plan.linux.files),
+        card=virtio_card(plan.board.nics[0], "net0") if plan.board.nics else (),
         started_with=sorted(_packages_for_launchers(plan)),
     )
     layer = {name: shared(plan, template) for name, template in templates.items()}

@@ -19,15 +19,17 @@ inherit module ringmaster-sources
 
 COMPATIBLE_HOST = "aarch64.*"
 
-KERNEL_MODULE_AUTOLOAD += "ringmaster"
+RINGMASTER_NETWORKS ??= ""
+KERNEL_MODULE_AUTOLOAD += "ringmaster ${@'ringmaster_net' if d.getVar('RINGMASTER_NETWORKS') else ''}"
 
 # Those that must have taken effect. For a root file system of another kind, leave out the second.
 RINGMASTER_KERNEL_FRAGMENTS ?= "ringmaster.cfg ringmaster-boot.cfg"
 RINGMASTER_GUARD_FRAGMENT = "${@'ringmaster-guard.cfg' if d.getVar('RINGMASTER_GUARD') else ''}"
 RINGMASTER_CALLS ??= ""
 
-# Leaves out the second module, even if the kernel could load it.
+# Leaves out the other modules, even if the kernel could load them.
 EXTRA_OEMAKE += "${@'' if d.getVar('RINGMASTER_CALLS') else 'CONFIG_TEE='}"
+EXTRA_OEMAKE += "${@'' if d.getVar('RINGMASTER_NETWORKS') else 'RINGMASTER_NET='}"
 
 # The check is here, and not in an append, so that it holds for any kernel's recipe.
 do_compile:prepend() {

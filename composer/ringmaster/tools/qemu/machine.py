@@ -5,6 +5,7 @@ import selectors
 import socket
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -62,6 +63,7 @@ def boot(
     options: Sequence[str] = (),
     has_shell: bool = False,
     forwards: Mapping[Forward, Destination] | None = None,
+    stop: threading.Event | None = None,
 ) -> bool:
     """Returns True once the consoles have shown each text of `until`, and False at the timeout.
 
@@ -69,6 +71,7 @@ def boot(
     With `stub`, the machine starts halted, and speaks gdb's protocol on that socket.
     A wire takes the place of the secure console, adds a port for Linux, or is a network's cable.
     `cards` are more devices, as QEMU names them. With `has_shell`, it can raise ShellEndedError.
+    Another thread can end the run with `stop`.
     """
     with ExitStack() as stack:
         selector = stack.enter_context(selectors.PollSelector())  # epoll refuses a plain file
@@ -143,7 +146,7 @@ def boot(
         if monitor:
             monitor[1].close()
             imx8mp.power_cores_on(monitor[0], board.cores, stay_halted=bool(stub))
-        return _watch(selector, consoles, awaited, qemu, timeout)
+        return _watch(selector, consoles, awaited, qemu, timeout, stop or threading.Event())
 
 
 def require_emulator(
@@ -257,9 +260,10 @@ def _watch(
     awaited: list[bytes],
     qemu: subprocess.Popen[bytes],
     timeout: float | None,
+    stop: threading.Event,
 ) -> bool:
     started = time.monotonic()
-    while not are_finished(consoles, awaited):
+    while not are_finished(consoles, awaited) and not stop.is_set():
         if timeout is not None and time.monotonic() - started >= timeout:
             break
         for key, _ in selector.select(0.05):

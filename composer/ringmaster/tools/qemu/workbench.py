@@ -72,7 +72,9 @@ class Workbench:
     def _archive(self, image: Image, root: Path) -> bytes:
         wanted = ["virtio_blk", "crc32c_generic", "ext4"] if self.state else []
         modules = dict(
-            _modules(image.inputs.folders["linux"], wanted + ["virtio_net"] * bool(self.forwards))
+            kernel_modules(
+                image.inputs.folders["linux"], wanted + ["virtio_net"] * bool(self.forwards)
+            )
         )
         values = {
             "modules": list(modules),
@@ -156,13 +158,13 @@ def _make_disk(disk: Path, lock: Path) -> None:
         new.rename(disk)
 
 
-def _modules(linux: Path, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+def kernel_modules(linux: Path, names: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """Each comes after those that it depends on. One that is built in has no file."""
     for name in names:
         for path in linux.glob(f"**/modules/*/kernel/**/{re.sub('[-_]', '[-_]', name)}.ko.xz"):
             data = lzma.decompress(path.read_bytes())
             needed = re.findall(rb"\0depends=([^\0]+)", data)
-            yield from _modules(
+            yield from kernel_modules(
                 linux, (each for found in needed for each in found.decode().split(","))
             )
             yield name, data

@@ -12,6 +12,7 @@ SRC_URI = "\
     file://drill/calls.h \
     file://drill/linux \
     file://normal-world/module/mailbox.h \
+    file://normal-world/module/net.h \
     file://ringmaster-drill-early.service \
     file://ringmaster-drill.service \
     file://zz-drill \
