@@ -104,7 +104,7 @@ class LinuxClient(Section):
     )
 
 
-class Client(LinuxClient):
+class NetworkClient(LinuxClient):
     """An enclave's share of a network."""
 
     address: Address | None = optional(None, "An address of its own, in place of the network's.")
@@ -138,7 +138,7 @@ class Network(Periodic):
     mac: Annotated[str, Scalar(_mac, _text_like(_MAC))] | None = optional(
         None, "The MAC address of all its clients: by default 02:52, and then `address`."
     )
-    clients: dict[Name, Client] = optional({}, "The enclaves that use it, by name.")
+    clients: dict[Name, NetworkClient] = optional({}, "The enclaves that use it, by name.")
     linux: LinuxClient | None = optional(None, "With this, Linux has an interface on it.")
     congestion: Literal["drop-own", "drop-linux-too"] = optional(
         "drop-own", "Whose frames are dropped as they arrive, while an enclave's queue is full."

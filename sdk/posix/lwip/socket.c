@@ -119,13 +119,16 @@ int socket_bind(struct socket *socket, const struct sockaddr_in *address)
     return status ?: port ? bind_to(socket, host, port) : bind_to_any_port(socket, host, is_local);
 }
 
+/* A socket that starts on the loopback needs no port of the network's. */
 int socket_bind_if_unbound(struct socket *socket, uint32_t peer)
 {
     if (socket->own.sin_port)
         return 0;
     int status = socket->is_stream ? 0 : input_create(socket);
 
-    return status ?: bind_to_any_port(socket, 0, socket->is_stream && interface_is_own(peer));
+    if (status == 0 && bind_to_any_port(socket, 0, socket->is_stream && interface_is_own(peer)) < 0)
+        status = interface_is_own(peer) ? bind_to_any_port(socket, peer, true) : -EADDRNOTAVAIL;
+    return status;
 }
 
 int input_create(struct socket *socket)

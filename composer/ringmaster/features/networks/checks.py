@@ -14,7 +14,7 @@ from ringmaster.features.networks import bounds
 from ringmaster.features.networks.bounds import ClientBound, client_bounds
 from ringmaster.features.networks.servers import BUILT_IN_DRIVERS, MOST_RULES
 from ringmaster.features.networks.sizing import RINGS, PortRule, Sizing, sizings
-from ringmaster.model.networks import BAD_ADDRESS, LONGEST_QUEUE, Client
+from ringmaster.model.networks import BAD_ADDRESS, LONGEST_QUEUE, NetworkClient
 from ringmaster.model.rules import KEYS_CONFLICT
 
 _MOST_NETWORKS, _MOST_CLIENTS = 4, 8
@@ -226,7 +226,7 @@ def server_has_the_time(_: Analysis, sizing: Sizing) -> Findings:
 @check(TIMING, each=client_bounds)
 def queue_has_room(_: Analysis, bound: ClientBound) -> Findings:
     sizing, member, needed = bound.sizing, bound.member, bound.most_waiting
-    assert isinstance(member.given, Client)
+    assert isinstance(member.given, NetworkClient)
     if needed > (depth := sizing.depth(member)) and not member.given.may_fill:
         longer = only_if(needed <= LONGEST_QUEUE, f"give it `queue: {needed}`, ")
         yield NETWORK_QUEUE_TOO_SHORT(

@@ -12,7 +12,7 @@ from ringmaster.base.limits import abi_constant, c_constant
 from ringmaster.base.units import divide_up
 from ringmaster.model.devices import Device, FrameCosts
 from ringmaster.model.fields import AUTO
-from ringmaster.model.networks import LONGEST_QUEUE, Client, LinuxClient, Network, port_range
+from ringmaster.model.networks import LONGEST_QUEUE, LinuxClient, Network, NetworkClient, port_range
 from ringmaster.model.unknown import Unknown, known
 from ringmaster.syntax.node import Place
 
@@ -44,7 +44,7 @@ class Member(NamedTuple):
 
     @property
     def may_cut_linux(self) -> bool:
-        return isinstance(self.given, Client) and "cut-linux" in self.given.may
+        return isinstance(self.given, NetworkClient) and "cut-linux" in self.given.may
 
 
 class PortRule(NamedTuple):

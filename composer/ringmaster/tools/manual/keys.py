@@ -68,6 +68,8 @@ _MORE = {
     "smmu": "stage2.md#the-smmu",
     "registers": "drivers.md#checked-registers",
     "regions": "regions.md",
+    "networks": "networks.md",
+    "frame_costs": "networks.md#your-own-nic",
     "channels": "channels.md",
     "chains": "channels.md#chains",
     "buses": "buses.md",

@@ -33,6 +33,7 @@ pub mod executor;
 #[cfg(any(test, all(target_os = "none", feature = "heap")))]
 mod heap;
 pub mod io;
+pub mod network;
 pub mod print;
 pub mod process;
 pub mod region;

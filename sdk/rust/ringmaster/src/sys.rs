@@ -44,6 +44,14 @@ pub struct Stats {
 
 #[repr(C)]
 #[derive(Default)]
+pub struct UdpEnds {
+    pub peer: u32,
+    pub peer_port: u16,
+    pub own_port: u16,
+}
+
+#[repr(C)]
+#[derive(Default)]
 pub struct PeerStats {
     pub state: c_uint,
     pub cause: c_uint,
@@ -125,6 +133,9 @@ functions! {
     safe fn rm_run_time_ns() -> u64;
     safe fn rm_job_time_ns() -> u64;
     safe fn rm_longest_job_ns() -> u64;
+    unsafe fn rm_udp_send(ends: &UdpEnds, data: *const u8, size: usize) -> c_int;
+    unsafe fn rm_udp_receive(ends: &mut UdpEnds, buffer: *mut u8, size: usize) -> c_int;
+    safe fn rm_network_cut_linux(is_cut: bool) -> c_int;
     safe fn rm_linux_is_up() -> bool;
     safe fn rm_linux_restarts() -> u64;
     unsafe fn rm_peer_open(name: *const c_char) -> c_int;
