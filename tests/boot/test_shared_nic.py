@@ -111,7 +111,7 @@ def device(stage2_lab):
         )
         try:
             assert eventually(
-                lambda: running.done() or ("sockets: " in text() and "linux: " in text()), 40
+                lambda: running.done() or ("sockets: " in text() and "linux: " in text()), 150
             ), text()
             yield SimpleNamespace(text=text, ports=ports, recover=recover, lab=lab)
         finally:

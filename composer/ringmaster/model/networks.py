@@ -85,7 +85,7 @@ Address = Annotated[str, Scalar(_address, _text_like(_ADDRESS))]
 Ports = Annotated[str, Scalar(_ports, _text_like(_PORTS))]
 
 
-class LinuxClient(Section):
+class LinuxShare(Section):
     """Linux's share of a network."""
 
     frames: Annotated[int, integer(1, 256)] = required(
@@ -104,7 +104,7 @@ class LinuxClient(Section):
     )
 
 
-class NetworkClient(LinuxClient):
+class NetworkClient(LinuxShare):
     """An enclave's share of a network."""
 
     address: Address | None = optional(None, "An address of its own, in place of the network's.")
@@ -139,7 +139,7 @@ class Network(Periodic):
         None, "The MAC address of all its clients: by default 02:52, and then `address`."
     )
     clients: dict[Name, NetworkClient] = optional({}, "The enclaves that use it, by name.")
-    linux: LinuxClient | None = optional(None, "With this, Linux has an interface on it.")
+    linux: LinuxShare | None = optional(None, "With this, Linux has an interface on it.")
     congestion: Literal["drop-own", "drop-linux-too"] = optional(
         "drop-own", "Whose frames are dropped as they arrive, while an enclave's queue is full."
     )

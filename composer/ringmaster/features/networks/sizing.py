@@ -12,7 +12,7 @@ from ringmaster.base.limits import abi_constant, c_constant
 from ringmaster.base.units import divide_up
 from ringmaster.model.devices import Device, FrameCosts
 from ringmaster.model.fields import AUTO
-from ringmaster.model.networks import LONGEST_QUEUE, LinuxClient, Network, NetworkClient, port_range
+from ringmaster.model.networks import LONGEST_QUEUE, LinuxShare, Network, NetworkClient, port_range
 from ringmaster.model.unknown import Unknown, known
 from ringmaster.syntax.node import Place
 
@@ -32,7 +32,7 @@ class Member(NamedTuple):
     """A client: an enclave, or Linux."""
 
     enclave: str | None
-    given: LinuxClient
+    given: LinuxShare
     place: Place
     """In the network's section."""
     address: str | None
