@@ -19,7 +19,7 @@ from ringmaster.backends.quick_image.apt import STABLE, Archive
 from ringmaster.backends.quick_image.image import build_drill_image
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.backends.quick_image.musl import built_musl
-from ringmaster.backends.quick_image.packages import COMPILER, EIGEN, MUSL, TEEC
+from ringmaster.backends.quick_image.packages import COMPILER, EIGEN, LWIP, MUSL, TEEC
 from ringmaster.backends.quick_image.workspace import workspace_path
 from ringmaster.base.host import cache_folder
 from ringmaster.compiler import make_plan
@@ -80,6 +80,18 @@ def every_feature(plan: Plan) -> Path:
     return folder
 
 
+def network_server() -> list[str]:
+    """With the files that the composer adds to the example's."""
+    plan = make_plan(compiler.check(ROOT / "examples/systems/shared-nic.yaml"))
+    (folder := OUTPUT.with_name("tidy-network")).mkdir(exist_ok=True)
+    server = next(each.sources for each in plan.enclaves if each.is_server)
+    settings = server.files[f"{server.root}/ringmaster/settings.h"]
+    (folder / "settings.h").write_bytes(settings)
+    (folder / "ringmaster").mkdir(exist_ok=True)
+    (folder / "ringmaster/nic.h").write_text(f'#include "{ROOT}/sdk/network/server/nic.h"\n')
+    return [f"-iquote{each}" for each in (folder, ROOT / "sdk/lib", ROOT / "sdk/network/server")]
+
+
 def flags_by_prefix() -> dict[str, list[str]]:
     plan = make_plan(compiler.check(ROOT / "examples/systems/hello.yaml"))
     drill = script_files(plan, write_script(plan, SCENARIOS, None))
@@ -104,7 +116,14 @@ def flags_by_prefix() -> dict[str, list[str]]:
     )
     mosquitto = from_debian("mosquitto", Archive.source)
     libraries = [f"-isystem{modbus}/usr/include/modbus", f"-isystem{mosquitto}/include"]
+    lwip = obtain_inputs(cache_folder(), lock, [LWIP]).folders[LWIP]
+    server = network_server()
     return {
+        "sdk/network/": [*SECURE, *server],
+        "tests/c/network_host.c": server,
+        "sdk/posix/lwip/": [*posix, f"-I{ROOT}/sdk/posix/lwip", f"-isystem{lwip}/src/include"],
+        "examples/enclaves/manager/": [*posix, f"-I{ROOT}/examples/enclaves/tls-keys"],
+        "bench/programs/network/enclave/": SECURE,
         "tests/boot/library_users/": [*posix, *libraries],
         "sdk/posix/internals/": [*musl_internals(lock), *posix],
         "sdk/cxx/": cxx,

@@ -3,7 +3,7 @@
 ifdef TABLES
 FEATURES := $(addprefix $(O)/host/features/,bus.o channels.o names.o registers.o)
 SYSTEM := $(patsubst $(SDK)/%.c,$(O)/host/%.o,$(sort $(wildcard $(SDK)/host/system/*.c)))
-OBJECTS := $(filter-out %/alone.o %/task_stacks.o,$(OBJECTS)) $(SYSTEM) $(FEATURES) $(O)/host/tables.o
+OBJECTS := $(filter-out %/alone.o %/task_stacks.o %/udp.o,$(OBJECTS)) $(SYSTEM) $(FEATURES) $(O)/host/tables.o
 KERNEL_INCLUDES := -iquote $(SDK)/host/system/board -iquote $(ROOT)/secure-os -iquote $(SDK)/host
 
 # ThreadSanitizer must not see the kernel's lock, which would hide races between the program's tasks.

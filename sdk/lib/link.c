@@ -1,6 +1,5 @@
 #include "link.h"
 
-#include <ringmaster/network.h>
 #include <ringmaster/region.h>
 
 #include "exclusion.h"
@@ -40,6 +39,17 @@ bool rm_link_reaches(uint32_t address)
     bool is_to_group = address == UINT32_MAX || address >> 28 == 14;
 
     return own->gateway || is_to_group || !((address ^ own->address) & own->netmask);
+}
+
+int rm_link_check_datagram(const struct rm_udp_ends *ends, size_t size)
+{
+    const struct rm_link_settings *own = rm_link_open();
+
+    if (!own || size > RM_LARGEST_DATAGRAM)
+        return own ? -RM_EMSGSIZE : -RM_ENODEV;
+    if (!own->may_send || !rm_link_has_port(PROTOCOL_UDP, ends->own_port))
+        return -RM_EACCES;
+    return rm_link_reaches(ends->peer) ? 0 : -RM_ENETUNREACH;
 }
 
 const struct ipv4 *rm_link_peek(uint32_t *size)

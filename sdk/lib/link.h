@@ -2,7 +2,7 @@
 #ifndef RM_LINK_H
 #define RM_LINK_H
 
-#include <ringmaster.h>
+#include <ringmaster/network.h>
 
 #include <ringmaster/abi/frames.h>
 #include <ringmaster/abi/network.h>
@@ -24,6 +24,8 @@ const struct rm_link_settings *rm_link_open(void);
 
 bool rm_link_has_port(uint32_t protocol, uint32_t port);
 bool rm_link_reaches(uint32_t address);
+/* Returns 0 if rm_udp_send may send it, and else that call's error. */
+int rm_link_check_datagram(const struct rm_udp_ends *ends, size_t size);
 
 /* Returns the oldest packet that has come, and its size, or NULL. */
 const struct ipv4 *rm_link_peek(uint32_t *size);

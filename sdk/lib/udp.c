@@ -47,18 +47,11 @@ static union transport *begin_packet(struct ipv4 *ip, uint8_t protocol, uint32_t
 int rm_udp_send(const struct rm_udp_ends *ends, const void *data, size_t size)
 {
     RM_EXCLUSIVE;
-    const struct rm_link_settings *own = rm_link_open();
-
-    if (!own || size > RM_LARGEST_DATAGRAM)
-        return own ? -RM_EMSGSIZE : -RM_ENODEV;
-    if (!own->may_send || !rm_link_has_port(PROTOCOL_UDP, ends->own_port))
-        return -RM_EACCES;
-    if (!rm_link_reaches(ends->peer))
-        return -RM_ENETUNREACH;
-    struct ipv4 *ip = rm_link_reserve();
+    int status = rm_link_check_datagram(ends, size);
+    struct ipv4 *ip = status ? NULL : rm_link_reserve();
 
     if (!ip)
-        return -RM_EAGAIN;
+        return status ?: -RM_EAGAIN;
     uint16_t length = (uint16_t)(sizeof(union transport) + size);
     union transport *udp = begin_packet(ip, PROTOCOL_UDP, WIRE32(ends->peer), length);
 

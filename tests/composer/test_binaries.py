@@ -104,6 +104,17 @@ def test_a_program_that_cannot_seal_is_refused_a_sealed_folder(programs, tmp_pat
     assert fault.rule == "sealing-not-linked"
 
 
+def test_a_program_without_its_own_sockets_is_refused_a_network(programs, tmp_path):
+    settings = prebuilt(programs / "posix", runtime="posix", memory="256KiB")
+    lan = {"device": "eth0", "period": "2ms", "budget": "auto", "address": "10.0.2.20/24"}
+    system = {"board": "qemu-virt-stage2", "linux": {"disable": ["fw-cfg", "virtio"]}}
+    system["networks"] = {"lan": lan | {"clients": {"a": {"frames": 1}}}}
+
+    (fault,) = compiler.check(write_system(tmp_path, {"a": settings}, **system)).diagnostics
+
+    assert fault.rule == "sockets-not-linked"
+
+
 def test_unsupported_calls_are_one_warning(programs, tmp_path):
     verdict = compiler.check(write_system(tmp_path, {"a": prebuilt(programs / "lacking")}))
 

@@ -15,6 +15,7 @@ from ringmaster.model import (
     devices,
     labels,
     linux_side,
+    networks,
     periodic,
     regions,
     supervision,
@@ -89,6 +90,7 @@ def test_the_reference_has_a_table_for_each_kind_of_map():
             buses,
             channels,
             regions,
+            networks,
             supervision,
             labels,
             periodic,
@@ -99,6 +101,7 @@ def test_the_reference_has_a_table_for_each_kind_of_map():
     }
     whole = [each for each in models if not models & set(each.__subclasses__())]
     whole.append(linux_side.Repository)  # a description has them, and so has a board
+    whole.append(networks.LinuxShare)  # an enclave's share has these keys and more
 
     assert sorted(filter(None, tables)) == sorted(list(each.model_fields) for each in whole)
 

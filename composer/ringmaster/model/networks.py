@@ -24,8 +24,8 @@ BAD_ADDRESS = Rule(
     "A network's `address` has the length of its prefix, and every other address is in that "
     "subnet. Only IPv4 is shared.",
     "write them as in `address: 192.168.1.20/24`, `gateway: 192.168.1.1` and `ports: [udp/5000]`",
-    "board: qemu-virt-stage2\nlinux: {disable: [fw-cfg, virtio]}\nnetworks:\n"
-    "  lan: {device: eth0, period: 1ms, budget: auto, address: 10.0.2.20, linux: {frames: 4}}",
+    "board: qemu-virt-stage2\nlinux: {disable: [fw-cfg, virtio]}\nnetworks: {lan: {\n"
+    "    device: eth0, period: 1ms, budget: auto, address: 10.0.2.20, linux: {frames: 4}}}",
 )
 
 _ADDRESS = r"[0-9]{1,3}(\.[0-9]{1,3}){3}"

@@ -13,7 +13,7 @@ enum {
     MAC_FIRST = 0x0e4 / 4,
     MAC_LAST = 0x0e8 / 4,
     GROUP_HASH = 0x120 / 4, /* two words */
-    TX_WATERMARK = 0x144 / 4,
+    TX_FIFO_LEVEL = 0x144 / 4,
     RX_RING_START = 0x180 / 4,
     TX_RING_START = 0x184 / 4,
     RX_BUFFER_SIZE = 0x188 / 4,
@@ -95,7 +95,7 @@ bool nic_start(const struct nic *nic)
     registers[GROUP_HASH] = registers[GROUP_HASH + 1] = UINT32_MAX;
     registers[RX_CONTROL] = RGMII;
     registers[TX_CONTROL] = FULL_DUPLEX;
-    registers[TX_WATERMARK] = STORE_AND_FORWARD;
+    registers[TX_FIFO_LEVEL] = STORE_AND_FORWARD;
     registers[RX_BUFFER_SIZE] = registers[RX_TRUNCATION] = NIC_FRAME_BYTES;
     registers[RX_RING_START] = (uint32_t)nic->descriptors_address;
     registers[TX_RING_START] = (uint32_t)(nic->descriptors_address + RX_RING * sizeof *rx_ring);

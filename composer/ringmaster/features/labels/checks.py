@@ -7,17 +7,16 @@ from itertools import islice
 from ringmaster.analysis.core import Analysis, Entry, enclaves
 from ringmaster.analysis.flows import Edge, Route, flow_graph
 from ringmaster.analysis.services import services
-from ringmaster.analysis.terms import LINUX_NODE
+from ringmaster.analysis.terms import LINUX_NODE, FlowNode
 from ringmaster.base.diagnostics import Diagnostic, Label, Rule
 from ringmaster.base.text import did_you_mean, listed, suggest
 from ringmaster.checks.devices import UNKNOWN_DEVICE
 from ringmaster.checks.registry import RESOURCES, Findings, check
 from ringmaster.model.linux_side import Service
-from ringmaster.model.system import Enclave
+from ringmaster.model.system import Enclave, NetworkServer
 from ringmaster.model.unknown import known
 
 _MOST_SHOWN = 100
-_PROGRAMS = ("enclave", "service")
 
 SECRET_LEAKS = Rule(
     "secret-leaks",
@@ -45,6 +44,13 @@ RIGHT_UNUSED = Rule(
 )
 
 
+def _is_program(analysis: Analysis, node: FlowNode) -> bool:
+    """A network's server is not the user's, and can have no right."""
+    if node.kind == "enclave":
+        return not isinstance(analysis.system.enclaves.get(node.name), NetworkServer)
+    return node.kind == "service"
+
+
 @check(RESOURCES)
 def labelled_devices_exist(analysis: Analysis) -> Findings:
     for name in analysis.system.labels.devices:
@@ -64,7 +70,7 @@ def flows_are_allowed(analysis: Analysis) -> Findings:
     for route, tags in islice(graph.secrets.leaks.items(), _MOST_SHOWN):
         origin, end = route[0].source, route[-1].target
         remedies = [f"add {listed(tags)} to the `secrecy` of {end}"] if end != LINUX_NODE else []
-        if last := next((e.source for e in route[::-1] if e.source.kind in _PROGRAMS), None):
+        if last := next((e.source for e in route[::-1] if _is_program(analysis, e.source)), None):
             remedies.append(f"if {last} lets none of it out, give it `declassify: {_list(tags)}`")
         if _is_printed(analysis, route[-1]):
             remedies.insert(0, f"give {route[-1].source} `sandbox: {{console: false}}`")
@@ -75,7 +81,7 @@ def flows_are_allowed(analysis: Analysis) -> Findings:
         origin, end = route[0].source, route[-1].target
         remedy = f"add {listed(tags)} to the `integrity` of {origin}"
         remedies = [remedy] if origin != LINUX_NODE else []
-        if last := next((e.target for e in route if e.target.kind in _PROGRAMS), None):
+        if last := next((e.target for e in route if _is_program(analysis, e.target)), None):
             remedies.append(f"if {last} checks its input, give it `endorse: {_list(tags)}`")
         message = f"{origin} lacks the integrity {listed(tags)}, and can reach {end}"
         marked = label(*graph.labels_of(end).path, "integrity")

@@ -21,17 +21,12 @@ _MOST_NETWORKS, _MOST_CLIENTS = 4, 8
 _BOARD = "board: qemu-virt-stage2\nlinux: {disable: [fw-cfg, virtio]}\n"
 
 
-def _example(clients: str, budget: str = "auto", board: str = _BOARD, device: str = "eth0") -> str:
+def _example(clients: str, budget: str = "auto", device: str = "eth0") -> str:
     return (
-        f"{board}networks:\n  lan:\n    device: {device}\n    period: 1ms\n    budget: {budget}\n"
-        f"    address: 10.0.2.20/24\n    clients: {{{clients}}}\nenclaves:\n  a: {{}}\n  b: {{}}"
+        f"{_BOARD}networks: {{lan: {{\n    device: {device}, period: 1ms, budget: {budget}, "
+        f"address: 10.0.2.20/24,\n    clients: {{{clients}}}}}}}\nenclaves:\n  a: {{}}\n  b: {{}}"
     )
 
-
-_IMX = (
-    "board: imx8mp-evk\nlinux:\n  disable: [pins, gpio, power, pmic, usb-power, watchdog, fuses,\n"
-    "    sd-card, emmc, dma, ethernet, usb-pcie, crypto, audio, media, accelerators, interconnect"
-)
 
 NOT_A_NIC = Rule(
     "not-a-nic",
@@ -64,7 +59,7 @@ NETWORK_OVERSUBSCRIBED = Rule(
     "A network's shares are more than its line or its NIC can carry in one period.",
     "Frames would pile up in the NIC, and an enclave's would wait behind Linux's.",
     "lower the clients' `frames`",
-    _example("a: {frames: 100}", board=_IMX + ", clocks]\n  accept_risk: [gic]\n"),
+    _example("a: {frames: 256}, b: {frames: 256, ports: [udp/7]}").replace("1ms", "20ms"),
 )
 NETWORK_QUEUE_TOO_SHORT = Rule(
     "network-queue-too-short",
@@ -80,7 +75,6 @@ NETWORK_CAN_OVERFLOW = Rule(
     "The NIC then drops frames, whomever they are for. Linux can draw such a flood from another "
     "host. The bounds hold only below the rate that the message gives.",
     "give the server more `budget` or a shorter `period`, or limit the port's rate at the switch",
-    _example("a: {frames: 1}", board=_IMX + ", clocks]\n  accept_risk: [gic]\n"),
     severity="warning",
 )
 NETWORK_CONDITIONAL = Rule(

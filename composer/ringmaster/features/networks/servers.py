@@ -12,10 +12,11 @@ from ringmaster.base.limits import c_constant
 from ringmaster.base.resources import DATA
 from ringmaster.base.units import NANOSECONDS, divide_up
 from ringmaster.features.networks.sizing import SERVER, Member, Sizing, sizings
+from ringmaster.model.board import Board
 from ringmaster.model.devices import NO_INTERRUPT
 from ringmaster.model.periodic import Periodic
 from ringmaster.model.system import NETWORK_VARIABLE, Enclave, NetworkServer
-from ringmaster.model.unknown import Unknown, known, known_values, where_known
+from ringmaster.model.unknown import Unknown, known, known_values
 from ringmaster.syntax.node import Node
 
 BUILT_IN_DRIVERS = ("virtio-net", "imx-fec")
@@ -36,12 +37,9 @@ def with_servers(analysis: Analysis) -> Analysis:
         name = sizing.network.name
         for client in sizing.given.if_known("clients") or ():
             if client in found:
-                found[client] = _as_client(sizing, client, found[client])
+                found[client] = known(partial(_as_client, sizing, client)) or found[client]
         found[name], nodes[name] = _server(sizing), _node(sizing)
-        with where_known:
-            # The server polls, so it can raise that line itself, to wake Linux.
-            quiet = {sizing.given.device: sizing.device.changed(interrupt=NO_INTERRUPT)}
-            board = board.changed(devices=board.devices | quiet)
+        board = known(partial(_without_interrupt, board, sizing)) or board
     enclaves = replace(tree.child("enclaves") or tree.find("networks"), value=nodes)
     return replace(
         analysis,
@@ -50,6 +48,12 @@ def with_servers(analysis: Analysis) -> Analysis:
         board=board,
         before_servers=analysis,
     )
+
+
+def _without_interrupt(board: Board, sizing: Sizing) -> Board:
+    """The server polls, so it can raise that line itself, to wake Linux."""
+    quiet = {sizing.given.device: sizing.device.changed(interrupt=NO_INTERRUPT)}
+    return board.changed(devices=board.devices | quiet)
 
 
 def _entries(node: Node | None) -> dict[str, Node]:
@@ -98,12 +102,11 @@ def _node(sizing: Sizing) -> Node:
     return replace(node, value=_entries(node) | more)
 
 
-def _as_client(sizing: Sizing, name: str, enclave: Enclave) -> Enclave:
-    with where_known:
-        member = next(each for each in sizing.enclaves if each.enclave == name)
-        numbers = " ".join(map(str, _link_settings(sizing, member)))
-        return enclave.changed(env=enclave.env | {NETWORK_VARIABLE: numbers})
-    return enclave
+def _as_client(sizing: Sizing, name: str) -> Enclave:
+    enclave = sizing.analysis.system.enclaves[name]
+    member = next(each for each in sizing.enclaves if each.enclave == name)
+    numbers = " ".join(map(str, _link_settings(sizing, member)))
+    return enclave.changed(env=enclave.env | {NETWORK_VARIABLE: numbers})
 
 
 def _number(address: str | None) -> int:

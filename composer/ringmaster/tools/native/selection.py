@@ -14,11 +14,14 @@ _HINT = "for a `binary` or a `recipe`, use your own build with this machine's co
 def selected_enclaves(plan: Plan, named: Sequence[EnclavePlan]) -> list[EnclavePlan]:
     """The named ones and then their children, or else all that can be compiled."""
     for enclave in named:
+        if enclave.is_server:
+            hint = "name its clients, which use this machine's loopback"
+            raise RingmasterError(f"`{enclave.name}` is a network", hint)
         if not has_source(enclave):
             raise RingmasterError(f"`{enclave.name}` has no `source` to compile", _HINT)
     selected = {each.index: each for each in named}
     for enclave in plan.enclaves:
-        if named and enclave.parent not in selected:
+        if enclave.is_server or (named and enclave.parent not in selected):
             continue
         if has_source(enclave):
             selected[enclave.index] = enclave

@@ -91,7 +91,10 @@ class Proposer:
                 memory_bytes=room.memory,
                 shared_memory_bytes=enclave.quota_pages * PAGE or None,
             ),
-            proposed=self._proposal(enclave, used) if used.room else Grant(),
+            # A network's server is sized for its worst case, by `check`.
+            proposed=self._proposal(enclave, used)
+            if used.room and not enclave.is_server
+            else Grant(),
         )
 
     def _proposal(self, enclave: EnclavePlan, used: Usage) -> Grant:

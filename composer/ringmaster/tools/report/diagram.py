@@ -12,7 +12,7 @@ from ringmaster.base.units import at_least, at_most
 from ringmaster.features import FEATURES
 from ringmaster.features.feature import Link
 from ringmaster.model.linux_side import CONSOLE
-from ringmaster.model.system import Enclave
+from ringmaster.model.system import Enclave, NetworkServer
 from ringmaster.model.unknown import as_far_as_known, known
 from ringmaster.tools.report.permissions import Permissions, Sandbox
 from ringmaster.tools.report.subject import Subject
@@ -33,6 +33,7 @@ class Row:
     reach: tuple[tuple[str, str], ...] = ()
     """Verbs, each with its path or port."""
     children: tuple["Row", ...] = ()
+    is_server: bool = False
 
 
 def rows_by_core(subject: Subject, sandboxes: Mapping[str, Sandbox]) -> dict[int | None, list[Row]]:
@@ -63,6 +64,7 @@ def _row(name: str, enclave: Enclave, sandbox: Sandbox | None) -> Row:
         quota=known(lambda: enclave.shared_memory),
         user=sandbox.user if sandbox else None,
         reach=_reach(sandbox.permissions) if sandbox else (),
+        is_server=isinstance(enclave, NetworkServer),
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ringmaster import compiler
 from ringmaster.analysis.entities import entities
 from ringmaster.analysis.reach import risks
-from ringmaster.model.system import BASE
+from ringmaster.model.system import BASE, NetworkServer
 from ringmaster.model.unknown import known
 
 
@@ -33,7 +33,8 @@ class Subject:
         """Controllers that Linux keeps, and devices that enclaves drive."""
         products = (e.analysis for e in self.verdict.products.values() if e.is_known)
         linuxs = [name for each in products for name in known(partial(risks, each)) or ()]
-        owned = (n for s in self._systems for e in s.enclaves.values() for n in e.accept_risk)
+        enclaves = (each for system in self._systems for each in system.enclaves.values())
+        owned = (n for e in enclaves if not isinstance(e, NetworkServer) for n in e.accept_risk)
         return list(dict.fromkeys((*linuxs, *owned)))
 
     @cached_property
