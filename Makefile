@@ -70,6 +70,7 @@ prove: .venv/installed
 
 campaign: test-tools .venv/installed-dev $(BIN)/actionlint
 	$(PYTEST) -s -m ''
+	$(MAKE) test-distributions
 
 pendulum drone: build-tools .venv/installed-studies
 	$(BIN)/python bench/case_study.py $@ $(if $(PLOT),--plot "$(PLOT)")

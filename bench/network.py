@@ -25,7 +25,7 @@ PROGRAMS = HERE / "programs/network"
 LINUX, ENCLAVE = "10.0.2.15", "10.0.2.20"
 TARGETS = {LINUX: 0.95, ENCLAVE: 0.98}
 SHARES = {LINUX: 16, ENCLAVE: 48}
-PERIOD = 2_000_000
+PERIOD = 2_500_000
 
 _MAC = "02:52:0a:00:02:14"
 # As in work.h.
@@ -60,7 +60,7 @@ def _plan(name: str, linux: Mapping[str, object], loading: str = "", **more: obj
 
 
 def _shared(name: str, shares: Mapping[str, int]) -> Plan:
-    network = {"device": "eth0", "core": 1, "period": f"{PERIOD}ns", "budget": "1750us"}
+    network = {"device": "eth0", "core": 1, "period": f"{PERIOD}ns", "budget": "2200us"}
     network |= {"address": f"{ENCLAVE}/24", "linux": {"frames": shares[LINUX]}}
     enclaves = {}
     if ENCLAVE in shares:

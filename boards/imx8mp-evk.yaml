@@ -48,7 +48,7 @@ devices:
   flexcan1: &can {driver: flexcan, base: 0x308c0000, size: 64KiB, interrupt: 174, secure: false}
   flexcan2: {<<: *can, base: 0x308d0000, interrupt: 176}
 
-  # The FEC, which leads to the socket ENET2. Its costs are estimates, twice QEMU's.
+  # The FEC, which leads to the socket ENET2. Its costs are those that hold in QEMU's model.
   eth0:
     driver: imx-fec
     base: 0x30be0000
@@ -56,7 +56,7 @@ devices:
     interrupt: 150
     secure: false
     bit_rate: 1000000000
-    frame_costs: {job: 100us, arrival: 6us, copy_frame: 18us, rule: 600ns}
+    frame_costs: {job: 150us, arrival: 15us, copy_frame: 27us, rule: 1500ns}
 secure_console: uart4
 watchdog: {driver: imx2-wdt, base: 0x30280000}
 

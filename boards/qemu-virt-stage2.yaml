@@ -33,7 +33,7 @@ devices:
     base: 0x0a003000
     interrupt: 72
     secure: false
-    frame_costs: {job: 50us, arrival: 3us, copy_frame: 9us, rule: 300ns}
+    frame_costs: {job: 50us, arrival: 5us, copy_frame: 9us, rule: 500ns}
 secure_console: uart1
 
 controllers:

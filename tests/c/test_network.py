@@ -361,10 +361,38 @@ def test_a_frame_waits_for_its_next_hop_and_holds_no_other_up(start, peer, hop):
     machine.meet(FREE)
     machine.send(A, first := out_of(SHARED, 5000, peer=peer), other)
 
-    assert machine.job() == [other]
-    asked = [frames.parsed(frame).contents for _ in range(60) for frame in machine.job()]
+    request, sent = machine.job()
+    later = [frame for _ in range(60) for frame in machine.job()]
+    asked = [frames.parsed(frame).contents for frame in (request, *later)]
+    assert sent == other
     assert [(each.sender, each.target) for each in asked] == [(SHARED, hop)] * 3
     assert machine.meet(hop) == [first]
+
+
+def test_no_client_pushes_anothers_next_hop_out(start):
+    machine, frame = start(address=f"{SHARED}/16"), out_of(SHARED, 6000)
+    machine.meet()
+    for _ in range(5):
+        machine.send(A, out_of(SHARED, 5000, peer="10.0.6.2"))
+        machine.send(B, frame)
+
+        assert frame in machine.job()
+
+
+def test_an_absent_host_keeps_no_other_from_being_asked_for(start):
+    machine = start()
+    machine.send(A, out_of(SHARED, 5000, peer=FREE), out_of(SHARED, 5000))
+
+    assert [frames.parsed(each).contents.target for each in machine.job()] == [FREE, PEER]
+
+
+def test_it_learns_nothing_from_arp_that_has_come_back(start):
+    machine, frame = start(), out_of(SHARED, 5000)
+    machine.meet()
+    machine.meet(mac=MAC)
+    machine.send(A, frame)
+
+    assert machine.job() == [frame]
 
 
 def test_a_next_hop_is_asked_for_again_and_its_old_address_serves_meanwhile(start):

@@ -133,11 +133,39 @@ def test_the_guarantee_is_conditional_while_linux_keeps_the_clock(schedule):
         ({"clients": {"c": {"frames": 1}}}, "unknown-name"),
         ({"clients": None, "linux": None}, "keys-conflict"),
         ({"device": "eth1"}, "not-a-nic"),
+        (with_client("a", ports=[]), "bad-address"),
+        ({"linux": {"frames": 1, "ports": []}}, "bad-address"),
+        ({"linux": {"frames": 9, "queue": 8}}, "network-queue-too-short"),
+        ({"period": "300us"}, "network-budget-too-small"),
     ],
     ids=str,
 )
 def test_a_mistake_has_one_error(check, network, rule):
     assert rules(check(described(network))) == [rule]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"channels": {"c": {"senders": ["a"], "receivers": ["lan"], "size": "8B"}}},
+        {"regions": {"r": {"writers": ["lan"], "readers": ["a"], "size": "4KiB"}}},
+    ],
+    ids=["channel", "region"],
+)
+def test_the_server_can_be_given_no_other_work(check, more):
+    assert rules(check(described(**more))) == ["keys-conflict"]
+
+
+def test_a_variant_can_remove_a_client(check):
+    lite = {"enclaves": {"a": None}, "networks": {"lan": {"clients": {"a": None}}}}
+
+    assert rules(check(described(variants={"lite": lite}))) == []
+
+
+def test_a_bus_master_of_linuxs_puts_the_guarantee_at_risk(schedule):
+    linux = {"disable": ["fw-cfg"], "accept_risk": ["virtio"]}
+
+    assert schedule(described(linux=linux))["networks"]["lan"]["guarantee"] == "at-risk"
 
 
 def test_no_enclave_can_own_the_nic_too(check):
@@ -165,6 +193,7 @@ def test_a_program_has_its_own_sockets_or_its_proxys(check):
         (["a", "lan"], {"direction": "in"}, ["chain-broken"]),
         (["lan", "a"], {"may_fill": True}, ["chain-broken"]),
         (["a", "lan", "b"], {}, ["chain-broken"]),
+        (["lan", "lan"], {}, ["chain-broken"]),
     ],
     ids=str,
 )
@@ -222,7 +251,7 @@ def test_every_command_that_reads_a_description_takes_the_example(tmp_path):
     report = (tmp_path / "r.html").read_text()
     assert "lan/valve" in report
     assert "whose risk the description accepts" not in report
-    assert "most waiting" in ringmaster("diff", example, tmp_path / "other.yaml").stdout
+    assert "lan/valve" in ringmaster("diff", example, tmp_path / "other.yaml").stdout
     assert set(yaml.safe_load(ringmaster("show", example).stdout)["enclaves"]) == {
         "valve",
         "manager",

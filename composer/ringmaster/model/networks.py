@@ -99,7 +99,7 @@ class LinuxShare(Section):
     ports: tuple[Ports, ...] = optional(
         (), "All that it has, on `address` or else the network's, as `tcp/22` or `udp/6000-6009`."
     )
-    queue: Annotated[int, integer(1, LONGEST_QUEUE)] | None = optional(
+    queue: Annotated[int, integer(4, LONGEST_QUEUE)] | None = optional(
         None, "The frames that can wait in each direction: by default 256."
     )
 

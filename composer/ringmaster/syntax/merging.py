@@ -26,6 +26,10 @@ BLANK_CHANGE = Rule(
 )
 
 
+def _has_named_entries(place: tuple[str, ...]) -> bool:
+    return place in _NAMED_ENTRIES or (place[::2] == ("networks", "clients") and len(place) == 3)
+
+
 class Merger:
     def __init__(self) -> None:
         self._used: set[Span] = set()
@@ -40,7 +44,7 @@ class Merger:
         for key, node in override.value.items():
             old = merged.get(key)
             # Any other `null` is left to the model, which knows where it is text.
-            nulled = place in _NAMED_ENTRIES and node.value in NULLS
+            nulled = _has_named_entries(place) and node.value in NULLS
             if not nulled and not isinstance(node, Removal):
                 merged[key] = self.merge(old, node, (*place, key))
             elif merged.pop(key, None):

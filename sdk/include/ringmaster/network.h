@@ -42,7 +42,7 @@ struct rm_network_stats {
     bool is_up;
     /* Frames, since the machine's boot. */
     uint64_t received, sent;
-    uint64_t dropped; /* for want of room in its queue */
+    uint64_t dropped; /* for want of room in its queue, or of their next hop's MAC address */
     uint64_t refused; /* of those sent, since they were not its own to send */
 };
 

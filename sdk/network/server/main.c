@@ -11,6 +11,7 @@
 #include "server.h"
 
 #define BUFFER_BYTES (NIC_HEADROOM + NIC_FRAME_BYTES)
+#define PATIENCE     (3 * JOBS_PER_SECOND)
 
 #define ACQUIRE(counter)        __atomic_load_n(&(counter), __ATOMIC_ACQUIRE)
 #define RELEASE(counter, value) __atomic_store_n(&(counter), value, __ATOMIC_RELEASE)
@@ -24,7 +25,7 @@ static struct client {
     struct rm_link *link; /* NULL while it is off the network */
     uint16_t first, last; /* of the buffers that are set aside for it */
     uint32_t waiting;
-    /* An enclave's latest frame whose next hop is not known, and the jobs that it may yet wait. */
+    /* An enclave's frame whose next hop is not known, and the jobs that it may yet wait. */
     struct rm_slot held;
     uint32_t patience;
 } clients[CLIENTS];
@@ -180,41 +181,57 @@ static uint32_t prepare(int index, const struct rm_slot *from, struct frame *fra
 }
 
 /* Once in a job, and outside its share: a request for its next hop, or the frame that waited. */
-static void find_next_hop(struct client *client)
+static void find_next_hop(int index)
 {
+    struct client *client = &clients[index];
     struct frame *held = (struct frame *)client->held.frame;
     int slot = nic_free_slot();
 
     if (!client->patience || slot < 0)
         return;
-    client->patience--;
-    if (client->held.size && neighbours_address(held)) {
+    if (client->held.size && neighbours_address(index, held)) {
         copy(frame_in((uint32_t)slot), held, client->held.size);
         send(slot, client->held.size);
         client->held.size = client->patience = 0;
-    } else if (neighbours_ask(held->ip.source, held->ip.destination, frame_in((uint32_t)slot))) {
+        return;
+    }
+    if (neighbours_ask(index, held, frame_in((uint32_t)slot)))
         send(slot, ARP_FRAME);
+    if (--client->patience == 0) {
+        client->link->dropped += client->held.size != 0;
+        client->held.size = 0;
     }
 }
 
-/* To ask again for a next hop that is known, `held` keeps only the frame's addresses. */
-static bool address(struct client *client, struct frame *frame, uint32_t size)
+/*
+ * Returns the size of what is to go out: the frame, a request for its next hop, or nothing. To ask
+ * again for a next hop that is known, `held` keeps only the frame's addresses.
+ */
+static uint32_t address(int index, struct frame *frame, uint32_t size)
 {
-    bool is_known = neighbours_address(frame);
+    struct client *client = &clients[index];
 
-    if (!is_known || (!client->patience && neighbours_are_stale(frame->ip.destination))) {
-        copy(client->held.frame, frame, is_known ? SHORTEST_FRAME : size);
-        client->held.size = is_known ? 0 : size;
-        client->patience = is_known ? 1 : 3 * JOBS_PER_SECOND;
+    if (neighbours_address(index, frame)) {
+        if (!client->patience && neighbours_are_stale(index, frame->ip.destination)) {
+            copy(client->held.frame, frame, SHORTEST_FRAME);
+            client->patience = 1;
+        }
+        return size;
     }
-    return is_known;
+    client->link->dropped += client->held.size != 0;
+    /* The budget has one such copy for each enclave. */
+    if (client->patience != PATIENCE) {
+        copy(client->held.frame, frame, size);
+        client->held.size = size;
+        client->patience = PATIENCE;
+    }
+    return neighbours_ask(index, frame, frame) ? ARP_FRAME : 0;
 }
 
 /* A frame that is refused counts too, so that it can't take another's time. */
 static void take(int index, uint32_t most)
 {
-    struct client *client = &clients[index];
-    struct rm_link *link = client->link;
+    struct rm_link *link = clients[index].link;
     const uint32_t depth = shares[index].depth;
     int slot;
 
@@ -227,7 +244,7 @@ static void take(int index, uint32_t most)
         struct frame *frame = frame_in((uint32_t)slot);
         uint32_t size = prepare(index, &link->slots[depth + position++ % depth], frame);
 
-        if (size && (index == LINUX || address(client, frame, size)))
+        if (size && (index == LINUX || (size = address(index, frame, size))))
             send(slot, size);
         else
             may_send--;
@@ -254,7 +271,7 @@ static void move_frames(bool is_congested)
     sort_arrivals(is_congested);
     for (int index = 0; index < CLIENTS; index++) {
         may_deliver -= deliver(index, shares[index].in);
-        find_next_hop(&clients[index]);
+        find_next_hop(index);
         take(index, shares[index].out);
     }
     for (int index = 0; index < CLIENTS; index++) {

@@ -1,7 +1,7 @@
-/* ARP, for the enclaves. It learns only from the wire, and finds each address in one step. */
+/* ARP, for the enclaves. Each has a table of its own, so that none can push out another's peer. */
 #include "server.h"
 
-#define ENTRIES       1024
+#define ENTRIES       256
 #define ASK_EVERY     (JOBS_PER_SECOND / 4)
 #define REFRESH_AFTER (JOBS_PER_SECOND * 30)
 
@@ -12,7 +12,7 @@ static struct neighbour {
     struct mac mac;
     bool is_known, is_wanted;
     uint64_t next_request;
-} neighbours[ENTRIES];
+} neighbours[CLIENTS][ENTRIES];
 
 static uint64_t jobs;
 
@@ -26,19 +26,24 @@ static bool is_on_the_subnet(uint32_t address)
     return (address & NETMASK) == SUBNET;
 }
 
-static struct neighbour *entry_of(uint32_t address)
+static struct neighbour *entry_of(int client, uint32_t address)
 {
-    return &neighbours[WIRE32(address) % ENTRIES];
+    return &neighbours[client][WIRE32(address) % ENTRIES];
 }
 
 bool neighbours_hear(const struct arp *arp)
 {
-    struct neighbour *entry = entry_of(arp->sender);
+    /* A loop in the network can bring back what Linux has sent. */
+    if (is_own_mac(arp->sender_mac))
+        return false;
+    for (int client = 0; client != ENCLAVES && is_on_the_subnet(arp->sender); client++) {
+        struct neighbour *entry = entry_of(client, arp->sender);
 
-    /* On a large subnet, Linux must not push an enclave's peer out by asking for other hosts. */
-    if (is_on_the_subnet(arp->sender) && (entry->address == arp->sender || !entry->is_wanted))
-        *entry = (struct neighbour){arp->sender, arp->sender_mac, true, entry->is_wanted,
-                                    jobs + REFRESH_AFTER};
+        /* On a large subnet, Linux must not push a peer out by asking for other hosts. */
+        if (entry->address == arp->sender || !entry->is_wanted)
+            *entry = (struct neighbour){arp->sender, arp->sender_mac, true, entry->is_wanted,
+                                        jobs + REFRESH_AFTER};
+    }
     return arp->operation == WIRE16(ARP_REQUEST) && routing_is_an_enclaves(arp->target);
 }
 
@@ -64,10 +69,10 @@ static bool is_multicast(uint32_t address)
     return WIRE32(address) >> 28 == 14;
 }
 
-static struct neighbour *next_hop(uint32_t destination)
+static struct neighbour *next_hop(int client, uint32_t destination)
 {
     uint32_t address = is_on_the_subnet(destination) ? destination : GATEWAY;
-    struct neighbour *entry = entry_of(address);
+    struct neighbour *entry = entry_of(client, address);
 
     if (!address || is_broadcast(destination) || is_multicast(destination))
         return NULL;
@@ -77,10 +82,10 @@ static struct neighbour *next_hop(uint32_t destination)
     return entry;
 }
 
-bool neighbours_address(struct frame *frame)
+bool neighbours_address(int client, struct frame *frame)
 {
     uint32_t to = frame->ip.destination;
-    const struct neighbour *hop = next_hop(to);
+    const struct neighbour *hop = next_hop(client, to);
 
     if (is_multicast(to))
         frame->destination =
@@ -90,18 +95,19 @@ bool neighbours_address(struct frame *frame)
     return hop ? hop->is_known : is_broadcast(to) || is_multicast(to);
 }
 
-bool neighbours_are_stale(uint32_t destination)
+bool neighbours_are_stale(int client, uint32_t destination)
 {
-    const struct neighbour *hop = next_hop(destination);
+    const struct neighbour *hop = next_hop(client, destination);
 
     return hop && jobs >= hop->next_request;
 }
 
-bool neighbours_ask(uint32_t source, uint32_t destination, struct frame *request)
+bool neighbours_ask(int client, const struct frame *frame, struct frame *request)
 {
-    struct neighbour *hop = next_hop(destination);
+    uint32_t source = frame->ip.source, destination = frame->ip.destination;
+    struct neighbour *hop = next_hop(client, destination);
 
-    if (!neighbours_are_stale(destination))
+    if (!neighbours_are_stale(client, destination))
         return false;
     hop->next_request = jobs + ASK_EVERY;
     write_arp(request, ARP_REQUEST, source, hop->address, EVERYONE);

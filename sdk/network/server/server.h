@@ -40,9 +40,9 @@ void neighbours_tick(void);
 bool neighbours_hear(const struct arp *arp);
 void neighbours_answer(const struct arp *request, struct frame *reply);
 /* Gives an enclave's frame its destination, unless that is not known yet. */
-bool neighbours_address(struct frame *frame);
-bool neighbours_are_stale(uint32_t destination);
-/* Writes a request for the next hop of that packet, and returns true, if one is due. */
-bool neighbours_ask(uint32_t source, uint32_t destination, struct frame *request);
+bool neighbours_address(int client, struct frame *frame);
+bool neighbours_are_stale(int client, uint32_t destination);
+/* Writes a request for the next hop of a frame, even over it, and returns true, if one is due. */
+bool neighbours_ask(int client, const struct frame *frame, struct frame *request);
 
 #endif

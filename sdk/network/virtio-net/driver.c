@@ -32,6 +32,9 @@ enum {
     TX
 };
 
+static const uint32_t ring_lengths[] = {RX_RING, TX_RING};
+
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the device reads this layout. */
 static volatile struct queue {
     struct {
         uint64_t address;
@@ -102,7 +105,7 @@ static void offer(uint32_t index, uint32_t slot, uint64_t address, uint32_t size
     queue->descriptors[slot].address = address - HEADER_BYTES;
     queue->descriptors[slot].size = size + HEADER_BYTES;
     queue->descriptors[slot].flags = index == RX ? DEVICE_WRITES : 0;
-    queue->offered.slots[offered[index]++ % (index == RX ? RX_RING : TX_RING)] = (uint16_t)slot;
+    queue->offered.slots[offered[index]++ % ring_lengths[index]] = (uint16_t)slot;
 }
 
 void nic_give(uint32_t slot, uint64_t address)

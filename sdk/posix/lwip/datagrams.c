@@ -69,7 +69,10 @@ long datagram_send(struct socket *socket, struct cursor *from, const struct sock
 
     if (socket->is_shut_for_writing || !to->sin_port)
         return to->sin_port ? -EPIPE : -EINVAL;
-    if (from->left > LARGEST_DATAGRAM || (!is_local && packets > rm_link_open()->depth))
+    /* The server passes no fragment on an address whose ports are listed. */
+    size_t most_packets = rm_link_open()->rules[0].protocol ? 1 : rm_link_open()->depth;
+
+    if (from->left > LARGEST_DATAGRAM || (!is_local && packets > most_packets))
         return -EMSGSIZE;
     if (ip_addr_isbroadcast(&host, netif_default) && !ip_get_option(socket->ip, SOF_BROADCAST))
         return -EACCES;

@@ -7,8 +7,6 @@
 #include <lwip/timeouts.h>
 
 #define MTU (RM_LONGEST_FRAME - ETHERNET_BYTES)
-/* A socket that is being read is so emptied before much more comes for it. */
-#define PACKETS_PER_POLL 16
 
 static const struct rm_link_settings *settings;
 static struct netif wire;
@@ -97,7 +95,7 @@ bool interface_poll(void)
 {
     bool has_changed = has_looped_packets(), has_timeout = sys_timeouts_sleeptime() == 0;
 
-    for (int count = 0; count < PACKETS_PER_POLL && take_packet(); count++)
+    for (uint32_t count = 0; count < settings->depth && take_packet(); count++)
         has_changed = true;
     netif_poll_all();
     if (has_timeout)

@@ -26,6 +26,9 @@
 #define LWIP_TCP_SACK_OUT      1
 #define LWIP_TCP_RTO_TIME      1000
 #define LWIP_HOOK_TCP_ISN(...) interface_random()
+/* The peer then tries its SYN again. */
+#define LWIP_HOOK_TCP_INPACKET_PCB(pcb, ...)                                                       \
+    ((pcb)->state == LISTEN && !streams_have_room() ? ERR_MEM : ERR_OK)
 
 /* What has arrived is copied out at once, so this holds little but what is being sent. */
 #define MEM_ALIGNMENT           8

@@ -62,8 +62,8 @@ static uint32_t protocol_of(const struct socket *socket)
 
 static int bind_to(struct socket *socket, uint32_t address, uint16_t port)
 {
-    err_t error = socket->is_stream ? tcp_bind(socket->tcp, &(ip_addr_t){address}, port)
-                                    : udp_bind(socket->udp, &(ip_addr_t){address}, port);
+    int error = socket->is_stream ? tcp_bind(socket->tcp, &(ip_addr_t){address}, port)
+                                  : udp_bind(socket->udp, &(ip_addr_t){address}, port);
 
     if (error == ERR_OK)
         socket->own = socket_address(address, port);

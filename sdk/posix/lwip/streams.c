@@ -82,9 +82,21 @@ void stream_apply_options(struct socket *socket)
     pcb->keep_cnt = (u32_t)options->count;
 }
 
+/* With none to spare, lwIP would take a closed connection that still has data to send. */
+int streams_have_room(void)
+{
+    void *spare = memp_malloc(MEMP_TCP_PCB);
+
+    memp_free(MEMP_TCP_PCB, spare);
+    for (const struct tcp_pcb *each = tcp_active_pcbs; each; each = each->next)
+        if ((each->state == LAST_ACK || each->state == CLOSING) && each->snd_buf < TCP_SND_BUF)
+            return spare || tcp_tw_pcbs;
+    return true;
+}
+
 int stream_open(struct socket *socket)
 {
-    struct tcp_pcb *pcb = tcp_new();
+    struct tcp_pcb *pcb = streams_have_room() ? tcp_new() : NULL;
 
     if (!pcb)
         return -ENOBUFS;
@@ -198,7 +210,7 @@ static err_t on_connected(void *argument, struct tcp_pcb *pcb, err_t error)
 /* A socket whose connection has failed can try again. */
 static int reopen(struct socket *socket)
 {
-    struct tcp_pcb *pcb = tcp_new();
+    struct tcp_pcb *pcb = streams_have_room() ? tcp_new() : NULL;
 
     if (!pcb)
         return -ENOBUFS;

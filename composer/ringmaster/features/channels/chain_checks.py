@@ -73,7 +73,11 @@ def _network_carries(analysis: Analysis, sender: str, receiver: str, *at: Label)
     is_outward = receiver in analysis.system.networks
     network, name = (receiver, sender) if is_outward else (sender, receiver)
     client = analysis.system.networks[network].clients.get(name)
-    if not client or client.may_fill or client.direction == ("in" if is_outward else "out"):
+    if name in analysis.system.networks:
+        yield CHAIN_BROKEN(
+            "no frame passes from a network to a network", *at, help="put a client between them"
+        )
+    elif not client or client.may_fill or client.direction == ("in" if is_outward else "out"):
         remedy = f"make `{name}` one of its `clients` in that `direction`, without `may_fill`"
         message = (
             f"`{network}` isn't sure to carry frames {'from' if is_outward else 'to'} `{name}`"

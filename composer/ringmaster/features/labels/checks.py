@@ -79,7 +79,9 @@ def flows_are_allowed(analysis: Analysis) -> Findings:
         yield _problem(SECRET_LEAKS, message, route, tags, marked, remedies)
     for route, tags in islice(graph.taints(), _MOST_SHOWN):
         origin, end = route[0].source, route[-1].target
-        remedy = f"add {listed(tags)} to the `integrity` of {origin}"
+        network = analysis.system.networks.get(origin.name) if origin.kind == "enclave" else None
+        labelled = FlowNode("device", network.device) if network else origin
+        remedy = f"add {listed(tags)} to the `integrity` of {labelled}"
         remedies = [remedy] if origin != LINUX_NODE else []
         if last := next((e.target for e in route if _is_program(analysis, e.target)), None):
             remedies.append(f"if {last} checks its input, give it `endorse: {_list(tags)}`")

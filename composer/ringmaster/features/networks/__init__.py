@@ -106,7 +106,7 @@ class Networks(Feature):
             figures = {
                 "ring": sizing.rx_ring,
                 "arrivals_per_second": bounds.arrivals_per_second(analysis, sizing),
-                "guarantee": _guarantee(analysis, sizing),
+                "guarantee": bounds.guarantee(analysis, sizing),
             }
             yield sizing.network.name, figures
 
@@ -135,7 +135,7 @@ class Networks(Feature):
         rows, networks = [], []
         for sizing in sizings(analysis):
             name, rate = sizing.network.name, bounds.arrivals_per_second(analysis, sizing)
-            words = sizing.given.device, _guarantee(analysis, sizing), sizing.given.congestion
+            words = sizing.given.device, bounds.guarantee(analysis, sizing), sizing.given.congestion
             networks.append(Row(name, words, (str(sizing.rx_ring), f"{rate:,}")))
             for member in sizing.members:
                 bound = found.get(f"{name}/{member.enclave}") if member.enclave else None
@@ -152,7 +152,3 @@ class Networks(Feature):
         lead = "Each bound holds while the client has at most its frames in any one period."
         columns = "Client", "Address", "Ports", "Frames", "Queue", "From the wire", "To the wire"
         yield Table("network-clients", lead, columns, rows)
-
-
-def _guarantee(analysis: Analysis, sizing: Sizing) -> str:
-    return "conditional" if bounds.kept_by_linux(analysis, sizing) else "unconditional"

@@ -58,8 +58,15 @@ def line_rate(sizing: Sizing) -> int | None:
 
 def kept_by_linux(analysis: Analysis, sizing: Sizing) -> list[str]:
     """That with which it can stop the NIC, for itself and the enclaves alike."""
-    kept = (f"`{name}`" for name, powers in risks(analysis).items() if _STOPS_A_NIC & {*powers})
-    return [*(f"its {each}" for each in sizing.device.linux_controls), *kept]
+    kept = (name for name, powers in risks(analysis).items() if _STOPS_A_NIC & {*powers})
+    return [*sizing.device.linux_controls, *kept]
+
+
+def guarantee(analysis: Analysis, sizing: Sizing) -> str:
+    """A bus master of Linux's could write over the NIC's descriptors."""
+    if any("dma" in powers for powers in risks(analysis).values()):
+        return "at-risk"
+    return "conditional" if kept_by_linux(analysis, sizing) else "unconditional"
 
 
 @derived

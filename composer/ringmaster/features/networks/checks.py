@@ -18,6 +18,11 @@ from ringmaster.model.networks import BAD_ADDRESS, LONGEST_QUEUE, NetworkClient
 from ringmaster.model.rules import KEYS_CONFLICT
 
 _MOST_NETWORKS, _MOST_CLIENTS = 4, 8
+_NEEDS_A_PROGRAM = {
+    "enclaves": ("parent",),
+    "channels": ("senders", "receivers"),
+    "regions": ("writers", "readers"),
+}
 _BOARD = "board: qemu-virt-stage2\nlinux: {disable: [fw-cfg, virtio]}\n"
 
 
@@ -59,7 +64,7 @@ NETWORK_OVERSUBSCRIBED = Rule(
     "A network's shares are more than its line or its NIC can carry in one period.",
     "Frames would pile up in the NIC, and an enclave's would wait behind Linux's.",
     "lower the clients' `frames`",
-    _example("a: {frames: 256}, b: {frames: 256, ports: [udp/7]}").replace("1ms", "20ms"),
+    _example("a: {frames: 256}, b: {frames: 256, ports: [udp/7]}").replace("1ms", "100ms"),
 )
 NETWORK_QUEUE_TOO_SHORT = Rule(
     "network-queue-too-short",
@@ -74,7 +79,7 @@ NETWORK_CAN_OVERFLOW = Rule(
     "The line can bring frames faster than a network's server takes them from the NIC.",
     "The NIC then drops frames, whomever they are for. Linux can draw such a flood from another "
     "host. The bounds hold only below the rate that the message gives.",
-    "give the server more `budget` or a shorter `period`, or limit the port's rate at the switch",
+    "give the server more `budget` or a shorter `period`, or have the switch limit its frames",
     severity="warning",
 )
 NETWORK_CONDITIONAL = Rule(
@@ -120,6 +125,33 @@ def names_are_apart(_: Analysis, sizing: Sizing) -> Findings:
     if not sizing.members:
         remedy = "give it `clients`, or `linux`"
         yield KEYS_CONFLICT(f"`{network.name}` has no client", network.key_label(), help=remedy)
+
+
+@check(TIMING, each=sizings)
+def server_has_no_other_work(_: Analysis, sizing: Sizing) -> Findings:
+    """It is an enclave, so the checks of those keys find its name."""
+    tree, name = sizing.network.tree, sizing.network.name
+    for section, keys in _NEEDS_A_PROGRAM.items():
+        for entry, settings in getattr(sizing.analysis.system, section).items():
+            for key, named in ((key, getattr(settings, key)) for key in keys):
+                if name in (named if isinstance(named, tuple) else (named,)):
+                    at, remedy = tree.label(section, entry, key), "name one of its clients"
+                    yield KEYS_CONFLICT(f"`{name}` is a network", at, help=remedy)
+
+
+@check(TIMING, each=sizings)
+def shares_can_be_used(_: Analysis, sizing: Sizing) -> Findings:
+    label = sizing.network.label
+    for member in sizing.members:
+        if "ports" in member.given.model_fields_set and not member.given.ports:
+            remedy = "list its ports; or remove the key, and it has all that no other client has"
+            yield BAD_ADDRESS(f"{member} has no port", label(*member.place, "ports"), help=remedy)
+    if (linux := sizing.linux) and (depth := sizing.depth(linux)) < linux.given.frames:
+        yield NETWORK_QUEUE_TOO_SHORT(
+            f"Linux has {linux.given.frames} frames a period, and its queue holds {depth}",
+            label("linux", "queue"),
+            help="lengthen the `queue`, or leave it out",
+        )
 
 
 @check(TIMING, each=sizings)
@@ -207,6 +239,13 @@ def server_has_the_time(_: Analysis, sizing: Sizing) -> Findings:
     elif 2 * max(sizing.frames_in, sizing.frames_out) > RINGS[-1]:
         message = f"a NIC's ring of {RINGS[-1]} can't hold two periods' shares"
         yield NETWORK_OVERSUBSCRIBED(message, network.key_label("clients"))
+    elif sizing.is_overlong:
+        yield NETWORK_BUDGET_TOO_SMALL(
+            f"a job of `{network.name}` can take {at_most(sizing.budget)}, which is past its "
+            "deadline",
+            network.label("budget"),
+            help="lower the clients' `frames`, or lengthen its period",
+        )
     elif sizing.budget < (needed := sizing.cost(sizing.least_ring)):
         least = at_most(divide_up(needed, 1000) * 1000)
         yield NETWORK_BUDGET_TOO_SMALL(

@@ -23,8 +23,8 @@ BUILT_IN_DRIVERS = ("virtio-net", "imx-fec")
 MOST_RULES = c_constant("sdk/lib/link.h", "RM_MOST_PORT_RULES")
 PROTOCOLS = {"": 0, "tcp": 6, "udp": 17}
 
-# For its code, its table of neighbours and its stack, and a driver of the user's.
-_MEMORY, _PER_BUFFER = 160 << 10, 4
+# For its code and its stack, and a driver of the user's; and for a table of neighbours.
+_MEMORY, _PER_CLIENT, _PER_BUFFER = 144 << 10, 8 << 10, 4
 
 
 def with_servers(analysis: Analysis) -> Analysis:
@@ -71,6 +71,11 @@ def driver_folder(sizing: Sizing) -> Path:
 def _server(sizing: Sizing) -> NetworkServer:
     given = sizing.given
 
+    def budget() -> int:
+        if sizing.is_overlong:
+            raise Unknown("budget")
+        return sizing.budget
+
     def devices() -> tuple[str, ...]:
         return (given.device,) if sizing.costs else ()
 
@@ -81,9 +86,11 @@ def _server(sizing: Sizing) -> NetworkServer:
 
     readers: dict[str, Callable[[], object]] = {
         **{key: partial(getattr, given, key) for key in Periodic.model_fields},
-        "budget": lambda: sizing.budget,
+        "budget": budget,
         "source": lambda: str(driver_folder(sizing)),
-        "memory": lambda: _MEMORY + whole_pages(sizing.buffers * _PER_BUFFER),
+        "memory": lambda: (
+            _MEMORY + whole_pages(len(sizing.members) * _PER_CLIENT + sizing.buffers * _PER_BUFFER)
+        ),
         "shared_memory": lambda: sizing.linux and sizing.link_bytes(sizing.linux),
         **dict.fromkeys(("devices", "accept_risk", "accept_unavailable"), devices),
         "integrity": integrity,

@@ -149,7 +149,8 @@ class Sizing:
 
     def cost(self, ring: int) -> int:
         """Of a job that finds the NIC's ring full, and every queue."""
-        costs, copies = self.costs, self.frames_in + self.frames_out
+        # One frame of each enclave's may be set aside, to wait for its next hop.
+        costs, copies = self.costs, self.frames_in + self.frames_out + len(self.enclaves)
         rules = (ring + self.frames_out) * len(self.rules) * costs.rule
         return costs.job + ring * costs.arrival + copies * costs.copy_frame + rules
 
@@ -171,6 +172,11 @@ class Sizing:
     @property
     def budget(self) -> int:
         return self.given.budget or divide_up(self.cost(self.rx_ring), 1000) * 1000
+
+    @property
+    def is_overlong(self) -> bool:
+        """Whether `auto` gives a budget that leaves nothing of the deadline."""
+        return self.given.budget == AUTO and self.budget >= self.given.deadline_ns
 
     def depth(self, member: Member) -> int:
         """The default rests on the deadlines, which bound the responses in an accepted system."""

@@ -29,7 +29,7 @@ _LINUXS_MARK = c_string("drill/calls.h", "DRILL_LINUXS_MARK").encode()
 _ENCLAVES_MARK = c_string("drill/calls.h", "DRILL_ENCLAVES_MARK").encode()
 _OWN_PREFIX = b"\x02\x64"
 _PATIENCE = 2  # seconds of the host's, after which it asks again
-_LONGEST_DATA = 1472
+_LONGEST_DATA, _LONGEST_FRAME = 1472, 1514
 
 
 class Exchange(NamedTuple):
@@ -101,7 +101,10 @@ class Peer:
             yield frames.frame_of(frames.EVERYONE, own, request)
 
     def _flood(self, own: bytes) -> Iterator[bytes]:
-        """It fills the NIC's ring, but for the requests. The last two take longest to sort."""
+        """It fills the NIC's ring, but for the requests. The last two take longest to sort.
+
+        Each is padded, so as to take longest to copy.
+        """
         segment = self.segment
         assert segment.plan.linux
         address, protocol, port = segment.end_of(segment.plan.linux)
@@ -111,8 +114,8 @@ class Peer:
             frames.ICMP, segment.peer, address, frames.icmp(frames.UNREACHABLE, 0, quoted)
         )
         arp = Arp(frames.ARP_REPLY, own, segment.peer, segment.mac, address)
-        kinds: list[Arp | Packet] = [longest, longest, error, arp]
-        made = [frames.frame_of(segment.mac, own, each) for each in kinds]
+        kinds: list[Arp | Packet] = [longest, error, arp]
+        made = [frames.frame_of(segment.mac, own, e).ljust(_LONGEST_FRAME, b"\0") for e in kinds]
         return islice(cycle(made), segment.plan.rx_ring - 2 * len(self._awaited))
 
     def _hear(self, data: bytes) -> bytes | None:

@@ -41,6 +41,6 @@ extern const struct socket_stack *running_stack;
 
 /* Only a program that is linked with -lringmaster-sockets has the first, which calls the second. */
 void rm_sockets_start(void);
-void rm_sockets_install(const struct socket_stack *stack);
+void rm_sockets_install(const struct socket_stack *given);
 
 #endif

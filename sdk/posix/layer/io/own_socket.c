@@ -9,9 +9,13 @@
 const struct own_socket_calls *own_sockets;
 static const struct socket_stack *stack;
 
-/* Evaluates to what the call gives, once that is not EAGAIN. Another thread may close the file. */
+/*
+ * Evaluates to what the call gives, once that is not EAGAIN. Another thread may close the file. It
+ * polls first, or a program whose calls all succeed would never run the stack.
+ */
 #define PATIENTLY(file, call)                                                                      \
     ({                                                                                             \
+        poll_completions();                                                                        \
         long outcome = 0;                                                                          \
         int failure = AWAIT((outcome = (file)->descriptors ? (call) : -EBADF) != -EAGAIN);         \
         failure < 0 ? failure : outcome;                                                           \

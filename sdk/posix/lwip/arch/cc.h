@@ -8,6 +8,7 @@
 #include "../../../lib/link.h"
 
 uint32_t interface_random(void);
+int streams_have_room(void);
 
 #define LWIP_RAND()                  interface_random()
 #define LWIP_CHKSUM(bytes, size)     rm_link_sum(0, bytes, (size_t)(size))

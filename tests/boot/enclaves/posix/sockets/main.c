@@ -17,10 +17,11 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SAY(call) say(#call, (long)(call))
-#define BULK      (300 * 1024)
+#define BULK      (300L * 1024)
 
 static char bytes[8192];
 
@@ -92,11 +93,11 @@ static void try_datagrams(void)
     SAY(events_after(server, POLLIN));
     SAY(waiting(server));
     SAY(recvfrom(server, bytes, 2, MSG_PEEK | MSG_TRUNC, (struct sockaddr *)&from, &size));
-    SAY(getsockname(client, (struct sockaddr *)&own, &size) + memcmp(&own, &from, size));
+    SAY(getsockname(client, (struct sockaddr *)&own, &size) + (memcmp(&own, &from, size) != 0));
     SAY(recvmsg(server, &message, 0) * 100 + message.msg_flags);
     SAY(read(server, bytes, sizeof bytes));
     SAY(read(server, bytes, sizeof bytes));
-    SAY(read(server, bytes, sizeof bytes) + memcmp(bytes, "last", 4));
+    SAY(read(server, bytes, sizeof bytes) + (memcmp(bytes, "last", 4) != 0));
     SAY(setsockopt(server, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 20000},
                    sizeof(struct timeval)));
     SAY(read(server, bytes, 1));
@@ -155,7 +156,7 @@ static void try_streams(void)
     SAY(events_after(listener, POLLIN));
     int served = accept4(listener, (struct sockaddr *)&peer, &size, SOCK_NONBLOCK);
 
-    SAY(getsockname(client, (struct sockaddr *)&own, &size) + memcmp(&own, &peer, size));
+    SAY(getsockname(client, (struct sockaddr *)&own, &size) + (memcmp(&own, &peer, size) != 0));
     SAY(option(served, IPPROTO_TCP, TCP_NODELAY) + option(served, SOL_SOCKET, SO_TYPE));
     SAY(read(served, bytes, 1));
     SAY(epoll_ctl(epoll, EPOLL_CTL_ADD, served, &event) + epoll_wait(epoll, &event, 1, 0));
@@ -163,7 +164,7 @@ static void try_streams(void)
     SAY(epoll_wait(epoll, &event, 1, 5000));
     SAY(epoll_wait(epoll, &event, 1, 0));
     SAY(waiting(served));
-    SAY(recv(served, bytes, 2, MSG_PEEK) + read(served, bytes, 3) + memcmp(bytes, "hel", 3));
+    SAY(recv(served, bytes, 2, MSG_PEEK) + read(served, bytes, 3) + (memcmp(bytes, "hel", 3) != 0));
     SAY(shutdown(client, SHUT_WR));
     SAY(write(client, "x", 1));
     SAY(events_after(served, POLLRDHUP));
@@ -174,6 +175,48 @@ static void try_streams(void)
     close(client);
     close(epoll);
     try_endings(listener, address);
+}
+
+/* A reply outlasts its sender's close, though the program then opens all the sockets that it can.
+ */
+static void try_last_words(void)
+{
+    static char reply[44000];
+    struct sockaddr_in address = at("127.0.0.1", 0);
+    int listener = bound(SOCK_STREAM, &address), client = socket(AF_INET, SOCK_STREAM, 0);
+    int others[24];
+
+    SAY(listen(listener, 1) + join(client, address) + shutdown(client, SHUT_WR));
+    int served = accept(listener, NULL, NULL);
+
+    SAY(read(served, bytes, 1));
+    SAY(write(served, reply, sizeof reply) + close(served));
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        others[i] = socket(AF_INET, SOCK_STREAM, 0);
+    SAY(recv(client, reply, sizeof reply, MSG_WAITALL));
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++)
+        close(others[i]);
+    close(client);
+    close(listener);
+}
+
+/* A call that never has to wait must still bring in what has come. */
+static void try_peeking(void)
+{
+    struct sockaddr_in address = at("127.0.0.1", 0);
+    int listener = bound(SOCK_STREAM, &address), client = socket(AF_INET, SOCK_STREAM, 0);
+    long seen = 0;
+
+    SAY(listen(listener, 1) + join(client, address) + write(client, "a", 1));
+    int served = accept(listener, NULL, NULL);
+
+    SAY(recv(served, bytes, 2, MSG_PEEK) + write(client, "b", 1));
+    for (time_t end = time(NULL) + 3; seen < 2 && time(NULL) < end;)
+        seen = recv(served, bytes, 2, MSG_PEEK);
+    SAY(seen);
+    close(served);
+    close(client);
+    close(listener);
 }
 
 static void *serve_echo(void *listener)
@@ -227,6 +270,8 @@ int main(int argc, char **argv)
     SAY(bound(SOCK_STREAM, &foreign));
     try_datagrams();
     try_streams();
+    try_last_words();
+    try_peeking();
     echo = start_echo(at("127.0.0.1", 0));
     SAY(bounce(echo, BULK));
     /* More than it has room for at once, or its heap could hold. */
