@@ -202,8 +202,8 @@ def main() -> int:
     ours = {LINUX: _measure(linux_alone, LINUX)}
     ours[ENCLAVE] = _measure(_shared("both", SHARES), ENCLAVE, is_shared=True)
     names, ways = {LINUX: "Linux", ENCLAVE: "enclave"}, ("TX", "RX")
-    single = [("alone", "way", "baseline", "ours", "ratio", "at least", "")]
-    shared = [("at once", "way", "Mbit/s", "its share", "ratio", "")]
+    single: list[tuple[str, ...]] = [("alone", "way", "baseline", "ours", "ratio", "at least", "")]
+    shared: list[tuple[str, ...]] = [("at once", "way", "Mbit/s", "its share", "ratio", "")]
     for world, way in ((world, way) for world in ours for way in ways):
         theirs, own = baseline.alone[way, LINUX], ours[world].alone[way, world]
         outcome = "met" if own / theirs >= TARGETS[world] else "MISSED"

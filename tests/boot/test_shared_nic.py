@@ -33,6 +33,7 @@ BULK = 300 * 1024
 LINUX = r"""
 until ip address show eth0 | grep -q 'inet '; do sleep 0.1; done
 nc -ll -p 22 -e cat &
+until grep -qs ":0016 " /proc/net/tcp /proc/net/tcp6; do sleep 0.1; done
 echo "Linux has its lease"
 for _ in 1 2 3; do ping -q -A -s 1400 10.0.2.2 >/dev/null 2>&1 & done
 cd /sys/class/net/eth0
