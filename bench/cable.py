@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ringmaster.backends.quick_image.image import Image
 from ringmaster.plan.board import BoardPlan
-from ringmaster.tools.drill import frames
-from ringmaster.tools.drill.frames import Arp, Packet
+from ringmaster.tools.qemu import frames
+from ringmaster.tools.qemu.frames import Arp, Packet
 from ringmaster.tools.qemu.machine import QUICK_BOOT, boot
 from ringmaster.tools.qemu.nics import capture_options
 from ringmaster.tools.qemu.wires import Wire

@@ -16,7 +16,7 @@ from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.base.host import cache_folder
 from ringmaster.base.text import aligned
 from ringmaster.plan.system import Plan
-from ringmaster.tools.drill import frames
+from ringmaster.tools.qemu import frames
 from ringmaster.tools.qemu.workbench import kernel_modules
 
 HERE = Path(__file__).resolve().parent

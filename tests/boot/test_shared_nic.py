@@ -74,13 +74,17 @@ def device(stage2_lab):
     assert ringmaster("enrol", description, "-o", state).returncode == 0
     image = with_state(plan, build_image(plan, lab.output, lab.lock), state)
     image = dataclasses.replace(image, kernel_args=(*QUICK_BOOT, *image.kernel_args))
-    ports = {guest: free_port() for guest in (4433, 7, 22)}
+    ports = {guest: free_port() for guest in (4433, 7, 22, 5000)}
     forwards = nics.routed(
-        plan, [nics.Forward("tcp", host, guest) for guest, host in ports.items()]
+        plan,
+        [
+            nics.Forward("udp" if guest == 5000 else "tcp", host, guest)
+            for guest, host in ports.items()
+        ],
     )
 
-    def with_an_echo(*arguments, own_host=nics._own_host):
-        return own_host(*arguments) + ",guestfwd=tcp:10.0.2.9:7-cmd:cat"
+    def with_an_echo(*arguments, own_host=nics.own_host):
+        return own_host(*arguments, "guestfwd=tcp:10.0.2.9:7-cmd:cat")
 
     def text():
         return console.decode(errors="replace")
@@ -106,7 +110,7 @@ def device(stage2_lab):
             [*command, *options, *commands], env=environment, text=True, capture_output=True
         )
 
-    with ThreadPoolExecutor() as pool, mock.patch.object(nics, "_own_host", with_an_echo):
+    with ThreadPoolExecutor() as pool, mock.patch.object(nics, "own_host", with_an_echo):
         running = pool.submit(
             boot, plan.board, image, console.extend, None, 400, "host", forwards=forwards, stop=stop
         )
@@ -153,6 +157,15 @@ def test_both_worlds_serve_tcp_at_once_while_linux_floods(device, port):
     data = random.Random(port).randbytes(BULK)
 
     assert echoed(device.ports[port], data) == data
+
+
+def test_a_ring_enclaves_reply_comes_back_through_a_forward(device):
+    with socket.socket(type=socket.SOCK_DGRAM) as link:
+        link.settimeout(60)
+        link.connect(("127.0.0.1", device.ports[5000]))
+        link.send(bytes([50]))
+
+        assert link.recv(99) == bytes([0]), "the valve starts closed"
 
 
 def test_a_stranger_has_the_attestation_and_no_command(device):

@@ -9,8 +9,8 @@ from ipaddress import IPv4Address
 import pytest
 
 from ringmaster import compiler
-from ringmaster.tools.drill import frames
-from ringmaster.tools.drill.frames import ICMP, TCP, UDP, Arp, Packet, frame_of, icmp, udp
+from ringmaster.tools.qemu import frames
+from ringmaster.tools.qemu.frames import ICMP, TCP, UDP, Arp, Packet, frame_of, icmp, udp
 from support import ROOT, enclave, write_system
 
 MOST_LINES = 992

@@ -17,10 +17,10 @@ from typing import NamedTuple
 
 from ringmaster.base.limits import c_constant, c_string
 from ringmaster.plan.system import Plan
-from ringmaster.tools.drill import frames
-from ringmaster.tools.drill.frames import Arp, Frame, Packet
 from ringmaster.tools.drill.scenarios import Scenario
 from ringmaster.tools.drill.wire import Segment, segments
+from ringmaster.tools.qemu import frames
+from ringmaster.tools.qemu.frames import Arp, Frame, Packet
 from ringmaster.tools.qemu.nics import capture_options
 from ringmaster.tools.qemu.wires import Wire
 

@@ -9,8 +9,8 @@ from ringmaster.analysis.terms import Nic
 from ringmaster.features.networks.servers import PROTOCOLS
 from ringmaster.features.networks.tables import ClientPlan, NetworkPlan, NetworkTables
 from ringmaster.plan.system import Plan
-from ringmaster.tools.drill import frames
-from ringmaster.tools.drill.frames import Arp, Frame, Packet
+from ringmaster.tools.qemu import frames
+from ringmaster.tools.qemu.frames import Arp, Frame, Packet
 from ringmaster.tools.qemu.nics import free_addresses
 
 _USUAL_PORT = 7000

@@ -116,7 +116,8 @@ def boot(
             command += stack.enter_context(_flash_with_vault(board, image, repeatable))
         command += _serial_options(dict(zip(board.qemu.serial_ports, uarts, strict=True)))
         command += linux_port_options(wired)
-        command += nic_options(board, {n: end.fileno() for n, end in wired.items()}, forwards or {})
+        cables = {name: end.fileno() for name, end in wired.items()}
+        command += nic_options(stack, board, cables, forwards or {})
         command += (word for card in cards for word in ("-device", card))
         command += options
         descriptors = [*uarts, *(end.fileno() for end in wired.values())]

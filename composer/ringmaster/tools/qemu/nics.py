@@ -1,7 +1,8 @@
 """The NICs that the secure world drives, each on a hub that leads nowhere unless it is asked to."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from ipaddress import IPv4Network
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ from ringmaster.base.text import suggest, visible
 from ringmaster.features.networks.tables import NetworkTables
 from ringmaster.plan.board import BoardPlan, virtio_card
 from ringmaster.plan.system import Plan
+from ringmaster.tools.qemu.udp_relay import relaying
 
 _FEC = 0x30BE0000
 
@@ -30,9 +32,6 @@ class Forward(NamedTuple):
             if all(0 < port < 1 << 16 for port in ports):
                 return cls(found[1] or "tcp", *ports, found[3])
         return None
-
-    def rule(self, address: str) -> str:
-        return f"hostfwd={self.protocol}:127.0.0.1:{self.host}-{address}:{self.guest}"
 
 
 class Destination(NamedTuple):
@@ -64,23 +63,46 @@ def _destination_of(plan: Plan, forward: Forward) -> Destination | None:
     return next(found, None)
 
 
+def hub_options(hub: int, port: str, far_ends: Iterable[str]) -> list[str]:
+    """`port` is the name of the card's end."""
+    # A hub with an open port always takes a frame, so no slow listener holds the card up.
+    netdevs = [f"hubport,id={port},hubid={hub}", f"hubport,id={port}-open,hubid={hub}"]
+    for name, far in ((f"{port}-{number}", far) for number, far in enumerate(far_ends)):
+        netdevs += [f"{far},id={name}", f"hubport,id={name}-link,hubid={hub},netdev={name}"]
+    return [word for each in netdevs for word in ("-netdev", each)]
+
+
+def own_host(
+    stack: ExitStack, address: str, forwards: Mapping[Forward, str], *settings: str
+) -> Iterator[str]:
+    """Its ends of a cable. The machine reaches nothing through it."""
+    rules = (
+        f"hostfwd=tcp:127.0.0.1:{each.host}-{to}:{each.guest}"
+        for each, to in forwards.items()
+        if each.protocol == "tcp"
+    )
+    yield ",".join((f"user,restrict=on,ipv6=off,host={address}", *settings, *rules))
+    if ends := {e.host: (to, e.guest) for e, to in forwards.items() if e.protocol == "udp"}:
+        path = str(stack.enter_context(relaying(address, ends))).replace(",", ",,")
+        yield f"stream,server=off,addr.type=unix,addr.path={path}"
+
+
 def nic_options(
-    board: BoardPlan, wired: Mapping[str, int], forwards: Mapping[Forward, Destination]
+    stack: ExitStack,
+    board: BoardPlan,
+    wired: Mapping[str, int],
+    forwards: Mapping[Forward, Destination],
 ) -> list[str]:
     """`wired` has a socket for each network that is to have that in place of QEMU's own host."""
     options = []
     for hub, nic in enumerate(board.nics, 1):
         port = _port_of(board, nic.network)
-        options += ["-netdev", f"hubport,id={port},hubid={hub}", *_card(board, nic, port)]
-        # A hub with an open port always takes a frame, so no slow listener holds the NIC up.
-        options += ["-netdev", f"hubport,id={port}-open,hubid={hub}"]
         own = {each: to.address for each, to in forwards.items() if to.network == nic.network}
         if nic.network in wired:
-            far = f"stream,server=off,addr.type=fd,addr.str={wired[nic.network]}"
-        elif not (far := _own_host(nic, own)):
-            continue
-        options += ["-netdev", f"{far},id={port}-far"]
-        options += ["-netdev", f"hubport,id={port}-link,hubid={hub},netdev={port}-far"]
+            far_ends = [f"stream,server=off,addr.type=fd,addr.str={wired[nic.network]}"]
+        else:
+            far_ends = _gateway(stack, nic, own)
+        options += [*hub_options(hub, port, far_ends), *_card(board, nic, port)]
     return options
 
 
@@ -107,16 +129,14 @@ def free_addresses(nic: Nic) -> list[str]:
     return list(islice((each for each in map(str, hosts) if each not in taken), 3))
 
 
-def _own_host(nic: Nic, forwards: Mapping[Forward, str | None]) -> str:
-    """It is the gateway and serves DHCP. The machine reaches nothing through it."""
+def _gateway(stack: ExitStack, nic: Nic, forwards: Mapping[Forward, str | None]) -> list[str]:
+    """It serves DHCP too."""
     free = free_addresses(nic)
     if len(free) < 3:
         if forwards:
             hint = "give the network a larger subnet, or use --wire"
             raise UsageError(f"{nic.subnet} has no room for the host that would forward", hint)
-        return ""
+        return []
     host, lease = nic.gateway or free[0], nic.linux_address or free[2]
-    settings = (
-        f"user,restrict=on,ipv6=off,net={nic.subnet},host={host},dns={free[1]},dhcpstart={lease}"
-    )
-    return ",".join((settings, *(each.rule(to or lease) for each, to in forwards.items())))
+    settings = f"net={nic.subnet},dns={free[1]},dhcpstart={lease}"
+    return list(own_host(stack, host, {e: to or lease for e, to in forwards.items()}, settings))

@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,11 +29,11 @@ from ringmaster.checks import linked
 from ringmaster.plan.system import Plan
 from ringmaster.tools.qemu.flash import kept_vault
 from ringmaster.tools.qemu.keyboard import SHELL_ENDED, SHELL_READY
-from ringmaster.tools.qemu.nics import Forward
+from ringmaster.tools.qemu.nics import Forward, hub_options, own_host
 from ringmaster.tools.qemu.wires import has_pci
 
 _DISK_SIZE = "1G"  # the file is sparse
-_GUEST = "10.0.2.15"
+_HOST, _GUEST = "10.0.2.2", "10.0.2.15"
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ class Workbench:
     def added_to(self, plan: Plan, image: Image, lock: Path) -> Iterator[tuple[Image, list[str]]]:
         """Yields the image to boot, and QEMU's options."""
         assert image.initramfs
-        options = [*self._network_options(), *self._disk_options(lock)]
-        with tempfile.TemporaryDirectory(prefix="ringmaster-") as name:
+        with tempfile.TemporaryDirectory(prefix="ringmaster-") as name, ExitStack() as stack:
+            options = [*self._network_options(stack), *self._disk_options(lock)]
             folder = Path(name)
             for part in (image.flash, image.kernel):
                 (folder / part.name).symlink_to(part.absolute())
@@ -95,12 +95,12 @@ class Workbench:
         command = ["sh", str(DATA / "normal-world/initramfs/archive"), str(root)]
         return subprocess.check_output(command, env=image.inputs.environment)
 
-    def _network_options(self) -> list[str]:
-        """Linux reaches nothing through it, and only this machine reaches Linux."""
-        rules = (each.rule(_GUEST) for each in self.forwards)
-        network = ",".join(("user,id=forwards,restrict=on,ipv6=off", *rules))
+    def _network_options(self, stack: ExitStack) -> list[str]:
+        if not self.forwards:
+            return []
+        host = own_host(stack, _HOST, dict.fromkeys(self.forwards, _GUEST))
         card = "virtio-net-pci,netdev=forwards,romfile="
-        return ["-netdev", network, "-device", card] if self.forwards else []
+        return [*hub_options(0, "forwards", host), "-device", card]
 
     def _disk_options(self, lock: Path) -> list[str]:
         if not self.state:

@@ -1,4 +1,4 @@
-"""The few kinds of Ethernet frame that the drill's peer writes and reads."""
+"""The few kinds of Ethernet frame that our own hosts on an emulated cable write and read."""
 
 import struct
 from collections.abc import Iterator
