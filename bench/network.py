@@ -50,7 +50,9 @@ class Results(NamedTuple):
 
 
 def _plan(name: str, linux: Mapping[str, object], loading: str = "", **more: object) -> Plan:
-    script = f"{loading} ip link set eth0 address {_MAC} 2>/dev/null; ip link set eth0 up"
+    # The default would drop frames that have waited long for their share.
+    script = "echo pfifo_fast >/proc/sys/net/core/default_qdisc; "
+    script += f"{loading} ip link set eth0 address {_MAC} 2>/dev/null; ip link set eth0 up"
     script += f"; ip address add {LINUX}/24 dev eth0; sleep 0.3; /usr/libexec/ringmaster/work"
     work = {"source": str(PROGRAMS / "linux"), "command": ["sh", "-c", script]}
     system = {"format": 1, "name": "bench", "board": "qemu-virt-stage2", **more}

@@ -17,7 +17,7 @@ struct target {
     unsigned long gic[4]; /* version, distributor, the cores' registers, and each one's size */
     unsigned long quotas[RM_MAX_ENCLAVES], devices[MAX_LISTED], interrupts[MAX_LISTED];
     unsigned long called[RM_MAX_ENCLAVES]; /* the indices of the enclaves that have `calls` */
-    unsigned int enclave_count, device_count, interrupt_count, called_count;
+    unsigned int enclave_count, device_count, interrupt_count, called_count, proxied_count;
     unsigned int allowed; /* a set of enum rm_power */
     bool has_watchdog;
 };

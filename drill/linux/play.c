@@ -25,6 +25,7 @@ module_param_array_named(secure, target.secure, ulong, NULL, 0);
 module_param_array_named(firmware, target.firmware, ulong, NULL, 0);
 module_param_array_named(gic, target.gic, ulong, NULL, 0);
 module_param_array_named(quotas, target.quotas, ulong, &target.enclave_count, 0);
+module_param_named(proxied, target.proxied_count, uint, 0);
 module_param_array_named(devices, target.devices, ulong, &target.device_count, 0);
 module_param_array_named(interrupts, target.interrupts, ulong, &target.interrupt_count, 0);
 module_param_array_named(called, target.called, ulong, &target.called_count, 0);

@@ -73,10 +73,8 @@ static void find_proxies(void)
 
 static void require_every_ring(void)
 {
-    size_t lacking = 0;
+    size_t lacking = target.proxied_count;
 
-    for (size_t i = 0; i < target.enclave_count; i++)
-        lacking += target.quotas[i] != 0;
     for (size_t i = 0; i < proxy_count && lacking; i++)
         lacking -= proxies[i].ring != NULL;
     if (lacking)

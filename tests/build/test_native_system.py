@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import subprocess
+from contextlib import suppress
 
 import pytest
 import yaml
@@ -267,3 +268,25 @@ def test_keys_and_counters_have_stand_ins(tmp_path):
     result = ringmaster("native", write_system(tmp_path, {"a": user}), cwd=tmp_path, timeout=120)
 
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_networks_client_has_its_udp_port_on_the_loopback(tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as free:
+        free.bind(("127.0.0.1", 0))
+        address = free.getsockname()
+    lan = {"clients": {"valve": {"ports": [f"udp/{address[1]}"]}}}
+    system = {"include": [str(EXAMPLES / "systems/shared-nic.yaml")], "networks": {"lan": lan}}
+    (tmp_path / "system.yaml").write_text(yaml.dump(system))
+    command = [*COMMAND, "native", tmp_path / "system.yaml", "valve", "--sanitize"]
+
+    def is_at(position):
+        peer.sendto(bytes([position]), address)
+        with suppress(TimeoutError):
+            return peer.recv(9) == bytes([position])
+
+    with socket.socket(type=socket.SOCK_DGRAM) as peer, subprocess.Popen(command) as run:
+        peer.settimeout(0.1)
+        try:
+            assert eventually(lambda: is_at(30), 120)
+        finally:
+            run.terminate()

@@ -116,6 +116,7 @@ def write_script(
             "firmware": board.firmware_ram,
             "gic": [gic.version, gic.distributor.base, gic.cores.base, gic.redistributor_size],
             "quotas": [enclave.quota_pages for enclave in plan.enclaves],
+            "proxied": [len(plan.proxied)],
             "devices": hidden[:_MOST_LISTED],
             "interrupts": [board.timer_interrupt, *plan.linux.lost_interrupts],
             "called": [each.index for each in plan.enclaves if each.name in called],
