@@ -67,7 +67,7 @@ static int bind_to(struct socket *socket, uint32_t address, uint16_t port)
 
     if (error == ERR_OK)
         socket->own = socket_address(address, port);
-    return socket_error_of(error);
+    return socket_error_of((err_t)error);
 }
 
 /* Each socket has one port, so more tries than there are sockets and closing connections are vain.
