@@ -196,7 +196,9 @@ def applied(fix, enclaves, settings):
         elif key == "scheduler":
             settings[key] = value
         for each in enclaves.values():
-            if key == "priorities":
+            if key == "cores":
+                each["core"] = value
+            elif key == "priorities":
                 del each["priority"]
             elif key == "percent_of_every_budget":
                 budget = DURATION.parse_whole(each["budget"]) * value // 100
@@ -417,6 +419,32 @@ def test_edf_bounds_are_tighter_than_deadlines(schedule):
     report = schedule({"a": task(1, 4), "b": task(2, 10), "c": task(5, 40)}, False, scheduler="edf")
 
     assert figure(report, "response_ns") == [1 * MS, 3 * MS, 10 * MS]
+
+
+@pytest.mark.parametrize("scheduler", ["fp", "edf"])
+@pytest.mark.parametrize(("count", "would_fit"), [(14, True), (30, False)])
+def test_an_overloaded_core_is_one_error(schedule, accepts, scheduler, count, would_fit):
+    enclaves = {f"e{n}": task(10, 100 + n) for n in range(count)}
+    spread = {name: each | {"core": "auto"} for name, each in enclaves.items()}
+
+    (error,) = schedule(enclaves, scheduler=scheduler)["diagnostics"]
+
+    assert (error["rule"], "at a load of" in error["message"]) == ("deadline-missed", True)
+    assert ("`core: auto`" in error["help"]) == accepts(spread, scheduler=scheduler) == would_fit
+
+
+@pytest.mark.parametrize(
+    ("settings", "hint"),
+    [
+        (task(1, 10, jitter="2ms"), "their period less their jitter"),
+        ({"budget": "1ms", "min_interarrival": "20ms"}, "write `period`"),
+        (task(1, 10, deadline="12ms"), "at most 10ms, since jobs never overlap"),
+    ],
+)
+def test_a_term_of_scheduling_theory_is_told_what_to_write(schedule, settings, hint):
+    (error,) = schedule({"a": settings})["diagnostics"]
+
+    assert hint in error["help"]
 
 
 def test_a_misspelt_policy_hides_no_overload(schedule):

@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ringmaster.analysis.schedule import CoreSchedule, Schedule
+from ringmaster.base.text import only_if
 from ringmaster.base.units import DURATION
 from ringmaster.timing.core import deadline_test, fits
 from ringmaster.timing.fixes import Change, percent_of_every_budget, single_changes
+from ringmaster.timing.placement import spreads_evenly
 from ringmaster.timing.tasks import Effort
 
 # Past this many diagnostics, more detail would take quadratic time and tell nobody anything.
@@ -40,6 +42,15 @@ class FixFinder:
 
     def advice(self, late: int | None = None) -> Advice:
         """`late` is the task whose miss is being explained. The help is empty if nothing fits."""
+        advice = self._advice_for_this_core(late)
+        if any("core" in fix.fields for fix in advice.fixes) or not self._fits_once_spread():
+            return advice
+        words = f"`core: auto` for each enclave on core {self._core.core}"
+        otherwise = only_if(advice.help, f"; otherwise {advice.help}")
+        fix = Fix(words, {"mends": "core", "cores": "auto"})
+        return Advice(f"all fit with {words}{otherwise}", [*advice.fixes, fix])
+
+    def _advice_for_this_core(self, late: int | None) -> Advice:
         changes, others = self._changes_that_fix_the_core, self._rearrangements
         if changes or others:
             return self._worded("the core fits with", changes, others, late)
@@ -140,6 +151,16 @@ class FixFinder:
             if all(fits(edf, on_core, effort) for on_core in cores):
                 fixes.append(Fix("`scheduler: edf`", {"mends": "core", "scheduler": "edf"}))
         return fixes
+
+    def _fits_once_spread(self) -> bool:
+        cores, own = self._schedule, self._core
+        if own.load <= 1 or not cores[1:] or not all(each.is_whole for each in cores):
+            return False
+        pairs = list(zip(own.entries, own.timing.requests, strict=True))
+        free = [request for entry, request in pairs if entry.entity.enclave]
+        fixed = {each.core: each.timing.requests for each in cores if not each.has_a_miss}
+        fixed[own.core] = tuple(request for entry, request in pairs if not entry.entity.enclave)
+        return spreads_evenly(own.timing.kernel, fixed, free)
 
     def _moves(self, effort: Effort) -> Iterator[Fix]:
         kernel, requests = self._core.timing.kernel, self._core.timing.requests

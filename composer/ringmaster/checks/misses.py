@@ -39,6 +39,9 @@ class MissExplainer:
     def late_responses(self, rule: Rule) -> Findings:
         entries = self._core.entries
         late = [index for index, entry in enumerate(entries) if entry.is_late]
+        if late[1:] and self._core.load > 1:
+            yield self._excess_load(rule, counted(len(late), "deadline"))
+            return
         for rank, index in enumerate(sorted(late, key=lambda each: -entries[each].task.priority)):
             own = entries[index]
             entity, task, response = own.entity, own.task, own.response
@@ -63,9 +66,7 @@ class MissExplainer:
             with suppress(NotProven):
                 time = edf.first_missed_deadline(core.timing.tasks, core.costs, Effort())
         if not time:
-            load = divide_up(core.load.numerator * 1000, core.load.denominator) / 10
-            overheads = self._with_overheads.rstrip(",")
-            return self.overload(rule, f"{message}, at a load of {load}%{overheads}")
+            return self._excess_load(rule, "a deadline")
         shares = [_Share(e, (time - e.task.deadline) // e.task.period + 1) for e in core.entries]
         shares = [share for share in shares if share.jobs]
         entity = max(shares, key=lambda share: share.time).entry.entity
@@ -74,6 +75,17 @@ class MissExplainer:
             self._label(*entity.path, "budget"),
         )
         return self._advised(self._apportioned(problem, time, shares))
+
+    def _excess_load(self, rule: Rule, missed: str) -> Diagnostic:
+        core = self._core
+        load = divide_up(core.load.numerator * 1000, core.load.denominator) / 10
+        overheads = self._with_overheads.rstrip(",")
+        problem = self.overload(
+            rule, f"core {core.core} can miss {missed}, at a load of {load}%{overheads}"
+        )
+        budgets = sum(each.task.budget / each.task.period for each in core.entries)
+        note = f"the budgets take {budgets:.1%}, and the kernel {float(core.load) - budgets:.1%}"
+        return replace(problem, notes=(note, *problem.notes)) if overheads else problem
 
     def overload(self, rule: Rule, message: str, remedy: str = "") -> Diagnostic:
         """For an error of the whole core."""

@@ -98,7 +98,10 @@ def late_deadline(analysis: Analysis, timed: Timed | Entity) -> Findings:
     given, label = timed.settings, partial(analysis.system_tree.label, *timed.path)
     if given.deadline_ns > given.period_ns:
         message = f"the deadline of {timed.title} is longer than its period"
-        remedy = f"use a deadline of at most {DURATION.show(given.period_ns)}"
+        remedy = (
+            f"use a deadline of at most {DURATION.show(given.period_ns)}, since jobs never "
+            "overlap; if one may take longer, lengthen the period too"
+        )
         also = label(given.period_key, text="the period")
         yield DEADLINE_AFTER_PERIOD(message, label("deadline"), also, help=remedy)
 

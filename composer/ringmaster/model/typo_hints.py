@@ -38,6 +38,26 @@ _SYNONYMS = {
     **dict.fromkeys(("allow", "power"), "may"),
 }
 
+_GAPS = ("min_interarrival", "min_inter_arrival", "min_interarrival_time", "interarrival", "mit")
+# Scheduling theory's terms that the kernel has no key for: the key that stands in, and how.
+_TASK_TERMS = {
+    **dict.fromkeys(
+        ("jitter", "release_jitter"),
+        (
+            "",
+            "remove it, since the timer releases each job with none; if events with jitter wake "
+            "it, make `period` the least time between two: their period less their jitter",
+        ),
+    ),
+    **dict.fromkeys(
+        _GAPS,
+        (
+            "period",
+            "write `period`: an enclave that sleeps until an event is released at most that often",
+        ),
+    ),
+}
+
 Entries = Mapping[str, Node]
 
 
@@ -75,7 +95,9 @@ def unknown_key(key: str, node: Node, keys: Collection[str], guess: bool) -> tup
     is_nested = sum(inner in keys for inner in _inner_keys(node)) > 1
     if guess and not meant and not is_nested:
         meant = nearest(key.partition(":")[0], keys) or ""
-    if meant and key.startswith(f"{meant}:"):
+    if key in _TASK_TERMS and "budget" in keys:
+        meant, remedy = _TASK_TERMS[key]
+    elif meant and key.startswith(f"{meant}:"):
         remedy = "put a space after the colon"
     elif "." in key and (parts := key.partition("."))[0] in keys:
         remedy, meant = f"write `{parts[0]}:`, and indent `{parts[2]}` under it", parts[0]

@@ -99,6 +99,13 @@ def place(kernel: Kernel, fixed: _Pinned, free: Sequence[Request]) -> Placement:
     return _solve(_Problem(kernel, fixed, free, fits))
 
 
+def spreads_evenly(kernel: Kernel, fixed: _Pinned, free: Sequence[Request]) -> bool:
+    """Whether the first and quickest attempt of `place` finds room for all."""
+    problem, effort = _Problem(kernel, fixed, free, fits), Effort(_STEPS_PER_PASS)
+    even = _by_load(problem, range(len(free)))
+    return all(problem.fits(requests, effort) for requests in even.tasks.values())
+
+
 def _fits_with_its_polls(kernel: Kernel, requests: Sequence[Request], effort: Effort) -> bool:
     if periods := [period for each in requests for _, period in each.polls]:
         core = rankings(kernel, requests)[0]
@@ -130,11 +137,16 @@ def _solve(problem: _Problem) -> Placement:
     return Placement((found or best).chosen, exhaustive=bool(found) or not effort.is_spent)
 
 
-def _balanced(problem: _Problem, tasks: Sequence[int]) -> _Attempt:
-    """By load alone. A core that then doesn't fit sheds its heaviest tasks until it does."""
-    even, kept = _Attempt(problem), _Attempt(problem)
+def _by_load(problem: _Problem, tasks: Sequence[int]) -> _Attempt:
+    even = _Attempt(problem)
     for task in problem.heaviest_first(tasks):
         even.put(task, even.emptiest_first()[0])
+    return even
+
+
+def _balanced(problem: _Problem, tasks: Sequence[int]) -> _Attempt:
+    """By load alone. A core that then doesn't fit sheds its heaviest tasks until it does."""
+    even, kept = _by_load(problem, tasks), _Attempt(problem)
     for core, pinned in problem.fixed.items():
         lightest_first = [task for task, at in reversed(even.chosen.items()) if at == core]
         requests = [problem.free[task] for task in lightest_first]
