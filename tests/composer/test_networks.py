@@ -2,6 +2,8 @@
 
 import json
 import math
+from functools import reduce
+from operator import getitem
 
 import pytest
 import yaml
@@ -9,6 +11,8 @@ import yaml
 from ringmaster import compiler
 from ringmaster.features.networks.tables import NetworkTables
 from ringmaster.tools.qemu import nics
+from ringmaster.tools.report.page import render_page
+from ringmaster.tools.report.subject import Subject
 from support import EXAMPLES, ROOT, enclave, ringmaster
 
 MS = 1_000_000
@@ -166,6 +170,27 @@ def test_a_bus_master_of_linuxs_puts_the_guarantee_at_risk(schedule):
     linux = {"disable": ["fw-cfg"], "accept_risk": ["virtio"]}
 
     assert schedule(described(linux=linux))["networks"]["lan"]["guarantee"] == "at-risk"
+
+
+def places(tree, path=()):
+    yield path
+    inner = (
+        tree.items()
+        if isinstance(tree, dict)
+        else enumerate(tree if isinstance(tree, list) else ())
+    )
+    for key, value in inner:
+        yield from places(value, (*path, key))
+
+
+def test_any_value_in_the_wrong_shape_is_one_error_and_has_a_report(check, tmp_path):
+    text = described({"gateway": "10.0.2.2", "congestion": "drop-own", "mac": "02:00:00:00:00:01"})
+    for *parents, key in places(yaml.safe_load(text)["networks"], ("networks",)):
+        system = yaml.safe_load(text)
+        reduce(getitem, parents, system)[key] = [[["x"]]]
+
+        assert len(check(yaml.dump(system)).diagnostics) == 1, (*parents, key)
+        assert render_page(Subject(tmp_path / "system.yaml", None), None)
 
 
 def test_no_enclave_can_own_the_nic_too(check):
