@@ -374,6 +374,7 @@ def test_it_fails_on_a_register_that_is_left_open(lab, break_kernel, file, right
     assert any(failure in each for each in outcomes["registers"].failures), outcomes
 
 
+@pytest.mark.campaign
 def test_it_fails_if_linux_stops_the_machine(lab, break_kernel):
     break_kernel("secure-os/kernel/boot.c", "system->linux_may", "RM_POWER_OFF")
 

@@ -85,6 +85,7 @@ def test_only_its_owner_can_read_a_file_with_the_attestation_key(attesting):
     assert not [path for path in files if path.name in holders and path.stat().st_mode & 0o077]
 
 
+@pytest.mark.campaign
 def test_a_damaged_intermediate_file_is_made_again(attesting):
     folder, build, image = attesting
 
