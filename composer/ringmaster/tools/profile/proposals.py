@@ -137,7 +137,7 @@ class Proposer:
                 place = measured.fault_lines.get(name)
                 yield f"`{name}` had {counted(faults, 'fault')}; its last was at {place}"
             if (
-                enclave.quota_pages
+                enclave.has_proxy
                 and measured.usage[name].shared == enclave.quota_pages * PAGE > _LEAST_SHARED
             ):
                 yield f"`{name}` took all its shared memory, and might use more"
