@@ -17,6 +17,9 @@ class ClientPlan:
     round_trip: int | None
     """From a frame's arrival until the reply has left, if it both receives and sends."""
 
+    def lists(self, protocol: str, port: int) -> bool:
+        return any(own == protocol and first <= port <= last for own, first, last in self.ports)
+
 
 @dataclass(frozen=True)
 class NetworkPlan:

@@ -29,7 +29,6 @@ _LINUXS_MARK = c_string("drill/calls.h", "DRILL_LINUXS_MARK").encode()
 _ENCLAVES_MARK = c_string("drill/calls.h", "DRILL_ENCLAVES_MARK").encode()
 _OWN_PREFIX = b"\x02\x64"
 _PATIENCE = 2  # seconds of the host's, after which it asks again
-_LONGEST_DATA, _LONGEST_FRAME = 1472, 1514
 
 
 class Exchange(NamedTuple):
@@ -109,13 +108,17 @@ class Peer:
         assert segment.plan.linux
         address, protocol, port = segment.end_of(segment.plan.linux)
         quoted = frames.packed(Packet(protocol, address, segment.peer, frames.udp(port, 9, b"")))
-        longest = Packet(protocol, segment.peer, address, frames.udp(9, port, bytes(_LONGEST_DATA)))
+        longest = Packet(
+            protocol, segment.peer, address, frames.udp(9, port, bytes(frames.LARGEST_DATAGRAM))
+        )
         error = Packet(
             frames.ICMP, segment.peer, address, frames.icmp(frames.UNREACHABLE, 0, quoted)
         )
         arp = Arp(frames.ARP_REPLY, own, segment.peer, segment.mac, address)
         kinds: list[Arp | Packet] = [longest, error, arp]
-        made = [frames.frame_of(segment.mac, own, e).ljust(_LONGEST_FRAME, b"\0") for e in kinds]
+        made = [
+            frames.frame_of(segment.mac, own, e).ljust(frames.LONGEST_FRAME, b"\0") for e in kinds
+        ]
         return islice(cycle(made), segment.plan.rx_ring - 2 * len(self._awaited))
 
     def _hear(self, data: bytes) -> bytes | None:

@@ -53,12 +53,10 @@ class Segment:
 
     def _has_an_enclaves_port(self, packet: Packet) -> bool:
         port = int.from_bytes(packet.payload[:2])
+        protocol = next((name for name, n in PROTOCOLS.items() if n == packet.protocol), "")
 
         def is_listed(client: ClientPlan) -> bool:
-            ranges = (
-                range(a, b + 1) for p, a, b in client.ports if PROTOCOLS[p] == packet.protocol
-            )
-            return client.address == packet.source and any(port in each for each in ranges)
+            return client.address == packet.source and client.lists(protocol, port)
 
         assert self.plan.linux
         if packet.is_fragment or any(map(is_listed, self.plan.clients.values())):

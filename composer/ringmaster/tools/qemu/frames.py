@@ -10,6 +10,7 @@ ICMP, TCP, UDP = 1, 6, 17
 ARP_REQUEST, ARP_REPLY = 1, 2
 PING_REPLY, UNREACHABLE, PING_REQUEST = 0, 3, 8
 EVERYONE = b"\xff" * 6
+LONGEST_FRAME, LARGEST_DATAGRAM = 1514, 1472
 HEADERS = 42
 """The bytes before the data of a datagram or a ping."""
 

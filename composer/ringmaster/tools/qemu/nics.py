@@ -56,8 +56,8 @@ def _destination_of(plan: Plan, forward: Forward) -> Destination | None:
         message = visible(f"`{forward.client}` is not a client of any network")
         raise UsageError(message, suggest(forward.client, clients))
     for name, (network, client) in clients.items():
-        own = (range(first, last + 1) for p, first, last in client.ports if p == forward.protocol)
-        if name == forward.client or (not forward.client and any(forward.guest in e for e in own)):
+        is_listed = client.lists(forward.protocol, forward.guest)
+        if name == forward.client or (not forward.client and is_listed):
             return Destination(network, client.address)
     found = (Destination(n, each.linux.address) for n, each in networks.items() if each.linux)
     return next(found, None)

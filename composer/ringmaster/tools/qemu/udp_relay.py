@@ -16,7 +16,6 @@ from ringmaster.tools.qemu.frames import Packet
 End = tuple[str, int]
 
 _LOOPBACK = "127.0.0.1"
-_LARGEST_DATAGRAM = 1472
 
 
 class _Relay:
@@ -47,7 +46,7 @@ class _Relay:
     def _inward(self, port: socket.socket) -> bytes:
         data, (_, sender) = port.recvfrom(1 << 16)
         address, number = end = self._ports[port]
-        if len(data) > _LARGEST_DATAGRAM:
+        if len(data) > frames.LARGEST_DATAGRAM:
             return b""
         self._asked[end, sender] = port
         packet = Packet(frames.UDP, self._host, address, frames.udp(sender, number, data))
