@@ -55,7 +55,7 @@ devices:
     size: 64KiB
     interrupt: 150
     secure: false
-    bit_rate: 1000000000
+    bit_rate: 100000000  # the least that it accepts; it runs at a gigabit where it can
     frame_costs: {job: 150us, arrival: 15us, copy_frame: 27us, rule: 1500ns}
 secure_console: uart4
 watchdog: {driver: imx2-wdt, base: 0x30280000}

@@ -45,7 +45,7 @@ static volatile struct descriptor {
 
 static volatile uint32_t *registers;
 static uint32_t taken, sent;
-static bool is_enabled;
+static bool is_enabled, is_too_slow;
 
 /* The PHY's registers of IEEE 802.3: its status, and its partner's abilities at each speed. */
 static const uint8_t phy_registers[] = {1, 5, 10};
@@ -69,12 +69,14 @@ static bool follow_link(void)
         if (step == 0) {
             bool is_gigabit = answers[2] & 3U << 10, is_fast = is_gigabit || answers[1] & 3U << 7;
 
-            registers[CONTROL] = ENABLED | (is_gigabit ? GIGABIT : 0);
-            registers[RX_CONTROL] = RGMII | (is_fast ? 0 : TEN_MEGABITS);
+            /* The bounds rest on BIT_RATE, so a slower link is not followed, and stays down. */
+            is_too_slow = (is_gigabit ? 1000L : is_fast ? 100L : 10L) * 1000000 < BIT_RATE;
+            registers[CONTROL] = ENABLED | (is_gigabit || is_too_slow ? GIGABIT : 0);
+            registers[RX_CONTROL] = RGMII | (is_fast || is_too_slow ? 0 : TEN_MEGABITS);
         }
         ask_phy();
     }
-    return answers[0] != UINT16_MAX && answers[0] & 1U << 2;
+    return !is_too_slow && answers[0] != UINT16_MAX && answers[0] & 1U << 2;
 }
 
 bool nic_start(const struct nic *nic)

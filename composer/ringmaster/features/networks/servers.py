@@ -159,6 +159,7 @@ def _settings(sizing: Sizing) -> dict[str, object]:
         "SUBNET": wire(sizing.interface.network.network_address),
         "NETMASK": wire(sizing.interface.netmask),
         "GATEWAY": wire(sizing.given.gateway),
+        "BIT_RATE": f"{sizing.device.bit_rate or 0}L",
         "RX_RING": sizing.rx_ring,
         "TX_RING": sizing.tx_ring,
         "BUFFERS": sizing.buffers,
