@@ -47,11 +47,13 @@ linux:
 
 # Measured by `ringmaster calibrate` on both GICs, with a margin; see docs/timing.md.
 overheads:
-  switch: 27us
-  interrupt: 24us
+  switch: 29us
+  interrupt: 20us
+  job_end: 35us
+  preemption: 37us
   per_task: 750ns
   kernel_call: 21us
-  linux_call: 20us
+  linux_call: 6us
   minimum_budget: 50us
 
 qemu: {machine: virt, cpu: cortex-a72, round: 20us}

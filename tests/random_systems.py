@@ -8,6 +8,7 @@ from support import ROOT, enclave, write_system
 
 TICK = 16
 LEAST_BUDGET = 50_000
+PLAIN_SEEDS = 56
 BOARDS = ["qemu-virt", "qemu-virt-gicv2"]
 
 
@@ -20,9 +21,36 @@ def is_brisk(seed):
     return seed // 4 % 2 == 1
 
 
+def is_mixed(seed):
+    return seed >= PLAIN_SEEDS
+
+
+def _with_a_feature(draw, name, keys, extras):
+    """Returns the least budget that the feature needs."""
+    feature = draw.choice(["tasks", "parent", "sleeps", "atomic", "offset", "delivered"])
+    period = int(keys["period"].removesuffix("ns"))
+    keys |= {"source": str(ROOT / "tests/boot/enclaves/mixed"), "args": [feature, f"{name}child"]}
+    if feature == "tasks":
+        times = ({"period": f"{period * n}ns", "budget": "50us"} for n in (9, 14, 18))
+        locked = {f"t{n}": each | {"locks": {"shared": "20us"}} for n, each in enumerate(times)}
+        keys |= {"tasks": locked, "memory": "128KiB"}
+        return 3 * LEAST_BUDGET
+    if feature == "parent":
+        extras[f"{name}child"] = enclave(parent=name, period=None, budget="50us", memory="32KiB")
+        keys |= {"memory": "128KiB"}
+        return 4 * LEAST_BUDGET
+    keys |= {
+        "sleeps": {},
+        "atomic": {"atomic": "40us"},
+        "offset": {"offset": f"{draw.randrange(period)}ns"},
+        "delivered": {"start": "proxy", "shared_memory": "16KiB"},
+    }[feature]
+    return 2 * LEAST_BUDGET if feature == "atomic" else LEAST_BUDGET
+
+
 def _draw(seed):
-    """Each task's keys, and its weight among its core's budgets. No enclave ever yields."""
-    draw, tasks = random.Random(seed), {}
+    """Each task's keys with its weight among its core's budgets, its least budget, and children."""
+    draw, tasks, least, children = random.Random(seed), {}, {}, {}
     for core in (0, 1):
         for index in range(draw.randint(1, 5)):
             shortest, spread = (10**6, 20) if is_brisk(seed) else (30 * 10**6, 5)
@@ -34,8 +62,10 @@ def _draw(seed):
                 keys |= {"source": str(ROOT / "tests/boot/enclaves/greedy")}
                 keys |= {"shared_memory": "16KiB"} if draw.random() < 0.5 else {}
             name = f"{'reserve' if is_reserve else 'e'}{core}{index}"
-            tasks[name] = keys, deadline * draw.uniform(0.2, 1)
-    return tasks
+            tasks[name], least[name] = (keys, deadline * draw.uniform(0.2, 1)), LEAST_BUDGET
+            if is_mixed(seed) and not is_reserve and deadline > 1_500_000:
+                least[name] = _with_a_feature(draw, name, keys, children)
+    return tasks, least, children
 
 
 def _largest(is_accepted, low, high):
@@ -48,13 +78,14 @@ def _largest(is_accepted, low, high):
 
 def barely_accepted(seed, folder):
     """Returns the description, and for each core an enclave that can't have one more tick."""
-    tasks = _draw(seed)
-    budgets = dict.fromkeys(tasks, LEAST_BUDGET)
+    tasks, least, children = _draw(seed)
+    budgets = dict(least)
 
     def write(changes):
         keys = {n: tasks[n][0] | {"budget": f"{ns}ns"} for n, ns in (budgets | changes).items()}
         enclaves = {name: enclave(**keys[name]) for name in keys if name.startswith("e")}
         reserves = [keys[name] for name in keys if name not in enclaves]
+        enclaves |= children
         return write_system(folder, enclaves, linux={"reserve": reserves}, **settings_of(seed))
 
     def fits(changes):
@@ -62,7 +93,7 @@ def barely_accepted(seed, folder):
 
     def scaled(core, thousandths):
         return {
-            name: max(LEAST_BUDGET, int(weight * thousandths / 1000) // TICK * TICK)
+            name: max(least[name], int(weight * thousandths / 1000) // TICK * TICK)
             for name, (keys, weight) in tasks.items()
             if keys["core"] == core
         }

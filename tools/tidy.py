@@ -128,7 +128,7 @@ def flags_by_prefix() -> dict[str, list[str]]:
         "sdk/posix/internals/": [*musl_internals(lock), *posix],
         "sdk/cxx/": cxx,
         "sdk/host/system/buses.c": ["-D_GNU_SOURCE", f"-iquote{ROOT}/sdk/host/system/board"],
-        "composer/": [f"-I{ROOT}/composer/ringmaster/tools/trace"],
+        "composer/": [f"-I{ROOT}/composer/ringmaster/tools/trace", f"-I{ROOT}/drill/secure"],
         "sdk/rust/": posix,
         "examples/enclaves/filter/": cxx,
         "tests/boot/enclaves/cxx/": cxx,

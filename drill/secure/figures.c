@@ -30,16 +30,19 @@ bool figures_collect(uint64_t scenario, const struct task *task)
     return figures->misses;
 }
 
+bool figures_is_overdue(const struct task *task, uint64_t now)
+{
+    uint64_t release = task->queue->due[task->queue->ranks + task->rank];
+
+    /* Lining up has not told the queue. */
+    if (task->state != TASK_READY && task->next_release > release)
+        release = task->next_release;
+    return !task->parent && release < now && now - release > task->deadline;
+}
+
 void figures_count_overdue(uint64_t scenario, const struct task *task, uint64_t end)
 {
-    uint64_t release = task->state == TASK_READY ? task->release : task->next_release;
-
-    if (task->state == TASK_BLOCKED && task->wake > release)
-        release = task->wake;
-    if (task->parent || task->state == TASK_STOPPED || task->state == TASK_DORMANT)
-        return;
-    if (release < end && end - release > task->deadline)
-        table[scenario][enclave_index(task->enclave)].misses++;
+    table[scenario][enclave_index(task->enclave)].misses += figures_is_overdue(task, end);
 }
 
 void figures_count_stop(uint64_t scenario, const struct enclave *enclave)

@@ -31,7 +31,7 @@ void hangs_set_up(void)
             continue;
         own->powers = own->escalation = 0;
         /* A profile is to find the budget, which may still be too small. */
-        for (size_t thread = 0; DRILL_PROFILES && thread < RM_MAX_TASKS; thread++)
+        for (size_t thread = 0; DRILL_PROFILES && thread < SUPERVISION_MOST_WATCHED; thread++)
             own->watchdogs[thread] = own->watchdogs[thread] ? FOR_EVER : 0;
         own->start_timeout = DRILL_PROFILES ? FOR_EVER : own->start_timeout;
     }
@@ -57,7 +57,7 @@ bool hangs_hold(struct enclave *enclave)
 
     if (row == DRILL_WATCHED ||
         running_task(enclave) !=
-            (watched[row].task < 0 ? NULL : &enclave->threads->tasks[watched[row].task]))
+            (watched[row].task < 0 ? NULL : &enclave->threads->queue.tasks[watched[row].task]))
         return false;
     if (hang->state == HUNG) {
         enclave->context.pc -= INSTRUCTION_SIZE;

@@ -35,7 +35,14 @@ static const struct task *task_of(const struct stage *stage)
 {
     const struct enclave *enclave = &system_config.enclaves[stage->enclave];
 
-    return stage->task == NO_ROW ? enclave->task : &enclave->threads->tasks[stage->task];
+    return stage->task == NO_ROW ? enclave->task : &enclave->threads->queue.tasks[stage->task];
+}
+
+/* Then a job of the second that is released meanwhile has yet to start. */
+static bool runs_first(const struct task *one, const struct task *other)
+{
+    return one->queue == other->queue && one->queue->policy == SCHED_FIXED_PRIORITY &&
+           one->rank < other->rank;
 }
 
 static void follow(uint64_t scenario, size_t index, const struct task *task, uint64_t end)
@@ -53,6 +60,9 @@ static void follow(uint64_t scenario, size_t index, const struct task *task, uin
         return;
     }
     input->handed_on = end;
+    if (chain->first + passed + 1 < chain->end &&
+        runs_first(task, task_of(&stages[chain->first + passed + 1])))
+        input->handed_on = task->release;
     if (chain->first + ++passed == chain->end) {
         book(scenario, chain->row, end - input->came);
         passed = 0;
@@ -70,7 +80,7 @@ void parts_collect_task(uint64_t scenario, const struct enclave *enclave, const 
 {
     static const int first_rows[DRILL_ENCLAVES] = DRILL_FIRST_TASK_ROWS;
     static struct figures booked[DRILL_PARTS + 1];
-    int row = first_rows[enclave_index(enclave)] + (int)(task - enclave->threads->tasks);
+    int row = first_rows[enclave_index(enclave)] + (int)(task - enclave->threads->queue.tasks);
     struct figures *figures = &table[scenario][row], *before = &booked[row];
 
     if ((uint32_t)task->stats.jobs != before->count)
@@ -115,8 +125,8 @@ void parts_finish(uint64_t scenario, uint64_t end)
     for (size_t i = 0; i < system_config.enclave_count; i++) {
         const struct enclave *enclave = &system_config.enclaves[i];
 
-        for (size_t task = 0; enclave->threads && task < enclave->threads->count; task++)
-            parts_collect_task(scenario, enclave, &enclave->threads->tasks[task]);
+        for (size_t task = 0; enclave->threads && task < enclave->threads->queue.count; task++)
+            parts_collect_task(scenario, enclave, &enclave->threads->queue.tasks[task]);
     }
 #if WITH_BUS
     for (size_t bus = 0; bus < DRILL_BUSES; bus++) {

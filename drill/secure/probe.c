@@ -113,7 +113,7 @@ static bool is_pinned(const struct task *task)
 {
     static const bool pinned[DRILL_ENCLAVES] = DRILL_PINNED;
 
-    return task->bus || (task->enclave && pinned[enclave_index(task->enclave)]);
+    return task->bus || task->phase || (task->enclave && pinned[enclave_index(task->enclave)]);
 }
 
 /* The last release of the first pinned task before `latest`, if that is still to come. */
@@ -148,10 +148,10 @@ static void line_up(struct run_queue *queue, uint64_t number)
     }
 }
 
-static void collect(const struct task *task, uint64_t now)
+/* A core that misses during the boot may never let Linux finish it. */
+static void hurry(uint64_t now)
 {
-    /* A core that misses so early may never let Linux boot. */
-    if (figures_collect(probe_scenario, task) && probe_scenario == 0 && now + DRILL_DURATION < end)
+    if (probe_scenario == 0 && now + DRILL_DURATION < end)
         end = now + DRILL_DURATION;
 }
 
@@ -193,7 +193,7 @@ struct sched_decision __wrap_sched_decide(struct run_queue *queue, uint64_t now)
     struct watch *watch = &watches[this_core()];
     uint64_t number = probe_scenario;
 
-    /* At boot one pass releases every task, for which the analysis charges each an interrupt. */
+    /* Lining the tasks up is no cost of the kernel's. */
     costs_at_decision(now, number && number == watch->scenario);
     if (now >= end) {
         const struct enclave *owner = system_config.console->owner;
@@ -215,10 +215,11 @@ struct sched_decision __wrap_sched_decide(struct run_queue *queue, uint64_t now)
     if (DRILL_HAS_INPUT)
         input_raise_interrupts(queue);
     /* A task that never runs is never charged, so each is looked at in turn too. */
-    if (queue->count)
-        collect(&queue->tasks[watch->next_task++ % queue->count], now);
+    if (!number && queue->count &&
+        figures_is_overdue(&queue->tasks[watch->next_task++ % queue->count], now))
+        hurry(now);
     if (!decision.task)
-        decision.next_release = earlier(decision.next_release, microseconds_from_now(LOOK_US));
+        decision.until = earlier(decision.until, microseconds_from_now(LOOK_US));
     return decision;
 }
 
@@ -236,10 +237,11 @@ bool __wrap_sched_charge(struct task *task, uint64_t start, uint64_t finish, boo
 {
     bool overran = __real_sched_charge(task, start, finish, yielded);
 
-    costs_at_charge(finish);
+    costs_at_charge(finish, yielded || overran);
     if (DRILL_PROFILES && task->enclave)
         profile_at_charge(task->enclave, NULL, finish - start);
-    collect(task, finish);
+    if ((yielded || overran || task->stats.misses) && figures_collect(probe_scenario, task))
+        hurry(finish);
     if (DRILL_CHAINS && (yielded || overran))
         parts_at_job_end(probe_scenario, task, finish);
     return overran;
@@ -249,6 +251,7 @@ bool __wrap_sched_charge_thread(struct task *task, uint64_t time, uint64_t now, 
 {
     bool has_ended = __real_sched_charge_thread(task, time, now, yielded);
 
+    costs_at_thread_charge(now, has_ended);
     if (DRILL_PROFILES)
         profile_at_charge(watches[this_core()].running, task, time);
     if (has_ended) {

@@ -2,8 +2,8 @@
 #define PROBE_H
 
 #include "declared.h"
-#include "kernel/trace_points.h"
 #include "settings.h"
+#include "trace_points.h"
 
 /* Declares both halves of a function that the linker wraps. */
 #define WRAP(name)                                                                                 \
@@ -57,6 +57,7 @@ void profile_say(void);
 
 /* Books the task's jobs since the last call. Returns true if one of them has missed. */
 bool figures_collect(uint64_t scenario, const struct task *task);
+bool figures_is_overdue(const struct task *task, uint64_t now);
 /* At the end: a core that has stopped scheduling counts no misses of its own. */
 void figures_count_overdue(uint64_t scenario, const struct task *task, uint64_t end);
 void figures_count_stop(uint64_t scenario, const struct enclave *enclave);
@@ -78,10 +79,11 @@ void parts_say(uint64_t scenario);
 void registers_compare(bool is_under_attack);
 void registers_say(void);
 
-/* The kernel's costs are timed from these four moments. */
+/* The kernel's costs are timed from these moments. */
 void costs_at_start(uint64_t start, uint64_t expiry, bool is_enclave);
 void costs_at_linux_call(void);
-void costs_at_charge(uint64_t end);
+void costs_at_charge(uint64_t end, bool has_job_ended);
+void costs_at_thread_charge(uint64_t end, bool has_job_ended);
 void costs_at_decision(uint64_t now, bool is_ordinary);
 void costs_say(void);
 

@@ -3,7 +3,7 @@
 PROBE := $(patsubst %/,%,$(dir $(lastword $(MAKEFILE_LIST))))
 PROBE_OBJECTS := $(patsubst %,$(O)/probe/%.o,costs figures hangs input parts probe profile registers restarts) \
 	$(O)/libc/format.c.o
-WRAPPED := $(shell sed -n 's/^TRACE_FUNCTION.\([a-z0-9_]*\), .*FOR_DRILL.*/\1/p' kernel/trace_points.h)
+WRAPPED := $(shell sed -n 's/^TRACE_FUNCTION.\([a-z0-9_]*\), .*FOR_DRILL.*/\1/p' $(PROBE)/trace_points.h)
 
 OBJECTS += $(PROBE_OBJECTS)
 FREESTANDING_LINK += $(WRAPPED:%=-Wl,--wrap=%)

@@ -35,7 +35,7 @@ static struct times *times_of(const struct enclave *enclave, const struct task *
     static const size_t first_rows[DRILL_ENCLAVES] = DRILL_FIRST_TASK_ROWS;
     size_t index = enclave_index(enclave);
 
-    return task ? &task_times[first_rows[index] + (size_t)(task - enclave->threads->tasks)]
+    return task ? &task_times[first_rows[index] + (size_t)(task - enclave->threads->queue.tasks)]
                 : &profiles[index].main;
 }
 
@@ -45,8 +45,8 @@ void profile_at_call(const struct enclave *enclave)
 
     if (is_finishing(enclave))
         times_of(enclave, running_task(enclave))->is_finishing = true;
-    if (x[8] == RM_SYS_TASK_CREATE && enclave->threads && x[0] < enclave->threads->count)
-        times_of(enclave, &enclave->threads->tasks[x[0]])->stack_top = x[2];
+    if (x[8] == RM_SYS_TASK_CREATE && enclave->threads && x[0] < enclave->threads->queue.count)
+        times_of(enclave, &enclave->threads->queue.tasks[x[0]])->stack_top = x[2];
 }
 
 void profile_at_charge(const struct enclave *enclave, const struct task *thread, uint64_t time)
@@ -94,8 +94,8 @@ static void measure_stack(const struct enclave *enclave)
 
 static void measure_task_stacks(const struct enclave *enclave)
 {
-    for (size_t i = 0; enclave->threads && i < enclave->threads->count; i++) {
-        struct times *times = times_of(enclave, &enclave->threads->tasks[i]);
+    for (size_t i = 0; enclave->threads && i < enclave->threads->queue.count; i++) {
+        struct times *times = times_of(enclave, &enclave->threads->queue.tasks[i]);
         uint64_t end = RM_WHOLE_PAGES(times->stack_top);
         const uint64_t *page;
 

@@ -2,6 +2,7 @@
  * The invariant at the head of portable/sched.h. The runner defines TASKS, and CHILDREN: how many
  * of the tasks after the first are its children. Times have TIME_BITS bits, and periods and budgets
  * SPAN_BITS. With PERIOD, task i has the period PERIOD << i, which spares CBMC a real division.
+ * Tasks have phases only if that is a power of two.
  */
 #include "proof.h"
 
@@ -10,7 +11,16 @@
 #define TIME_LIMIT (1ULL << TIME_BITS)
 #define SPAN_LIMIT (1ULL << SPAN_BITS)
 
-static struct task tasks[TASKS];
+#if defined(PERIOD) && (PERIOD & (PERIOD - 1)) == 0
+#define PHASES 1
+#else
+#define PHASES 0
+#endif
+#define RANKS (TASKS > 2 ? 4 : TASKS)
+
+static struct task tasks[TASKS], *ranked[RANKS];
+static uint64_t due_times[2 * RANKS];
+static struct run_queue queue;
 static bool is_unmasked[TASKS], was_raised[TASKS];
 static uint64_t now;
 
@@ -52,7 +62,13 @@ static void configure(size_t index)
     task->next_release = nondet_u64() % (2 * TIME_LIMIT);
     task->allowed = nondet_u64() % SPAN_LIMIT;
     task->parent = is_child(index) ? &tasks[0] : NULL;
+    task->wake = any_bool() ? SCHED_NEVER : nondet_u64() % TIME_LIMIT;
     task->listen = any_bool() ? listen : NULL;
+    task->phase = is_child(index) || !PHASES ? 0 : nondet_u64() % SPAN_LIMIT;
+    task->rank = (uint32_t)index;
+    task->queue = &queue;
+    ranked[index] = task;
+    ASSUME(task->phase <= task->period);
     ASSUME(task->period > 0 && task->budget > 0);
     ASSUME(IMPLIES(is_child(index), task->budget <= task->price));
 }
@@ -65,23 +81,45 @@ static bool child_keeps_step(const struct task *child)
         return true;
     if (parent->state != TASK_READY && parent->state != TASK_WAITING)
         return false;
-    if (child->state == TASK_WAITING && child->next_release == parent->release + 1)
-        return true; /* it has been started in this period */
-    return (child->state == TASK_READY || child->state == TASK_WAITING) &&
-           child->release == parent->release && child->next_release == parent->next_release;
+    /* It is released after its parent, and so may be behind. */
+    return parent->release <= now && parent->next_release == parent->release + parent->period &&
+           (child->next_release == parent->next_release ||
+            child->next_release <= parent->release) &&
+           (child->state == TASK_WAITING ||
+            (child->state == TASK_READY && child->next_release == child->release + child->period));
 }
 
 static bool keeps_its_period(const struct task *task)
 {
-    return task->state == TASK_DORMANT || task->state == TASK_STOPPED ||
-           (task->release <= now && task->next_release == task->release + task->period);
+    if (task->state == TASK_DORMANT || task->state == TASK_STOPPED || task->state == TASK_WAITING)
+        return true;
+    return task->release <= now && task->next_release == task->release + task->period;
+}
+
+/* Another core's news may not have been read yet. */
+static bool is_queued(const struct task *task)
+{
+    uint64_t queued = due_times[RANKS + task->rank];
+
+    return queued == due_time(task) || (task->state == TASK_DORMANT && queued == SCHED_NEVER);
+}
+
+static bool is_a_tournament(void)
+{
+    bool holds = true;
+
+    for (size_t node = 1; node < RANKS; node++)
+        holds &= due_times[node] == earlier(due_times[2 * node], due_times[2 * node + 1]);
+    for (size_t rank = TASKS; rank < RANKS; rank++)
+        holds &= due_times[RANKS + rank] == SCHED_NEVER;
+    return holds;
 }
 
 static bool invariant(size_t index)
 {
     const struct task *task = &tasks[index];
 
-    return (unsigned)task->state <= TASK_STOPPED &&
+    return (unsigned)task->state <= TASK_STOPPED && is_queued(task) &&
            (is_child(index) ? child_keeps_step(task) : keeps_its_period(task)) &&
            IMPLIES(task->state == TASK_READY,
                    task->used < task->allowed && task->allowed <= task->budget) &&
@@ -94,7 +132,15 @@ static bool invariant(size_t index)
 static void configure_all(void)
 {
     SCRAMBLE(tasks);
+    SCRAMBLE(due_times);
     now = nondet_u64() % TIME_LIMIT;
+    queue = (struct run_queue){any_bool() ? SCHED_FIXED_PRIORITY : SCHED_EARLIEST_DEADLINE,
+                               tasks,
+                               TASKS,
+                               RANKS,
+                               ranked,
+                               due_times,
+                               .start = nondet_u64() % TIME_LIMIT};
     for (size_t i = 0; i < TASKS; i++) {
         configure(i);
         tasks[i].woken = any_bool();
@@ -108,6 +154,7 @@ static void check_invariant(void)
 {
     for (size_t i = 0; i < TASKS; i++)
         PROVE(invariant(i), "the invariant holds");
+    PROVE(is_a_tournament(), "each node has the earliest time below it");
 }
 
 static void let_time_pass(void)
@@ -122,6 +169,7 @@ static void let_time_pass(void)
 static void start_anywhere(struct task before[TASKS])
 {
     configure_all();
+    ASSUME(is_a_tournament());
     for (size_t i = 0; i < TASKS; i++) {
         ASSUME(invariant(i));
         before[i] = tasks[i];
@@ -134,114 +182,108 @@ static bool has_same_job(const struct task *task, const struct task *old)
            task->allowed == old->allowed && task->used == old->used && task->state == old->state;
 }
 
-/* The earliest time at which a task that is no child has a job due, if no interrupt comes. */
-static uint64_t due_time(const struct task *task)
+static bool is_released(const struct task *task, const struct task *old)
 {
-    if (task->state == TASK_STOPPED || (task->state == TASK_DORMANT && !task->woken))
-        return SCHED_NEVER;
-    /* An update's first job comes a period after the last of the program before it. */
-    if (task->state == TASK_DORMANT)
-        return task->next_release > now ? task->next_release : now;
-    uint64_t wake =
-        task->called && task->next_release <= now ? earlier(task->wake, now) : task->wake;
-
-    return task->state == TASK_BLOCKED && wake > task->next_release ? wake : task->next_release;
+    return task->state == TASK_READY && !has_same_job(task, old);
 }
 
-static void check_release(size_t index, const struct task *old, struct sched_decision decision)
+static void check_release(size_t index, const struct task *old)
 {
     const struct task *task = &tasks[index];
-    uint64_t due = was_raised[index] ? old->next_release : due_time(old);
+    uint64_t due = old->next_release;
 
-    if (due > now) {
-        PROVE(has_same_job(task, old), "no job is released or refilled before it is due");
-    } else {
-        PROVE(task->state == TASK_READY && task->used == 0, "a job that is due is released");
-        PROVE(old->state == TASK_DORMANT || task->release >= old->release + task->period,
-              "releases are at least a period apart");
-        PROVE(task->release >= due && now - task->release < task->period,
-              "a release is in the latest period, and lost ones are not made up");
+    if (old->state == TASK_BLOCKED && !was_raised[index])
+        due = larger(due, old->wake);
+    PROVE(task->next_release >= old->next_release, "releases are at least a period apart");
+    if (!is_released(task, old))
+        return;
+    PROVE(old->state != TASK_STOPPED && IMPLIES(old->state == TASK_DORMANT, old->woken),
+          "a stopped or dormant task is not released");
+    PROVE(task->used == 0 && task->allowed == task->budget - task->donated,
+          "a family shares its parent's budget");
+    PROVE(task->release >= due && task->release <= now, "no job is released before it is due");
+    PROVE(now - task->release < task->period, "lost periods are not made up");
+    if (is_child(index))
+        PROVE(task->release == tasks[0].release, "a child is released with its parent");
+    else if (old->state == TASK_WAITING || (old->state == TASK_BLOCKED && !task->phase))
         PROVE(IMPLIES(now - due < task->period, task->release == due), "releases do not drift");
-    }
-    PROVE(decision.next_release <= due_time(task), "the timer is set for the next release");
-    PROVE(IMPLIES(task->state == TASK_BLOCKED && task->listen && !task->listening,
-                  decision.next_release <= task->next_release),
-          "the timer is set for unmasking an interrupt");
-    PROVE(IMPLIES(task->state == TASK_DORMANT, decision.has_dormant), "a dormant task is polled");
+    else if (old->state == TASK_DORMANT && task->phase)
+        PROVE(task->release % task->period == task->phase % task->period, "a phase is kept");
 }
 
-static void check_family(const struct task before[TASKS])
+/* By the times that are queued. */
+static bool outranks(size_t one, size_t other)
 {
-    bool is_new_job = !has_same_job(&tasks[0], &before[0]);
-    uint64_t total = tasks[0].allowed;
-
-    for (size_t i = 1; i <= CHILDREN; i++) {
-        const struct task *child = &tasks[i];
-
-        if (is_new_job && before[i].state != TASK_STOPPED) {
-            PROVE(child->state == TASK_READY && child->release == tasks[0].release &&
-                      child->allowed <= child->price,
-                  "a started child is released with its parent");
-            total += child->price;
-        } else {
-            PROVE(has_same_job(child, &before[i]), "a child is released at no other time");
-        }
-    }
-    PROVE(IMPLIES(is_new_job, total == tasks[0].budget), "a family shares its parent's budget");
+    if (queue.policy == SCHED_FIXED_PRIORITY)
+        return one < other;
+    return due_times[RANKS + one] + tasks[one].deadline <
+           due_times[RANKS + other] + tasks[other].deadline;
 }
 
-static bool outranks(enum sched_policy policy, const struct task *one, const struct task *other)
-{
-    if (policy == SCHED_FIXED_PRIORITY)
-        return one->priority > other->priority;
-    return one->release + one->deadline < other->release + other->deadline;
-}
-
-static void check_turn(enum sched_policy policy, struct task *chosen, uint64_t next_release)
+static void check_choice(size_t chosen, uint64_t until)
 {
     uint64_t start = nondet_u64() % TIME_LIMIT;
-    uint64_t expiry = sched_expiry((struct sched_decision){chosen, next_release, false}, start);
+    struct task *task = &tasks[chosen];
+    uint64_t expiry = sched_expiry((struct sched_decision){task, until}, start);
 
-    for (size_t i = 0; i < TASKS; i++)
-        PROVE(IMPLIES(tasks[i].state == TASK_READY, chosen && !outranks(policy, &tasks[i], chosen)),
-              "the most urgent ready task runs");
-    PROVE(IMPLIES(chosen, chosen->state == TASK_READY), "only a ready task runs");
-    PROVE(expiry <= next_release, "a time slice ends at the next release");
-    PROVE(IMPLIES(chosen, expiry <= start + chosen->allowed - chosen->used),
-          "a time slice ends with the budget");
+    PROVE(due_times[RANKS + chosen] <= now, "only a job that is due runs");
+    for (size_t i = 0; i < TASKS; i++) {
+        if (due_times[RANKS + i] == SCHED_NEVER || !outranks(i, chosen))
+            continue;
+        PROVE(due_times[RANKS + i] > now, "the most urgent job that is due runs");
+        PROVE(expiry <= due_times[RANKS + i], "the timer is set for a more urgent release");
+    }
+    PROVE(expiry <= start + task->allowed - task->used, "a time slice ends with the budget");
 }
 
-/* Case by case, as a pointer to an unknown task would cost CBMC far more. */
-static void check_choice(enum sched_policy policy, struct sched_decision decision)
+/* A pointer to an unknown task would cost CBMC far more, so the two halves of a decision are apart.
+ */
+void prove_choice(void)
 {
+    configure_all();
+    ASSUME(is_a_tournament() && due_times[1] <= now);
+    for (size_t i = 0; i < TASKS; i++)
+        ASSUME(due_times[RANKS + i] == SCHED_NEVER || due_times[RANKS + i] < 2 * TIME_LIMIT);
+    struct sched_decision decision = queue.policy == SCHED_FIXED_PRIORITY
+                                         ? highest_priority(&queue, now)
+                                         : earliest_deadline(&queue, now);
+
+    POSSIBLE(decision.task == &tasks[TASKS - 1] && due_times[RANKS] <= now,
+             "the last task outranks the first");
     for (size_t i = 0; i < TASKS; i++) {
         if (decision.task == &tasks[i]) {
-            check_turn(policy, &tasks[i], decision.next_release);
+            check_choice(i, decision.until);
             return;
         }
     }
-    PROVE(!decision.task, "the choice is one of the core's tasks");
-    check_turn(policy, NULL, decision.next_release);
+    PROVE(false, "the choice is one of the core's tasks");
 }
 
-static struct sched_decision decide_anyhow(enum sched_policy policy)
+/* What a decision does with the task that it has chosen. With one task, it is the whole of it. */
+static void choose(size_t index, const struct task *old)
 {
-    struct run_queue queue = {policy, tasks, TASKS};
+    struct task *task = &tasks[index];
 
-    return sched_decide(&queue, now);
-}
+    ASSUME(due_times[RANKS + index] <= now);
+    /* Only on an overloaded core is a child chosen while its parent's release is due. */
+    ASSUME(!is_child(index) || now < tasks[0].next_release);
+    if (TASKS == 1) {
+        queue.policy = SCHED_FIXED_PRIORITY;
+        struct sched_decision decision = decide(&queue, now);
 
-void prove_choice(void)
-{
-    struct task before[TASKS];
-    enum sched_policy policy = any_bool() ? SCHED_FIXED_PRIORITY : SCHED_EARLIEST_DEADLINE;
-
-    start_anywhere(before);
-    struct sched_decision decision = decide_anyhow(policy);
-
-    check_choice(policy, decision);
-    POSSIBLE(decision.task == &tasks[TASKS - 1] && tasks[0].state == TASK_READY,
-             "the last task outranks the first");
+        PROVE(decision.task ? task->state == TASK_READY : decision.until == now,
+              "only a ready task runs");
+    } else {
+        release_if_due(task, now);
+        requeue(task);
+    }
+    PROVE(IMPLIES(task->state == TASK_READY && !is_child(index), now < task->next_release),
+          "a late job is dropped");
+    PROVE(IMPLIES(task->state != TASK_READY || now >= task->next_release,
+                  !has_same_job(task, old) || task->listening != old->listening ||
+                      (is_child(index) && task->state == TASK_WAITING &&
+                       task->next_release == tasks[0].next_release)),
+          "it decides again only after a change");
 }
 
 void prove_releases(void)
@@ -249,15 +291,15 @@ void prove_releases(void)
     struct task before[TASKS];
 
     start_anywhere(before);
-    struct sched_decision decision =
-        decide_anyhow(any_bool() ? SCHED_FIXED_PRIORITY : SCHED_EARLIEST_DEADLINE);
-
+    for (size_t i = 0; i < TASKS; i++) {
+        if (any_bool()) {
+            choose(i, &before[i]);
+            break;
+        }
+    }
     check_invariant();
     for (size_t i = 0; i < TASKS; i++)
-        if (!is_child(i))
-            check_release(i, &before[i], decision);
-    check_family(before);
-    PROVE(decision.next_release > now, "the next look is in the future");
+        check_release(i, &before[i]);
     POSSIBLE(was_raised[0] && tasks[0].release > before[0].next_release,
              "an interrupt releases a job, after a lost period");
     POSSIBLE(before[CHILDREN].state == TASK_WAITING && tasks[CHILDREN].state == TASK_READY,
@@ -321,7 +363,7 @@ static void call_for(struct task *task)
 }
 
 /* The induction's base: the state that the composer renders. */
-static void check_boot(void)
+void prove_boot(void)
 {
     configure_all();
     for (size_t i = 0; i < TASKS; i++) {
@@ -329,14 +371,15 @@ static void check_boot(void)
         tasks[i].listening = is_unmasked[i] = false;
         tasks[i].donated = 0;
     }
+    sched_start(&queue, now);
     check_invariant();
+    POSSIBLE(due_times[1] == now, "a task is due at the start");
 }
 
 void prove_other_calls(void)
 {
     struct task before[TASKS];
 
-    check_boot();
     start_anywhere(before);
     for (size_t i = 0; i < TASKS; i++) {
         if (any_bool()) {
@@ -348,6 +391,7 @@ void prove_other_calls(void)
     for (size_t i = 0; i < TASKS; i++)
         PROVE(tasks[i].release == before[i].release && tasks[i].allowed == before[i].allowed &&
                   tasks[i].used >= before[i].used &&
+                  (is_child(i) || tasks[i].next_release >= before[i].next_release) &&
                   IMPLIES(tasks[i].state == TASK_READY, before[i].state == TASK_READY),
               "only a decision releases a job or gives it time");
 }

@@ -19,7 +19,7 @@ def _bug(file: str, old: str, new: str, breaks: str) -> Bug:
 
 
 def _scheduler(entry: str, limits: dict[str, int], *bugs: Bug) -> Proof:
-    return Proof("sched", entry, limits, limits["TASKS"] + 1, bugs)
+    return Proof("sched", entry, limits, 9 if entry == "boot" else limits["TASKS"] + 1, bugs)
 
 
 _LONG_TIMES = {"TIME_BITS": 62, "SPAN_BITS": 32, "PERIOD": 1024}
@@ -31,13 +31,14 @@ _SCHEDULER = (
     _scheduler(
         "choice",
         {"TASKS": 4, "CHILDREN": 1, **_LONG_TIMES},
-        _bug(SCHED, "UINT32_MAX - task->priority", "task->priority", "the most urgent"),
+        _bug(SCHED, "queue->due[node] > now", "queue->due[node] >= now", "the most urgent"),
+        _bug(SCHED, "earlier(until, queue->due[node++])", "queue->due[node++]", "the timer is set"),
         _bug(SCHED, " - decision.task->used", "", "ends with the budget"),
     ),
     _scheduler(
         "releases",
         {"TASKS": 2, "CHILDREN": 1, **_LONG_TIMES},
-        _bug(SCHED, "larger(task->wake, task->next_release)", "task->wake", "a period apart"),
+        _bug(SCHED, "larger(time, task->next_release)", "time", "a period apart"),
     ),
     _scheduler(
         "releases",
@@ -52,12 +53,17 @@ _SCHEDULER = (
     _scheduler(
         "releases",
         {"TASKS": 2, "CHILDREN": 0, **_SHORT_TIMES},
-        _bug(SCHED, "earlier(decision.next_release, next_look)", "next_look", "the timer is set"),
+        _bug(SCHED, "earlier(time, due[node ^ 1])", "time", "each node"),
     ),
     _scheduler(
         "releases",
         {"TASKS": 1, "CHILDREN": 0, **_ANY_PERIOD},
-        _bug(SCHED, "due + lost * task->period", "due", "lost ones are not made up"),
+        _bug(SCHED, "due + lost * task->period", "due", "lost periods are not made up"),
+    ),
+    _scheduler(
+        "boot",
+        {"TASKS": 3, "CHILDREN": 1, **_SHORT_TIMES},
+        _bug(SCHED, "node < 2 * queue->ranks", "node < queue->ranks", "each node"),
     ),
     _scheduler(
         "other_calls",

@@ -30,6 +30,7 @@
 
 struct rm_host_timing {
     uint64_t period, budget, deadline;
+    uint64_t phase; /* as the kernel's: 0 for none, and the period for an offset of 0 */
 };
 
 /* kernel.c */

@@ -8,7 +8,10 @@ struct rm_host_jobs *rm_host_own_jobs(void)
 
     if (!own.timing) {
         own.timing = &rm_host_settings.timing;
-        own.release = rm_counter() / own.timing->period * own.timing->period;
+        uint64_t now = rm_counter(), period = own.timing->period;
+        uint64_t since = (now + period - own.timing->phase) % period;
+
+        own.release = since <= now ? now - since : own.timing->phase % period;
         rm_host_begin_job(&own);
     }
     return &own;
@@ -43,7 +46,7 @@ void rm_host_next_job(bool waits_for_event, uint64_t until)
 
     rm_host_hold_signals();
     rm_host_end_job(jobs);
-    if (waits_for_event) {
+    if (waits_for_event && !jobs->timing->phase) {
         rm_host_sleep(until, true);
 
         uint64_t woken = rm_counter();

@@ -22,7 +22,7 @@
 #define EXIT_USAGE 2
 
 struct rm_host_settings rm_host_settings = {
-    .timing = {DEFAULT_PERIOD_NS, DEFAULT_PERIOD_NS, DEFAULT_PERIOD_NS},
+    .timing = {DEFAULT_PERIOD_NS, DEFAULT_PERIOD_NS, DEFAULT_PERIOD_NS, 0},
     .shared_memory = DEFAULT_SHARED_MEMORY,
 };
 _Thread_local bool rm_host_is_main;
@@ -73,7 +73,7 @@ static void start(void)
     uint64_t period = setting("RINGMASTER_PERIOD_NS", 1, 0);
 
     if (period)
-        *timing = (struct rm_host_timing){period, period, period};
+        *timing = (struct rm_host_timing){period, period, period, 0};
     timing->budget = setting("RINGMASTER_BUDGET_NS", 1, timing->budget);
     settings->shared_memory =
         setting("RINGMASTER_SHARED_MEMORY", 0, settings->shared_memory) & ~(RM_PAGE_SIZE - 1);

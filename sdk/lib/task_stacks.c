@@ -15,6 +15,7 @@
 static struct stack {
     uintptr_t base, size;
 } stacks[RM_MAX_TASKS];
+static int stack_count;
 
 int rm_library_user;
 /* How often each user has entered the library. */
@@ -24,7 +25,7 @@ __attribute__((weak)) int rm_current_task(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
 
-    for (int task = 0; task < RM_MAX_TASKS; task++)
+    for (int task = 0; task < stack_count; task++)
         if (here - stacks[task].base < stacks[task].size)
             return task;
     return RM_MAIN_THREAD;
@@ -77,9 +78,11 @@ int rm_task_create(const char *name, void (*job)(void *), void *argument, size_t
                                         (uintptr_t)argument};
 
     status = (int)rm_syscall(RM_SYS_TASK_CREATE, x);
-    if (status < 0)
+    if (status < 0) {
         rm_memory_unmap(guard, size);
-    else
-        stacks[task] = (struct stack){(uintptr_t)guard, size};
+        return status;
+    }
+    stacks[task] = (struct stack){(uintptr_t)guard, size};
+    stack_count = task < stack_count ? stack_count : task + 1;
     return status;
 }

@@ -29,10 +29,3 @@ int64_t atomic_end(struct enclave *enclave)
         return -RM_EINVAL;
     return state == SECTION_CUT ? -RM_ETIMEDOUT : 0;
 }
-
-bool atomic_goes_on(struct section *section)
-{
-    if (cpu_counter() >= section->end)
-        atomic_cut(section);
-    return section->state == SECTION_OPEN;
-}

@@ -1,7 +1,6 @@
 /* Atomic sections: an enclave keeps its core, and takes no signal, for a declared time at most. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct enclave;
@@ -21,9 +20,6 @@ struct section {
 
 int64_t atomic_begin(struct enclave *enclave);
 int64_t atomic_end(struct enclave *enclave);
-
-/* At an interrupt. Cuts a section whose time is up. */
-bool atomic_goes_on(struct section *section);
 
 static inline void atomic_cut(struct section *section)
 {

@@ -37,9 +37,6 @@ struct step {
     uint32_t keep;  /* the bits that a write must leave as they are */
 };
 
-#define BUS_STEP_ALLOWANCE 32
-_Static_assert(sizeof(struct step) <= BUS_STEP_ALLOWANCE, "raise the allowance");
-
 struct steps {
     const struct step *all;
     size_t count;
@@ -52,9 +49,6 @@ struct template
     uint64_t cost; /* the limit, and the most that the server adds */
     bool awaits_interrupt;
 };
-
-#define BUS_TEMPLATE_ALLOWANCE 128
-_Static_assert(sizeof(struct template) <= BUS_TEMPLATE_ALLOWANCE, "raise the allowance");
 
 enum request_state {
     REQUEST_NONE,
@@ -88,13 +82,6 @@ struct bus {
     struct request *requests; /* the most urgent first */
     size_t request_count;
 };
-
-/* For a bus, its server and its most requests, each with a grant and a name of two parts. */
-#define BUS_ALLOWANCE     16384
-#define BUS_REQUEST_BYTES (sizeof(struct request) + sizeof(struct grant) + 2 * NAME_BYTES)
-_Static_assert(sizeof(struct bus) + sizeof(struct task) + BUS_MOST_REQUESTS * BUS_REQUEST_BYTES <=
-                   BUS_ALLOWANCE,
-               "raise the allowance");
 
 void bus_set_up(const struct bus *bus);
 

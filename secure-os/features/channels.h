@@ -27,10 +27,6 @@ struct message {
     uint64_t words[];
 };
 
-/* For each slot, beside its whole chunks. */
-#define CHANNEL_MESSAGE_ALLOWANCE 24
-_Static_assert(sizeof(struct message) <= CHANNEL_MESSAGE_ALLOWANCE, "raise the allowance");
-
 #define CHANNEL_SLOT_WORDS(size)                                                                   \
     ((sizeof(struct message) + ((size_t)(size) + RM_CHUNK - 1) / RM_CHUNK * RM_CHUNK) / 8)
 
@@ -63,13 +59,6 @@ struct port {
     size_t lane; /* last read */
     const struct message *held;
 };
-
-/* For a lane, its channel, a named port at each end, and the sender's name for the receiver. */
-#define CHANNEL_LANE_ALLOWANCE 512
-_Static_assert(sizeof(struct lane) + sizeof(struct channel) + 2 * sizeof(struct port) +
-                       3 * NAME_BYTES <=
-                   CHANNEL_LANE_ALLOWANCE,
-               "raise the allowance");
 
 /* These serve RM_SYS_CHANNEL_ calls. `job` is any number that differs between the sender's jobs. */
 int64_t channels_send(struct port *port, const uint64_t *x, uint64_t job, uint64_t now);

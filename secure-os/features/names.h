@@ -12,9 +12,6 @@ struct name {
     uint16_t handle;
 };
 
-/* The most that one takes, with its text. Each feature's allowance includes its names. */
-#define NAME_BYTES (sizeof(struct name) + RM_LONGEST_NAME + 1)
-
 struct names {
     const struct name *all;
     uint64_t count;

@@ -8,9 +8,7 @@ struct register_rule {
     uint32_t kept; /* the bits that a write must give their present values */
 };
 
-#define MOST_REGISTER_RULES     1024
-#define REGISTER_RULE_ALLOWANCE 12
-_Static_assert(sizeof(struct register_rule) <= REGISTER_RULE_ALLOWANCE, "raise the allowance");
+#define MOST_REGISTER_RULES 1024
 
 struct own_registers {
     uint32_t size;
@@ -19,9 +17,6 @@ struct own_registers {
 
     bool has_interrupted; /* since its owner last asked */
 };
-
-#define REGISTERS_ALLOWANCE 32
-_Static_assert(sizeof(struct own_registers) <= REGISTERS_ALLOWANCE, "raise the allowance");
 
 /* Serves RM_SYS_REGISTERS, for the owner. */
 int64_t registers_access(const struct device *device, uint64_t *x);

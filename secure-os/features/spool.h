@@ -19,9 +19,6 @@ struct spool {
     uint8_t text[RM_MOST_KEPT_TEXT];
 };
 
-#define SPOOL_ALLOWANCE 4128
-_Static_assert(sizeof(struct spool) <= SPOOL_ALLOWANCE, "raise the allowance");
-
 /* Work: serves RM_SYS_SPOOL. */
 int64_t spool_fill(void *subject);
 /* Work: gives a child that has just been loaded the text that Linux hasn't taken. */

@@ -91,7 +91,7 @@ static size_t first_to_expire(const struct supervision *own)
 {
     size_t first = 0;
 
-    for (size_t i = 1; i < RM_MAX_TASKS; i++)
+    for (size_t i = 1; i < SUPERVISION_MOST_WATCHED; i++)
         first = own->due[i] < own->due[first] ? i : first;
     return first;
 }
@@ -100,11 +100,13 @@ void supervision_feed(struct enclave *enclave)
 {
     struct supervision *own = enclave->supervision;
     const struct task *task = running_task(enclave);
-    size_t index = task ? (size_t)(task - enclave->threads->tasks) : 0;
+    size_t position = task ? (size_t)(task - enclave->threads->queue.tasks) : 0, index = 0;
     uint64_t now = cpu_counter();
 
+    while (index + 1 < SUPERVISION_MOST_WATCHED && own->watched[index] != position)
+        index++;
     /* Beside tasks, `main` is sure of no time. */
-    if ((enclave->threads && !task) || !own->watchdogs[index])
+    if ((enclave->threads && !task) || own->watched[index] != position || !own->watchdogs[index])
         return;
     own->due[index] = now + own->watchdogs[index];
     own->healthy_until = own->first_due = own->due[first_to_expire(own)];
@@ -177,16 +179,17 @@ enum outcome supervision_admit(struct enclave *enclave, uint64_t now)
     if (own->is_down && !resume(enclave, is_called, now))
         return OUTCOME_BLOCKED;
     if (!own->first_due || enclave->is_reloading) {
-        for (size_t i = 0; i < RM_MAX_TASKS; i++)
+        for (size_t i = 0; i < SUPERVISION_MOST_WATCHED; i++)
             own->due[i] = own->watchdogs[i] ? now + own->start_timeout : SCHED_NEVER;
         own->first_due = own->due[first_to_expire(own)];
         own->born = now;
     } else if (is_called || now >= own->first_due) {
         own->verdict = is_called ? RM_CAUSE_REQUEST : RM_CAUSE_WATCHDOG;
         if (WITH_THREADS && enclave->threads)
-            threads_abandon(enclave, enclave->threads->started && !is_called
-                                         ? &enclave->threads->tasks[first_to_expire(own)]
-                                         : NULL);
+            threads_abandon(enclave,
+                            enclave->threads->started && !is_called
+                                ? &enclave->threads->queue.tasks[own->watched[first_to_expire(own)]]
+                                : NULL);
         return OUTCOME_FAULTED;
     }
     return OUTCOME_CONTINUE;
@@ -217,7 +220,10 @@ int64_t supervision_restart_peer(struct enclave *enclave)
 
     if (!peer || peer->task->state == TASK_DORMANT)
         return peer ? -RM_EAGAIN : -RM_EPERM;
-    peer->task->called = true;
+    if (!peer->task->called) {
+        peer->task->called = true;
+        peer->core->queue.has_news = true;
+    }
     return 0;
 }
 

@@ -8,7 +8,6 @@
 
 #include <stdatomic.h>
 
-#include <ringmaster/abi/limits.h>
 #include <ringmaster/abi/status.h>
 
 #include "drivers/device.h"
@@ -19,8 +18,11 @@ struct safe_write {
     uint64_t x[RM_SYSCALL_REGISTERS];
 };
 
+#define SUPERVISION_MOST_WATCHED 8
+
 struct supervision {
-    uint64_t watchdogs[RM_MAX_TASKS]; /* its own, or each task's; 0 for none */
+    uint64_t watchdogs[SUPERVISION_MOST_WATCHED]; /* its own, or its tasks'; 0 for none */
+    uint8_t watched[SUPERVISION_MOST_WATCHED];    /* the task of each */
     uint64_t start_timeout;
     const struct safe_write *safe_state;
     bool restarts_after_success, restarts_after_failure; /* of an exit */
@@ -29,7 +31,7 @@ struct supervision {
     uint64_t observes[4], supervises[4]; /* a bit for each enclave */
     bool feeds_hardware, exits_at_once;
 
-    uint64_t born, due[RM_MAX_TASKS];
+    uint64_t born, due[SUPERVISION_MOST_WATCHED];
     uint64_t first_due;             /* 0 between lives */
     _Atomic uint64_t healthy_until; /* the same, once this life has finished a job */
     uint8_t verdict;                /* enum rm_cause */
@@ -37,12 +39,6 @@ struct supervision {
     bool is_down;
     uint64_t resumption; /* when it restarts or escalates */
 };
-
-#define SUPERVISION_ALLOWANCE 448
-#define SAFE_WRITE_ALLOWANCE  56
-_Static_assert(sizeof(struct supervision) + sizeof(struct safe_write) <= SUPERVISION_ALLOWANCE &&
-                   sizeof(struct safe_write) <= SAFE_WRITE_ALLOWANCE,
-               "raise the allowance");
 
 #define WATCHDOG_MOST_ENCLAVES 8
 

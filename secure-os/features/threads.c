@@ -2,12 +2,21 @@
 
 static size_t position(const struct threads *threads, const struct task *task)
 {
-    return task ? (size_t)(task - threads->tasks) : threads->count;
+    return task ? (size_t)(task - threads->queue.tasks) : threads->queue.count;
 }
 
 static struct thread_state *running_state(const struct threads *threads)
 {
     return &threads->states[position(threads, threads->running)];
+}
+
+static void reset_queue(struct run_queue *queue)
+{
+    for (size_t i = 0; i < queue->count; i++) {
+        queue->tasks[i].state = TASK_DORMANT;
+        queue->tasks[i].next_release = 0;
+    }
+    sched_start(queue, 0);
 }
 
 int64_t threads_create(void *subject)
@@ -16,11 +25,13 @@ int64_t threads_create(void *subject)
     struct threads *threads = enclave->threads;
     const uint64_t *x = enclave->context.x;
 
-    if (!threads || x[0] >= threads->count)
+    if (!threads || x[0] >= threads->queue.count)
         return -RM_EBADF;
-    if (threads->started || threads->created & 1U << x[0])
+    if (threads->started || threads->created & 1UL << x[0])
         return -RM_EBUSY;
-    struct thread_state *state = &threads->states[index_nospec(x[0], threads->count)];
+    if (!threads->created)
+        reset_queue(&threads->queue);
+    struct thread_state *state = &threads->states[index_nospec(x[0], threads->queue.count)];
 
     *state = (struct thread_state){0};
     state->saved.context.pc = x[1];
@@ -28,7 +39,7 @@ int64_t threads_create(void *subject)
     state->saved.context.x[0] = x[3];
     state->saved.context.x[1] = x[4];
     state->saved.context.pstate = preemptible_pstate();
-    threads->created |= 1U << x[0];
+    threads->created |= 1UL << x[0];
     return 0;
 }
 
@@ -36,12 +47,9 @@ int64_t threads_start(struct threads *threads)
 {
     if (threads->started)
         return -RM_EBUSY;
-    if (threads->created != (1U << threads->count) - 1)
+    if (threads->created != UINT64_MAX >> (64 - threads->queue.count))
         return -RM_ENOENT;
-    for (size_t i = 0; i < threads->count; i++) {
-        threads->tasks[i].state = TASK_DORMANT;
-        threads->tasks[i].priority = threads->declared[i].priority;
-    }
+    threads->queue.start = cpu_counter();
     threads->started = threads->must_decide = true;
     return 0;
 }
@@ -50,9 +58,8 @@ bool threads_can_lock_now(const struct threads *threads, uint64_t lock)
 {
     if (!is_on_borrowed_time(threads) || lock >= THREADS_MOST_LOCKS)
         return true;
-    /* A ceiling is one above the priority of the most urgent user. */
     return threads->running && !(threads->held & 1U << lock) &&
-           threads->running->priority + 1 >=
+           (running_state(threads)->ceiling ?: threads->running->rank) <=
                threads->ceilings[index_nospec(lock, THREADS_MOST_LOCKS)];
 }
 
@@ -63,8 +70,8 @@ int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used)
 
     if (!task || lock >= THREADS_MOST_LOCKS)
         return -RM_EPERM;
-    uint64_t longest = threads->declared[position(threads, task)]
-                           .longest_hold[index_nospec(lock, THREADS_MOST_LOCKS)];
+    uint64_t longest =
+        threads->longest_holds[position(threads, task)][index_nospec(lock, THREADS_MOST_LOCKS)];
 
     if (!longest)
         return -RM_EPERM;
@@ -78,18 +85,22 @@ int64_t threads_lock(struct threads *threads, uint64_t lock, uint64_t used)
     /* Otherwise the lender keeps the other users out. A ceiling could block a job twice. */
     if (task == threads->running) {
         state->hold_end += used;
-        task->priority = threads->ceilings[lock];
+        state->ceiling = threads->ceilings[lock];
+        sched_lend_rank(&threads->queue, state->ceiling - 1, task);
     }
     return 0;
 }
 
 static void drop_ceiling(struct threads *threads, struct task *task)
 {
-    threads->states[position(threads, task)].hold_end = 0;
-    task->priority = threads->declared[position(threads, task)].priority;
+    struct thread_state *state = &threads->states[position(threads, task)];
+
+    if (state->ceiling)
+        sched_lend_rank(&threads->queue, state->ceiling - 1, NULL);
+    state->hold_end = state->ceiling = 0;
     if (task != threads->running)
         return;
-    /* Only a task that was released meanwhile can have been kept waiting. */
+    /* Such a decision has passed over the tasks below the ceiling. */
     threads->must_decide |= threads->decided_amid_hold;
     threads->decided_amid_hold = false;
 }
@@ -112,20 +123,19 @@ int64_t threads_lend(struct threads *threads, uint64_t borrower, uint64_t round)
 {
     bool is_main = borrower == UINT64_MAX;
 
-    if (!threads->started || (borrower >= threads->count && !is_main))
+    if (!threads->started || (borrower >= threads->queue.count && !is_main))
         return -RM_EINVAL;
     /* Otherwise the holder may have let go since the caller looked, and would recall nothing. */
     if (round == threads->round) {
         running_state(threads)->borrower =
-            is_main ? NULL : &threads->tasks[index_nospec(borrower, threads->count)];
-        threads->lenders |= 1U << position(threads, threads->running);
+            is_main ? NULL : &threads->queue.tasks[index_nospec(borrower, threads->queue.count)];
+        running_state(threads)->lends_before = round + 1;
     }
-    return threads->round;
+    return (int64_t)threads->round;
 }
 
 void threads_recall(struct threads *threads)
 {
-    threads->lenders = 0;
     threads->round++;
 }
 
@@ -137,7 +147,7 @@ enum outcome threads_put_off_call(struct enclave *enclave)
     /* The lender's job ends unfinished. */
     if (threads->running)
         threads->running->stats.overruns++;
-    threads->lenders &= ~(1U << position(threads, threads->running));
+    running_state(threads)->lends_before = 0;
     return OUTCOME_YIELDED;
 }
 
@@ -145,7 +155,7 @@ enum outcome threads_put_off_call(struct enclave *enclave)
 static struct task *thread_to_load(const struct enclave *enclave)
 {
     const struct threads *threads = enclave->threads;
-    bool is_lender = threads->lenders & 1U << position(threads, threads->running);
+    bool is_lender = threads->round < running_state(threads)->lends_before;
     struct task *thread = is_lender ? running_state(threads)->borrower : threads->running;
 
     /* A task's work may be taking back pages that main's stack would grow into. */
@@ -172,9 +182,9 @@ static void load_registers(struct enclave *enclave)
 static void decide(struct enclave *enclave, uint64_t now)
 {
     struct threads *threads = enclave->threads;
-    struct sched_decision decision = sched_decide_threads(threads->tasks, threads->count, now);
+    struct sched_decision decision = sched_decide_threads(&threads->queue, now);
 
-    threads->next_release = decision.next_release;
+    threads->next_preemption = decision.until;
     threads->must_decide = false;
     threads->running = decision.task;
     threads->decided_amid_hold = running_state(threads)->hold_end != 0;
@@ -188,10 +198,10 @@ static uint64_t next_event(const struct threads *threads, uint64_t since)
     uint64_t hold_end = running_state(threads)->hold_end;
 
     if (!task)
-        return threads->started ? threads->next_release : SCHED_NEVER;
+        return threads->started ? threads->next_preemption : SCHED_NEVER;
     uint64_t limit = hold_end ? earlier(hold_end, task->allowed) : task->allowed;
 
-    return earlier(threads->next_release, since + (limit > task->used ? limit - task->used : 0));
+    return earlier(threads->next_preemption, since + (limit > task->used ? limit - task->used : 0));
 }
 
 static void charge(struct enclave *enclave, uint64_t since, uint64_t now, bool yielded)
@@ -214,7 +224,8 @@ static void charge(struct enclave *enclave, uint64_t since, uint64_t now, bool y
 static void forget(struct threads *threads)
 {
     threads->running = threads->loaded = threads->worker = NULL;
-    threads->created = threads->held = threads->lenders = 0;
+    threads->created = threads->held = 0;
+    threads->round++;
     threads->started = threads->must_decide = false;
     threads->main_rests_until = 0;
 }
@@ -240,7 +251,7 @@ enum outcome threads_dispatch(struct enclave *enclave)
 
     /* Each round ends at a call, a release or a limit, and the last at the slice's expiry. */
     for (uint64_t now = slice->since;; slice->since = now) {
-        if (threads->must_decide || (threads->started && now >= threads->next_release)) {
+        if (threads->must_decide || (threads->started && now >= threads->next_preemption)) {
             if (now + threads->pass > slice->budget_end)
                 return OUTCOME_YIELDED;
             decide(enclave, now);

@@ -23,46 +23,32 @@ struct registers {
     struct fp_state fp;
 };
 
-struct thread {
-    uint32_t priority;
-    uint64_t longest_hold[THREADS_MOST_LOCKS]; /* 0 for a lock that isn't its to take */
-};
-
 struct thread_state {
     struct registers saved;
     uint32_t held;     /* a set of one lock, or none */
+    uint32_t ceiling;  /* that it has, or 0 */
     uint64_t hold_end; /* in its job's budget; 0 once it has lost the ceiling */
     struct task *borrower;
+    uint64_t lends_before; /* that round */
 };
 
 struct threads {
-    size_t count;
-    struct task *tasks;
-    const struct thread *declared;
-    struct thread_state *states; /* and then main's */
-    uint32_t ceilings[THREADS_MOST_LOCKS];
-    uint64_t pass; /* the longest that choosing and switching can take */
+    struct run_queue queue;
+    const uint64_t (*longest_holds)[THREADS_MOST_LOCKS]; /* 0 for a lock that isn't its to take */
+    struct thread_state *states;                         /* and then main's */
+    uint32_t ceilings[THREADS_MOST_LOCKS]; /* its top user's rank; the one before is the holder's */
+    uint64_t pass;                         /* the longest that choosing and switching can take */
 
     /* In each of these NULL is main. The first is charged, and the second has the registers. */
     struct task *running, *loaded;
     struct task *worker; /* whose call the enclave's work is */
-    uint32_t created, held, lenders;
-    uint32_t round; /* of loans */
+    uint64_t created;
+    uint32_t held;
+    uint64_t round; /* of loans */
     bool started, must_decide, decided_amid_hold;
-    uint64_t next_release;
+    uint64_t next_preemption;
     uint64_t main_rests_until; /* the enclave's next release, once main has ended its job */
 };
-
-/* For each thread, and once more for `main`, whose share holds what the threads have in common. */
-#define THREAD_ALLOWANCE 2048
-_Static_assert(sizeof(struct thread_state) + sizeof(struct thread) + sizeof(struct task) +
-                       NAME_BYTES <=
-                   THREAD_ALLOWANCE,
-               "raise the allowance");
-_Static_assert(sizeof(struct thread_state) + sizeof(struct threads) +
-                       THREADS_MOST_LOCKS * NAME_BYTES <=
-                   THREAD_ALLOWANCE,
-               "raise the allowance");
 
 /* Work. */
 int64_t threads_create(void *subject);

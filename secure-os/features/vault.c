@@ -114,8 +114,7 @@ int64_t vault_advance(struct counter *counter, uint64_t least)
             write_next();
         result = -RM_EAGAIN;
     }
-    unlock(&busy);
-    return result;
+    return unlocked(&busy, result);
 }
 
 /* The one-step derivation of NIST SP 800-56C, with SHA-256. */

@@ -3,7 +3,6 @@
 #include "features/attestation.h"
 #include "kernel/console.h"
 #include "kernel/kernel.h"
-#include "kernel/trace_points.h" /* so that every build checks it */
 
 /* From the linker script. */
 extern const uint8_t kernel_text[], kernel_rodata[], kernel_data[], secure_ram_end[];

@@ -72,6 +72,7 @@ static int64_t run_slice(struct enclave *enclave)
         return (int64_t)enclave->delivery.result;
     /* From here on the enclave belongs to its own core. */
     atomic_store_explicit(&enclave->task->woken, true, memory_order_release);
+    enclave->core->queue.has_news = true;
     return 0;
 }
 

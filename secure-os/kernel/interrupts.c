@@ -102,10 +102,8 @@ bool interrupts_take(struct core *core, uint64_t expiry)
         if (device->owner->core != core) {
             route(device); /* QEMU's GICv2 lets Linux move it */
         } else if (device->owner->task->listening) {
-            sched_wake(device->owner->task, now); /* and the release masks it */
+            sched_wake(device->owner->task, now); /* which masks it */
             core->slice.expiry = now;
-            if (WITH_ATOMIC) /* which may have to wait */
-                gic_enable(system_config.gic.distributor, id, false);
             return true;
         }
     }

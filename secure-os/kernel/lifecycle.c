@@ -177,7 +177,7 @@ static void await_program(struct enclave *enclave)
     /* Another core may change its tables now. */
     mmu_switch(&kernel_space);
     mmu_flush(&enclave->space);
-    enclave->task->state = TASK_DORMANT;
+    sched_make_dormant(enclave->task);
     /* From here on the enclave belongs to Linux's calls. */
     atomic_store_explicit(&enclave->task->woken, false, memory_order_release);
     gic_raise_shared(&system_config.gic, system_config.doorbell_interrupt);

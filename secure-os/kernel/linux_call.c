@@ -1,4 +1,4 @@
-/* Everything that Linux can ask of the kernel. Every argument is hostile. */
+/* All that Linux can ask of the kernel, from two cores at once. Every argument is hostile. */
 #include "kernel/kernel.h"
 #include "portable/try_lock.h"
 
@@ -23,13 +23,6 @@ static int64_t change_pages(struct enclave *enclave, const uint64_t call[5])
     default:
         return shared_offer_spare(shared, &call[3]);
     }
-}
-
-/* Unlike an enclave, Linux can call from two cores at once. */
-static int64_t unlocked(atomic_bool *lock, int64_t result)
-{
-    unlock(lock);
-    return result;
 }
 
 static int64_t bus_call(const uint64_t call[5])

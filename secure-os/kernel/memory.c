@@ -75,7 +75,7 @@ static uint64_t stack_in_use(const struct enclave *enclave)
 {
     const uint64_t *last_page = (const uint64_t *)contents_of(enclave, enclave->heap_pages);
     const struct threads *threads = enclave->threads;
-    uint64_t sp = running_task(enclave) ? threads->states[threads->count].saved.context.sp
+    uint64_t sp = running_task(enclave) ? threads->states[threads->queue.count].saved.context.sp
                                         : enclave->context.sp;
 
     if (sp >= RM_STACK_FLOOR)

@@ -2,14 +2,16 @@
  * Each core's loop: decide, arm the secure timer, run the choice until it stops, charge it.
  *
  * No task is charged for a context switch, so a time slice ends only for what the analysis counts:
- * a release, a poll, an owned interrupt, or the end of a job. System calls, alarms and stray
- * interrupts are served inside it.
+ * a more urgent release, a poll, an owned interrupt, or the end of a job. System calls, alarms and
+ * stray interrupts are served inside it.
  */
 #include "arch/aarch64/monitor.h"
 #include "kernel/kernel.h"
 
 /* No core interrupts another, as to start Linux or an enclave, so each looks this often. */
 #define POLL_US 5000
+/* So that filling the queue delays no first job. */
+#define QUEUE_US_PER_TASK 10
 
 /* TF-A leaves the FP/SIMD registers alone, so Linux is one more owner of them. */
 static void switch_fp(struct core *core, struct fp_state *owner)
@@ -39,7 +41,9 @@ static bool runs_on(struct enclave *enclave, uint64_t *expiry)
     if (!WITH_ATOMIC || enclave->section.state != SECTION_OPEN)
         return !is_due;
     *expiry = earlier(*expiry, enclave->core->slice.expiry);
-    return atomic_goes_on(&enclave->section) || cpu_counter() < *expiry;
+    if (cpu_counter() >= enclave->section.end)
+        atomic_cut(&enclave->section);
+    return enclave->section.state == SECTION_OPEN || cpu_counter() < *expiry;
 }
 
 static bool is_worker(const struct enclave *enclave)
@@ -99,8 +103,11 @@ static void run_linux(struct core *core)
         event = RM_LINUX_ABSENT;
         while ((!WITH_RESTART || !restart_is_under_way()) &&
                (event = monitor_call(RM_MONITOR_RUN_LINUX, (uint64_t)core->linux_reply, 0, 0,
-                                     call)) == RM_LINUX_CALLED)
+                                     call)) == RM_LINUX_CALLED) {
             core->linux_reply = linux_call_handle(call);
+            if (cpu_counter() >= *expiry)
+                break;
+        }
         if (WITH_RESTART && event == RM_LINUX_ASKS_FOR_RESTART)
             linux_life.must_restart = true;
         if (event == RM_LINUX_ABSENT) {
@@ -176,7 +183,9 @@ static void dispatch(struct core *core, struct sched_decision decision)
     if ((WITH_ATOMIC || WITH_THREADS || WITH_BUS) && decision.task)
         core->slice = (struct time_slice){
             expiry, start + decision.task->allowed - decision.task->used, start};
-    if (enclave)
+    if (start >= expiry) /* a release has come amid the decision */
+        outcome = OUTCOME_PREEMPTED;
+    else if (enclave)
         outcome = run_enclave(enclave, start, expiry);
     else if (WITH_BUS && decision.task && decision.task->bus)
         outcome = run_bus_server(core, decision.task->bus);
@@ -191,23 +200,26 @@ void core_run(struct core *core)
     core->fp_owner = &core->linux_fp;
     core->shares_predictor =
         (uint32_t)monitor_call(SMCCC_FEATURES, SMCCC_WORKAROUND_3, 0, 0, NULL) == 0;
-    for (;;) {
-        uint64_t now = cpu_counter();
+    sched_start(&core->queue, microseconds_from_now(core->queue.count * QUEUE_US_PER_TASK));
+    while (cpu_counter() < core->queue.start)
+        cpu_relax();
+    for (uint64_t now = core->queue.start;; now = cpu_counter()) {
         uint64_t next_poll = WITH_RECEIVERS ? receivers_poll(core, now) : SCHED_NEVER;
         struct sched_decision decision = sched_decide(&core->queue, now);
 
-        decision.next_release = earlier(decision.next_release, next_poll);
+        if (decision.until <= now)
+            continue;
+        decision.until = earlier(decision.until, next_poll);
         if (!decision.task) {
             uint64_t report_time = report_next_time(core);
 
             if (report_time <= now) {
-                report_dispatch(core, decision.next_release);
+                report_dispatch(core, decision.until);
                 continue;
             }
-            decision.next_release = earlier(decision.next_release, report_time);
-            if (decision.has_dormant || (WITH_SUPERVISION && core->has_supervised))
-                decision.next_release =
-                    earlier(decision.next_release, microseconds_from_now(POLL_US));
+            decision.until = earlier(decision.until, report_time);
+            if (core->queue.dormant || (WITH_SUPERVISION && core->has_supervised))
+                decision.until = earlier(decision.until, microseconds_from_now(POLL_US));
         }
         dispatch(core, decision);
     }

@@ -1,9 +1,6 @@
 /*
  * The kernel's tables. The composer renders the one instance of them as config.c, and gives the
  * fields that come before the gap in each.
- *
- * An _ALLOWANCE, here or in another header, is the bytes of secure RAM that `ringmaster check`
- * counts for one such item. The composer reads the number from the header, so it must be a literal.
  */
 #pragma once
 
@@ -30,12 +27,6 @@
 #include "portable/bounds.h"
 #include "portable/sched.h"
 #include "portable/shared.h"
-
-/* For the code, and all that no other allowance covers. The linker script checks the sum. */
-#define KERNEL_ALLOWANCE 0x40000
-
-#define WINDOW_ALLOWANCE 128
-_Static_assert(sizeof(struct window) + NAME_BYTES <= WINDOW_ALLOWANCE, "raise the allowance");
 
 /* How an enclave last stopped. */
 struct stop {
@@ -133,14 +124,6 @@ struct enclave {
     struct report report;
 };
 
-#define ENCLAVE_ALLOWANCE 4096
-/* The most by which an enclave exceeds its allowance. This comes out of KERNEL_ALLOWANCE. */
-#define ENCLAVE_EXCESS 960
-_Static_assert(sizeof(struct enclave) + sizeof(struct task) + sizeof(struct rm_statement) +
-                       sizeof(struct digest) + RM_LONGEST_NAME + 1 <=
-                   ENCLAVE_ALLOWANCE + ENCLAVE_EXCESS,
-               "raise the allowance");
-
 /* A task's run on a core, from one scheduling decision to the next. */
 struct time_slice {
     uint64_t expiry; /* a device that wakes its owner brings it forward */
@@ -166,9 +149,6 @@ struct core {
     struct enclave *first_report, *last_report;
     uint64_t next_report_time;
 };
-
-#define CORE_ALLOWANCE 8192
-_Static_assert(sizeof(struct core) + (1 << STACK_SHIFT) <= CORE_ALLOWANCE, "raise the allowance");
 
 struct register_write {
     uintptr_t address;

@@ -5,6 +5,58 @@ static uint64_t larger(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static uint64_t release_from(const struct task *task, uint64_t time)
+{
+    time = larger(time, task->next_release);
+    if (task->phase)
+        time += (task->phase + task->period - time % task->period) % task->period;
+    return time;
+}
+
+/* When its job was released, or when it next needs a look. It may turn out to be too early. */
+static uint64_t due_time(const struct task *task)
+{
+    if (task->state == TASK_WAITING)
+        return task->next_release;
+    if (task->state == TASK_READY)
+        return task->release;
+    if (task->state == TASK_BLOCKED)
+        return larger(task->next_release, task->listen && !task->listening ? 0 : task->wake);
+    /* Pairs with the release that publishes its program. */
+    if (task->state == TASK_DORMANT && atomic_load_explicit(&task->woken, memory_order_acquire))
+        return release_from(task, task->queue->start);
+    return SCHED_NEVER;
+}
+
+static void set_due(const struct run_queue *queue, size_t rank, uint64_t time)
+{
+    uint64_t *due = queue->due;
+
+    for (size_t node = queue->ranks + rank; node; node /= 2) {
+        due[node] = time;
+        time = earlier(time, due[node ^ 1]);
+    }
+}
+
+static void requeue(const struct task *task)
+{
+    set_due(task->queue, task->rank, due_time(task));
+}
+
+void sched_start(struct run_queue *queue, uint64_t start)
+{
+    queue->start = start;
+    queue->dormant = 0;
+    for (size_t node = 0; node < 2 * queue->ranks; node++)
+        queue->due[node] = SCHED_NEVER;
+    for (struct task *task = queue->tasks; task != queue->tasks + queue->count; task++) {
+        task->queue = queue;
+        queue->ranked[task->rank] = task;
+        queue->dormant += task->state == TASK_DORMANT;
+        requeue(task);
+    }
+}
+
 static void end_job(struct task *task, uint64_t now)
 {
     uint64_t response = now - task->release;
@@ -17,120 +69,137 @@ static void end_job(struct task *task, uint64_t now)
     task->stats.longest_run = larger(task->stats.longest_run, task->used);
 }
 
-static void release_job(struct task *task, uint64_t release)
+static void release_job(struct task *task, uint64_t due, uint64_t now)
 {
-    task->state = TASK_READY;
-    task->release = release;
-    task->next_release = release + task->period;
-    task->allowed = task->budget - task->donated;
-    task->used = 0;
-}
-
-static void release_again(struct task *task, uint64_t due, uint64_t now)
-{
-    /* Only an overloaded core gets here with work left. It is late even if `now` is on time. */
-    if (task->state == TASK_READY)
-        end_job(task, larger(now, task->release + task->deadline + 1));
     /* Periods that passed unseen are lost, not run back to back. */
     uint64_t lost = (now - due) / task->period;
 
     task->stats.misses += lost;
-    release_job(task, due + lost * task->period);
+    task->state = TASK_READY;
+    task->release = due + lost * task->period;
+    task->next_release = task->release + task->period;
+    task->allowed = task->budget - task->donated;
+    task->used = 0;
 }
 
-/* The period is over, so the task's interrupts may be unmasked. */
-static void release_if_woken(struct task *task, uint64_t now)
+static void end_sleep(struct task *task, uint64_t time)
 {
-    if (atomic_load_explicit(&task->called, memory_order_relaxed))
-        task->wake = earlier(task->wake, now);
-    if (task->wake > now && task->listen && !task->listening) {
-        task->listening = true;
-        if (task->listen(task, true))
-            task->wake = task->next_release;
-    }
-    if (task->wake > now)
-        return;
     if (task->listening)
         task->listen(task, false);
     task->listening = false;
-    release_again(task, larger(task->wake, task->next_release), now);
+    task->state = TASK_WAITING;
+    task->next_release = release_from(task, time);
 }
 
-/* Returns when the task next needs a look. */
-static uint64_t release_if_due(struct task *task, uint64_t now)
+static void release_if_due(struct task *task, uint64_t now)
 {
-    if (task->state == TASK_STOPPED)
-        return SCHED_NEVER;
-    if (task->parent) {
-        if (task->parent->release >= task->next_release)
-            release_again(task, task->parent->release, now);
-        return SCHED_NEVER;
-    }
     if (task->state == TASK_DORMANT) {
-        /* Pairs with the release that publishes its program. */
-        if (!atomic_load_explicit(&task->woken, memory_order_acquire))
-            return SCHED_NEVER;
-        if (now >= task->next_release)
-            release_job(task, now);
-    } else if (now >= task->next_release) {
-        if (task->state == TASK_BLOCKED)
-            release_if_woken(task, now);
-        else
-            release_again(task, task->next_release, now);
+        task->queue->dormant--;
+        end_sleep(task, task->queue->start);
+    } else if (task->state == TASK_BLOCKED && now >= task->next_release) {
+        if (task->wake > now && task->listen && !task->listening) {
+            task->listening = true;
+            task->wake = task->listen(task, true) ? 0 : task->wake;
+        }
+        if (task->wake <= now)
+            end_sleep(task, task->wake);
     }
-    if (task->state != TASK_BLOCKED || (task->listen && !task->listening))
-        return task->next_release;
-    return larger(task->next_release, task->wake);
+    if (task->state == TASK_BLOCKED || now < task->next_release)
+        return;
+    /* Only an overloaded core gets here with work left. It is late even if `now` is on time. */
+    if (task->state == TASK_READY)
+        end_job(task, larger(now, task->release + task->deadline + 1));
+    if (!task->parent || task->parent->release >= task->next_release)
+        release_job(task, task->parent ? task->parent->release : task->next_release, now);
+    else
+        task->next_release = task->parent->next_release;
 }
 
-/* Smaller is more urgent. */
-static uint64_t rank(enum sched_policy policy, const struct task *task)
+/* What another core has written. One task in each decision keeps that short. */
+static void read_news(struct run_queue *queue, uint64_t now)
 {
-    if (policy == SCHED_EARLIEST_DEADLINE)
-        return task->release + task->deadline;
-    return UINT32_MAX - task->priority;
+    if (!queue->unseen) {
+        queue->has_news = false;
+        queue->unseen = queue->count;
+    }
+    struct task *task = &queue->tasks[--queue->unseen];
+
+    if (task->state == TASK_DORMANT && task->woken) {
+        queue->start = now;
+        requeue(task);
+    } else if (task->called) {
+        sched_wake(task, now);
+    }
 }
 
-static struct sched_decision decide(const struct run_queue own, uint64_t now)
+/* These two need a job to be due. `until` is the first time of any task that outranks it. */
+static struct sched_decision highest_priority(const struct run_queue *queue, uint64_t now)
 {
-    struct sched_decision decision = {.task = NULL, .next_release = SCHED_NEVER};
-    uint64_t best = UINT64_MAX;
+    uint64_t until = SCHED_NEVER;
+    size_t node = 1;
 
-    for (size_t i = 0; i < own.count; i++) {
-        struct task *task = &own.tasks[i];
-        uint64_t next_look = task->next_release;
+    while (node < queue->ranks) {
+        node *= 2;
+        if (queue->due[node] > now)
+            until = earlier(until, queue->due[node++]);
+    }
+    return (struct sched_decision){queue->ranked[node - queue->ranks], until};
+}
 
-        /* Most tasks are amid a period, and this loop is part of every bound. */
-        if (now >= next_look || (task->state != TASK_WAITING && task->state != TASK_READY) ||
-            task->parent) {
-            next_look = release_if_due(task, now);
-            decision.has_dormant |= task->state == TASK_DORMANT;
-        }
-        decision.next_release = earlier(decision.next_release, next_look);
-        if (task->state == TASK_READY && rank(own.policy, task) < best) {
-            best = rank(own.policy, task);
-            decision.task = task;
+static struct sched_decision earliest_deadline(const struct run_queue *queue, uint64_t now)
+{
+    struct sched_decision best = {queue->tasks, SCHED_NEVER};
+    const uint64_t *due = queue->due + queue->ranks;
+    uint64_t deadline = SCHED_NEVER;
+
+    for (size_t i = 0; i < queue->count; i++) {
+        if (due[i] <= now && due[i] + queue->ranked[i]->deadline < deadline) {
+            best.task = queue->ranked[i];
+            deadline = due[i] + best.task->deadline;
         }
     }
-    return decision;
+    for (size_t i = 0; i < queue->count; i++)
+        if (due[i] < deadline && queue->ranked[i]->deadline < deadline - due[i])
+            best.until = earlier(best.until, due[i]);
+    return best;
+}
+
+static struct sched_decision decide(struct run_queue *queue, uint64_t now)
+{
+    if (queue->due[1] > now)
+        return (struct sched_decision){NULL, queue->unseen ? now : queue->due[1]};
+    bool is_edf = queue->policy == SCHED_EARLIEST_DEADLINE;
+    struct sched_decision best =
+        is_edf ? earliest_deadline(queue, now) : highest_priority(queue, now);
+    struct task *task = best.task;
+
+    release_if_due(task, now);
+    if (task->state != TASK_READY || task->release != queue->due[queue->ranks + task->rank]) {
+        requeue(task);
+        if (task->state != TASK_READY || is_edf)
+            return (struct sched_decision){NULL, now};
+    }
+    return (struct sched_decision){task, earlier(best.until, task->next_release)};
 }
 
 __attribute__((flatten)) struct sched_decision sched_decide(struct run_queue *queue, uint64_t now)
 {
-    return decide(*queue, now);
+    if (queue->unseen || queue->has_news)
+        read_news(queue, now);
+    return decide(queue, now);
 }
 
-__attribute__((flatten)) struct sched_decision sched_decide_threads(struct task *tasks,
-                                                                    size_t count, uint64_t now)
+__attribute__((flatten)) struct sched_decision sched_decide_threads(struct run_queue *queue,
+                                                                    uint64_t now)
 {
-    return decide((struct run_queue){SCHED_FIXED_PRIORITY, tasks, count}, now);
+    return decide(queue, now);
 }
 
 uint64_t sched_expiry(struct sched_decision decision, uint64_t start)
 {
     if (!decision.task)
-        return decision.next_release;
-    return earlier(decision.next_release, start + decision.task->allowed - decision.task->used);
+        return decision.until;
+    return earlier(decision.until, start + decision.task->allowed - decision.task->used);
 }
 
 static bool charge(struct task *task, uint64_t time, uint64_t end, bool yielded)
@@ -139,8 +208,10 @@ static bool charge(struct task *task, uint64_t time, uint64_t end, bool yielded)
     bool overran = !yielded && task->used >= task->allowed;
 
     task->stats.overruns += overran;
-    if (yielded || overran)
+    if (yielded || overran) {
         end_job(task, end);
+        requeue(task);
+    }
     return overran;
 }
 
@@ -157,23 +228,41 @@ bool sched_charge_thread(struct task *task, uint64_t time, uint64_t now, bool yi
 
 void sched_block(struct task *task, uint64_t wake)
 {
-    /* A family is released every period, so its members poll. */
-    if (task->parent || task->donated)
+    /* A family, or a task with a phase, is released every period, and so polls. */
+    if (task->parent || task->donated || task->phase || task->called)
         return;
     task->state = TASK_BLOCKED;
     task->wake = wake;
+    requeue(task);
 }
 
 void sched_wake(struct task *task, uint64_t now)
 {
-    task->wake = earlier(task->wake, now);
+    if (task->state != TASK_BLOCKED)
+        return;
+    end_sleep(task, earlier(task->wake, now));
+    requeue(task);
+}
+
+void sched_make_dormant(struct task *task)
+{
+    task->state = TASK_DORMANT;
+    task->queue->dormant++;
+    set_due(task->queue, task->rank, SCHED_NEVER);
+}
+
+void sched_lend_rank(struct run_queue *queue, size_t rank, struct task *task)
+{
+    queue->ranked[rank] = task;
+    set_due(queue, rank, task ? 0 : SCHED_NEVER);
 }
 
 void sched_start_child(struct task *child)
 {
     child->state = TASK_WAITING;
-    child->next_release = child->parent->release + 1;
+    child->next_release = child->parent->next_release;
     child->parent->donated += child->price;
+    requeue(child);
 }
 
 void sched_stop(struct task *task)
@@ -181,4 +270,5 @@ void sched_stop(struct task *task)
     if (task->parent && task->state != TASK_STOPPED)
         task->parent->donated -= task->price;
     task->state = TASK_STOPPED;
+    requeue(task);
 }

@@ -124,13 +124,11 @@ struct region *shared_find(struct shared_memory *shared, uint64_t tag)
 int shared_add_spare(struct normal_ram *ram, struct shared_memory *shared, uint64_t address)
 {
     struct spare_rings *spare = &shared->spare;
+    uint32_t most = shared->quota ? RM_RING_PAGES : 0;
 
     if (!try_lock(&spare->busy))
         return -RM_EBUSY;
-    int status = push(ram, address, spare->pages, &spare->count, shared->quota ? RM_RING_PAGES : 0);
-
-    unlock(&spare->busy);
-    return status;
+    return (int)unlocked(&spare->busy, push(ram, address, spare->pages, &spare->count, most));
 }
 
 int64_t shared_drop_spare(struct normal_ram *ram, struct shared_memory *shared)
@@ -139,11 +137,8 @@ int64_t shared_drop_spare(struct normal_ram *ram, struct shared_memory *shared)
 
     if (!try_lock(&spare->busy))
         return -RM_EBUSY;
-    int64_t address = pop(ram, spare->pages, &spare->count, 0);
-
     spare->offered = false;
-    unlock(&spare->busy);
-    return address;
+    return unlocked(&spare->busy, pop(ram, spare->pages, &spare->count, 0));
 }
 
 int shared_offer_spare(struct shared_memory *shared, const uint64_t detail[2])
@@ -155,13 +150,10 @@ int shared_offer_spare(struct shared_memory *shared, const uint64_t detail[2])
         return -RM_ENOENT;
     if (!try_lock(&spare->busy))
         return -RM_EBUSY;
-    bool whole = spare->count == RM_RING_PAGES;
-
-    spare->offered = whole;
+    spare->offered = spare->count == RM_RING_PAGES;
     spare->detail[0] = detail[0];
     spare->detail[1] = detail[1];
-    unlock(&spare->busy);
-    return whole ? 0 : -RM_EINVAL;
+    return (int)unlocked(&spare->busy, spare->offered ? 0 : -RM_EINVAL);
 }
 
 bool shared_take_spare(struct shared_memory *shared, struct region *rings)

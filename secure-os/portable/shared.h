@@ -58,11 +58,6 @@ struct shared_memory {
     uint64_t replacements;
 };
 
-/* For each page of the quota. */
-#define SHARED_PAGE_ALLOWANCE 4
-_Static_assert(sizeof *((struct shared_memory *)0)->pages <= SHARED_PAGE_ALLOWANCE,
-               "raise the allowance");
-
 bool shared_is_normal_page(const struct normal_ram *ram, uint64_t address);
 
 /* Refuses an address that is not a page of normal RAM, is shared already, or passes the quota. */

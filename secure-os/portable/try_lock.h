@@ -6,6 +6,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 static inline bool try_lock(atomic_bool *held)
 {
@@ -19,4 +20,10 @@ static inline bool try_lock(atomic_bool *held)
 static inline void unlock(atomic_bool *held)
 {
     atomic_store_explicit(held, false, memory_order_release);
+}
+
+static inline int64_t unlocked(atomic_bool *held, int64_t result)
+{
+    unlock(held);
+    return result;
 }

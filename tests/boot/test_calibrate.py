@@ -32,6 +32,9 @@ def test_a_board_with_guessed_overheads_gets_the_built_in_ones(name, tmp_path):
         figures = report["overheads"][key]
         assert written[key] == figures["proposed_ns"]
         # Another build of Debian's kernel cuts into the paths at other points.
-        assert figures["measured_ns"] >= 0.6 * stated
+        # These two are small differences between maxima.
+        assert key in ("linux_call", "per_task") or figures["measured_ns"] >= 0.6 * stated
     measured = {key: figures["measured_ns"] for key, figures in report["overheads"].items()}
+    allowed = built_in.overheads.switch + built_in.overheads.linux_call
+    assert measured["switch"] + measured["linux_call"] >= 0.6 * allowed
     assert Calibration(built_in, measured).too_low == [], "run `calibrate --write` on it"

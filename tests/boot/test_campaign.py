@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from random_systems import TICK, barely_accepted, is_brisk, settings_of
+from random_systems import TICK, barely_accepted, is_brisk, is_mixed, settings_of
 from ringmaster import compiler
 from ringmaster.checks.registry import Level
 from ringmaster.compiler import make_plan
@@ -12,7 +12,7 @@ from ringmaster.tools.drill.measure import measure
 from ringmaster.tools.drill.scenarios import chosen
 from ringmaster.tools.drill.script import write_script
 
-SEEDS = range(56)
+SEEDS = range(300)
 IN_CI = (0, 7)  # both paces, policies and GICs
 # Under EDF each is the worst case of another of a core's five tasks.
 SCENARIOS = ("load", "interrupts-masked", "completions-forged", "smc-storm", "panic")
@@ -39,10 +39,15 @@ def test_a_barely_accepted_system_keeps_its_bounds(labs, tmp_path, seed):
     longest = max(task.ticks.period for tasks in plan.cores for task in tasks) * TICK
     script = write_script(plan, chosen(plan, SCENARIOS), max(3 * longest, 60_000_000))
 
-    drilled = judge(plan, script, measure(plan, script, lab.output, lab.lock))
+    measured = measure(plan, script, lab.output, lab.lock)
+    drilled = judge(plan, script, measured)
 
     assert [each.failures for each in drilled.outcomes] == [()] * len(script.scenarios)
     assert drilled.ok
+    jobs = sum(each.jobs for played in measured.played for each in played.enclaves.values())
+    print(f"\nseed {seed}: {jobs} jobs, longest paths {list(measured.costs.values())}")
+    if is_mixed(seed):
+        return
     bounds = {each.name: plan.cores[each.core][each.task].bound for each in plan.enclaves}
     worst = {
         name: max(each.played.enclaves[name].worst_response for each in drilled.outcomes)

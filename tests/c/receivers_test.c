@@ -168,15 +168,28 @@ static void test_a_damaged_byte_is_reported_and_is_no_data(void)
     }
 }
 
+static bool mask(struct task *listener, bool on)
+{
+    CHECK(listener == &task && !on);
+    return false;
+}
+
 static void test_a_poll_wakes_an_owner_that_listens(void)
 {
+    struct task *ranked[1];
+    uint64_t due[2];
+    struct run_queue queue = {.tasks = &task, .count = 1, .ranks = 1, .ranked = ranked, .due = due};
+
     start();
-    task = (struct task){.listening = true, .wake = SCHED_NEVER};
+    task = (struct task){
+        .listen = mask, .listening = true, .state = TASK_BLOCKED, .wake = SCHED_NEVER};
+    sched_start(&queue, 0);
     receivers_poll(&core, 0);
-    CHECK(task.wake == SCHED_NEVER && !devices_have_input(&owner));
+    CHECK(due[1] == SCHED_NEVER && !devices_have_input(&owner));
     arrive('a');
     receivers_poll(&core, POLL_TICKS);
-    CHECK(task.wake == POLL_TICKS && devices_have_input(&owner));
+    CHECK(due[1] == POLL_TICKS && devices_have_input(&owner));
+    task = (struct task){0};
 }
 
 static void test_a_bus_error_fails_only_the_access_that_it_came_from(void)

@@ -1,4 +1,4 @@
-"""The tools find what kernel/trace_points.h promises them, in a kernel that is never booted."""
+"""The tools find what trace_points.h promises them, in a kernel that is never booted."""
 
 import re
 import subprocess
@@ -37,7 +37,7 @@ def build(tmp_path_factory, mbedtls, with_every_feature, plan):
 
 
 def test_each_function_is_called_from_another_file(build):
-    header = (ROOT / "secure-os/kernel/trace_points.h").read_text()
+    header = (ROOT / "drill/secure/trace_points.h").read_text()
     functions = set(re.findall(r"(?m)^TRACE_FUNCTION\(\s*(\w+)", header))
     listing = subprocess.check_output(["aarch64-linux-gnu-nm", *build.rglob("*.o")], text=True)
     called = set(re.findall(r" U (\w+)", listing))

@@ -23,6 +23,8 @@ from support import ROOT, enclave, write_system
 US, KIB = 1000, 1024
 OVERHEADS = {
     **dict.fromkeys(("switch", "interrupt", "kernel_call", "linux_call"), "10us"),
+    "job_end": None,
+    "preemption": None,
     "per_task": "2us",
     "minimum_budget": "50us",
 }
@@ -31,6 +33,7 @@ NOT_FOR_A_CHILD = {
     "period": "10ms",
     "rate": "1Hz",
     "deadline": "5ms",
+    "offset": "1ms",
     "priority": 1,
     "start": "boot",
     "on_fault": "stop",
@@ -38,16 +41,16 @@ NOT_FOR_A_CHILD = {
 }
 
 
-def per_job(tasks):
-    """In microseconds, as are the next two."""
-    return 3 * per_release(tasks) + 10
+def per_job(tasks=0):
+    """In microseconds, as are the next two. The count of tasks matters only under EDF."""
+    return 2 * per_interrupt(tasks) + 20
 
 
-def blocking(tasks):
-    return 2 * per_release(tasks) + 10
+def blocking(tasks=0):
+    return per_interrupt(tasks) + 20
 
 
-def per_release(tasks):
+def per_interrupt(tasks):
     return 10 + 2 * tasks
 
 
@@ -95,7 +98,7 @@ def test_a_child_has_its_parents_times(report, write):
 
     b, a = report(enclaves)["enclaves"].values()
 
-    assert a["response_ns"] == (blocking(2) + 3000 + per_job(2) + per_release(2)) * US
+    assert a["response_ns"] == (blocking() + 3000 + per_job()) * US
     assert "parent" not in a
     assert b.pop("activation_ns") == a["response_ns"] - 1000 * US > a.pop("activation_ns")
     assert b.pop("activation")["others_ns"] > a.pop("activation")["others_ns"] == 0
@@ -103,7 +106,7 @@ def test_a_child_has_its_parents_times(report, write):
         "parent": "a",
         "budget_ns": 1000 * US,
         "utilisation": 0.1,
-        "largest_budget_ns": (3000 - 50 - per_job(2)) * US,
+        "largest_budget_ns": (3000 - 50 - per_job()) * US,
     }
     path = write(enclaves)
     _, heading, first, second, load = verdicts.as_text(path, compiler.check(path)).splitlines()
@@ -117,8 +120,8 @@ def test_donations_are_in_ticks_and_in_order(write):
 
     (entry,) = verdict.schedule[0].entries
     assert entry.children == (
-        Donation("z", 101, 101 + per_job(3)),
-        Donation("b", 1000, 1000 + per_job(3)),
+        Donation("z", 101, 101 + per_job()),
+        Donation("b", 1000, 1000 + per_job()),
     )
 
 
@@ -181,7 +184,7 @@ def test_restarts_and_rights_draw_no_warning(report):
 
 
 def test_donations_fit_to_the_tick_and_the_page(report):
-    least = 50 + 8 * (100 + per_job(10))
+    least = 50 + 8 * (100 + per_job())
     others = {"other": enclave()} | {f"c{n}": child(budget="100us") for n in range(8)}
 
     def with_parent(budget, memory):
@@ -231,7 +234,7 @@ def test_placement_keeps_a_donation_covered(report):
     family = {"a": parent(budget=f"{1050 + per_job(2)}us", core="auto"), "b": child()}
     light, heavy = enclave(core="auto", budget="100us"), enclave(core="auto", budget="5ms")
 
-    placed = report(family | {"light": light, "heavy": heavy})
+    placed = report(family | {"light": light, "heavy": heavy}, scheduler="edf")
 
     cores = {name: each["core"] for name, each in placed["enclaves"].items()}
     assert not broken(placed)
@@ -284,14 +287,15 @@ def test_diff_shows_an_enclave_that_becomes_a_child(write):
 def test_an_enclave_that_a_device_wakes_costs_two_interrupts(report, scheduler):
     woken = report({"a": waker()}, scheduler=scheduler)
 
-    work = 1000 + per_job(1) + 2 * per_release(1)
-    assert woken["enclaves"]["a"]["response_ns"] == (blocking(1) + work) * US
+    tasks = int(scheduler == "edf")
+    work = 1000 + per_job(tasks) + 2 * per_interrupt(tasks)
+    assert woken["enclaves"]["a"]["response_ns"] == (blocking(tasks) + work) * US
     assert woken["cores"][0]["utilisation"] == work / 10_000
 
-    deadline = f"{blocking(1) + work - 1}us"
+    deadline = f"{blocking(tasks) + work - 1}us"
     assert not broken(report({"a": enclave(deadline=deadline)}, scheduler=scheduler))
     (miss,) = report({"a": waker(deadline=deadline)}, scheduler=scheduler)["diagnostics"]
-    assert miss["overhead_ns"] == (blocking(1) + work - 1000) * US
+    assert miss["overhead_ns"] == (blocking(tasks) + work - 1000) * US
     assert {"mends": "core", "enclave": "a", "budget_ns": 999 * US} in miss["fixes"]
     unplaced = report({"a": waker(deadline=deadline, core="auto")}, scheduler=scheduler)
     assert broken(unplaced) == ["no-core-fits"]

@@ -124,7 +124,7 @@ def test_the_printed_plan_has_no_files_contents(tmp_path):
 @pytest.mark.parametrize("budget", ["1ms", "auto"])
 def test_a_wrong_overhead_is_reported(tmp_path, command, budget):
     board = (ROOT / "boards/qemu-virt.yaml").read_text()
-    (tmp_path / "board.yaml").write_text(board.replace("switch: 27us", "switch: 27"))
+    (tmp_path / "board.yaml").write_text(board.replace("switch: 29us", "switch: 29"))
     tasks = {"t": {"period": "100ms", "budget": "1ms"}}
     write_system(tmp_path, {"a": enclave(budget=budget, tasks=tasks)}, board="board.yaml")
 

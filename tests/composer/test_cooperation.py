@@ -190,7 +190,7 @@ def task(**settings):
 @pytest.mark.parametrize(
     ("settings", "rule"),
     [
-        ({"tasks": {f"t{n}": task() for n in range(9)}}, "too-many"),
+        ({"tasks": {f"t{n}": task() for n in range(65)}}, "too-many"),
         ({"tasks": {"t": task(locks=dict.fromkeys("abcdefghi", "1us"))}}, "too-many"),
         ({"tasks": {"t": task(locks={"m": "2ms"})}}, "section-over-budget"),
         ({"tasks": {"t": task(priority=1), "u": task()}}, "priority-missing"),
@@ -323,11 +323,12 @@ def test_linuxs_tasks_pay_for_every_turn_of_their_reserve(tmp_path):
         verdict = compiler.check(write_system(tmp_path, enclaves, linux={"reserve": [reserve]}))
         return verdict.analysis.system.linux.reserve[0].budget
 
-    alone, beside_one = budget({}), budget({"a": enclave(priority=1)})
+    alone, below_one = budget({}), budget({"a": enclave(budget="50us", priority=10)})
 
     # A tenth of the period, and two switches and a call for each turn.
     assert 175_000 < alone < 185_000
-    assert 75_000 < beside_one - alone < 85_000
+    assert 75_000 < below_one - alone < 85_000
+    assert budget({"a": enclave(priority=1)}) == alone
 
 
 def test_memory_must_hold_each_tasks_stack(faults):

@@ -1,6 +1,7 @@
 """What `drill` and `calibrate` make of their measurements, with no QEMU."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -22,7 +23,7 @@ from support import HELLO, ROOT, enclave, ringmaster, write_system
 
 BOARD = (ROOT / "boards/qemu-virt.yaml").read_text()
 MEASURED = {"switch": 30_001, "interrupt": 900, "per_task": 101, "kernel_call": 1}
-MEASURED |= {"linux_call": 2000, "minimum_budget": 40_000}
+MEASURED |= {"linux_call": 2000, "minimum_budget": 40_000, "job_end": 9000, "preemption": 9500}
 
 
 @pytest.fixture
@@ -122,11 +123,14 @@ def flowing(text):
 
 
 @pytest.mark.parametrize(
+    "text", [BOARD, re.sub(r"  (job_end|preemption): .*\n", "", BOARD)], ids=["all", "some"]
+)
+@pytest.mark.parametrize(
     "typed", [str, flowing, lambda text: "\N{BYTE ORDER MARK}" + text.replace("\n", "\r\n")]
 )
-def test_writing_changes_only_the_figures(tmp_path, typed):
+def test_writing_changes_only_the_figures(tmp_path, typed, text):
     path = tmp_path / "board.yaml"
-    path.write_bytes(typed(BOARD).encode())
+    path.write_bytes(typed(text).encode())
     calibration = Calibration(find_board(str(path))[1], MEASURED)
 
     write_overheads(path, calibration.proposed)
@@ -134,6 +138,7 @@ def test_writing_changes_only_the_figures(tmp_path, typed):
     written = find_board(str(path))[1].overheads
     assert calibration.too_low == ["switch"]
     assert (written.switch, written.per_task, written.kernel_call) == (34_000, 120, 1000)
+    assert (written.job_end, written.preemption) == (10_000, 11_000)
     before, after = typed(BOARD), path.read_bytes().decode()
     assert before.partition("overheads:")[0] == after.partition("overheads:")[0]
     assert before.partition("\nqemu:")[2] == after.partition("\nqemu:")[2]

@@ -31,8 +31,10 @@ def at_the_edge(seed, policy, costs, periods=PERIODS, most=7):
         for priority in chance.sample(range(1, 50), chance.randint(2, most)):
             period = chance.choice(periods)
             deadline = chance.choice([period, chance.randint(period // 2, period)])
-            budget, interrupts = chance.randint(1, period // most), chance.choice([1, 1, 2])
-            tasks.append(Task(budget, period, deadline, priority, interrupts))
+            budget, interrupts = chance.randint(1, period // most), chance.choice([0, 0, 1, 2])
+            tasks.append(
+                Task(budget, period, deadline, priority, interrupts, is_linux=priority % 5 == 0)
+            )
         if all_met(tasks, ANALYSES[policy].response_times(tasks, costs)):
             break
     for step in (256, 16, 1):
@@ -46,11 +48,11 @@ def at_the_edge(seed, policy, costs, periods=PERIODS, most=7):
 
 
 def some_costs(seed):
-    return Costs(*(random.Random(seed + n).randint(0, 3) for n in range(3)))
+    return Costs(*(random.Random(seed + n).randint(0, 3) for n in range(4)))
 
 
 def pyrta(tasks, analysis, costs=None):
-    """Release interrupts become tasks above all others, and blocking one below them."""
+    """Extra interrupts become tasks above all others, and blocking one below them."""
     costs = costs or Costs()
 
     def modelled(period, execution, deadline, priority):
@@ -63,14 +65,19 @@ def pyrta(tasks, analysis, costs=None):
         return oracle.FullyPreemptive(oracle.WCET(budget))
 
     ours = [
-        modelled(t.period, preemptive(t.budget + costs.per_job), t.deadline, t.priority)
+        modelled(
+            t.period,
+            preemptive(t.budget + costs.per_job + t.is_linux * costs.leaving_linux),
+            t.deadline,
+            t.priority,
+        )
         for t in tasks
     ]
     kernel = [
-        modelled(task.period, preemptive(costs.per_release), task.period, 100 * n + task.priority)
+        modelled(task.period, preemptive(costs.per_interrupt), task.period, 100 * n + task.priority)
         for task in tasks
-        for n in range(1, task.release_interrupts + 1)
-        if costs.per_release
+        for n in range(1, task.extra_interrupts + 1)
+        if costs.per_interrupt
     ]
     if costs.blocking:
         kernel.append(
@@ -134,8 +141,10 @@ def spuri(tasks, costs, own):
         while work > time:
             time, work = work, costs.blocking
             for task in tasks:
-                work += jobs(task, time) * (task.budget + costs.per_job)
-                work += math.ceil(time / task.period) * task.release_interrupts * costs.per_release
+                work += jobs(task, time) * (
+                    task.budget + costs.per_job + task.is_linux * costs.leaving_linux
+                )
+                work += math.ceil(time / task.period) * task.extra_interrupts * costs.per_interrupt
         return time
 
     return max(end(offset) - offset for offset in range(busy_period(tasks, costs, 10**6)))

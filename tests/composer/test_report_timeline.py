@@ -15,7 +15,7 @@ from ringmaster.tools.report.timeline import Stretch, common_release, edf_worst_
 from support import enclave, write_system
 
 SEEDS = range(400)
-COSTS = [Costs(), Costs(per_job=7, blocking=5), Costs(per_job=7, per_release=2, blocking=5)]
+COSTS = [Costs(), Costs(per_job=7, blocking=5), Costs(per_job=7, per_interrupt=2, blocking=5)]
 
 
 def cores(policy, costs, sections=False):
@@ -30,7 +30,7 @@ def cores(policy, costs, sections=False):
             requests.append(Request(budget, period, deadline, None, False, draw.choice([1, 1, 2])))
             if sections and draw.random() < 0.4:
                 requests[-1] = requests[-1]._replace(section=draw.randint(1, budget))
-            if sections and costs.per_release and draw.random() < 0.2:
+            if sections and costs.per_interrupt and draw.random() < 0.2:
                 requests[-1] = requests[-1]._replace(polls=((3, draw.randint(40, 300)),))
         core = arrange(Kernel(policy, lambda _: costs), requests, Effort())
         yield core, response_bounds(core, Effort())

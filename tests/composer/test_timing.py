@@ -56,13 +56,13 @@ def test_the_edf_verdict_is_exact(tasks):
 
 
 def test_overheads_enter_as_documented():
-    high, low = Task(10, 50, 50, priority=2), Task(40, 200, 200, priority=1)
-    costs = Costs(per_job=4, per_release=1, blocking=3)
+    high, low = Task(10, 50, 50, priority=2), Task(40, 200, 200, priority=1, extra_interrupts=2)
+    costs = Costs(per_job=4, per_interrupt=1, blocking=3)
 
-    # The high task also pays for the low one's release.
+    # The high task also pays for the low one's interrupts, but not for its release.
     assert fixed_priority.response_times([high, low], costs) == [
-        3 + 14 + 1 + 1,
-        3 + 44 + 2 * 14 + 2 + 1,
+        3 + 14 + 2,
+        3 + 44 + 2 * 14 + 2,
     ]
     assert edf.response_times([replace(high, deadline=19), low], costs) == [19, 200]
     assert edf.response_times([replace(high, deadline=18), low], costs) == [None, None]

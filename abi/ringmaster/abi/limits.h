@@ -5,7 +5,7 @@
 /* Each enclave needs an address-space ID. Those have 8 bits, and the kernel has one. */
 #define RM_MAX_ENCLAVES 255
 /* Of one enclave. */
-#define RM_MAX_TASKS 8
+#define RM_MAX_TASKS 64
 /* Of one enclave's pthreads, besides `main`. */
 #define RM_MAX_THREADS 255
 /* An enclave's args and env, with their vectors, fill at most the top page of its stack. */

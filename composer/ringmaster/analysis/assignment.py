@@ -88,15 +88,17 @@ class CoreAssignment:
         demands = [demand_of(self._analysis, each) for each in family]
         if any(e.settings.budget < least + d.section for e, d in zip(family, demands, strict=True)):
             return None
-        # If this is unknown, a miss without the second interrupt is a miss all the same.
+        # If this is unknown, a miss without the interrupts is a miss all the same.
         wakes = given.if_known("interrupts")
+        is_woken = demands[0].can_be_woken or given.if_known("start") == "proxy"
+        called = sum(bool(each.settings.if_known("calls")) for each in family)
         return Request(
             given.budget,
             given.period_ns,
             given.deadline_ns,
             given.priority if self._kernel.policy == "fp" else None,
             for_linux=entity.is_linux,
-            release_interrupts=2 if wakes else 1,
+            extra_interrupts=(2 if wakes else 0) + is_woken + called,
             donations=tuple(child.settings.budget for child in children),
             section=max(each.section for each in demands),
             headroom=given.budget - least if demands[0].is_server else demands[0].section,

@@ -16,6 +16,8 @@ from ringmaster.syntax.node import Place
 from ringmaster.timing.core import Kernel
 from ringmaster.timing.tasks import Costs
 
+_RANKS_CALIBRATED = 64
+
 
 @derived
 def entities(analysis: Analysis) -> list[Entity]:
@@ -75,20 +77,29 @@ def demand_of(analysis: Analysis, entity: Entity) -> Demand:
     for each in filter(None, (each.demand(analysis, entity) for each in analysis.extensions)):
         longest = each if each.section > total.section else total
         is_server, polls = total.is_server or each.is_server, total.polls + each.polls
-        total = longest._replace(is_server=is_server, polls=polls)
+        woken = total.can_be_woken or each.can_be_woken
+        total = longest._replace(is_server=is_server, polls=polls, can_be_woken=woken)
     return total
 
 
-def kernel_costs(overheads: Overheads, task_count: int) -> Costs:
-    scan = task_count * overheads.per_task
-    switch, interrupt = overheads.switch + scan, overheads.interrupt + scan
-    longest_call = max(overheads.kernel_call, overheads.linux_call)
+def kernel_costs(overheads: Overheads, policy: str, task_count: int) -> Costs:
+    """Under fixed priority, each level of the tree beyond those measured costs as two tasks do."""
+    levels = (max(task_count - 1, 0) // _RANKS_CALIBRATED).bit_length()
+    scan = overheads.per_task * (task_count if policy == "edf" else 2 * levels)
+    job_end, preemption = overheads.job_end_ns, overheads.preemption_ns
     return Costs(
-        per_job=2 * switch + interrupt + longest_call,
-        per_release=interrupt,
-        # The interrupt is the one with which Linux joins the core, once.
-        blocking=longest_call + switch + interrupt,
+        per_job=job_end + overheads.interrupt + 2 * scan,
+        per_interrupt=overheads.interrupt + scan,
+        # The first job's interrupt is the last part of it. Another decision may come before.
+        blocking=preemption - overheads.interrupt + scan,
+        leaving_linux=preemption - job_end,
     )
+
+
+def _thread_costs(overheads: Overheads) -> Costs:
+    """Calibration measures the most tasks. What they preempt is another thread, and not Linux."""
+    job_end, interrupt = overheads.job_end_ns, overheads.interrupt
+    return Costs(job_end + interrupt, interrupt, blocking=job_end)
 
 
 @derived
@@ -99,12 +110,14 @@ def kernel_of(analysis: Analysis) -> Kernel:
         return Kernel(policy)
     return Kernel(
         policy,
-        partial(kernel_costs, board.overheads),
+        partial(kernel_costs, board.overheads, policy),
         board.timer.frequency,
         board.overheads.minimum_budget,
         board.linux.minimum_share,
         board.linux.longest_gap,
         max(board.overheads.kernel_call, board.overheads.linux_call),
+        board.overheads.switch,
+        _thread_costs(board.overheads),
     )
 
 

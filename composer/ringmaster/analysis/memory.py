@@ -18,11 +18,11 @@ from ringmaster.model.unknown import as_far_as_known
 
 LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigabyte
 
-_KERNEL = c_constant("secure-os/kernel/system.h", "KERNEL_ALLOWANCE")
-_PER_CORE = c_constant("secure-os/kernel/system.h", "CORE_ALLOWANCE")
-_PER_ENCLAVE = c_constant("secure-os/kernel/system.h", "ENCLAVE_ALLOWANCE")
-_PER_RESERVE = c_constant("secure-os/portable/sched.h", "RESERVE_ALLOWANCE")
-_PER_SHARED_PAGE = c_constant("secure-os/portable/shared.h", "SHARED_PAGE_ALLOWANCE")
+_KERNEL = c_constant("templates/secure-os/allowances.h", "KERNEL_ALLOWANCE")
+_PER_CORE = c_constant("templates/secure-os/allowances.h", "CORE_ALLOWANCE")
+_PER_ENCLAVE = c_constant("templates/secure-os/allowances.h", "ENCLAVE_ALLOWANCE")
+_PER_RESERVE = c_constant("templates/secure-os/allowances.h", "RESERVE_ALLOWANCE")
+_PER_SHARED_PAGE = c_constant("templates/secure-os/allowances.h", "SHARED_PAGE_ALLOWANCE")
 
 _LEAF_SPAN = 2 << 20
 _MIDDLE_SPAN = 1 << 30

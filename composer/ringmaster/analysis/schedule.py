@@ -11,6 +11,7 @@ from ringmaster.analysis.entities import entities, kernel_of
 from ringmaster.analysis.terms import Entity
 from ringmaster.model.unknown import known
 from ringmaster.timing.core import Core, Kernel, arrange, priorities_are_usable, response_bounds
+from ringmaster.timing.phases import Phase
 from ringmaster.timing.tasks import Costs, Effort, NotProven, Task, utilisation
 
 
@@ -32,6 +33,8 @@ class Scheduled:
     """The same, in nanoseconds."""
     response: int | None
     children: tuple[Donation, ...] = ()
+    offset: int | None = None
+    """In ticks."""
 
     @property
     def is_late(self) -> bool:
@@ -76,6 +79,7 @@ Schedule = tuple[CoreSchedule, ...]
 class TaskTiming(NamedTuple):
     period: int
     response: int
+    phase: Phase | None = None
 
     @property
     def window(self) -> int:
@@ -109,7 +113,9 @@ def _core(kernel: Kernel, assignment: CoreAssignment, number: int) -> CoreSchedu
             for name, budget in budgets.items()
         )
         ticks = kernel.ticks(assignment.requests[position].at(task.priority))
-        found.append(Scheduled(entity, ticks, task, bound, children))
+        offset = entity.settings.if_known("offset") if entity.enclave else None
+        phase = None if offset is None else kernel.ticks_in(offset) % ticks.period
+        found.append(Scheduled(entity, ticks, task, bound, children, phase))
     is_whole = number in assignment.whole_cores and priorities_are_usable(kernel, requests)
     return CoreSchedule(number, tuple(found), proven, core, is_whole)
 
@@ -118,12 +124,20 @@ def scheduled(analysis: Analysis) -> list[tuple[CoreSchedule, Scheduled]]:
     return [(core, entry) for core in schedule_of(analysis) for entry in core.entries]
 
 
+def _phase(core: CoreSchedule, entry: Scheduled) -> Phase | None:
+    if entry.offset is None:
+        return None
+    kernel = core.timing.kernel
+    priority = entry.task.priority if kernel.policy == "fp" else 0
+    return Phase(entry.ticks.period, entry.offset, kernel.hertz, core.core, priority)
+
+
 @derived
 def enclave_timings(analysis: Analysis) -> dict[str, TaskTiming]:
     """Of those that meet their deadlines. A child has its parent's."""
     return {
-        each.enclave: TaskTiming(entry.task.period, entry.response or 0)
-        for _, entry in scheduled(analysis)
+        each.enclave: TaskTiming(entry.task.period, entry.response or 0, _phase(core, entry))
+        for core, entry in scheduled(analysis)
         for each in (entry.entity, *entry.entity.children)
         if each.enclave and not entry.is_late
     }

@@ -50,6 +50,8 @@ class Demand(NamedTuple):
     is_server: bool = False
     """Whether other deadlines rest on its times."""
     polls: tuple[Load, ...] = ()
+    can_be_woken: bool = False
+    """From another core. Noticing that costs its own core as much as an interrupt."""
 
 
 class Allocation(NamedTuple):

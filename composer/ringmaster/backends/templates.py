@@ -31,6 +31,12 @@ def gdb_string(text: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
+def queue_storage(entries: int) -> str:
+    """The last fields of the kernel's struct run_queue."""
+    ranks = 1 << max(entries - 1, 0).bit_length()
+    return f"{ranks}, (struct task *[{ranks}]){{0}}, (uint64_t[{2 * ranks}]){{0}}"
+
+
 def unit_text(text: str) -> str:
     """For a setting that systemd takes whole, but for its specifiers."""
     return text.replace("%", "%%")
@@ -52,6 +58,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(
+        queue_storage=queue_storage,
         c_string=c_string,
         gdb_string=gdb_string,
         shell=shlex.quote,

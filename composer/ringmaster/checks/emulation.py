@@ -233,13 +233,22 @@ def least_overheads(board: Board) -> dict[str, int]:
     """For a board that QEMU runs: the built-in one's, and any longer wait for other cores."""
     actual = _with_its_gic(board)
     wait = max(0, _others_turns(board) - _others_turns(actual))
-    return {key: cost if key == "per_task" else cost + wait for key, cost in actual.overheads}
+    return {
+        key: cost if key == "per_task" else cost + wait
+        for key, cost in actual.overheads.in_effect.items()
+    }
 
 
 @check(TIMING, each=_real_machine)
 def overheads_are_covered(analysis: Analysis, _: Board) -> Findings:
     board, least = analysis.board, least_overheads(analysis.board)
-    too_low = known_where(least, lambda key: getattr(board.overheads, key) < least[key])
+
+    def is_low(key: str) -> bool:
+        """One that is left out follows from the others."""
+        stated: int | None = getattr(board.overheads, key)
+        return stated is not None and stated < least[key]
+
+    too_low = known_where(least, is_low)
     low = {key: DURATION.show(least[key]) for key in too_low}
     if low and analysis.with_overheads:
         floors, label = (f"`{key}: {low[key]}`" for key in low), analysis.board_tree.label

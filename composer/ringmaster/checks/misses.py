@@ -14,7 +14,7 @@ from ringmaster.checks.fixes import MOST_EXPLAINED, FixFinder
 from ringmaster.checks.registry import Findings
 from ringmaster.timing import edf
 from ringmaster.timing.fixed_priority import section_below
-from ringmaster.timing.tasks import Effort, NotProven, release_loads, utilisation
+from ringmaster.timing.tasks import Effort, NotProven, interrupt_loads, utilisation
 
 _MOST_CULPRITS_LABELLED = 8
 
@@ -109,10 +109,11 @@ class MissExplainer:
         """Accounts for all the work that a stretch of time must hold."""
         costs, shares = self._core.costs, sorted(shares, key=lambda share: -share.time)
         tasks = self._core.timing.tasks
-        loads = release_loads(tasks, costs)
+        loads = interrupt_loads(tasks, costs)
         releases = sum(divide_up(window, period) * cost for cost, period in loads)
-        jobs = sum(share.jobs for share in shares) + (1 if own else 0)
-        kernel = costs.blocking + jobs * costs.per_job + releases
+        jobs = [*shares, _Share(own, 1)] if own else shares
+        for_jobs = sum(each.jobs * costs.of_job(each.entry.task) - each.time for each in jobs)
+        kernel = costs.blocking + for_jobs + releases
         others, budget = sum(share.time for share in shares), own.task.budget if own else 0
         section = section_below(own.task, tasks) if own else edf.section_due_after(window, tasks)
         parts = (

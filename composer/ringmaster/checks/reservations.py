@@ -10,6 +10,8 @@ from ringmaster.base.diagnostics import Rule
 from ringmaster.base.units import DURATION, at_most
 from ringmaster.checks.registry import TIMING, Findings, check
 from ringmaster.model.periodic import Recurring
+from ringmaster.model.rules import KEYS_CONFLICT
+from ringmaster.model.system import Enclave
 from ringmaster.model.unknown import each_known
 from ringmaster.syntax.node import Place
 
@@ -26,6 +28,13 @@ DEADLINE_AFTER_PERIOD = Rule(
     "A task has one job at a time, so each must end before the next is released.",
     "shorten the deadline, or lengthen the period",
     "enclaves:\n  a: {period: 10ms, deadline: 11ms}",
+)
+OFFSET_PAST_PERIOD = Rule(
+    "offset-past-period",
+    "An offset is as long as its period, or longer.",
+    "An offset says where in each period the release comes. It doesn't delay the first job.",
+    "give what is left after whole periods",
+    "enclaves:\n  a: {period: 10ms, offset: 12ms}",
 )
 BUDGET_OVER_DEADLINE = Rule(
     "budget-over-deadline",
@@ -130,6 +139,25 @@ def small_budget(analysis: Analysis, timed: Timed | Entity) -> Findings:
 deadline_is_within_the_period = check(TIMING, each=entities)(late_deadline)
 budget_is_within_the_deadline = check(TIMING, each=entities)(large_budget)
 budget_allows_progress = check(TIMING, each=all_entities)(small_budget)
+
+
+@check(TIMING, each=entities)
+def offset_can_be_kept(analysis: Analysis, entity: Entity) -> Findings:
+    if not isinstance(given := entity.settings, Enclave) or given.offset is None:
+        return
+    own = analysis.system_tree.find(*entity.path)
+    if given.if_known("interrupts"):
+        yield KEYS_CONFLICT(
+            "`offset` and `interrupts` are both given",
+            *map(own.key_label, ("offset", "interrupts")),
+            help="an offset fixes when it is released, so no device can release it: remove one",
+        )
+    if given.offset >= given.period_ns:
+        yield OFFSET_PAST_PERIOD(
+            f"the offset of {entity} is not less than its period",
+            *map(own.label, ("offset", given.period_key)),
+            help=f"`offset: {DURATION.show(given.offset % given.period_ns)}` has the same phase",
+        )
 
 
 @check(TIMING, each=all_entities)

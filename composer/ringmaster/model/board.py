@@ -176,10 +176,40 @@ class Overheads(Section):
         "From when a task is due to stop until the kernel has the core, across worlds if need be."
     )
     interrupt: Cost = required("From then until the next time slice starts.")
-    per_task: Cost = required("What each task on the core adds to both of those.")
+    per_task: Cost = required("Under EDF, what each task on the core adds to a decision.")
     kernel_call: Cost = required("The longest call from an enclave.")
     linux_call: Cost = required("The most that a call from Linux adds to `switch`.")
     minimum_budget: Duration = required("The smallest budget with which an enclave makes progress.")
+    job_end: Cost | None = optional(
+        None,
+        "From the end of an enclave's budget, amid a call, until the next time slice starts. By "
+        "default, the sum of `switch`, `kernel_call` and `interrupt`.",
+    )
+    preemption: Cost | None = optional(
+        None,
+        "From a release until its time slice starts, whatever it preempts. By default, the sum of "
+        "`switch`, the longer call and two of `interrupt`.",
+    )
+
+    @property
+    def job_end_ns(self) -> int:
+        parts = self.switch + self.kernel_call + self.interrupt
+        given = parts if self.job_end is None else self.job_end
+        return max(given, self.kernel_call, self.interrupt)
+
+    @property
+    def preemption_ns(self) -> int:
+        """What is preempted may be a job that is just ending."""
+        parts = self.switch + max(self.kernel_call, self.linux_call) + 2 * self.interrupt
+        given = parts if self.preemption is None else self.preemption
+        return max(given, self.job_end_ns, self.switch + self.linux_call)
+
+    @property
+    def in_effect(self) -> dict[str, int]:
+        return {key: getattr(self, key) for key in type(self).model_fields} | {
+            "job_end": self.job_end_ns,
+            "preemption": self.preemption_ns,
+        }
 
 
 class Qemu(Section):

@@ -16,6 +16,7 @@ from ringmaster.model.calls import Calls
 from ringmaster.model.cflags import CFlag
 from ringmaster.model.channels import Chain, Channel
 from ringmaster.model.fields import (
+    Cost,
     Duration,
     Format,
     Name,
@@ -65,6 +66,7 @@ else:
 NOT_FOR_A_CHILD = {
     "core": "a child runs on its parent's core",
     **dict.fromkeys(("period", "rate"), "a child is released together with its parent"),
+    "offset": "a child is released together with its parent",
     "deadline": "a child keeps its parent's deadline",
     "priority": "a child keeps its parent's priority",
     "start": "a child starts when its parent calls `rm_spawn`",
@@ -115,6 +117,11 @@ class Linux(Contents):
 class Enclave(Periodic):
     """A program in the secure world."""
 
+    offset: Cost | None = optional(
+        None,
+        "Puts its releases in step with those of other enclaves that have one: each comes this "
+        "long after a multiple of its period, on a clock that all cores share.",
+    )
     source: Annotated[str, host_path("the path of a folder")] = optional(
         "",
         "A folder of C or C++ files, relative to the file that names it. Give this, `binary` or "

@@ -43,6 +43,15 @@ class TaskPlan:
     parent: int | None = None
     """Its position among the core's tasks."""
     price: int = 0
+    offset: int | None = None
+    """In ticks."""
+    rank: int = 0
+    """Among the core's tasks, from 0 for the most urgent."""
+
+    @property
+    def phase(self) -> int:
+        """The offset as the kernel has it, where 0 means none."""
+        return 0 if self.offset is None else self.offset or self.ticks.period
 
     @property
     def is_linux(self) -> bool:
@@ -112,7 +121,7 @@ def plan_tasks(analysis: Analysis, core: CoreSchedule) -> tuple[TaskPlan, ...]:
     indices = {name: index for index, name in enumerate(analysis.system.enclaves)}
     for entry in core.entries:
         entity, given, position = entry.entity, entry.entity.settings, len(tasks)
-        task = TaskPlan(entity.kind, entity.name, entry.ticks, entry.response)
+        task = TaskPlan(entity.kind, entity.name, entry.ticks, entry.response, offset=entry.offset)
         if isinstance(given, Enclave):
             starts, listens = given.start == "boot", bool(given.interrupts)
             task = replace(task, enclave=indices[task.name], starts_at_boot=starts, listens=listens)
@@ -121,7 +130,9 @@ def plan_tasks(analysis: Analysis, core: CoreSchedule) -> tuple[TaskPlan, ...]:
             ticks = replace(entry.ticks, budget=budget)
             child = TaskPlan(task.kind, name, ticks, task.bound, indices[name])
             tasks.append(replace(child, starts_at_boot=False, parent=position, price=price))
-    return tuple(tasks)
+    order = sorted(range(len(tasks)), key=lambda at: -tasks[at].ticks.priority)
+    ranks = {at: rank for rank, at in enumerate(order)}
+    return tuple(replace(task, rank=ranks[at]) for at, task in enumerate(tasks))
 
 
 def plan_enclaves(analysis: Analysis, cores: Sequence[Sequence[TaskPlan]]) -> Iterator[EnclavePlan]:

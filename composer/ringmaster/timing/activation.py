@@ -19,10 +19,10 @@ class Activation(NamedTuple):
     call: int
     """A call that the kernel has begun to serve."""
     interrupt: int
-    """A time slice that is being entered, and the release's own interrupt."""
+    """The decision that its release causes."""
     switch: int
     others: int
-    """More urgent jobs, and other tasks' releases."""
+    """More urgent jobs, and other tasks' interrupts."""
 
     @property
     def total(self) -> int:
@@ -42,21 +42,24 @@ def activations(core: Core, responses: Iterable[int | None]) -> list[Activation 
 
 
 def _activation(core: Core, sections: Sequence[Task], index: int, response: int) -> Activation:
-    task, costs, call = core.tasks[index], core.costs, core.kernel.longest_call
-    switches = costs.per_job - costs.per_release - call
-    # A job that ends by its response has begun at least its budget earlier.
-    total = response - task.budget
+    task, costs = core.tasks[index], core.costs
+    call = min(core.kernel.longest_call, costs.blocking)
+    switches = costs.blocking - call + core.kernel.switch
+    # A job that ends by its response has begun its budget earlier, and that pays for entering it.
+    total = (
+        response - task.budget + max(0, core.kernel.switch + costs.per_interrupt - costs.per_job)
+    )
     if core.kernel.policy == "edf":
         section = section_due_after(task.deadline, sections)
     else:
         section = section_below(task, sections)
-    own = section + costs.blocking + switches
+    own = section + call + switches + costs.per_interrupt
     if core.kernel.policy == "fp" and len(core.tasks) <= _MOST_TASKS_SOLVED:
         loads = loads_above(task, core.tasks, costs)
         with suppress(NotProven):
             # One more, since a job that is released just as this one would start goes first.
             if end := settle(own + 1, loads, total + 1, Effort(_STEPS)):
                 total = end - 1
-    interrupt = costs.blocking - call + task.release_interrupts * costs.per_release
+    interrupt = (1 + task.extra_interrupts) * costs.per_interrupt
     known = section, call, interrupt, switches
     return Activation(*known, others=max(0, total - sum(known)))

@@ -36,6 +36,9 @@ class Kernel(NamedTuple):
     longest_gap: int | None = None
     longest_call: int = 0
     """A part of the costs."""
+    switch: int = 0
+    """The longest that entering or leaving a task takes of its budget."""
+    thread_costs: Costs = Costs()
 
     def ticks(self, task: Task) -> Task:
         return _scaled(task, self.hertz, NANOSECONDS)
@@ -69,7 +72,7 @@ class Request(NamedTuple):
     deadline: int
     priority: int | None = None
     for_linux: bool = False
-    release_interrupts: int = 1
+    extra_interrupts: int = 0
     donations: tuple[int, ...] = ()
     """Its children's budgets, which are parts of its own."""
     section: int = 0
@@ -81,7 +84,9 @@ class Request(NamedTuple):
 
     def at(self, priority: int) -> Task:
         times = self.budget, self.period, self.deadline
-        return Task(*times, priority, self.release_interrupts, self.section, self.polls)
+        return Task(
+            *times, priority, self.extra_interrupts, self.section, self.polls, self.for_linux
+        )
 
 
 class Core(NamedTuple):
@@ -245,7 +250,8 @@ def _scaled(task: Task, numerator: int, denominator: int) -> Task:
         max(1, task.period * numerator // denominator),
         max(1, task.deadline * numerator // denominator),
         task.priority,
-        task.release_interrupts,
+        task.extra_interrupts,
         divide_up(task.section * numerator, denominator),
         task.polls,
+        task.is_linux,
     )

@@ -1,7 +1,7 @@
 """Earliest deadline first: the processor-demand test, by Zhang and Burns's QPA.
 
 All tasks start together at time 0. The slack of a deadline is how long before it the jobs due by
-then are done, after blocking and the release interrupts that come meanwhile.
+then are done, after blocking and the interrupts that come meanwhile.
 """
 
 import math
@@ -17,9 +17,9 @@ from ringmaster.timing.tasks import (
     NotProven,
     Task,
     busy_period,
+    interrupt_loads,
     load_exceeds,
     loads_of,
-    release_loads,
     settle,
     share_of,
     utilisation,
@@ -38,8 +38,8 @@ def section_due_after(due: int, tasks: Sequence[Task]) -> int:
 class _Demand:
     def __init__(self, tasks: Sequence[Task], costs: Costs, effort: Effort) -> None:
         self._tasks, self._costs, self._effort = tasks, costs, effort
-        self._jobs = [(task.budget + costs.per_job, task.period, task.deadline) for task in tasks]
-        self._releases = release_loads(tasks, costs)
+        self._jobs = [(costs.of_job(task), task.period, task.deadline) for task in tasks]
+        self._releases = interrupt_loads(tasks, costs)
         self._sections = [task for task in tasks if task.section]
 
     def _blocking(self, due: int) -> int:

@@ -9,8 +9,8 @@ from ringmaster.timing.tasks import (
     Effort,
     Task,
     earliest_end,
+    interrupt_loads,
     loads_above,
-    release_loads,
     settle,
 )
 
@@ -56,13 +56,13 @@ def response_times(
     holds with sections too: the one that delays only the task above is part of this one's budget.
     """
     interference = _Interference(effort or Effort())
-    for load in release_loads(tasks, costs):
+    for load in interrupt_loads(tasks, costs):
         interference.add(*load)
     responses: list[int | None] = [None] * len(tasks)
     time, sections = 0, [task for task in tasks if task.section]
     for index in sorted(range(len(tasks)), key=lambda each: -tasks[each].priority):
         task = tasks[index]
-        own = costs.blocking + task.budget + costs.per_job + section_below(task, sections)
+        own = costs.blocking + costs.of_job(task) + section_below(task, sections)
         if (earliest := earliest_end(own, interference.share)) is None:
             break
         time = max(time, earliest)
@@ -72,13 +72,13 @@ def response_times(
                 responses[index] = time
                 break
             time = demand
-        interference.add(task.budget + costs.per_job, task.period)
+        interference.add(costs.of_job(task), task.period)
     return responses
 
 
 def meets_deadline(tasks: Sequence[Task], index: int, costs: Costs, effort: Effort) -> bool:
     task = tasks[index]
-    own = costs.blocking + task.budget + costs.per_job + section_below(task, tasks)
+    own = costs.blocking + costs.of_job(task) + section_below(task, tasks)
     return settle(own, loads_above(task, tasks, costs), task.deadline, effort) is not None
 
 
@@ -86,7 +86,7 @@ def deadline_monotonic(deadlines: Sequence[int]) -> list[int]:
     """Priorities from 1 up. Among equal deadlines, the earlier entry is the more urgent.
 
     No other order meets deadlines that this one misses. That holds with the kernel's costs too,
-    because blocking and release interrupts are the same at every priority, and a section is no
+    because blocking and interrupts are the same at every priority, and a section is no
     longer than its budget.
     """
     by_urgency = sorted(range(len(deadlines)), key=deadlines.__getitem__)

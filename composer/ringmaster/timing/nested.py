@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from ringmaster.base.units import divide_up
 from ringmaster.timing.sensitivity import last_passing
-from ringmaster.timing.tasks import Costs, Effort, NotProven, Task, loads_above
+from ringmaster.timing.tasks import Costs, Effort, NotProven, Task
 
 _STEPS = 200_000
 
@@ -24,13 +26,35 @@ class Supply(NamedTuple):
         return divide_up(work, self.budget) * (self.period - self.budget) + self.delay + work
 
 
-class TaskSet(NamedTuple):
+@dataclass(frozen=True)
+class TaskSet:
     tasks: tuple[Task, ...]
     holds: Sequence[Mapping[str, int]]
     """For each task, the longest that it holds each of its locks."""
-    costs: Costs = Costs()
+    costs: Costs = field(default_factory=Costs)
+    ticks: Callable[[int], int] = int
 
-    @property
+    @cached_property
+    def _job_costs(self) -> list[int]:
+        """All start together and never sleep, so the releases that coincide are known."""
+        users = (task.priority for task, own in zip(self.tasks, self.holds, strict=True) if own)
+        lowest_user = min(users, default=None)
+
+        def cost(task: Task) -> int:
+            above = (each for each in self.tasks if each.priority > task.priority)
+            shares_interrupt = any(
+                self.ticks(task.period) % self.ticks(e.period) == 0 for e in above
+            )
+            # A release amid a hold makes the unlocking a decision too.
+            may_meet_hold = lowest_user is not None and task.priority > lowest_user
+            return (
+                self.costs.of_job(task)
+                + (may_meet_hold - shares_interrupt) * self.costs.per_interrupt
+            )
+
+        return [cost(task) for task in self.tasks]
+
+    @cached_property
     def ceilings(self) -> dict[str, int]:
         ceilings: dict[str, int] = {}
         for task, holds in zip(self.tasks, self.holds, strict=True):
@@ -51,8 +75,9 @@ class TaskSet(NamedTuple):
     def response(self, index: int, supply: Supply) -> int | None:
         """None if a job may outlast its period."""
         task, costs, effort = self.tasks[index], self.costs, Effort(_STEPS)
-        own = costs.blocking + self.blocking(index) + task.budget + costs.per_job
-        loads, time = loads_above(task, self.tasks, costs), 1
+        own = costs.blocking + self.blocking(index) + self._job_costs[index]
+        above = zip(self._job_costs, self.tasks, strict=True)
+        loads, time = [(cost, t.period) for cost, t in above if t.priority > task.priority], 1
         with suppress(NotProven):
             while supply.budget > 0 and time <= task.period:
                 effort.spend(len(loads))

@@ -28,22 +28,29 @@ class Task:
     period: int
     deadline: int
     priority: int = 0
-    release_interrupts: int = 1
-    """In a period. A task that a device wakes takes two: the timer that unmasks it, and its own."""
+    extra_interrupts: int = 0
+    """In a period, besides its release's. They delay tasks of any priority."""
     section: int = 0
     """The longest part of its budget that nothing preempts."""
     polls: tuple[Load, ...] = ()
     """Of its devices, by the kernel, in nanoseconds. Each also takes an interrupt."""
+    is_linux: bool = False
 
 
 @dataclass(frozen=True)
 class Costs:
     per_job: int = 0
-    """Added to every budget: two switches, the expiry interrupt and the longest overrun."""
-    per_release: int = 0
-    """The interrupt that releases any task on the core, however low its priority."""
+    """Added to every budget: the interrupt of its release, and all that follows its end."""
+    per_interrupt: int = 0
+    """One decision. A release that can't preempt takes none."""
     blocking: int = 0
     """The longest stretch that a release can't preempt."""
+    leaving_linux: int = 0
+    """How much more it costs to end a job of Linux's."""
+
+    def of_job(self, task: Task) -> int:
+        """With its budget."""
+        return task.budget + self.per_job + (self.leaving_linux if task.is_linux else 0)
 
 
 class Effort:
@@ -66,13 +73,12 @@ class Effort:
 
 
 def loads_of(tasks: Sequence[Task], costs: Costs) -> list[Load]:
-    job, release = costs.per_job, costs.per_release
-    own = [(task.budget + job + task.release_interrupts * release, task.period) for task in tasks]
+    own = [(costs.of_job(t) + t.extra_interrupts * costs.per_interrupt, t.period) for t in tasks]
     return own + poll_loads(tasks, costs)
 
 
 def poll_loads(tasks: Sequence[Task], costs: Costs) -> list[Load]:
-    return [(costs.per_release + cost, period) for task in tasks for cost, period in task.polls]
+    return [(costs.per_interrupt + cost, period) for task in tasks for cost, period in task.polls]
 
 
 def poll_slack(period: int, tasks: Sequence[Task], costs: Costs) -> int:
@@ -80,17 +86,19 @@ def poll_slack(period: int, tasks: Sequence[Task], costs: Costs) -> int:
     return period - costs.blocking - sum(cost for cost, _ in poll_loads(tasks, costs))
 
 
-def release_loads(tasks: Sequence[Task], costs: Costs) -> list[Load]:
-    if not costs.per_release:
+def interrupt_loads(tasks: Sequence[Task], costs: Costs) -> list[Load]:
+    if not costs.per_interrupt:
         return []
-    own = [(task.release_interrupts * costs.per_release, task.period) for task in tasks]
+    own = [
+        (t.extra_interrupts * costs.per_interrupt, t.period) for t in tasks if t.extra_interrupts
+    ]
     return own + poll_loads(tasks, costs)
 
 
 def loads_above(task: Task, tasks: Sequence[Task], costs: Costs) -> list[Load]:
-    """What preempts it under fixed priorities: more urgent jobs, and every release."""
-    jobs = [(t.budget + costs.per_job, t.period) for t in tasks if t.priority > task.priority]
-    return jobs + release_loads(tasks, costs)
+    """What preempts it under fixed priorities: more urgent jobs, and every other interrupt."""
+    jobs = [(costs.of_job(t), t.period) for t in tasks if t.priority > task.priority]
+    return jobs + interrupt_loads(tasks, costs)
 
 
 def share_of(loads: Sequence[Load]) -> int:

@@ -1,4 +1,4 @@
-"""The addresses of the kernel's trace points, which secure-os/kernel/trace_points.h lists."""
+"""The addresses of the kernel's trace points, which drill/secure/trace_points.h lists."""
 
 import re
 from typing import Literal
@@ -12,7 +12,7 @@ Tool = Literal["FOR_DRILL", "FOR_TRACE", "FOR_GDB"]
 
 
 def trace_point_names(tool: Tool) -> list[str]:
-    header = (DATA / "secure-os/kernel/trace_points.h").read_text()
+    header = (DATA / "drill/secure/trace_points.h").read_text()
     return re.findall(rf"(?m)^TRACE_\w+\((\w+), [\w |]*{tool}", header)
 
 

@@ -107,6 +107,8 @@ static void write_program(uint8_t *file)
     memcpy(file + sizeof header, segments, sizeof segments);
 }
 
+#define RANKS 8
+
 static struct task *add_task(struct core *core)
 {
     struct task *task = &core->queue.tasks[core->queue.count++];
@@ -114,7 +116,7 @@ static struct task *add_task(struct core *core)
     task->period = 2000 + below(4000);
     task->deadline = task->period - below(500);
     task->budget = 600 + below(one_in(8) ? 1400 : 600);
-    task->priority = (uint32_t)(below(100) * ENCLAVES + core->queue.count);
+    task->phase = one_in(8) ? 1 + below(task->period) : 0;
     task->woken = true;
     return task;
 }
@@ -124,7 +126,7 @@ static void make_child(struct task *task, struct task *parent)
     task->parent = parent;
     task->period = parent->period;
     task->deadline = parent->deadline;
-    task->priority = parent->priority;
+    task->phase = 0;
     task->budget = parent->budget / 6 + below(parent->budget / 6);
     task->price = task->budget + 20;
     task->state = TASK_STOPPED;
@@ -165,12 +167,28 @@ static void give_device(struct device *device, struct enclave *owner)
         owner->task->listen = interrupts_listen;
 }
 
+/* At random, but children follow their parent. */
+static void rank_tasks(const struct run_queue *queue)
+{
+    uint64_t keys[RANKS];
+
+    for (size_t i = 0; i < queue->count; i++) {
+        keys[i] =
+            i && queue->tasks[i].parent ? keys[i - 1] + 1 : below(100) * RANKS * RANKS + i * RANKS;
+        for (size_t other = 0; other < i; other++)
+            queue->tasks[keys[other] > keys[i] ? other : i].rank++;
+    }
+}
+
 void system_choose(void)
 {
+    static struct task *ranked[CORES][RANKS];
+    static uint64_t due[CORES][2 * RANKS];
     enum sched_policy policy = one_in(2) ? SCHED_FIXED_PRIORITY : SCHED_EARLIEST_DEADLINE;
 
     for (uint64_t i = 0; i < CORES; i++)
-        cores[i] = (struct core){.mpidr = i, .queue = {policy, tasks[i], 0}};
+        cores[i] =
+            (struct core){.mpidr = i, .queue = {policy, tasks[i], 0, RANKS, ranked[i], due[i]}};
     add_enclave(PARENT, 36 + below(MOST_PAGES - 35), 6);
     add_enclave(ELDER, 7 + below(8), 4);
     add_enclave(YOUNGER, 7 + below(4), 0);
@@ -179,6 +197,8 @@ void system_choose(void)
     add_enclave(DRIVER, 7 + below(4), one_in(2) ? 3 : 0);
     if (one_in(2))
         add_task(&cores[below(CORES)]); /* Linux's reserve */
+    for (uint64_t i = 0; i < CORES; i++)
+        rank_tasks(&cores[i].queue);
 
     for (uint32_t i = 0; i < DEVICES; i++) {
         devices[i].driver = &fake_driver;

@@ -32,9 +32,9 @@ from ringmaster.features.feature import Feature, Figures, Link, Row, Table, join
 from ringmaster.model.buses import Bus, Grant, Template
 from ringmaster.syntax.node import Place
 
-_PER_BUS = c_constant("secure-os/features/bus.h", "BUS_ALLOWANCE")
-_PER_STEP = c_constant("secure-os/features/bus.h", "BUS_STEP_ALLOWANCE")
-_PER_TEMPLATE = c_constant("secure-os/features/bus.h", "BUS_TEMPLATE_ALLOWANCE")
+_PER_BUS = c_constant("templates/secure-os/allowances.h", "BUS_ALLOWANCE")
+_PER_STEP = c_constant("templates/secure-os/allowances.h", "BUS_STEP_ALLOWANCE")
+_PER_TEMPLATE = c_constant("templates/secure-os/allowances.h", "BUS_TEMPLATE_ALLOWANCE")
 
 
 class Buses(Feature):

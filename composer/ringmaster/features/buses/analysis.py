@@ -72,7 +72,7 @@ def _bounds_on(analysis: Analysis, entry: Scheduled) -> Iterator[TransferBound]:
         timing, before = timings[name], len(streams)
         for key, grant in allowed.items():
             cost = transfer_cost(kernel, bus.templates[key].limit)
-            streams += [Stream(cost, *timing)] * len(set(grant.selects))
+            streams += [Stream(cost, timing.period, timing.response)] * len(set(grant.selects))
         if before < len(streams) <= MOST_REQUESTS:
             deadline = bus.clients[name].deadline or timing.period - timing.response
             limit = _LONGEST_SOUGHT * max(deadline, server.period)

@@ -20,8 +20,8 @@ from ringmaster.model.channels import Channel
 from ringmaster.model.unknown import each_known
 
 _CHUNK = abi_constant("syscalls.h", "RM_CHUNK")
-_MESSAGE_HEAD = c_constant("secure-os/features/channels.h", "CHANNEL_MESSAGE_ALLOWANCE")
-_PER_LANE = c_constant("secure-os/features/channels.h", "CHANNEL_LANE_ALLOWANCE")
+_MESSAGE_HEAD = c_constant("templates/secure-os/allowances.h", "CHANNEL_MESSAGE_ALLOWANCE")
+_PER_LANE = c_constant("templates/secure-os/allowances.h", "CHANNEL_LANE_ALLOWANCE")
 
 
 class Channels(Feature):
@@ -113,7 +113,8 @@ class Channels(Feature):
         yield Table("ports", lead, headings, rows)
         rows = []
         for each in chain_bounds(analysis):
-            stages = " → ".join(f"{stage} ({at_most(t.window)})" for stage, t in each.stages)
+            shares = zip(each.stages, each.shares, strict=True)
+            stages = " → ".join(f"{stage} ({at_most(share)})" for (stage, _), share in shares)
             times = at_most(each.latency), at_least(each.deadline)
             rows.append(Row(each.name, (stages,), times, each.latency > each.deadline))
         lead = "From a change in the input to the output. Each stage adds a period and a response."

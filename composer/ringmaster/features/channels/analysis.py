@@ -1,6 +1,7 @@
 """How deep a queue must be, and how long a chain can take."""
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 from ringmaster.analysis.core import Analysis, Entry, derived, entries
@@ -14,6 +15,7 @@ from ringmaster.features.tasks.analysis import slowest_stage, stage_timings
 from ringmaster.model.channels import Chain, Channel
 from ringmaster.model.system import System
 from ringmaster.model.unknown import Unknown, each_known, known
+from ringmaster.timing.phases import longest_handover
 from ringmaster.timing.tasks import Task
 
 MOST_LANES = 8
@@ -39,9 +41,22 @@ class ChainBound(NamedTuple):
     """In the NIC, if it ends at a network."""
 
     @property
+    def shares(self) -> list[int]:
+        """What each stage adds: from the end of the bound before it, to the end of its own."""
+        timings = [timing for _, timing in self.stages]
+        return [timings[0].window, *starmap(_share, pairwise(timings))]
+
+    @property
     def latency(self) -> int:
-        """Davare's bound."""
-        return sum(timing.window for _, timing in self.stages) + self.wire_time
+        """Without offsets, this is Davare's bound."""
+        return sum(self.shares) + self.wire_time
+
+
+def _share(sender: TaskTiming, receiver: TaskTiming) -> int:
+    if not sender.phase or not receiver.phase:
+        return receiver.window
+    handover = longest_handover(sender.phase, sender.response, receiver.phase)
+    return min(receiver.window, handover - sender.response + receiver.response)
 
 
 def channels(analysis: Analysis) -> list[Entry[Channel]]:

@@ -164,15 +164,18 @@ def quotas_let_every_task_send(analysis: Analysis) -> Findings:
 @check(TIMING, each=chain_bounds)
 def chain_meets_its_deadline(analysis: Analysis, bound: ChainBound) -> Findings:
     if bound.latency > bound.deadline:
-        longest = max(bound.stages, key=lambda stage: stage[1].window)[0]
+        shares = list(zip(bound.stages, bound.shares, strict=True))
+        (longest, _), _ = max(shares, key=lambda each: each[1])
         yield CHAIN_TOO_SLOW(
             f"`{bound.name}` can take {at_most(bound.latency)}, "
             f"and its deadline is {DURATION.show(bound.deadline)}",
             analysis.system_tree.label("chains", bound.name, "deadline"),
-            help=f"shorten its periods, that of `{longest}` first, or lengthen the deadline",
+            help=f"shorten its periods, that of `{longest}` first, put its stages in step "
+            "with `offset`, or lengthen the deadline",
             notes=[
-                f"`{stage}` takes {at_most(timing.window)}: a period of {at_most(timing.period)}, "
+                f"`{stage}` takes {at_most(share)}: a period of {at_most(timing.period)}, "
                 f"and a response of {at_most(timing.response)}"
-                for stage, timing in bound.stages
+                + only_if(share < timing.window, ", less what its offset saves")
+                for (stage, timing), share in shares
             ],
         )

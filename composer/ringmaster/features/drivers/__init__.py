@@ -16,8 +16,8 @@ from ringmaster.model.devices import KERNEL_REACH
 from ringmaster.model.system import NetworkServer
 from ringmaster.model.unknown import each_known
 
-_PER_DEVICE = c_constant("secure-os/features/registers.h", "REGISTERS_ALLOWANCE")
-_PER_REGISTER = c_constant("secure-os/features/registers.h", "REGISTER_RULE_ALLOWANCE")
+_PER_DEVICE = c_constant("templates/secure-os/allowances.h", "REGISTERS_ALLOWANCE")
+_PER_REGISTER = c_constant("templates/secure-os/allowances.h", "REGISTER_RULE_ALLOWANCE")
 
 
 class RegisterRule(NamedTuple):

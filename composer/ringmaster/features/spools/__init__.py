@@ -9,7 +9,7 @@ from ringmaster.features.feature import Feature
 from ringmaster.model.system import Enclave
 from ringmaster.model.unknown import known_where
 
-_PER_CHILD = c_constant("secure-os/features/spool.h", "SPOOL_ALLOWANCE")
+_PER_CHILD = c_constant("templates/secure-os/allowances.h", "SPOOL_ALLOWANCE")
 
 
 class Spools(Feature):

@@ -14,14 +14,15 @@ from ringmaster.features.supervision.analysis import (
     calls_for,
     is_supervised,
     start_timeout,
+    supervised_peers,
     time_to_stop,
 )
 from ringmaster.features.supervision.tables import SupervisionTables, supervision_tables
 from ringmaster.model.system import Enclave
-from ringmaster.model.unknown import each_known
+from ringmaster.model.unknown import each_known, known
 
-_PER_ENCLAVE = c_constant("secure-os/features/supervision.h", "SUPERVISION_ALLOWANCE")
-_PER_CALL = c_constant("secure-os/features/supervision.h", "SAFE_WRITE_ALLOWANCE")
+_PER_ENCLAVE = c_constant("templates/secure-os/allowances.h", "SUPERVISION_ALLOWANCE")
+_PER_CALL = c_constant("templates/secure-os/allowances.h", "SAFE_WRITE_ALLOWANCE")
 
 
 class Supervision(Feature):
@@ -33,11 +34,16 @@ class Supervision(Feature):
     def demand(self, analysis: Analysis, entity: Entity) -> Demand | None:
         """Nothing preempts the writes of a safe state, and an enclave can stop in every period."""
         given = entity.settings
-        if not isinstance(given, Enclave) or not analysis.with_overheads or not given.safe_state:
+        if not isinstance(given, Enclave) or not analysis.with_overheads:
             return None
+        demand = Demand(
+            can_be_woken=entity.name in (known(lambda: supervised_peers(analysis)) or ())
+        )
+        if not given.safe_state:
+            return demand
         cost = sum(map(calls_for, given.safe_state.values())) * analysis.board.overheads.kernel_call
         period = analysis.system.enclaves.get(given.parent or entity.name, given).period_ns
-        return Demand(polls=((cost, period),)) if period else None
+        return demand._replace(polls=((cost, period),)) if period else demand
 
     def secure_memory(self, analysis: Analysis) -> Iterator[Allocation]:
         def allocation(enclave: Entry[Enclave]) -> Iterator[Allocation]:

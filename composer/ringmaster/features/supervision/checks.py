@@ -1,16 +1,20 @@
 """Watchdogs, restart policies and peers."""
 
+from dataclasses import replace
 from itertools import product
 
 from ringmaster.analysis.core import Analysis, Entry, enclaves
 from ringmaster.base.diagnostics import Rule
+from ringmaster.base.limits import c_constant
 from ringmaster.base.units import at_most
-from ringmaster.checks.references import missing
+from ringmaster.checks.references import excess, missing
 from ringmaster.checks.registry import RESOURCES, TIMING, Findings, check
 from ringmaster.features.supervision.analysis import Watched, all_watched, watched_in
 from ringmaster.features.tasks.analysis import stage_timings
 from ringmaster.model.rules import KEYS_CONFLICT, MISSING_KEY
 from ringmaster.model.system import Enclave
+
+_MOST_WATCHED = c_constant("secure-os/features/supervision.h", "SUPERVISION_MOST_WATCHED")
 
 WATCHDOG_TOO_SHORT = Rule(
     "watchdog-too-short",
@@ -46,6 +50,15 @@ def watchdog_outlasts_a_job(analysis: Analysis, watched: Watched) -> Findings:
                 analysis.system_tree.label(*place),
                 help=f"make it longer than that, such as `{at_most(3 * timing.period)}`",
             )
+
+
+@check(TIMING, each=enclaves)
+def watched_tasks_are_few_enough(_: Analysis, enclave: Entry[Enclave]) -> Findings:
+    watched = list(watched_in(enclave.name, enclave.settings))
+    at = enclave.key_label("watchdog" if enclave.settings.watchdog else "tasks")
+    remedy = f"give a `watchdog` to at most {_MOST_WATCHED} of its tasks, and none to the enclave"
+    for problem in excess(f"`{enclave.name}`", "watched tasks", watched, _MOST_WATCHED, at):
+        yield replace(problem, help=remedy)
 
 
 @check(TIMING)

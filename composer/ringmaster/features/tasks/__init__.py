@@ -20,7 +20,7 @@ from ringmaster.features.tasks.analysis import (
 from ringmaster.features.tasks.sizing import auto_budgets, unsized
 from ringmaster.timing.tasks import Task
 
-_PER_THREAD = c_constant("secure-os/features/threads.h", "THREAD_ALLOWANCE")
+_PER_THREAD = c_constant("templates/secure-os/allowances.h", "THREAD_ALLOWANCE")
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,15 @@ class Threads:
     longest_pass: int
     bounds: Mapping[str, int | None]
     """On each task's response, in nanoseconds."""
+
+    def rank_of(self, priority: int) -> int:
+        """The kernel gives each task and each ceiling a rank, from 0 for the most urgent."""
+        others = {task.priority for task in self.tasks.values()} | {*self.ceilings.values()}
+        return sum(each > priority for each in others)
+
+    @property
+    def top_users(self) -> list[int]:
+        return [self.rank_of(ceiling - 1) for ceiling in self.ceilings.values()]
 
 
 @dataclass(frozen=True)

@@ -60,8 +60,7 @@ def task_title(entity: Entity, name: str) -> str:
 
 def thread_pass(kernel: Kernel, entity: Entity) -> int:
     """The longest that the kernel takes to choose among an enclave's tasks. Nothing preempts it."""
-    count = len(tasks_of(entity)) if entity.enclave else 0
-    return kernel.costs_with(count).per_release if count else 0
+    return kernel.thread_costs.per_interrupt if entity.enclave and tasks_of(entity) else 0
 
 
 def task_set_of(kernel: Kernel, entity: Entity) -> TaskSet:
@@ -77,15 +76,15 @@ def task_set_of(kernel: Kernel, entity: Entity) -> TaskSet:
     ):
         raise Unknown("tasks")
     priorities = ranks or deadline_monotonic([each.deadline_ns for each in given])
-    # A hold that is cut off takes one more interrupt.
     tasks = (
-        Task(each.budget, each.period_ns, each.deadline_ns, priority, 2 if each.locks else 1)
+        Task(each.budget, each.period_ns, each.deadline_ns, priority)
         for each, priority in zip(given, priorities, strict=True)
     )
     return TaskSet(
         tuple(map(kernel.rounded, tasks)),
         [{lock: kernel.rounded_up(hold) for lock, hold in each.locks.items()} for each in given],
-        kernel.costs_with(len(given) + 1) if entity.enclave else Costs(),
+        kernel.thread_costs if entity.enclave else Costs(),
+        kernel.ticks_in,
     )
 
 
@@ -97,12 +96,16 @@ class SupplyDelay(NamedTuple):
 
 
 def supply_delay_of(core: CoreSchedule, entry: Scheduled) -> SupplyDelay:
-    """Linux pays for entering and leaving each time slice, and any release ends one."""
+    """Linux pays for entering and leaving each time slice, and each preemption ends one."""
     response = entry.response or 0
-    others = [each.task.period for each in core.entries if each is not entry]
+    is_edf = core.timing.kernel.policy == "edf"
+    tasks = [each.task for each in core.entries if each is not entry]
+    others = [each.period for each in tasks if is_edf or each.priority > entry.task.priority]
+    others += (each.period for each in tasks for _ in range(each.extra_interrupts))
     others += (period for each in core.entries for _, period in each.task.polls)
     slices = 1 + sum(divide_up(response, period) for period in others)
-    loss = slices * (core.costs.per_job - core.costs.per_release) if entry.entity.is_linux else 0
+    kernel = core.timing.kernel
+    loss = slices * (2 * kernel.switch + kernel.longest_call) if entry.entity.is_linux else 0
     return SupplyDelay(response - entry.task.budget, loss)
 
 

@@ -11,7 +11,7 @@ from ringmaster.features.feature import Feature
 from ringmaster.features.windows import checks
 from ringmaster.features.windows.analysis import PlacedWindow, placed_windows, span_of
 
-_PER_WINDOW = c_constant("secure-os/kernel/system.h", "WINDOW_ALLOWANCE")
+_PER_WINDOW = c_constant("templates/secure-os/allowances.h", "WINDOW_ALLOWANCE")
 
 
 @dataclass(frozen=True)

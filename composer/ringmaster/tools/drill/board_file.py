@@ -29,11 +29,18 @@ def find_board(name: str) -> tuple[Path, Board]:
 
 
 def write_overheads(path: Path, overheads: Overheads, are_estimates: bool = False) -> None:
-    """Replaces the values alone, so the file keeps its comments and layout."""
+    """Replaces or adds the values alone, so the file keeps its comments and layout."""
     tree, original = read_document(path), path.read_bytes()
     mark = codecs.BOM_UTF8 if original.startswith(codecs.BOM_UTF8) else b""
     lines = original.removeprefix(mark).splitlines(keepends=True)
-    changes = [(tree.find("overheads", key).span, DURATION.show(ns)) for key, ns in overheads]
+    section, shown = tree.find("overheads"), {key: DURATION.show(ns) for key, ns in overheads}
+    changes = [(node.span, shown[key]) for key in shown if (node := section.child(key))]
+    first = section.key_label("switch").span
+    its_line = lines[first.line - 1].decode(errors="replace")
+    indent, line_end = its_line[: first.column - 1], its_line[len(its_line.rstrip("\r\n")) :]
+    separator = line_end + indent if indent.isspace() else ", "
+    added = "".join(f"{key}: {shown[key]}{separator}" for key in shown if not section.child(key))
+    changes.append((first, f"{added}switch"))
     before = validate(Board, tree)
     if flag := tree.child("overheads_estimated"):
         changes.append((flag.span, str(are_estimates).lower()))

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ringmaster import compiler
@@ -14,6 +14,7 @@ from ringmaster.base.text import aligned, listed
 from ringmaster.base.units import DURATION, NANOSECONDS, divide_up
 from ringmaster.checks.emulation import least_overheads
 from ringmaster.features.channels.analysis import MOST_LANES
+from ringmaster.features.tasks.analysis import MOST_THREADS
 from ringmaster.model.board import Board, Overheads
 from ringmaster.syntax.document import read_document
 from ringmaster.tools.drill.formats import where
@@ -36,7 +37,7 @@ _CROWD = 32
 _ANY_OVERHEADS = dict.fromkeys(Overheads.model_fields, "30us") | {"per_task": "1us"}
 _STEPS = {"per_task": 10, "minimum_budget": 10_000}  # to round up to, if not microseconds
 # As the probe's enum cost.
-_LEAVING, _LEAVING_AMID_CALL, _BETWEEN_TURNS, _ENCLAVE_CALL = range(4)
+_LEAVING, _LEAVING_AMID_CALL, _BETWEEN_TURNS, _ENCLAVE_CALL, _AFTER_ENCLAVE, _AFTER_ANY = range(6)
 
 Json = dict[str, object]
 
@@ -71,7 +72,10 @@ class Calibration:
 
     @property
     def too_low(self) -> list[str]:
-        spare = {key: stated - self.measured[key] for key, stated in self.board.overheads}
+        spare = {
+            key: stated - self.measured[key]
+            for key, stated in self.board.overheads.in_effect.items()
+        }
         # It is measured only on top of a switch, so only their sum means anything.
         spare["linux_call"] += max(spare["switch"], 0)
         return [key for key in spare if spare[key] < 0]
@@ -101,7 +105,7 @@ class Calibration:
         proposed = dict(self.proposed)
         return {
             key: {"measured_ns": self.measured[key], "proposed_ns": proposed[key], "stated_ns": ns}
-            for key, ns in self.board.overheads
+            for key, ns in self.board.overheads.in_effect.items()
         }
 
 
@@ -122,6 +126,7 @@ def calibrated(
         # Whatever share the board keeps for Linux, this leaves it enough.
         plan = compiler.make_plan(compiler.despite_timing(compiler.check(description)))
         script = write_script(plan, chosen(plan, _SCENARIOS), _DURATION, bool(kas), soak_ns=soak)
+        script = replace(script, calibrates=True)
         output, lock = description.with_name("out"), description.with_suffix(".lock")
         found = measure(plan, script, output, lock, link=link, timeout=timeout, kas=kas)
         if found.breakdown or not any(each.enclaves["child"].jobs for each in found.played):
@@ -135,14 +140,14 @@ def calibrated(
     with tempfile.TemporaryDirectory(prefix="calibration-", dir="." if kas else None) as folder:
         system = _system_on(board_file, board, Path(folder))
         description, busy = Path(folder, "calibration.yaml"), _busy_enclaves(board)
-        announce("measuring with a few tasks")
-        few = costs(_write(description, system | {"enclaves": busy}))
-        announce(f"measuring with {_CROWD} more tasks")
-        crowded = {"enclaves": busy | _crowd(board), "channels": _widest_channels()}
-        many = costs(_write(description, system | crowded))
+        system |= {"enclaves": busy | _crowd(board), "channels": _widest_channels()}
+        announce("measuring under fixed priority")
+        by_priority = costs(_write(description, system))
+        announce("measuring under EDF")
+        by_deadline = costs(_write(description, system | {"scheduler": "edf"}))
     has_floor = board.is_virtual and board_file.resolve().parent != DATA / "boards"
     least = least_overheads(board) if has_floor else {}
-    return Calibration(board, _overheads(few, many), least, soak, bool(link))
+    return Calibration(board, _overheads(by_priority, by_deadline), least, soak, bool(link))
 
 
 def _system_on(board_file: Path, board: Board, folder: Path) -> Json:
@@ -156,19 +161,24 @@ def _system_on(board_file: Path, board: Board, folder: Path) -> Json:
     _write(folder / "board.yaml", settings | {"overheads": _ANY_OVERHEADS})
     linux = {"accept_risk": list(controllers_of(board))}
     system: Json = {"format": 1, "name": "calibration", "board": "board.yaml"}
-    # EDF's choice is the dearer.
-    return system | {"scheduler": "edf", "linux": linux}
+    return system | {"linux": linux}
 
 
-def _overheads(few: Mapping[int, int], many: Mapping[int, int]) -> dict[str, int]:
-    switch = max(few[_LEAVING], many[_LEAVING])
-    kernel_call = max(few[_ENCLAVE_CALL], many[_ENCLAVE_CALL])
+def _overheads(by_priority: Mapping[int, int], by_deadline: Mapping[int, int]) -> dict[str, int]:
+    def longest(cost: int) -> int:
+        return max(by_priority[cost], by_deadline[cost])
+
+    switch, kernel_call = longest(_LEAVING), longest(_ENCLAVE_CALL)
+    with_decision = _BETWEEN_TURNS, _AFTER_ENCLAVE, _AFTER_ANY
+    growth = max(0, *(by_deadline[cost] - by_priority[cost] for cost in with_decision))
     return {
         "switch": switch,
-        "interrupt": few[_BETWEEN_TURNS],
-        "per_task": divide_up(max(many[_BETWEEN_TURNS] - few[_BETWEEN_TURNS], 0), _CROWD),
+        "interrupt": by_priority[_BETWEEN_TURNS],
+        "per_task": divide_up(growth, _CROWD),
         "kernel_call": kernel_call,
-        "linux_call": max(few[_LEAVING_AMID_CALL], many[_LEAVING_AMID_CALL], switch) - switch,
+        "linux_call": max(longest(_LEAVING_AMID_CALL), switch) - switch,
+        "job_end": by_priority[_AFTER_ENCLAVE],
+        "preemption": max(by_priority[_AFTER_ANY], by_priority[_AFTER_ENCLAVE]),
         # Time to get into the enclave, and through one call.
         "minimum_budget": switch + kernel_call,
     }
@@ -191,6 +201,17 @@ def _busy_enclaves(board: Board) -> Json:
         "child": _enclave("spin", 0, 0, parent="calls", budget="200us"),
         "spin": _enclave("spin", 7001, 1009),
         "late": _enclave("ticks", 3001, 200, core=last, start="proxy", shared_memory="12KiB"),
+        "faults": _enclave("faults", 3989, 401, on_fault="restart"),
+        "threads": _enclave("threads", 2503, 601, memory="1MiB", tasks=_most_tasks()),
+    }
+
+
+def _most_tasks() -> Json:
+    """The first few are released often. The others give the queue its full depth."""
+    return {
+        f"t{n}": {"period": f"{5003 + 1009 * n if n < 3 else 190000 + 53 * n}us", "budget": "60us"}
+        | {"locks": {"shared": "20us"}}
+        for n in range(MOST_THREADS)
     }
 
 

@@ -53,6 +53,7 @@ class Script:
     """How many hidden devices are too many for `secure-reads`."""
     inputs: Inputs
     profiles: bool = False
+    calibrates: bool = False
 
     def number_of(self, name: str) -> int:
         """0, which is the boot's, if that scenario is left out."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ringmaster.timing.core import Core
 from ringmaster.timing.edf import hardest_release
-from ringmaster.timing.tasks import MAX_STEPS, Effort, NotProven, Task, busy_period, release_loads
+from ringmaster.timing.tasks import MAX_STEPS, Effort, NotProven, Task, busy_period, interrupt_loads
 
 MOST_JOBS = 20_000
 _FOREVER = 1 << 96
@@ -63,7 +63,7 @@ class Timeline:
         """Whether it took too many jobs to reach what it was to show."""
         self._core, self._focus_release = core, focus_release
         # The analysis counts a delayed task's interrupts from time 0, and so this does too.
-        self._interrupts = release_loads(core.tasks, core.costs)
+        self._interrupts = interrupt_loads(core.tasks, core.costs)
         self._releases = sorted(
             [(0, False, index) for index in range(len(self._interrupts))]
             + [
@@ -128,13 +128,12 @@ class Timeline:
                 cost, period = self._interrupts[index]
                 heapq.heapreplace(self._releases, (self.now + period, is_job, index))
                 self._kernel_work += cost
-                if index >= len(self.tracks):  # a poll is as much to draw as a job
-                    self._jobs += 1
+                self._jobs += 1  # it is as much to draw
                 continue
             task = self._core.tasks[index]
             heapq.heapreplace(self._releases, (self.now + task.period, is_job, index))
-            work = task.budget + costs.per_job
-            job = Job(index, self.now, self.now + task.deadline, work, costs.per_job)
+            work = costs.of_job(task)
+            job = Job(index, self.now, self.now + task.deadline, work, work - task.budget)
             urgency = -task.priority if self._core.kernel.policy == "fp" else job.deadline
             heapq.heappush(self._ready, ((urgency, index == self.focus, self.now, index), job))
             self.tracks[index].jobs.append(job)
@@ -198,9 +197,9 @@ def _with_shown_jobs(timeline: Timeline, tasks: Iterable[int]) -> Timeline:
 def _hardest_release(core: Core, index: int) -> int:
     """The search knows no overheads, so they enter as tasks that are due at once."""
     costs = core.costs
-    jobs = [replace(task, budget=task.budget + costs.per_job) for task in core.tasks]
+    jobs = [replace(task, budget=costs.of_job(task)) for task in core.tasks]
     interrupts: Counter[int] = Counter({_FOREVER: costs.blocking})
-    for cost, period in release_loads(core.tasks, costs):
+    for cost, period in interrupt_loads(core.tasks, costs):
         interrupts[period] += cost
     overheads = [Task(cost, period, 1) for period, cost in interrupts.items()]
     busy = None

@@ -7,8 +7,8 @@
  */
 #include <string.h>
 
-#include "kernel/trace_points.h"
 #include "qemu.h"
+#include "trace_points.h"
 
 #define MOST_CORES     8
 #define SCR_NON_SECURE 1
@@ -144,14 +144,14 @@ static void at_decision(struct watch *watch)
     send_changed_tasks(watch);
 }
 
-/* sched_expiry(decision, start): jobs may have been released. So large an argument is in memory. */
+/* sched_expiry(decision, start): a job may have been released. The decision takes two registers. */
 static void at_turn(struct watch *watch)
 {
-    const struct sched_decision *decision = read_memory(read_register(X0), sizeof *decision);
-    int32_t task = decision->task ? (int32_t)(decision->task - watch->queue.tasks) : -1;
+    uint64_t chosen = read_register(X0), first = (uintptr_t)watch->queue.tasks;
+    int32_t task = chosen ? (int32_t)((chosen - first) / sizeof(struct task)) : -1;
 
     send_changed_tasks(watch);
-    send(watch, (struct record){TURN, .task = task, .values = {read_register(X1)}});
+    send(watch, (struct record){TURN, .task = task, .values = {read_register(X2)}});
 }
 
 /* sched_charge(task, start, end, yielded) */

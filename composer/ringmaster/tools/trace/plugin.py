@@ -35,7 +35,9 @@ def _compiled() -> BinaryIO:
     """The file has lost its name, so that no ending leaves it behind."""
     flags = ["-std=gnu11", "-O2", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
     flags += ["-shared", "-fPIC", "-ffreestanding", "-nostdlib"]
-    flags += [f"-I{DATA / name}" for name in ("secure-os", "abi", "sdk/libc/include")]
+    flags += [
+        f"-I{DATA / name}" for name in ("secure-os", "drill/secure", "abi", "sdk/libc/include")
+    ]
     flags += [f"-I{Path(__file__).parent}"]
     # Nothing may be executed from /tmp on some machines.
     with tempfile.TemporaryDirectory(dir=cache_folder()) as folder:

@@ -1,6 +1,7 @@
 /*
  * What tools outside the kernel know of it by name. They read their lists from this file, which
- * makes no code. Every build checks the types, so a change to any of these starts here.
+ * makes no code. The probe's and the plugin's builds check the types, so a change to any of these
+ * starts here.
  *
  * A function must be called from another file than its own, or the compiler could inline it and
  * the linker could not wrap it. Keep each entry's name and tools on its first line.
@@ -35,6 +36,8 @@ TRACE_FUNCTION(sched_charge, FOR_DRILL | FOR_TRACE,
 TRACE_FUNCTION(sched_charge_thread, FOR_DRILL,
                bool(struct task *task, uint64_t time, uint64_t now, bool yielded));
 
+TRACE_FUNCTION(run_enclave_until, FOR_DRILL, enum outcome(struct enclave *, uint64_t expiry));
+TRACE_FUNCTION(enclave_record_frames, FOR_DRILL, void(struct enclave *enclave));
 TRACE_FUNCTION(syscall_handle, FOR_DRILL, enum outcome(struct enclave *enclave));
 TRACE_FUNCTION(linux_call_handle, FOR_DRILL, int64_t(const uint64_t call[5]));
 TRACE_FUNCTION(devices_have_input, FOR_DRILL, bool(const struct enclave *enclave));
