@@ -81,6 +81,7 @@ fuzz: test-tools .venv/installed-dev
 bench: test-tools .venv/installed-dev
 	$(BIN)/python bench/checker.py
 	$(BIN)/python bench/rebuild.py
+	$(BIN)/python bench/edit_loop.py
 	$(BIN)/python bench/drivers.py
 	$(BIN)/python bench/web_server.py
 	$(BIN)/python bench/round_trip.py

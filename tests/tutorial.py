@@ -5,11 +5,9 @@ follows "`PATH`:" is that file's new content.
 """
 
 import doctest
-import json
 import re
 import subprocess
 
-from ringmaster.tools.qemu.machine import QUICK_BOOT
 from support import ROOT
 
 BLOCK = re.compile(r"(?:`([^`\n]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
@@ -28,8 +26,6 @@ def follow(folder, page="tutorial.md", **options):
     for name, language, text in blocks:
         if language != "console":
             assert name, f"this block is neither run nor written:\n{text}"
-            if name == "system.yaml":  # the one liberty, since Linux's self-tests are slow
-                text += f"linux: {{kernel_args: {json.dumps(QUICK_BOOT)}}}\n"
             assert run(f"mkdir -p $(dirname {name}) && cat >{name}", text).returncode == 0
             continue
         for command, shown in COMMAND.findall(text):

@@ -1,5 +1,6 @@
 import shutil
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ from ringmaster.cli import options
 from ringmaster.tools.gdb.server import debugging
 from ringmaster.tools.kas import chosen_kas, deployed_image
 from ringmaster.tools.qemu.keyboard import ShellEndedError, unbuffered_terminal
-from ringmaster.tools.qemu.machine import Clock, boot, require_emulator
+from ringmaster.tools.qemu.machine import QUICK_BOOT, Clock, boot, require_emulator
 from ringmaster.tools.qemu.nics import Forward, routed
 from ringmaster.tools.qemu.wires import Wire, check_wires
 from ringmaster.tools.qemu.workbench import Workbench, with_state
@@ -179,6 +180,8 @@ def run(
         image = build_image(
             plan, output, lock, key, attestation_key or (None if state else THROWAWAY)
         )
+        if not shell:
+            image = replace(image, kernel_args=(*QUICK_BOOT, *image.kernel_args))
     if state:
         image = with_state(plan, image, state)
     if timeout is None and until and not gdb:
