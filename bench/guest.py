@@ -8,22 +8,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import lockstep
 from overlay import with_overlays
+from ram_disk import mounting_commands
 from ringmaster import compiler
-from ringmaster.backends.quick_image.image import build_image
+from ringmaster.backends.quick_image.image import Image, build_image
 from ringmaster.compiler import make_plan
 from ringmaster.plan.system import Plan
 from ringmaster.tools.qemu.machine import QUICK_BOOT, boot
 
 DATA = "/data"
-"""Every program may read and write here."""
+"""Every program may read and write here. It starts as a copy of the guest's /originals."""
 
 # An enclave has core 1 to itself, and does all its work in its first job.
-_ENCLAVE = {"start": "proxy", "core": 1, "period": "5s", "budget": "4.5s", "shared_memory": "8MiB"}
+_ENCLAVE = {"start": "proxy", "core": 1, "period": "10s", "budget": "9s", "shared_memory": "8MiB"}
 _PROXY = {"user": "bench", "cores": [0], "write": [DATA]}
-_SAMPLE = re.compile(r"^sample \d+ ((?:\w+=[\d.]+ ?)+)$", re.MULTILINE)
+_SAMPLE = re.compile(r"^sample \d+ ((?:[\w-]+=\d+ ?)+)$", re.MULTILINE)
 _FINISHED = "all samples are taken"
-_TIMEOUT = 300
+_TIMEOUT = 900
 
 Sample = dict[str, float]
 """What programs/stopwatch.c prints."""
@@ -40,29 +42,51 @@ class Run:
     proxy: Mapping[str, object] = field(default_factory=dict)
 
 
-def sample_each(runs: Sequence[Run], folder: Path, root: Path) -> list[Sample]:
+def sample_each(
+    runs: Sequence[Run], folder: Path, root: Path, is_counted: bool = False, boots: int = 1
+) -> list[Sample]:
     """`root` has the guest's files, with /programs/stopwatch among them."""
     plan = _plan(runs, folder)
+    image = build_image(plan, folder / "out", folder / "system.lock")
     script = root / "etc/init.d/0-bench"
     script.parent.mkdir(parents=True, exist_ok=True)
-    script.write_text("\n".join(_script(runs, plan)))
+    mounting = mounting_commands(image.inputs.folders["linux"], root, DATA)
+    script.write_text("\n".join(["#!/bin/sh", *mounting, *_script(runs, plan)]))
     script.chmod(0o755)
-    image = with_overlays(build_image(plan, folder / "out", folder / "system.lock"), root)
-    image = dataclasses.replace(image, kernel_args=(*QUICK_BOOT, "irqaffinity=0"))
+    arguments = (*QUICK_BOOT, "irqaffinity=0")
+    image = dataclasses.replace(with_overlays(image, root), kernel_args=arguments)
+    if is_counted:
+        image = lockstep.never_resting(image)
+    options = lockstep.OPTIONS if is_counted else ()
+    return [each for _ in range(boots) for each in _boot(plan, image, options, folder, len(runs))]
+
+
+def _boot(
+    plan: Plan, image: Image, options: Sequence[str], folder: Path, count: int
+) -> list[Sample]:
     linux, secure = bytearray(), bytearray()
 
     def on_secure(lines: bytes) -> bytes:
         secure.extend(lines)
         return b""
 
-    boot(plan.board, image, linux.extend, _FINISHED, _TIMEOUT, "host", answer=on_secure)
+    boot(
+        plan.board,
+        image,
+        linux.extend,
+        _FINISHED,
+        _TIMEOUT,
+        "host",
+        answer=on_secure,
+        options=options,
+    )
     console = (linux + secure).decode(errors="replace")
     (folder / "console.txt").write_text(console)
     samples = [
         {key: float(value) for key, value in (pair.split("=") for pair in pairs.split())}
         for pairs in _SAMPLE.findall(console)
     ]
-    if len(samples) != len(runs) or console.count("exited with status 0\n") != len(plan.enclaves):
+    if len(samples) != count or console.count("exited with status 0\n") != len(plan.enclaves):
         raise RuntimeError(f"a program has failed; see {folder / 'console.txt'}")
     return samples
 
@@ -82,7 +106,8 @@ def _plan(runs: Sequence[Run], folder: Path) -> Plan:
 
 def _script(runs: Sequence[Run], plan: Plan) -> Iterator[str]:
     proxies = {each.enclave: each.arguments for each in plan.linux.launchers}
-    yield from ("#!/bin/sh", "taskset -p 1 $$", "ip link set lo up", f"chmod 777 {DATA}")
+    yield "taskset -p 1 $$"
+    yield f"cp -r /originals/. {DATA}; rm -r /originals; chmod 777 {DATA}; sync"
     for number, run in enumerate(runs):
         proxy = proxies.get(f"run{number}")
         command = ["/usr/bin/ringmaster-proxy", *proxy] if proxy else run.command

@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from compilers import ENCLAVE_COMPILER, compiler_for_linux, install_sdk, run
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SOURCES = ROOT / "bench/programs"
 FOLDER = ROOT / "build/bench-io"
 GUEST = FOLDER / "root"
+ORIGINALS = GUEST / "originals"
 
 _FLAGS = ["-O2", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}/abi"]
 
@@ -32,7 +34,7 @@ def _enclave_compiler() -> tuple[str, ...]:
 
 def empty_guest() -> None:
     shutil.rmtree(GUEST, ignore_errors=True)
-    (GUEST / "data").mkdir(parents=True)
+    ORIGINALS.mkdir(parents=True)
     # For glibc's memcmp: musl's takes seconds over a large file.
     for_linux_with_liburing("stopwatch", "stopwatch.c")
 
@@ -43,12 +45,19 @@ def in_guest(program: Path) -> str:
     return f"/programs/{program.name}"
 
 
+def _objects(sources: Iterable[str]) -> Iterator[str]:
+    """An enclave and its baseline share them, and so differ only in their C library."""
+    for source in sources:
+        yield str(_built(FOLDER / "objects" / f"{source}.o", (*_enclave_compiler(), "-c"), source))
+
+
 def as_enclave(name: str, *sources: str) -> Path:
-    return _built(FOLDER / "enclaves" / name, _enclave_compiler(), *sources)
+    return _built(FOLDER / "enclaves" / name, _enclave_compiler(), *_objects(sources))
 
 
 def for_linux(name: str, *sources: str) -> str:
-    return in_guest(_built(FOLDER / "linux" / name, (*compiler_for_linux(), "-s"), *sources))
+    compiler = (*compiler_for_linux(), "-s")
+    return in_guest(_built(FOLDER / "linux" / name, compiler, *_objects(sources)))
 
 
 def for_linux_with_liburing(name: str, *sources: str) -> str:

@@ -4,8 +4,10 @@ import base64
 import functools
 import hashlib
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Literal
 
 import io_programs as programs
 from coreutils import Coreutils, built_coreutils
@@ -14,13 +16,15 @@ from guest import DATA, Run, Sample
 OURS = "ours"
 APART = "apart"
 """The one option of a run on the host: it spins, and so gets a core to itself."""
-# As large as the guest's RAM and one job allow.
+# As large as the guest's RAM allows.
 _MEBIBYTES = {"cat": 128, "tee": 32, "sha512sum": 128, "base64": 32}
+# UnixBench's blocks, and the KiB of its files.
+_COPIES = {"fstime": (1024, 2000), "fsbuffer": (256, 500), "fsdisk": (4096, 8000)}
 _SCRATCH = f"{DATA}/scratch"
 _PORT = 7000
 
 Figure = Callable[[Sample], float]
-Sides = Callable[[str, int], Mapping[str, Run]]
+Sides = Callable[[Sequence[str], int], Mapping[str, Run]]
 
 
 @dataclass(frozen=True)
@@ -29,20 +33,18 @@ class Group:
 
     title: str
     sides: Sides
-    """From a row and a turn to ours, its baselines and its floors, by name."""
-    figure: Figure
-    """In nanoseconds."""
-    rows: Mapping[str, tuple[float, float]]
+    """From the rows of one run, and a turn, to ours, its baselines and its floors, by name."""
+    figure: Figure | None
+    """In nanoseconds. With None, one run gives every row's, under its name."""
+    rows: Mapping[str, tuple[float | None, float]]
     """The paper's ratio, and the target."""
-    turns: int = 5
+    machine: Literal["host", "timed", "counted"] = "counted"
+    turns: int = 3
+    """In each boot."""
+    boots: int = 1
     floors: tuple[str, ...] = ()
     """Sides that only explain a ratio."""
     phases: Mapping[str, Figure] = field(default_factory=dict)
-    is_emulated: bool = True
-
-
-def _said(sample: Sample) -> float:
-    return sample["said"]
 
 
 def _between(first: str, last: str) -> Figure:
@@ -53,8 +55,8 @@ def _posix(binary: object, memory: str) -> dict[str, object]:
     return {"binary": str(binary), "runtime": "posix", "memory": memory}
 
 
-def _on_the_host(row: str, turn: int) -> dict[str, Run]:
-    work = row.removeprefix("host-").removeprefix("file-")
+def _on_the_host(rows: Sequence[str], turn: int) -> dict[str, Run]:
+    work = rows[0].removeprefix("host-").removeprefix("file-")
     arguments = [work, "0" if work == "tcp" else f"scratch{turn}"]
     ours = programs.for_host_with_ringmaster("throughput")
     peer = programs.for_host_with_liburing("peer", "throughput/workloads.c", "with_liburing.c")
@@ -65,8 +67,8 @@ def _on_the_host(row: str, turn: int) -> dict[str, Run]:
     }
 
 
-def _throughput(row: str, turn: int) -> dict[str, Run]:
-    work, port = row.removeprefix("file-"), _PORT + turn
+def _throughput(rows: Sequence[str], turn: int) -> dict[str, Run]:
+    work, port = rows[0].removeprefix("file-"), _PORT + turn
     peer = programs.for_linux_with_liburing("peer", "throughput/workloads.c", "with_liburing.c")
     on_both_cores = ["/bin/taskset", "3", peer, work, "0" if work == "tcp" else _SCRATCH]
     return {
@@ -80,9 +82,9 @@ def _throughput(row: str, turn: int) -> dict[str, Run]:
     }
 
 
-def _calls(row: str, _turn: int) -> dict[str, Run]:
-    (programs.GUEST / "data/small").write_text("small\n")
-    arguments = [row, f"{DATA}/small"]
+def _calls(rows: Sequence[str], _turn: int) -> dict[str, Run]:
+    (programs.ORIGINALS / "small").write_text("small\n")
+    arguments = [DATA, *dict.fromkeys(row.replace("rm-", "mk-") for row in rows)]
     ours = _posix(programs.as_enclave("calls", "calls.c", "direct.c"), "256KiB")
     bare = programs.for_linux_with_liburing("bare-calls", "calls.c", "bare_ring.c")
     return {
@@ -94,18 +96,28 @@ def _calls(row: str, _turn: int) -> dict[str, Run]:
     }
 
 
-def _large_file(row: str, turn: int) -> dict[str, Run]:
+def _unixbench(rows: Sequence[str], _turn: int) -> dict[str, Run]:
+    arguments = [DATA, *map(str, _COPIES[rows[0]])] if rows[0] in _COPIES else rows
+    ours = _posix(programs.as_enclave("unixbench", "unixbench.c"), "256KiB")
+    return {
+        OURS: Run(arguments, enclave=ours),
+        "Linux": Run([programs.for_linux("unixbench", "unixbench.c"), *arguments]),
+    }
+
+
+def _large_file(rows: Sequence[str], turn: int) -> dict[str, Run]:
+    (row,) = rows
     name = f"large{_MEBIBYTES[row]}"
     large = f"{DATA}/{name}"
     expected = large if row in ("cat", "tee") else f"{DATA}/{row}"
     if turn == 0:
         content = random.Random(1).randbytes(_MEBIBYTES[row] << 20)
-        (programs.GUEST / "data" / name).write_bytes(content)
+        (programs.ORIGINALS / name).write_bytes(content)
         if row == "sha512sum":
             line = f"{hashlib.sha512(content).hexdigest()}  {large}\n"
-            (programs.GUEST / "data/sha512sum").write_text(line)
+            (programs.ORIGINALS / "sha512sum").write_text(line)
         if row == "base64":
-            (programs.GUEST / "data/base64").write_bytes(base64.encodebytes(content))
+            (programs.ORIGINALS / "base64").write_bytes(base64.encodebytes(content))
     options, arguments = ["-o", _SCRATCH, "-v", f"{_SCRATCH}={expected}"], [large]
     if row == "tee":
         arguments = [f"{_SCRATCH}-copy"]
@@ -122,7 +134,7 @@ def _coreutils(program: str) -> Coreutils:
     return built_coreutils([program])
 
 
-def _start_up(_row: str, _turn: int) -> dict[str, Run]:
+def _start_up(_rows: Sequence[str], _turn: int) -> dict[str, Run]:
     return {
         OURS: Run([], enclave=_posix(programs.as_enclave("greeting", "greeting.c"), "160KiB")),
         "Linux": Run([programs.for_linux("greeting", "greeting.c")]),
@@ -132,22 +144,46 @@ def _start_up(_row: str, _turn: int) -> dict[str, Run]:
 _RING_ROWS = {"file-read": (1.011, 1.03), "file-write": (1.028, 1.03), "tcp": (1.0, 1.03)}
 _LMBENCH = {"null": 1.48, "open": 1.17, "read": 1.85, "write": 1.53, "stat": 2.73, "fstat": 3.53}
 
+_FILES = {
+    "mk-0k": 1.51,
+    "mk-1k": 1.68,
+    "mk-4k": 1.41,
+    "mk-10k": 1.31,
+    "rm-0k": 1.72,
+    "rm-1k": 1.71,
+    "rm-4k": 1.67,
+    "rm-10k": 1.54,
+}
+
 GROUPS = (
     Group(
         "libringmaster on the host, for each MiB",
         _on_the_host,
-        _said,
+        itemgetter("mebibyte"),
         {f"host-{row}": ratios for row, ratios in _RING_ROWS.items()},
-        turns=9,
-        is_emulated=False,
+        machine="host",
+        turns=100,
     ),
-    Group("libringmaster in an enclave, for each MiB", _throughput, _said, _RING_ROWS),
+    Group(
+        "libringmaster in an enclave, for each MiB", _throughput, itemgetter("mebibyte"), _RING_ROWS
+    ),
     Group(
         "The C library, for each call",
         _calls,
-        _said,
-        {row: (paper, paper) for row, paper in _LMBENCH.items()} | {"pipe": (2.8, 2.0)},
+        None,
+        {row: (paper, min(paper, 1.25)) for row, paper in (_LMBENCH | {"pipe": 2.8}).items()}
+        | {row: (paper, paper) for row, paper in _FILES.items()},
+        machine="timed",
+        turns=25,
+        boots=4,
         floors=("bare SQPOLL",),
+    ),
+    # The paper gives these only in a chart, and says that none is slower than on Linux.
+    Group(
+        "UnixBench, for each round",
+        _unixbench,
+        itemgetter("round"),
+        dict.fromkeys(("hanoi", *_COPIES), (None, 1.0)),
     ),
     Group(
         "GNU coreutils on a large file, start-up included",
@@ -165,8 +201,8 @@ GROUPS = (
         phases={
             "fork and exec the proxy": _between("start", "exec"),
             "sandbox, rings and loading": _between("exec", "ready"),
-            "until main": _between("ready", "said"),
-            "the first write": _between("said", "output"),
+            "until main": _between("ready", "main"),
+            "the first write": _between("main", "output"),
         },
     ),
 )

@@ -43,6 +43,18 @@ long call_open(const char *path)
     return result();
 }
 
+long call_create(const char *path)
+{
+    io_uring_prep_openat(entry(), AT_FDCWD, path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    return result();
+}
+
+long call_unlink(const char *path)
+{
+    io_uring_prep_unlinkat(entry(), AT_FDCWD, path, 0);
+    return result();
+}
+
 long call_close(int file)
 {
     io_uring_prep_close(entry(), file);

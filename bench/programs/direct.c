@@ -22,6 +22,16 @@ long call_open(const char *path)
     return open(path, O_RDONLY);
 }
 
+long call_create(const char *path)
+{
+    return creat(path, 0666);
+}
+
+long call_unlink(const char *path)
+{
+    return unlink(path);
+}
+
 long call_close(int file)
 {
     return close(file);

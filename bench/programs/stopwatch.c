@@ -2,7 +2,7 @@
  * stopwatch [-i INPUT] [-o OUTPUT] [-v FILE=EXPECTED]... COMMAND...
  *
  * Runs a program or a proxy until its first line or, with -o, until it closes standard error.
- * Prints when each step came, in nanoseconds since power-on, and that line.
+ * Prints when each step came, in nanoseconds since power-on, and that line, of NAME=FIGURE.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -26,7 +26,7 @@
 #define AS_LAUNCHERS_DO (O_WRONLY | O_CREAT | O_APPEND)
 
 /* For an enclave to exit, and then for Linux to clear its proxy away. */
-#define SETTLE_US 50000
+#define SETTLE_US 20000
 
 /* Each comes through a pipe. The first three have these descriptors in the command. */
 enum event {
@@ -40,7 +40,7 @@ enum event {
 static const char *input = "/dev/null", *output;
 static int pipes[EVENTS][2];
 static uint64_t times[EVENTS];
-static char line[64] = "0\n";
+static char line[512] = "\n";
 
 static int require(long result, const char *step)
 {
@@ -162,6 +162,6 @@ int main(int argc, char **argv)
     usleep(SETTLE_US);
     while (check_count)
         verify_and_remove(checks[--check_count]);
-    printf("start=%lu exec=%lu ready=%lu output=%lu end=%lu said=%s", start, times[EXEC],
-           times[READY], times[OUTPUT], times[END], line);
+    printf("start=%lu exec=%lu ready=%lu output=%lu end=%lu %s", start, times[EXEC], times[READY],
+           times[OUTPUT], times[END], line);
 }

@@ -100,7 +100,7 @@ uint64_t backend_now_ns(void)
 
 void backend_print(long figure)
 {
-    printf("%ld\n", figure);
+    printf("mebibyte=%ld\n", figure);
 }
 
 void backend_fail(const char *step, long result)

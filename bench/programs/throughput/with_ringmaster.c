@@ -99,7 +99,7 @@ uint64_t backend_now_ns(void)
 
 void backend_print(long figure)
 {
-    rm_printf("%ld\n", figure);
+    rm_printf("mebibyte=%ld\n", figure);
     while (rm_print_flush())
         continue;
 }

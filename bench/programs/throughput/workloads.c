@@ -10,8 +10,8 @@
 #define FILE_SIZE   (16 * MIB)
 #define CONNECTIONS 4
 
-#define WARM_UP_NS 50000000
-#define SAMPLE_NS  250000000
+#define WARM_UP_NS 20000000
+#define SAMPLE_NS  40000000
 
 static struct request requests[DEPTH];
 static uint64_t next_offset;
