@@ -47,7 +47,7 @@ $(O)/libc/%.o: $(SDK)/libc/%
 	$(COMPILE)
 
 $(O)/mbedtls/%.o: WARNINGS := -Wall -Werror
-$(O)/mbedtls/%.o: FREESTANDING := -Icrypto/include $(FREESTANDING)
+$(O)/mbedtls/%.o: FREESTANDING := -Icrypto/include $(FREESTANDING) -fbuiltin
 $(O)/mbedtls/%.o: $(MBEDTLS)/library/%
 	$(COMPILE)
 

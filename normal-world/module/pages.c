@@ -4,6 +4,7 @@
 #include <linux/export.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
+#include <linux/smp.h>
 #include <linux/workqueue.h>
 
 #include <ringmaster/abi/memory.h>
@@ -131,6 +132,11 @@ static int run_to_completion(unsigned long function, u64 enclave, u64 page, u64 
     return (int)status;
 }
 
+static void nudge(void *unused)
+{
+    rm_smc(RM_SMC_NUDGE, 0, 0, 0, 0);
+}
+
 int rm_start_program(u64 enclave, const struct rm_program *program)
 {
     if (!PAGE_ALIGNED(program->address))
@@ -149,5 +155,10 @@ int rm_start_program(u64 enclave, const struct rm_program *program)
         if (status)
             return status;
     }
-    return run_to_completion(RM_SMC_START, enclave, program->size, 0);
+    int status = run_to_completion(RM_SMC_START, enclave, program->size, 0);
+
+    /* On this core, the enclave would only keep its proxy from getting ready. */
+    if (!status)
+        smp_call_function(nudge, NULL, false);
+    return status;
 }

@@ -50,6 +50,9 @@ static const struct {
     {RM_OP_ACCEPT, MAY_SOCKETS | MAY_ACCEPT},
 };
 
+/* Unlike other threads, the poller and its workers don't inherit these. */
+static cpu_set_t cores;
+
 static long configure(const struct io_uring *ring, unsigned step, const void *list, size_t count)
 {
     return syscall(SYS_io_uring_register, ring->ring_fd, step, list, count);
@@ -75,12 +78,12 @@ static void restrict_requests(const struct io_uring *ring, const struct settings
 }
 
 /* io_uring gives a poller one core or all. Those of different enclaves are spread. */
-static unsigned poller_core(const cpu_set_t *cores, unsigned long enclave)
+static unsigned poller_core(unsigned long enclave)
 {
-    unsigned long skipped = enclave % (unsigned)CPU_COUNT(cores);
+    unsigned long skipped = enclave % (unsigned)CPU_COUNT(&cores);
     unsigned core = 0;
 
-    while (!CPU_ISSET(core, cores) || skipped--)
+    while (!CPU_ISSET(core, &cores) || skipped--)
         core++;
     return core;
 }
@@ -94,29 +97,25 @@ void rings_create(struct io_uring *ring, const struct settings *settings, int de
         .sq_thread_idle = POLLER_IDLE_MS,
     };
     int files[] = {[RM_MODULE_FILE] = device, [RM_CALL_FILE] = calls};
-    cpu_set_t cores;
 
     require(sched_getaffinity(0, sizeof cores, &cores), "find its cores");
     CPU_AND(&cores, &cores, &settings->cores);
-
-    /* Unlike other threads, the poller and its workers don't inherit them. */
-    bool has_cores = CPU_COUNT(&cores) > 0;
-
-    if (has_cores) {
+    if (CPU_COUNT(&cores)) {
         params.flags |= IORING_SETUP_SQ_AFF;
-        params.sq_thread_cpu = poller_core(&cores, settings->enclave);
+        params.sq_thread_cpu = poller_core(settings->enclave);
     }
     require_status(io_uring_queue_init_params(RM_SQ_ENTRIES, ring, &params), "create the rings");
     if (params.cq_off.cqes + RM_CQ_ENTRIES * sizeof(struct rm_cqe) > RM_RING_NOTES)
         fatal(EOVERFLOW, "cannot fit the completion ring in a page");
     require_status(io_uring_register_files(ring, files, COUNT(files)), "register its files");
-    if (has_cores)
-        require_status(io_uring_register_iowq_aff(ring, sizeof cores, &cores), "place its workers");
     restrict_requests(ring, settings);
 }
 
-void rings_enable(const struct io_uring *ring)
+void rings_enable(struct io_uring *ring)
 {
+    /* This wakes the poller, which would spin for half of the core while the proxy starts. */
+    if (CPU_COUNT(&cores))
+        require_status(io_uring_register_iowq_aff(ring, sizeof cores, &cores), "place its workers");
     require(configure(ring, IORING_REGISTER_ENABLE_RINGS, NULL, 0), "enable the rings");
 }
 

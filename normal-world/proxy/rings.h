@@ -11,7 +11,7 @@
 /* The poller and its workers get the rights that the caller has now. They take no request yet. */
 void rings_create(struct io_uring *ring, const struct settings *settings, int device, int calls);
 
-void rings_enable(const struct io_uring *ring);
+void rings_enable(struct io_uring *ring);
 
 /* Ends the requests that wait for input, since each would keep its file open. */
 void rings_cancel_input(const struct io_uring *ring);

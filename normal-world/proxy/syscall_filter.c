@@ -51,6 +51,8 @@ static const struct rule rules[] = {
     IF(ioctl, 0, IS(1, RM_IOCTL_TAKE_SPOOLED), IS(0, DEVICE_FILE)),
     IF(ioctl, 0, IS(1, RM_IOCTL_AWAITS_PROGRAM)),
     IF(ioctl, 0, IS(1, RM_IOCTL_WAIT)),
+    /* Once they are enabled, the rings themselves refuse these two. */
+    IF(io_uring_register, 0, IS(1, IORING_REGISTER_IOWQ_AFF)),
     IF(io_uring_register, 0, IS(1, IORING_REGISTER_ENABLE_RINGS)),
     IF(io_uring_register, 0, IS(1, IORING_REGISTER_SYNC_CANCEL)),
     ANY(write, 0),

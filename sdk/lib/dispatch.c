@@ -236,7 +236,7 @@ void rm_dispatch_yield_poller(void)
         .opcode = RM_OP_URING_CMD,
         .flags = RM_SQE_FIXED_FILE | RM_SQE_SKIP_SUCCESS,
         .fd = RM_MODULE_FILE,
-        .off = table.calls ? RM_COMMAND_YIELD : RM_COMMAND_SLEEP,
+        .off = table.calls || table.count == 1 ? RM_COMMAND_YIELD : RM_COMMAND_SLEEP,
         .len = rm_ring.cq_head,
     };
     rm_ring_publish();

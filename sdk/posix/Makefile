@@ -48,7 +48,7 @@ $(O)/internals/%.o: INTERNALS := $(MUSL_INTERNALS)
 # The layer comes out of every program's `memory`, so only what moves data is compiled for speed.
 SMALL := -Os
 FAST := call/frame call/exclusion call/wait core/request core/read_queue core/write_queue io/alloc \
-	io/read io/read_wait io/rpc io/write syscalls/read_write
+	io/read io/read_wait io/rpc io/stat io/write syscalls/read_write
 $(FAST:%=$(O)/layer/%.c.o): SMALL :=
 
 $(O)/%.o: % $(O)/unsupported_calls.h Makefile

@@ -52,6 +52,8 @@ int64_t linux_call_handle(const uint64_t call[5])
         call[1] < count ? &system_config.enclaves[index_nospec(call[1], count)] : NULL;
 
     switch (call[0]) {
+    case RM_SMC_NUDGE:
+        return 0;
     case RM_SMC_VERSION:
         return RM_SMC_ABI_VERSION;
     case RM_SMC_DOORBELL:

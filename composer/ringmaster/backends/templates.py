@@ -31,10 +31,11 @@ def gdb_string(text: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
-def queue_storage(entries: int) -> str:
-    """The last fields of the kernel's struct run_queue."""
+def queue_storage(entries: int, policy: str = "fp") -> str:
+    """The fields of the kernel's struct run_queue that follow `count`."""
     ranks = 1 << max(entries - 1, 0).bit_length()
-    return f"{ranks}, (struct task *[{ranks}]){{0}}, (uint64_t[{2 * ranks}]){{0}}"
+    tree = f"(uint64_t[{2 * ranks}]){{0}}"
+    return f"{ranks}, (struct task *[{ranks}]){{0}}, {tree}, {tree if policy == 'edf' else 'NULL'}"
 
 
 def unit_text(text: str) -> str:

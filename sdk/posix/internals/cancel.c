@@ -24,7 +24,8 @@ void rm_begin_cancellation_point(void)
 {
     pthread_t self = __pthread_self();
 
-    __testcancel();
+    if (self->cancel)
+        __testcancel();
     calling_thread()->cancellation = self->canceldisable ? NULL : &self->cancel;
 }
 

@@ -91,8 +91,8 @@ void stop_ticks(void);
 extern volatile bool linux_is_silent;
 extern unsigned silent_looks; /* or for this many looks */
 
-/* Each makes the layer think that the proxy has been replaced. */
-extern unsigned pretended_proxies;
+/* Makes the layer think that the proxy has been replaced. */
+void pretend_new_proxy(void);
 
 extern uint32_t longest_write;
 

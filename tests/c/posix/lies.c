@@ -172,7 +172,7 @@ CASE(files_of_an_earlier_proxy_reach_none_of_the_new_ones)
     CHECK_EQUAL(events_of(listener, POLLIN), POLLIN);
     PUT(file, "x");
     CHECK_EQUAL(rm_sys_fsync(file), 0);
-    pretended_proxies++;
+    pretend_new_proxy();
     note_resources();
     CHECK_EQUAL(rm_sys_write(file, "x", 1), -EIO);
     CHECK_EQUAL(rm_sys_pread64(file, plenty, 1, 0), -EIO);

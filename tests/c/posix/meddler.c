@@ -9,9 +9,10 @@
 #define KEPT (3UL * SMALL_BLOCK)
 
 volatile bool linux_is_silent;
-unsigned silent_looks, pretended_proxies;
+unsigned silent_looks;
 uint32_t longest_write;
 
+static unsigned pretended_proxies;
 static struct lie next_lie;
 static uint8_t forgery[512], *target;
 static uint64_t victim;
@@ -68,7 +69,8 @@ static void lie_if_answered(void)
             answer->res = next_lie.result;
         if (next_lie.size)
             memcpy(target + next_lie.at, forgery, next_lie.size);
-        pretended_proxies += next_lie.replaces_proxy;
+        if (next_lie.replaces_proxy)
+            pretend_new_proxy();
         next_lie = (struct lie){0};
         victim = 0;
     }
@@ -83,6 +85,12 @@ WRAP(unsigned, rm_dispatch_collect, void)
     if (victim)
         lie_if_answered();
     return victim || linux_is_silent ? 0 : __real_rm_dispatch_collect();
+}
+
+void pretend_new_proxy(void)
+{
+    pretended_proxies++;
+    rm_ring_notes(rm_ring.pages)->replaced = true;
 }
 
 WRAP(uint64_t, rm_proxy_number, void)

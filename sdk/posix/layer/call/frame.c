@@ -2,13 +2,6 @@
 
 unsigned io_progress;
 
-void note_io_progress(void)
-{
-    io_progress++;
-    if (scheduler)
-        threads_wake_pollers();
-}
-
 void syscall_enter(struct syscall_frame *frame)
 {
     rm_enter_library();

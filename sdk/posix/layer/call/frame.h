@@ -40,7 +40,13 @@ void syscall_unwind(const void *stack);
 
 /* This counts completions, and calls on files. Another thread may have been waiting for either. */
 extern unsigned io_progress;
-void note_io_progress(void);
+
+static inline void note_io_progress(void)
+{
+    io_progress++;
+    if (scheduler)
+        threads_wake_pollers();
+}
 
 /* Starts a read or write: O_NONBLOCK and the socket's timeout now hold for the call. */
 static inline void set_blocking_mode(const struct file *file, bool is_nonblocking, uint64_t timeout)

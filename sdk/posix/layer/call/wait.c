@@ -14,7 +14,8 @@
 #include "../core/write_queue.h"
 
 /* Reading the clock takes longer than most completions do, so a wait does it rarely. */
-#define POLLS_PER_CLOCK_READ 64
+#define POLLS_PER_CLOCK_READ 32
+#define LOOKS_PER_POLL       16
 
 uint64_t rm_set_timeout(uint64_t nanoseconds)
 {
@@ -25,7 +26,7 @@ uint64_t rm_set_timeout(uint64_t nanoseconds)
     return before;
 }
 
-bool poll_completions(void)
+ALWAYS_INLINE bool poll_completions(void)
 {
     bool has_completions = rm_dispatch_collect() > 0;
 
@@ -165,6 +166,10 @@ int wait_step(void)
     frame->wake_time = 0;
     if (frame->is_nonblocking)
         return frame->polls++ == 0 && poll_completions() ? 0 : -EAGAIN;
+    /* Most replies come within a few looks, and are seen soonest with nothing else between those.
+     */
+    for (unsigned looks = polls_quickly(frame) ? LOOKS_PER_POLL : 0; looks && !rm_ring_ready();)
+        looks--;
     if (poll_completions()) {
         frame->idle_since = frame->has_slept = 0;
         /* It may be what this call waits for, and nothing would wake it for that again. */

@@ -12,6 +12,9 @@
 
 #define NANOSECONDS 1000000000UL
 
+/* For what every call goes through, even from the files that are compiled for size. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 static inline uint64_t smaller(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

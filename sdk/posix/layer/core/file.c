@@ -80,7 +80,7 @@ bool files_are_closing(void)
     return false;
 }
 
-static void close_in_linux(struct file *file)
+void file_close_in_linux(struct file *file)
 {
     bool must_retry = file->handle >= 0 && !file_is_local(file) && !file_is_stale(file) &&
                       send_close(file->handle) == -RM_EAGAIN;
@@ -90,18 +90,12 @@ static void close_in_linux(struct file *file)
     retry_needed |= must_retry;
 }
 
-void file_put(struct file *file)
-{
-    if (--file->refcount == 0)
-        close_in_linux(file);
-}
-
 void files_close_unused(void)
 {
     FOR_EACH_FILE(file)
     {
         if (file->is_open && !file->refcount)
-            close_in_linux(file);
+            file_close_in_linux(file);
     }
 }
 
@@ -118,7 +112,7 @@ struct file *file_create(int handle, enum kind kind, int flags)
         .handle = handle,
         .flags = flags & ~CREATION_FLAGS,
         .kind = kind,
-        .proxy = kind < KIND_OWNED_DEVICE ? rm_proxy_number() : 0,
+        .proxy = kind < KIND_OWNED_DEVICE ? current_proxy() : 0,
         .is_open = true,
     };
     return file;

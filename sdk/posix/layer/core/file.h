@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 
+#include "../../../lib/ring.h"
 #include "thread.h"
 
 #define MAX_FDS          64
@@ -109,8 +110,14 @@ void files_open_standard_streams(void);
 /* Returns an open file with no reference yet, or NULL if the table is full. */
 struct file *file_create(int handle, enum kind kind, int flags);
 
+void file_close_in_linux(struct file *file);
+
 /* Drops a reference, and closes the file in Linux if that was the last. */
-void file_put(struct file *file);
+static inline void file_put(struct file *file)
+{
+    if (--file->refcount == 0)
+        file_close_in_linux(file);
+}
 
 /* Closes a descriptor of Linux's that has no entry in the table. */
 void close_handle(int handle);
@@ -145,10 +152,17 @@ static inline bool has_threads(void)
     return thread_limit || task_support;
 }
 
+/* Acts as rm_proxy_number, with no call while the proxy stays. */
+static inline uint64_t current_proxy(void)
+{
+    return rm_ring_is_mapped() && !rm_ring_is_stale() ? rm_ring_generation() + 1
+                                                      : rm_proxy_number();
+}
+
 /* Once its proxy has been replaced, its handle may name another file. */
 static inline bool file_is_stale(const struct file *file)
 {
-    return file->proxy && file->proxy != rm_proxy_number();
+    return file->proxy && file->proxy != current_proxy();
 }
 
 static inline bool file_is_socket(const struct file *file)

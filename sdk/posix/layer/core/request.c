@@ -15,6 +15,8 @@
 /* The rings and rm_print's page also count against the quota. */
 #define NOT_IN_THE_POOL ((RM_RING_PAGES + 1) * RM_PAGE_SIZE)
 
+uint32_t known_max_size;
+
 static struct request requests[REQUESTS];
 static unsigned high_water;
 static struct request *unused;
@@ -27,13 +29,12 @@ static uint64_t pool_size(void)
     return larger(limits()->shared_memory, NOT_IN_THE_POOL) - NOT_IN_THE_POOL;
 }
 
-uint32_t request_max_size(void)
+uint32_t request_find_max_size(void)
 {
-    static uint32_t size;
+    uint32_t size = PIPE_BUF;
 
-    if (!size)
-        for (size = PIPE_BUF; size < MAX_REQUEST_SIZE && 16UL * size <= pool_size();)
-            size *= 2;
+    while (size < MAX_REQUEST_SIZE && 16UL * size <= pool_size())
+        size *= 2;
     return size;
 }
 
@@ -137,7 +138,7 @@ bool requests_will_be_freed(void)
 bool request_claim_files(struct request *request)
 {
     request->new_files = NO_NEW_FILE;
-    return request->proxy == rm_proxy_number();
+    return request->proxy == current_proxy();
 }
 
 static void close_new_files(struct request *request)
@@ -156,7 +157,7 @@ static void close_new_files(struct request *request)
     close_handle(ends[1]);
 }
 
-static void recycle(struct request *request)
+static inline void recycle(struct request *request)
 {
     struct file *file = request->file;
 

@@ -53,8 +53,15 @@ struct request {
 };
 
 /* The size of one request, and of one write queue, are limited in proportion to the quota. */
-uint32_t request_max_size(void);
+uint32_t request_find_max_size(void);
 uint32_t max_queued_bytes(void);
+
+static inline uint32_t request_max_size(void)
+{
+    extern uint32_t known_max_size;
+
+    return known_max_size ? known_max_size : (known_max_size = request_find_max_size());
+}
 
 /* Fails with EAGAIN until Linux shares more, with ENOBUFS until one is freed, or with ENODEV. */
 int request_try_alloc(size_t size, struct file *file, struct request **request);

@@ -98,7 +98,7 @@ static inline bool is_task(const struct thread *thread)
 }
 
 /* Unlike this_thread, it may be used outside the library. */
-static inline struct thread *calling_thread(void)
+static ALWAYS_INLINE struct thread *calling_thread(void)
 {
     return task_support ? task_support->calling_thread() : running_pthread;
 }

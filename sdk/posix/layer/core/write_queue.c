@@ -5,7 +5,7 @@
 
 struct write_queue blocking_writes, storage_writes;
 uint64_t latest_write;
-static unsigned pending_writes;
+unsigned queued_writes;
 
 void write_queue_push(struct write_queue *queue, struct request *request)
 {
@@ -16,12 +16,12 @@ void write_queue_push(struct write_queue *queue, struct request *request)
     queue->count++;
     request->file->queue = queue;
     request->file->pending_writes++;
-    pending_writes++;
+    queued_writes++;
 }
 
 bool own_stream_writes_are_done(const struct file *except)
 {
-    if (!pending_writes || !has_threads())
+    if (!queued_writes || !has_threads())
         return true;
     FOR_EACH_FILE(file)
     {
@@ -32,12 +32,6 @@ bool own_stream_writes_are_done(const struct file *except)
     return true;
 }
 
-bool ordered_writes_are_done(uint64_t mark)
-{
-    return write_queue_has_passed(&blocking_writes, mark) &&
-           write_queue_has_passed(&storage_writes, mark) && own_stream_writes_are_done(NULL);
-}
-
 bool writes_are_done(const struct file *file, uint64_t mark)
 {
     const struct request *each = file->pending_writes ? file->queue->first : NULL;
@@ -45,11 +39,6 @@ bool writes_are_done(const struct file *file, uint64_t mark)
     while (each && each->file != file)
         each = each->next;
     return !each || each->serial > mark;
-}
-
-bool all_writes_are_done(void)
-{
-    return !pending_writes;
 }
 
 static struct file *own_writer(const struct file *reader)
@@ -66,7 +55,7 @@ size_t bytes_in_own_pipe(const struct file *reader)
     return writer->position - smaller(writer->position, reader->read_end);
 }
 
-static struct rm_sqe sqe_for(const struct request *request)
+static inline struct rm_sqe sqe_for(const struct request *request)
 {
     struct rm_sqe sqe = {
         .opcode = request->opcode,
@@ -110,7 +99,7 @@ static void finish(struct request *request, int error)
             request->opcode = RM_OP_NOP;
 }
 
-static void drop_finished(struct write_queue *queue)
+static inline void drop_finished(struct write_queue *queue)
 {
     while (queue->first && queue->first->opcode == RM_OP_NOP && !queue->first->is_in_flight) {
         struct request *request = queue->first;
@@ -119,7 +108,7 @@ static void drop_finished(struct write_queue *queue)
         queue->capacity -= request->capacity;
         queue->count--;
         request->file->pending_writes--;
-        pending_writes--;
+        queued_writes--;
         request_release(request);
     }
 }
@@ -153,9 +142,10 @@ static void submit_queued(struct write_queue *queue)
         ((struct request *)chain[length].context)->is_in_flight = true;
 }
 
-void write_queue_advance(struct write_queue *queue)
+ALWAYS_INLINE void write_queue_advance(struct write_queue *queue)
 {
-    if (!queue->in_flight && queue->first)
+    if (!queue->in_flight && queue->first &&
+        (queue->first->next || queue->first->opcode != RM_OP_NOP))
         submit_queued(queue);
     drop_finished(queue);
 }

@@ -50,6 +50,13 @@ void write_queues_retry(void);
  */
 extern uint64_t latest_write;
 
+extern unsigned queued_writes;
+
+static inline bool all_writes_are_done(void)
+{
+    return !queued_writes;
+}
+
 static inline bool write_queue_has_passed(const struct write_queue *queue, uint64_t mark)
 {
     return !queue->first || queue->first->serial > mark;
@@ -59,12 +66,15 @@ static inline bool write_queue_has_passed(const struct write_queue *queue, uint6
 bool own_stream_writes_are_done(const struct file *except);
 
 /* Returns whether the writes are done that must come before any other request of this thread's. */
-bool ordered_writes_are_done(uint64_t mark);
+static inline bool ordered_writes_are_done(uint64_t mark)
+{
+    return all_writes_are_done() ||
+           (write_queue_has_passed(&blocking_writes, mark) &&
+            write_queue_has_passed(&storage_writes, mark) && own_stream_writes_are_done(NULL));
+}
 
 /* Returns whether those to this file are done. */
 bool writes_are_done(const struct file *file, uint64_t mark);
-
-bool all_writes_are_done(void);
 
 /* Returns how much a read of the program's own pipe can wait for, or SIZE_MAX at its end. */
 size_t bytes_in_own_pipe(const struct file *reader);

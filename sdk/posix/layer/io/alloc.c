@@ -17,7 +17,7 @@ static bool will_free_memory(void)
     return requests_will_be_freed() || !all_writes_are_done();
 }
 
-int request_alloc(size_t minimum, size_t preferred, struct file *file, struct request **request)
+int request_await(size_t minimum, size_t preferred, struct file *file, struct request **request)
 {
     for (;;) {
         int status = request_try_alloc(preferred, file, request);

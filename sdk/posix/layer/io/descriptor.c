@@ -11,7 +11,7 @@ struct rlimit fd_limit = {MAX_FDS, MAX_FDS};
 static struct file *descriptors[MAX_FDS] = {&files[0], &files[1], &files[2]};
 static bool closes_on_exec[MAX_FDS];
 
-struct file *fd_lookup(int fd)
+ALWAYS_INLINE struct file *fd_lookup(int fd)
 {
     return (unsigned)fd < MAX_FDS ? descriptors[fd] : NULL;
 }

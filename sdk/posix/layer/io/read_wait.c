@@ -24,7 +24,7 @@ int await_earlier_writes(const struct file *reader)
 {
     uint64_t mark = latest_write;
 
-    return AWAIT(!must_wait_for_writes(reader, mark));
+    return all_writes_are_done() ? 0 : AWAIT(!must_wait_for_writes(reader, mark));
 }
 
 /* `size` is 0 for poll. */

@@ -70,7 +70,7 @@ static int submit_rpc(const struct rpc *what, struct request *request)
         if (request->file && file_is_stale(request->file))
             return -EIO;
         if (what->new_files)
-            request->proxy = rm_proxy_number();
+            request->proxy = current_proxy();
         if ((status = request_submit(request, &dispatch)) != -RM_EAGAIN ||
             (status = wait_step()) < 0)
             break;

@@ -29,13 +29,13 @@ static int await_turn(const struct request *turn)
     return status;
 }
 
-long in_turn(struct file *file, int access, file_operation *operation, void *context)
+long in_turn_among_threads(struct file *file, int access, file_operation *operation, void *context)
 {
-    long status = has_threads() ? file_classify(file) : 0;
+    long status = file_classify(file);
     bool needs_turn =
         file->kind == KIND_REGULAR || (file->kind == KIND_OWNED_DEVICE && access == O_WRONLY);
 
-    if (status < 0 || !has_threads() || !needs_turn)
+    if (status < 0 || !needs_turn)
         return status < 0 ? status : operation(file, context);
     struct request **end = &file->turns,
                    turn = {

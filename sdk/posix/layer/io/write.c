@@ -28,7 +28,8 @@ static int ordered_for(const struct file *file)
     return is_stream && !current_syscall->is_nonblocking ? this_thread->id : 0;
 }
 
-static int enqueue(struct file *file, size_t minimum, size_t preferred, struct request **request)
+static ALWAYS_INLINE int enqueue(struct file *file, size_t minimum, size_t preferred,
+                                 struct request **request)
 {
     int status = AWAIT(write_queue_has_room(write_queue_for(file)) || file->is_write_shut_down);
 
@@ -115,17 +116,20 @@ static int queue_some(struct file *file, struct cursor *from, uint64_t offset)
     return 0;
 }
 
-static int start_writing(struct file *file)
+static ALWAYS_INLINE int start_writing(struct file *file)
 {
     int status = file_classify(file);
     uint64_t mark = latest_write;
 
     poll_completions();
-    if (status < 0 || (status = AWAIT(is_write_in_order(file, mark))) < 0)
+    if (status < 0 || (status = AWAIT(all_writes_are_done() || is_write_in_order(file, mark))) < 0)
         return status;
-    rm_arm_fault_flush();
+    if (!file->has_been_written)
+        rm_arm_fault_flush();
     file->has_been_written = true;
-    return file_is_stale(file) ? -EIO : take_pending_error(file);
+    if (file_is_stale(file))
+        return -EIO;
+    return file->reads ? take_pending_error(file) : file_take_error(file);
 }
 
 /* A write returns before Linux has seen it, so those that can't succeed are refused here. */
@@ -138,10 +142,10 @@ static int predict_error(const struct file *file, bool has_address)
     return file->kind == KIND_DATAGRAM_SOCKET ? -EDESTADDRREQ : -EPIPE;
 }
 
-static int flush_writes(struct file *file)
+static ALWAYS_INLINE int flush_writes(struct file *file)
 {
     uint64_t mark = latest_write;
-    int status = AWAIT(writes_are_done(file, mark));
+    int status = AWAIT(!file->pending_writes || writes_are_done(file, mark));
 
     /* The bytes will still be written, so these errors must not make the program repeat them. */
     if ((status == -EINTR || status == -EAGAIN) && !file->is_connecting && !(file->flags & O_DSYNC))

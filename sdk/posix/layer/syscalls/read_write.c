@@ -65,7 +65,7 @@ static long print_without_waiting(struct cursor *from)
     return cursor_result(from, status);
 }
 
-static long move_bytes(struct file *file, void *context)
+static inline long move_bytes(struct file *file, void *context)
 {
     struct transfer *what = context;
     bool reads = what->access == O_RDONLY, is_nonblocking = current_syscall->is_nonblocking;
