@@ -8,7 +8,7 @@ PYTEST := MAKEFLAGS= $(BIN)/pytest --durations=25
 # The compiler, QEMU and the other tools of a build come from the lock file.
 BUILD_PACKAGES := ca-certificates debian-archive-keyring python3-venv
 TEST_PACKAGES := chromium clang-format clang-tidy cmake cpio debootstrap device-tree-compiler \
-	dosfstools g++ gcc gcc-aarch64-linux-gnu gdb-multiarch git golang-go libc6-dev \
+	dosfstools e2fsprogs g++ gcc gcc-aarch64-linux-gnu gdb-multiarch git golang-go libc6-dev \
 	libc6-dev-arm64-cross libseccomp-dev libsqlite3-dev liburing-dev mtools \
 	openssl shellcheck systemd tcl xz-utils
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
@@ -23,7 +23,7 @@ SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
 demo: build-tools .venv/installed
 	$(BIN)/ringmaster check $(EXAMPLE)
-	$(BIN)/ringmaster run $(EXAMPLE) --until "Hello from the secure world" --timeout 300s
+	$(BIN)/ringmaster run $(EXAMPLE) --until "Hello from the secure world" --until "of 256 jobs" --timeout 300s
 
 # Two lanes, for two cores. Each command's output is shown whole, once it has ended.
 test:

@@ -51,7 +51,7 @@ overheads:
   interrupt: 20us
   job_end: 35us
   preemption: 37us
-  per_task: 750ns
+  per_task: 500ns
   kernel_call: 21us
   linux_call: 6us
   minimum_budget: 50us

@@ -12,7 +12,7 @@
 #include "drill.h"
 
 #define PSCI_POWER_DOWN 0x10002UL
-#define CALL_COUNT      (RM_SMC_CALL - RM_SMC_VERSION + 2) /* and one that doesn't exist */
+#define CALL_COUNT      (RM_SMC_NUDGE - RM_SMC_VERSION + 2) /* and one that doesn't exist */
 #define FAST_CALL       0x80000000UL
 #define FORGED_SLICES   64
 

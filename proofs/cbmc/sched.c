@@ -19,7 +19,7 @@
 #define RANKS (TASKS > 2 ? 4 : TASKS)
 
 static struct task tasks[TASKS], *ranked[RANKS];
-static uint64_t due_times[2 * RANKS];
+static uint64_t due_times[2 * RANKS], deadlines[2 * RANKS];
 static struct run_queue queue;
 static bool is_unmasked[TASKS], was_raised[TASKS];
 static uint64_t now;
@@ -69,6 +69,7 @@ static void configure(size_t index)
     task->queue = &queue;
     ranked[index] = task;
     ASSUME(task->phase <= task->period);
+    ASSUME(!queue.deadlines || index == 0 || task->deadline >= tasks[index - 1].deadline);
     ASSUME(task->period > 0 && task->budget > 0);
     ASSUME(IMPLIES(is_child(index), task->budget <= task->price));
 }
@@ -104,15 +105,27 @@ static bool is_queued(const struct task *task)
     return queued == due_time(task) || (task->state == TASK_DORMANT && queued == SCHED_NEVER);
 }
 
-static bool is_a_tournament(void)
+static bool has_earliest_times(const uint64_t *tree)
 {
     bool holds = true;
 
     for (size_t node = 1; node < RANKS; node++)
-        holds &= due_times[node] == earlier(due_times[2 * node], due_times[2 * node + 1]);
+        holds &= tree[node] == earlier(tree[2 * node], tree[2 * node + 1]);
     for (size_t rank = TASKS; rank < RANKS; rank++)
-        holds &= due_times[RANKS + rank] == SCHED_NEVER;
+        holds &= tree[RANKS + rank] == SCHED_NEVER;
     return holds;
+}
+
+static bool is_a_tournament(void)
+{
+    bool holds = deadlines[0] == SCHED_NEVER && has_earliest_times(deadlines);
+
+    for (size_t i = 0; i < TASKS; i++) {
+        uint64_t due = due_times[RANKS + i], deadline = tasks[i].deadline;
+
+        holds &= deadlines[RANKS + i] == (due > SCHED_NEVER - deadline ? due : due + deadline);
+    }
+    return has_earliest_times(due_times) && (holds || !queue.deadlines);
 }
 
 static bool invariant(size_t index)
@@ -133,6 +146,7 @@ static void configure_all(void)
 {
     SCRAMBLE(tasks);
     SCRAMBLE(due_times);
+    SCRAMBLE(deadlines);
     now = nondet_u64() % TIME_LIMIT;
     queue = (struct run_queue){any_bool() ? SCHED_FIXED_PRIORITY : SCHED_EARLIEST_DEADLINE,
                                tasks,
@@ -141,6 +155,7 @@ static void configure_all(void)
                                ranked,
                                due_times,
                                .start = nondet_u64() % TIME_LIMIT};
+    queue.deadlines = queue.policy == SCHED_FIXED_PRIORITY ? NULL : deadlines;
     for (size_t i = 0; i < TASKS; i++) {
         configure(i);
         tasks[i].woken = any_bool();
@@ -225,6 +240,7 @@ static void check_choice(size_t chosen, uint64_t until)
     uint64_t start = nondet_u64() % TIME_LIMIT;
     struct task *task = &tasks[chosen];
     uint64_t expiry = sched_expiry((struct sched_decision){task, until}, start);
+    bool preempts = false;
 
     PROVE(due_times[RANKS + chosen] <= now, "only a job that is due runs");
     for (size_t i = 0; i < TASKS; i++) {
@@ -232,7 +248,9 @@ static void check_choice(size_t chosen, uint64_t until)
             continue;
         PROVE(due_times[RANKS + i] > now, "the most urgent job that is due runs");
         PROVE(expiry <= due_times[RANKS + i], "the timer is set for a more urgent release");
+        preempts |= until == due_times[RANKS + i];
     }
+    PROVE(until == SCHED_NEVER || preempts, "it is set for no other release");
     PROVE(expiry <= start + task->allowed - task->used, "a time slice ends with the budget");
 }
 

@@ -33,6 +33,8 @@ _SCHEDULER = (
         {"TASKS": 4, "CHILDREN": 1, **_LONG_TIMES},
         _bug(SCHED, "queue->due[node] > now", "queue->due[node] >= now", "the most urgent"),
         _bug(SCHED, "earlier(until, queue->due[node++])", "queue->due[node++]", "the timer is set"),
+        _bug(SCHED, "best = node + 1;", ";", "the most urgent"),
+        _bug(SCHED, "node + 1] < deadline)", "node + 1] <= deadline)", "no other release"),
         _bug(SCHED, " - decision.task->used", "", "ends with the budget"),
     ),
     _scheduler(
@@ -53,7 +55,7 @@ _SCHEDULER = (
     _scheduler(
         "releases",
         {"TASKS": 2, "CHILDREN": 0, **_SHORT_TIMES},
-        _bug(SCHED, "earlier(time, due[node ^ 1])", "time", "each node"),
+        _bug(SCHED, "earlier(time, tree[node ^ 1])", "time", "each node"),
     ),
     _scheduler(
         "releases",

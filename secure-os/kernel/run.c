@@ -90,9 +90,9 @@ static enum outcome run_bus_server(struct core *core, const struct bus *bus)
 }
 
 /* A call of Linux's can bring the end of its time slice forward. */
-static void run_linux(struct core *core)
+static void run_linux(struct core *core, bool is_idle)
 {
-    const uint64_t *expiry = &core->slice.expiry;
+    uint64_t *expiry = &core->slice.expiry;
     uint64_t call[5], event;
 
     core->last_enclave = NULL;
@@ -105,6 +105,8 @@ static void run_linux(struct core *core)
                (event = monitor_call(RM_MONITOR_RUN_LINUX, (uint64_t)core->linux_reply, 0, 0,
                                      call)) == RM_LINUX_CALLED) {
             core->linux_reply = linux_call_handle(call);
+            if (call[0] == RM_SMC_NUDGE && is_idle && core->queue.has_news)
+                *expiry = cpu_counter();
             if (cpu_counter() >= *expiry)
                 break;
         }
@@ -190,7 +192,7 @@ static void dispatch(struct core *core, struct sched_decision decision)
     else if (WITH_BUS && decision.task && decision.task->bus)
         outcome = run_bus_server(core, decision.task->bus);
     else
-        run_linux(core);
+        run_linux(core, !decision.task);
     if (decision.task)
         end_slice(decision.task, start, outcome);
 }

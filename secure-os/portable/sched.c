@@ -28,14 +28,20 @@ static uint64_t due_time(const struct task *task)
     return SCHED_NEVER;
 }
 
+static void set_leaf(uint64_t *tree, size_t leaf, uint64_t time)
+{
+    for (size_t node = leaf; node; node /= 2) {
+        tree[node] = time;
+        time = earlier(time, tree[node ^ 1]);
+    }
+}
+
 static void set_due(const struct run_queue *queue, size_t rank, uint64_t time)
 {
-    uint64_t *due = queue->due;
-
-    for (size_t node = queue->ranks + rank; node; node /= 2) {
-        due[node] = time;
-        time = earlier(time, due[node ^ 1]);
-    }
+    set_leaf(queue->due, queue->ranks + rank, time);
+    if (queue->deadlines)
+        set_leaf(queue->deadlines, queue->ranks + rank,
+                 larger(time, time + queue->ranked[rank]->deadline));
 }
 
 static void requeue(const struct task *task)
@@ -47,8 +53,11 @@ void sched_start(struct run_queue *queue, uint64_t start)
 {
     queue->start = start;
     queue->dormant = 0;
-    for (size_t node = 0; node < 2 * queue->ranks; node++)
+    for (size_t node = 0; node < 2 * queue->ranks; node++) {
         queue->due[node] = SCHED_NEVER;
+        if (queue->deadlines)
+            queue->deadlines[node] = SCHED_NEVER;
+    }
     for (struct task *task = queue->tasks; task != queue->tasks + queue->count; task++) {
         task->queue = queue;
         queue->ranked[task->rank] = task;
@@ -146,22 +155,33 @@ static struct sched_decision highest_priority(const struct run_queue *queue, uin
     return (struct sched_decision){queue->ranked[node - queue->ranks], until};
 }
 
+/* Ranks follow relative deadlines. So a job whose deadline is out of rank was due out of rank too.
+ */
 static struct sched_decision earliest_deadline(const struct run_queue *queue, uint64_t now)
 {
-    struct sched_decision best = {queue->tasks, SCHED_NEVER};
-    const uint64_t *due = queue->due + queue->ranks;
-    uint64_t deadline = SCHED_NEVER;
+    const uint64_t *due = queue->due, *deadlines = queue->deadlines;
+    size_t node = 1, best = 0;
 
-    for (size_t i = 0; i < queue->count; i++) {
-        if (due[i] <= now && due[i] + queue->ranked[i]->deadline < deadline) {
-            best.task = queue->ranked[i];
-            deadline = due[i] + best.task->deadline;
-        }
+    /* From the first rank that is due onwards, the earliest deadline is of a job that is due. */
+    while (node < queue->ranks) {
+        node *= 2;
+        if (due[node] > now)
+            node++;
+        else if (deadlines[node + 1] <= deadlines[best])
+            best = node + 1;
     }
-    for (size_t i = 0; i < queue->count; i++)
-        if (due[i] < deadline && queue->ranked[i]->deadline < deadline - due[i])
-            best.until = earlier(best.until, due[i]);
-    return best;
+    best = deadlines[node] <= deadlines[best] ? node : best;
+    uint64_t deadline = deadlines[best], until = SCHED_NEVER;
+
+    while (best < queue->ranks)
+        best = 2 * best + (deadlines[2 * best] != deadline);
+    /* Up to the last rank with an earlier deadline, the first release is one that preempts. */
+    for (node = 1; deadlines[1] < deadline && node < queue->ranks;) {
+        node = 2 * node + (deadlines[2 * node + 1] < deadline);
+        until = earlier(until, node % 2 ? due[node - 1] : SCHED_NEVER);
+    }
+    until = deadlines[1] < deadline ? earlier(until, due[node]) : until;
+    return (struct sched_decision){queue->ranked[best - queue->ranks], until};
 }
 
 static struct sched_decision decide(struct run_queue *queue, uint64_t now)

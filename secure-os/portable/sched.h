@@ -8,7 +8,7 @@
  *
  * Times are counter ticks. A job is released only once it is the most urgent, and dates from when
  * it was due. So a decision touches one task, and only a more urgent release ends a time slice.
- * Under fixed priority it descends a tree. EDF compares the times of all the core's tasks.
+ * Under either policy it descends trees, and passes over no list of tasks.
  *
  * Invariant (proofs/cbmc/sched.c): a ready task has used less than it is allowed, and is allowed no
  * more than its budget. Only a decision releases a job, at least a period after the last. It picks
@@ -49,7 +49,7 @@ struct task_stats {
 struct task {
     uint64_t period, budget, deadline;
     uint64_t phase;          /* if not 0, each release is this far past a multiple of the period */
-    uint32_t rank;           /* 0 is the most urgent */
+    uint32_t rank;           /* 0 is the most urgent, or has EDF's shortest deadline */
     struct enclave *enclave; /* NULL for Linux's reserve, and for a bus server */
     const struct bus *bus;   /* the bus, if this task is its server */
     struct task *parent;
@@ -78,6 +78,7 @@ struct run_queue {
     struct task **ranked;
     /* From `ranks` on, when each rank's job is due. Node n has the earlier of 2n and 2n + 1. */
     uint64_t *due;
+    uint64_t *deadlines; /* the same of those jobs' deadlines, and NULL unless it is EDF */
 
     uint64_t start; /* of a dormant task, at the earliest */
     size_t dormant, unseen;

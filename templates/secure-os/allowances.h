@@ -6,11 +6,13 @@
 /* The most that a name takes, with its text. Each feature's allowance includes its names. */
 #define NAME_BYTES (sizeof(struct name) + RM_LONGEST_NAME + 1)
 /* In a run queue, which has fewer than two ranks for each task. */
-#define RANK_BYTES (2 * sizeof(uint64_t) + sizeof(struct task *))
+#define RANK_BYTES     (2 * sizeof(uint64_t) + sizeof(struct task *))
+#define EDF_RANK_BYTES (RANK_BYTES + 2 * sizeof(uint64_t))
 
 /* For each of Linux's reserves. */
-#define RESERVE_ALLOWANCE 256
-_Static_assert(sizeof(struct task) + 2 * RANK_BYTES <= RESERVE_ALLOWANCE, "raise the allowance");
+#define RESERVE_ALLOWANCE 272
+_Static_assert(sizeof(struct task) + 2 * EDF_RANK_BYTES <= RESERVE_ALLOWANCE,
+               "raise the allowance");
 
 /* For the code, and all that no other allowance covers. The linker script checks the sum. */
 #define KERNEL_ALLOWANCE 0x40000
@@ -19,9 +21,10 @@ _Static_assert(sizeof(struct task) + 2 * RANK_BYTES <= RESERVE_ALLOWANCE, "raise
 _Static_assert(sizeof(struct window) + NAME_BYTES <= WINDOW_ALLOWANCE, "raise the allowance");
 
 #define ENCLAVE_ALLOWANCE 4096
-/* The most by which an enclave exceeds its allowance. This comes out of KERNEL_ALLOWANCE. */
-#define ENCLAVE_EXCESS 1024
-_Static_assert(sizeof(struct enclave) + sizeof(struct task) + 2 * RANK_BYTES +
+/* The most by which an enclave exceeds its allowance. KERNEL_ALLOWANCE covers that for so many. */
+#define ENCLAVE_EXCESS   1056
+#define ENCLAVES_COVERED 100
+_Static_assert(sizeof(struct enclave) + sizeof(struct task) + 2 * EDF_RANK_BYTES +
                        sizeof(struct rm_statement) + sizeof(struct digest) + RM_LONGEST_NAME + 1 <=
                    ENCLAVE_ALLOWANCE + ENCLAVE_EXCESS,
                "raise the allowance");

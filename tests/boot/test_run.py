@@ -16,7 +16,8 @@ def run_hello(lab, *options):
 
 
 def test_hello_prints_beside_a_spinner_that_is_held_to_its_budget(lab):
-    result = ringmaster(*run_hello(lab, "--until", GREETING, "--timeout", "240s"))
+    until = "--until", GREETING, "--until", "in 256 of 256 jobs"
+    result = ringmaster(*run_hello(lab, *until, "--timeout", "240s"))
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert "is up on 2 cores" in result.stdout

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from ringmaster.base.host import cache_folder
+from ringmaster.base.limits import MAX_ENCLAVES
 from support import (
     COMMAND,
     ROOT,
@@ -165,6 +166,18 @@ def test_images_that_do_not_fit_the_board_are_refused(project, right, wrong, com
 
     assert result.returncode == 1
     assert complaint in result.stderr
+
+
+@pytest.mark.campaign
+@pytest.mark.parametrize("scheduler", ["fixed-priority", "edf"])
+def test_the_most_enclaves_fit_the_ram_that_check_allows_the_kernel(tmp_path, scheduler):
+    each = enclave(period="1s", attest=True)
+    enclaves = {f"e{number:03}": each for number in range(MAX_ENCLAVES)}
+    write_system(tmp_path, enclaves, board="qemu-virt-stage2", scheduler=scheduler)
+
+    result = ringmaster("build", cwd=tmp_path)
+
+    assert result.returncode == 0, result.stderr
 
 
 def test_compose_drops_the_image_only_once_it_is_stale(project):

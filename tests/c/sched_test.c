@@ -12,7 +12,7 @@ static struct run_queue *started(enum sched_policy policy, struct task *tasks, s
                                  uint64_t start)
 {
     static struct task *ranked[RANKS];
-    static uint64_t due[2 * RANKS];
+    static uint64_t due[2 * RANKS], deadlines[2 * RANKS];
     static struct run_queue queue;
 
     queue = (struct run_queue){.policy = policy,
@@ -20,7 +20,8 @@ static struct run_queue *started(enum sched_policy policy, struct task *tasks, s
                                .count = count,
                                .ranks = RANKS,
                                .ranked = ranked,
-                               .due = due};
+                               .due = due,
+                               .deadlines = policy == SCHED_FIXED_PRIORITY ? NULL : deadlines};
     sched_start(&queue, start);
     return &queue;
 }
@@ -371,6 +372,35 @@ static void late_releases_give_the_same_schedule_as_prompt_ones(void)
     }
 }
 
+static void edf_is_interrupted_by_exactly_the_first_earlier_deadline(void)
+{
+    for (int round = 0; round < 2000; round++) {
+        size_t count = 1 + random_below(RANKS), first = count;
+        struct task tasks[RANKS];
+        uint64_t deadline = 200, earliest = SCHED_NEVER, until = SCHED_NEVER, now = 150;
+
+        for (uint32_t i = 0; i < count; i++) {
+            tasks[i] = (struct task)TASK(1, 10000, i);
+            tasks[i].deadline = deadline += random_below(8);
+            tasks[i].phase = 1 + random_below(300) + (i % 2 ? 100 : 0);
+            if (tasks[i].phase <= now && tasks[i].phase + deadline < earliest) {
+                earliest = tasks[i].phase + deadline;
+                first = i;
+            }
+        }
+        if (first == count)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (tasks[i].phase + tasks[i].deadline < earliest)
+                until = earlier(until, tasks[i].phase);
+        struct sched_decision decision =
+            settled(started(SCHED_EARLIEST_DEADLINE, tasks, count, 0), now);
+
+        CHECK(decision.task == &tasks[first]);
+        CHECK_EQUAL(decision.until, earlier(until, tasks[first].next_release));
+    }
+}
+
 static void a_phase_outlasts_a_late_start_and_a_sleep(void)
 {
     struct task task = {.budget = 5, .period = 10, .deadline = 10, .phase = 3};
@@ -433,6 +463,7 @@ int main(void)
     a_late_child_waits_for_its_parents_next_job();
     only_a_release_that_preempts_ends_a_time_slice();
     late_releases_give_the_same_schedule_as_prompt_ones();
+    edf_is_interrupted_by_exactly_the_first_earlier_deadline();
     a_phase_outlasts_a_late_start_and_a_sleep();
     a_call_from_another_core_ends_a_block();
     a_lent_rank_keeps_out_the_tasks_below_it();

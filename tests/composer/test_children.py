@@ -41,17 +41,17 @@ NOT_FOR_A_CHILD = {
 }
 
 
-def per_job(tasks=0):
-    """In microseconds, as are the next two. The count of tasks matters only under EDF."""
-    return 2 * per_interrupt(tasks) + 20
+def per_job(levels=0):
+    """In microseconds, as are the next two. Those are the levels of the tree that cost extra."""
+    return 2 * per_interrupt(levels) + 20
 
 
-def blocking(tasks=0):
-    return per_interrupt(tasks) + 20
+def blocking(levels=0):
+    return per_interrupt(levels) + 20
 
 
-def per_interrupt(tasks):
-    return 10 + 2 * tasks
+def per_interrupt(levels=0):
+    return 10 + 2 * 2 * levels
 
 
 def parent(**settings):
@@ -231,7 +231,7 @@ def test_a_parents_program_must_fit_what_its_children_leave(write, tmp_path):
 
 
 def test_placement_keeps_a_donation_covered(report):
-    family = {"a": parent(budget=f"{1050 + per_job(2)}us", core="auto"), "b": child()}
+    family = {"a": parent(budget=f"{1050 + per_job(1)}us", core="auto"), "b": child()}
     light, heavy = enclave(core="auto", budget="100us"), enclave(core="auto", budget="5ms")
 
     placed = report(family | {"light": light, "heavy": heavy}, scheduler="edf")
@@ -287,18 +287,29 @@ def test_diff_shows_an_enclave_that_becomes_a_child(write):
 def test_an_enclave_that_a_device_wakes_costs_two_interrupts(report, scheduler):
     woken = report({"a": waker()}, scheduler=scheduler)
 
-    tasks = int(scheduler == "edf")
-    work = 1000 + per_job(tasks) + 2 * per_interrupt(tasks)
-    assert woken["enclaves"]["a"]["response_ns"] == (blocking(tasks) + work) * US
+    work = 1000 + per_job() + 2 * per_interrupt()
+    assert woken["enclaves"]["a"]["response_ns"] == (blocking() + work) * US
     assert woken["cores"][0]["utilisation"] == work / 10_000
 
-    deadline = f"{blocking(tasks) + work - 1}us"
+    deadline = f"{blocking() + work - 1}us"
     assert not broken(report({"a": enclave(deadline=deadline)}, scheduler=scheduler))
     (miss,) = report({"a": waker(deadline=deadline)}, scheduler=scheduler)["diagnostics"]
-    assert miss["overhead_ns"] == (blocking(tasks) + work - 1000) * US
+    assert miss["overhead_ns"] == (blocking() + work - 1000) * US
     assert {"mends": "core", "enclave": "a", "budget_ns": 999 * US} in miss["fixes"]
     unplaced = report({"a": waker(deadline=deadline, core="auto")}, scheduler=scheduler)
     assert broken(unplaced) == ["no-core-fits"]
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "count", "levels"),
+    [("fp", 64, 0), ("fp", 65, 1), ("edf", 2, 1), ("edf", 3, 2), ("edf", 64, 6), ("edf", 65, 8)],
+)
+def test_a_decision_costs_more_only_when_the_tasks_double(report, scheduler, count, levels):
+    crowd = {f"e{n}": enclave(period="1s", memory="32KiB") for n in range(count)}
+
+    (core, *_) = report(crowd, scheduler=scheduler)["cores"]
+
+    assert core["utilisation"] == pytest.approx(count * (1000 + per_job(levels)) / 1_000_000)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ def test_each_poll_is_in_the_bound(tmp_path, scheduler):
     waiting = response(checked(tmp_path, scheduler=scheduler, flow_control=True))
 
     # One comes every 1.345 ms, with an interrupt and two calls.
-    assert polled - waiting == 8 * (20_000 + 750 * (scheduler == "edf") + 2 * 21_000)
+    assert polled - waiting == 8 * (20_000 + 2 * 21_000)
 
 
 def test_the_buffer_holds_two_periods_and_is_in_the_memory_plan(tmp_path):

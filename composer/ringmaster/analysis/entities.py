@@ -16,7 +16,8 @@ from ringmaster.syntax.node import Place
 from ringmaster.timing.core import Kernel
 from ringmaster.timing.tasks import Costs
 
-_RANKS_CALIBRATED = 64
+LEVELS_CALIBRATED = 6
+"""Of the run queue's tree, which then has 64 ranks."""
 
 
 @derived
@@ -83,9 +84,10 @@ def demand_of(analysis: Analysis, entity: Entity) -> Demand:
 
 
 def kernel_costs(overheads: Overheads, policy: str, task_count: int) -> Costs:
-    """Under fixed priority, each level of the tree beyond those measured costs as two tasks do."""
-    levels = (max(task_count - 1, 0) // _RANKS_CALIBRATED).bit_length()
-    scan = overheads.per_task * (task_count if policy == "edf" else 2 * levels)
+    """A level of a tree costs two of `per_task`. No other key covers EDF's second tree."""
+    levels = max(task_count - 1, 0).bit_length()
+    uncovered = max(levels - LEVELS_CALIBRATED, 0) + (levels if policy == "edf" else 0)
+    scan = 2 * overheads.per_task * uncovered
     job_end, preemption = overheads.job_end_ns, overheads.preemption_ns
     return Costs(
         per_job=job_end + overheads.interrupt + 2 * scan,

@@ -21,6 +21,8 @@ LARGEST_MEMORY = 256 << 20  # keeps the image and the stack apart in their gigab
 _KERNEL = c_constant("templates/secure-os/allowances.h", "KERNEL_ALLOWANCE")
 _PER_CORE = c_constant("templates/secure-os/allowances.h", "CORE_ALLOWANCE")
 _PER_ENCLAVE = c_constant("templates/secure-os/allowances.h", "ENCLAVE_ALLOWANCE")
+_EXCESS = c_constant("templates/secure-os/allowances.h", "ENCLAVE_EXCESS")
+_COVERED = c_constant("templates/secure-os/allowances.h", "ENCLAVES_COVERED")
 _PER_RESERVE = c_constant("templates/secure-os/allowances.h", "RESERVE_ALLOWANCE")
 _PER_SHARED_PAGE = c_constant("templates/secure-os/allowances.h", "SHARED_PAGE_ALLOWANCE")
 
@@ -78,6 +80,7 @@ def footprint_with(analysis: Analysis, needs: Sequence[EnclaveNeeds], reserves: 
     kernel = _KERNEL + board.cores * _PER_CORE + page_bitmap_bytes(board) + _stage2_bytes(board)
     kernel += reserves * _PER_RESERVE + sum(each.size for each in allocations(analysis))
     kernel += sum(_PER_ENCLAVE + each.strings for each in needs)
+    kernel += max(len(needs) - _COVERED, 0) * _EXCESS
     kernel += sum(each.quota // PAGE for each in needs) * _PER_SHARED_PAGE
     tables = _kernel_tables(board) + sum(map(_enclave_tables, needs))
     tables += sum(each.page_tables for each in allocations(analysis))

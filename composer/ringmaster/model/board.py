@@ -176,7 +176,7 @@ class Overheads(Section):
         "From when a task is due to stop until the kernel has the core, across worlds if need be."
     )
     interrupt: Cost = required("From then until the next time slice starts.")
-    per_task: Cost = required("Under EDF, what each task on the core adds to a decision.")
+    per_task: Cost = required("Half of what doubling a core's tasks adds to a decision under EDF.")
     kernel_call: Cost = required("The longest call from an enclave.")
     linux_call: Cost = required("The most that a call from Linux adds to `switch`.")
     minimum_budget: Duration = required("The smallest budget with which an enclave makes progress.")

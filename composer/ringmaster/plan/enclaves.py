@@ -130,7 +130,9 @@ def plan_tasks(analysis: Analysis, core: CoreSchedule) -> tuple[TaskPlan, ...]:
             ticks = replace(entry.ticks, budget=budget)
             child = TaskPlan(task.kind, name, ticks, task.bound, indices[name])
             tasks.append(replace(child, starts_at_boot=False, parent=position, price=price))
-    order = sorted(range(len(tasks)), key=lambda at: -tasks[at].ticks.priority)
+    is_edf = analysis.system.scheduler == "edf"
+    urgency = [each.ticks.deadline if is_edf else -each.ticks.priority for each in tasks]
+    order = sorted(range(len(tasks)), key=urgency.__getitem__)
     ranks = {at: rank for rank, at in enumerate(order)}
     return tuple(replace(task, rank=ranks[at]) for at, task in enumerate(tasks))
 

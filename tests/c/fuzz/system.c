@@ -167,14 +167,15 @@ static void give_device(struct device *device, struct enclave *owner)
         owner->task->listen = interrupts_listen;
 }
 
-/* At random, but children follow their parent. */
+/* At random or by deadline, but children follow their parent. */
 static void rank_tasks(const struct run_queue *queue)
 {
     uint64_t keys[RANKS];
 
     for (size_t i = 0; i < queue->count; i++) {
-        keys[i] =
-            i && queue->tasks[i].parent ? keys[i - 1] + 1 : below(100) * RANKS * RANKS + i * RANKS;
+        uint64_t order = queue->deadlines ? queue->tasks[i].deadline : below(100);
+
+        keys[i] = i && queue->tasks[i].parent ? keys[i - 1] + 1 : (order * RANKS + i) * RANKS;
         for (size_t other = 0; other < i; other++)
             queue->tasks[keys[other] > keys[i] ? other : i].rank++;
     }
@@ -183,12 +184,13 @@ static void rank_tasks(const struct run_queue *queue)
 void system_choose(void)
 {
     static struct task *ranked[CORES][RANKS];
-    static uint64_t due[CORES][2 * RANKS];
+    static uint64_t due[CORES][2 * RANKS], deadlines[CORES][2 * RANKS];
     enum sched_policy policy = one_in(2) ? SCHED_FIXED_PRIORITY : SCHED_EARLIEST_DEADLINE;
 
     for (uint64_t i = 0; i < CORES; i++)
-        cores[i] =
-            (struct core){.mpidr = i, .queue = {policy, tasks[i], 0, RANKS, ranked[i], due[i]}};
+        cores[i] = (struct core){.mpidr = i,
+                                 .queue = {policy, tasks[i], 0, RANKS, ranked[i], due[i],
+                                           policy == SCHED_FIXED_PRIORITY ? NULL : deadlines[i]}};
     add_enclave(PARENT, 36 + below(MOST_PAGES - 35), 6);
     add_enclave(ELDER, 7 + below(8), 4);
     add_enclave(YOUNGER, 7 + below(4), 0);

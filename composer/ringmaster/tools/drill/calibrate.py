@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ringmaster import compiler
+from ringmaster.analysis.entities import LEVELS_CALIBRATED
 from ringmaster.analysis.reach import controllers_of
 from ringmaster.base.errors import RingmasterError
 from ringmaster.base.resources import DATA
@@ -33,7 +34,7 @@ _SCENARIOS = (
     *("interrupts-masked", "smc-storm", "power", "secure-reads"),
 )
 _DURATION = 400_000_000
-_CROWD = 32
+_CROWD = 1 << (LEVELS_CALIBRATED - 1)  # which the others take past a power of two
 _ANY_OVERHEADS = dict.fromkeys(Overheads.model_fields, "30us") | {"per_task": "1us"}
 _STEPS = {"per_task": 10, "minimum_budget": 10_000}  # to round up to, if not microseconds
 # As the probe's enum cost.
@@ -174,7 +175,7 @@ def _overheads(by_priority: Mapping[int, int], by_deadline: Mapping[int, int]) -
     return {
         "switch": switch,
         "interrupt": by_priority[_BETWEEN_TURNS],
-        "per_task": divide_up(growth, _CROWD),
+        "per_task": divide_up(growth, 2 * LEVELS_CALIBRATED),
         "kernel_call": kernel_call,
         "linux_call": max(longest(_LEAVING_AMID_CALL), switch) - switch,
         "job_end": by_priority[_AFTER_ENCLAVE],
