@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "d749af9"
-TURNS = 3
+TURNS = 5
 TARGET = 0.5
 LINE = "    size_t length = 0;\n"
 

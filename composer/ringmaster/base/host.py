@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 FETCH_TOOLS = {"apt-get": "apt", KEYRING: "debian-archive-keyring"}
 # CFLAGS, MAKEFLAGS, O and their like would reach every makefile.
 _KEPT_VARIABLES = ("PATH", "HOME", "TMPDIR", "LANG", "LC_ALL")
+_LAST_CPU = 36  # among the fields of /proc/PID/stat that follow the command's name
 
 
 def plain_environment() -> dict[str, str]:
@@ -58,6 +59,17 @@ def supervised(command: Sequence[str | Path], **options: Any) -> Iterator[subpro
             except subprocess.TimeoutExpired:
                 child.kill()
                 child.wait()
+
+
+def keep_to_one_cpu(pid: int) -> None:
+    """For threads that wake each other all the time, and hardly ever have work at once.
+
+    They stay on the CPU that Linux chose, and none preempts another. Later threads inherit this.
+    """
+    with suppress(OSError):  # where a sandbox refuses, it is only slower
+        fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
+        os.sched_setaffinity(pid, {int(fields[_LAST_CPU])})
+        os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
 
 
 def run_make(

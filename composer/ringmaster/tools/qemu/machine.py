@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from ringmaster.backends.quick_image.image import Image
 from ringmaster.base.errors import RingmasterError, UsageError
-from ringmaster.base.host import supervised
+from ringmaster.base.host import keep_to_one_cpu, supervised
 from ringmaster.plan.board import BoardPlan, QemuPlan
 from ringmaster.tools.enrolment import VAULT_FILE, vault_of_a_drill
 from ringmaster.tools.qemu import imx8mp
@@ -142,6 +142,9 @@ def boot(
                 start_new_session=True,
             )
         )
+        # On this clock, every round wakes QEMU's main thread. That thread also serves the outside.
+        if clock == "instructions" and not (wires or stub or has_shell or forwards):
+            keep_to_one_cpu(qemu.pid)
         for far in filter(None, (*far_ends, *wired.values(), stub)):
             far.close()
         if monitor:
