@@ -1,71 +1,90 @@
 """Seeded systems that `check` barely accepts, on each of two cores."""
 
+import copy
 import random
 
+from random_features import FEATURES, LEAST_BUDGET, PROGRAMS, STAGE2, Draft, network
 from ringmaster import compiler
 from ringmaster.checks.registry import Level
-from support import ROOT, enclave, write_system
+from support import enclave, write_system
 
 TICK = 16
-LEAST_BUDGET = 50_000
+SEEDS = range(300)
 PLAIN_SEEDS = 56
 BOARDS = ["qemu-virt", "qemu-virt-gicv2"]
-
-
-def settings_of(seed):
-    return {"scheduler": ["fp", "edf"][seed % 2], "board": BOARDS[seed // 2 % 2]}
-
-
-def is_brisk(seed):
-    """Periods of 1 to 20 ms try the overheads hardest. The others have 30 to 150 ms."""
-    return seed // 4 % 2 == 1
+# The shortest period, and the longest as a multiple of that.
+PACES = {"slow": (30_000_000, 5), "brisk": (1_000_000, 20), "dense": (800_000, 2)}
 
 
 def is_mixed(seed):
     return seed >= PLAIN_SEEDS
 
 
-def _with_a_feature(draw, name, keys, extras):
-    """Returns the least budget that the feature needs."""
-    feature = draw.choice(["tasks", "parent", "sleeps", "atomic", "offset", "delivered"])
-    period = int(keys["period"].removesuffix("ns"))
-    keys |= {"source": str(ROOT / "tests/boot/enclaves/mixed"), "args": [feature, f"{name}child"]}
-    if feature == "tasks":
-        times = ({"period": f"{period * n}ns", "budget": "50us"} for n in (9, 14, 18))
-        locked = {f"t{n}": each | {"locks": {"shared": "20us"}} for n, each in enumerate(times)}
-        keys |= {"tasks": locked, "memory": "128KiB"}
-        return 3 * LEAST_BUDGET
-    if feature == "parent":
-        extras[f"{name}child"] = enclave(parent=name, period=None, budget="50us", memory="32KiB")
-        keys |= {"memory": "128KiB"}
-        return 4 * LEAST_BUDGET
-    keys |= {
-        "sleeps": {},
-        "atomic": {"atomic": "40us"},
-        "offset": {"offset": f"{draw.randrange(period)}ns"},
-        "delivered": {"start": "proxy", "shared_memory": "16KiB"},
-    }[feature]
-    return 2 * LEAST_BUDGET if feature == "atomic" else LEAST_BUDGET
+def pace_of(seed):
+    """Short periods try the overheads hardest."""
+    return "brisk" if is_mixed(seed) or seed // 4 % 2 else "slow"
 
 
-def _draw(seed):
-    """Each task's keys with its weight among its core's budgets, its least budget, and children."""
-    draw, tasks, least, children = random.Random(seed), {}, {}, {}
+def _settings_of(seed):
+    settings = {"scheduler": ["fp", "edf"][seed % 2], "board": BOARDS[seed // 2 % 2], "linux": {}}
+    if is_mixed(seed) and seed % 7 == 0:
+        settings |= {"board": STAGE2, "linux": {"disable": ["fw-cfg", "virtio"]}}
+    if is_mixed(seed) and seed % 77 == 0:
+        # Without a reserve, its five boots would take many minutes.
+        reserves = [{"core": core, "period": "1ms", "budget": "400us"} for core in (0, 1)]
+        settings["linux"] |= {"on_failure": "restart", "reserve": reserves}
+    return settings
+
+
+def _write(draft, budgets, folder):
+    keys = {name: each | {"budget": f"{budgets[name]}ns"} for name, each in draft.entities.items()}
+    enclaves = {name: enclave(**keys[name]) for name in keys if name.startswith("e")}
+    linux = dict(draft.settings["linux"])
+    linux["reserve"] = [*linux.get("reserve", ()), *(keys[n] for n in keys if n not in enclaves)]
+    return write_system(folder, enclaves | draft.children, **draft.settings | {"linux": linux})
+
+
+def _fits(draft, budgets, folder):
+    return compiler.check(_write(draft, budgets, folder), level=Level.RESOURCES).ok
+
+
+def _with_a_feature(draft, draw, name, palette, folder):
+    """The first that `check` takes: some need a long period, a free device or a peer."""
+    for feature in draw.sample(palette, len(palette)):
+        tried = copy.deepcopy(draft)
+        keys = tried.entities[name]
+        keys |= {"source": str(PROGRAMS / "mixed"), "args": [feature.__name__]}
+        feature(tried, draw, name, keys)
+        tried.least[name] = max(LEAST_BUDGET, tried.least[name])
+        tried.features[name] = feature.__name__
+        if _fits(tried, tried.least, folder):
+            return tried
+    return draft
+
+
+def draft_of(seed, folder, pace=None):
+    """In nine of ten, the enclaves wait while Linux boots, which under load takes far longer."""
+    draw, draft = random.Random(seed), Draft(_settings_of(seed))
+    shortest, spread = PACES[pace or pace_of(seed)]
     for core in (0, 1):
-        for index in range(draw.randint(1, 5)):
-            shortest, spread = (10**6, 20) if is_brisk(seed) else (30 * 10**6, 5)
+        for index in range(5 if pace == "dense" else draw.randint(1, 5)):
             period = int(shortest * spread ** draw.random()) // TICK * TICK
             deadline = int(period * draw.uniform(0.4, 0.95)) // TICK * TICK
             keys = {"core": core, "period": f"{period}ns", "deadline": f"{deadline}ns"}
-            is_reserve = index > 0 and draw.random() < 0.2
+            if not (is_reserve := index > 0 and draw.random() < 0.2):
+                keys |= {"source": str(PROGRAMS / "mixed"), "args": ["spins"]}
+                keys |= {"env": {"WAITS_FOR_LINUX": "1"}} if seed % 10 else {}
             if not is_reserve and draw.random() < 0.5:
-                keys |= {"source": str(ROOT / "tests/boot/enclaves/greedy")}
+                keys |= {"args": ["greedy"]}
                 keys |= {"shared_memory": "16KiB"} if draw.random() < 0.5 else {}
             name = f"{'reserve' if is_reserve else 'e'}{core}{index}"
-            tasks[name], least[name] = (keys, deadline * draw.uniform(0.2, 1)), LEAST_BUDGET
-            if is_mixed(seed) and not is_reserve and deadline > 1_500_000:
-                least[name] = _with_a_feature(draw, name, keys, children)
-    return tasks, least, children
+            draft.entities[name], draft.least[name] = keys, LEAST_BUDGET
+            draft.weights[name] = deadline * draw.uniform(0.2, 1)
+    if is_mixed(seed):
+        palette = draw.sample(FEATURES, 5) + [network] * (draft.settings["board"] == STAGE2)
+        for name in [each for each in draft.entities if each.startswith("e")]:
+            draft = _with_a_feature(draft, draw, name, palette, folder)
+    return draft
 
 
 def _largest(is_accepted, low, high):
@@ -76,34 +95,26 @@ def _largest(is_accepted, low, high):
     return low
 
 
-def barely_accepted(seed, folder):
+def barely_accepted(draft, folder):
     """Returns the description, and for each core an enclave that can't have one more tick."""
-    tasks, least, children = _draw(seed)
-    budgets = dict(least)
-
-    def write(changes):
-        keys = {n: tasks[n][0] | {"budget": f"{ns}ns"} for n, ns in (budgets | changes).items()}
-        enclaves = {name: enclave(**keys[name]) for name in keys if name.startswith("e")}
-        reserves = [keys[name] for name in keys if name not in enclaves]
-        enclaves |= children
-        return write_system(folder, enclaves, linux={"reserve": reserves}, **settings_of(seed))
+    budgets = dict(draft.least)
 
     def fits(changes):
-        return compiler.check(write(changes), level=Level.TIMING).ok
+        return _fits(draft, budgets | changes, folder)
 
     def scaled(core, thousandths):
         return {
-            name: max(least[name], int(weight * thousandths / 1000) // TICK * TICK)
-            for name, (keys, weight) in tasks.items()
-            if keys["core"] == core
+            name: max(draft.least[name], int(weight * thousandths / 1000) // TICK * TICK)
+            for name, weight in draft.weights.items()
+            if draft.entities[name]["core"] == core
         }
 
     def fill(core):
         budgets.update(scaled(core, _largest(lambda n: fits(scaled(core, n)), 0, 5000)))
         name = f"e{core}0"
-        ticks = _largest(lambda n: fits({name: n * TICK}), budgets[name] // TICK, 10**7)
+        ticks = _largest(lambda n: fits({name: n * TICK}), -(-budgets[name] // TICK), 10**7)
         budgets[name] = ticks * TICK
         return name
 
     critical = [fill(0), fill(1)]
-    return write({}), critical
+    return _write(draft, budgets, folder), critical

@@ -220,8 +220,12 @@ def test_devices_get_input_and_a_hung_task_or_an_idle_enclave_fails_a_strict_dri
 def test_a_system_with_every_feature_passes_with_the_same_figures_each_time(labs, tmp_path, runs):
     lab, talks = labs["qemu-virt-gicv2"], {"shared_memory": "16KiB"}
     enclaves = {
-        "greedy": enclave(program("greedy"), period="3ms", budget="400us", core=1, **talks),
-        "late": enclave(program("greedy"), start="proxy", devices=["uart1"], **talks),
+        "greedy": enclave(
+            program("mixed"), args=["greedy"], period="3ms", budget="400us", core=1, **talks
+        ),
+        "late": enclave(
+            program("mixed"), args=["greedy"], start="proxy", devices=["uart1"], **talks
+        ),
         "parent": enclave(write_program(tmp_path, PARENT), memory="160KiB", core=1, **talks)
         | {"devices": ["gpio1"], "interrupts": ["gpio1"], "on_fault": "restart"},
         "child": enclave(parent="parent", period=None, budget="300us"),

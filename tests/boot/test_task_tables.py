@@ -16,7 +16,8 @@ PROGRAMS = ROOT / "tests/boot/enclaves"
 MS = 1_000_000
 FORMS = {
     "enclaves": {
-        name: enclave(PROGRAMS / "greedy", period=None, **times) for name, times in TASKS.items()
+        name: enclave(PROGRAMS / "mixed", period=None, args=["greedy"], **times)
+        for name, times in TASKS.items()
     },
     "tasks": {
         "copter": enclave(

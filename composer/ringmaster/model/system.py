@@ -244,7 +244,7 @@ class Enclave(Periodic):
     calls: Calls | None = optional(None, "Who in Linux may call it.")
     update: Update | None = optional(None, "With `start: proxy`: whose signed updates it takes.")
     tasks: dict[Name, InnerTask] = optional(
-        {}, "Up to 8 periodic threads that share its budget, by name."
+        {}, "Up to 64 periodic threads that share its budget, by name."
     )
     secrecy: Tags | None = optional(
         None,
