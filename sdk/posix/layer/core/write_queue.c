@@ -99,7 +99,7 @@ static void finish(struct request *request, int error)
             request->opcode = RM_OP_NOP;
 }
 
-static inline void drop_finished(struct write_queue *queue)
+static void drop_finished(struct write_queue *queue)
 {
     while (queue->first && queue->first->opcode == RM_OP_NOP && !queue->first->is_in_flight) {
         struct request *request = queue->first;
@@ -142,7 +142,7 @@ static void submit_queued(struct write_queue *queue)
         ((struct request *)chain[length].context)->is_in_flight = true;
 }
 
-ALWAYS_INLINE void write_queue_advance(struct write_queue *queue)
+void write_queue_advance(struct write_queue *queue)
 {
     if (!queue->in_flight && queue->first &&
         (queue->first->next || queue->first->opcode != RM_OP_NOP))

@@ -28,8 +28,7 @@ static int ordered_for(const struct file *file)
     return is_stream && !current_syscall->is_nonblocking ? this_thread->id : 0;
 }
 
-static ALWAYS_INLINE int enqueue(struct file *file, size_t minimum, size_t preferred,
-                                 struct request **request)
+static int enqueue(struct file *file, size_t minimum, size_t preferred, struct request **request)
 {
     int status = AWAIT(write_queue_has_room(write_queue_for(file)) || file->is_write_shut_down);
 
@@ -142,7 +141,7 @@ static int predict_error(const struct file *file, bool has_address)
     return file->kind == KIND_DATAGRAM_SOCKET ? -EDESTADDRREQ : -EPIPE;
 }
 
-static ALWAYS_INLINE int flush_writes(struct file *file)
+static int flush_writes(struct file *file)
 {
     uint64_t mark = latest_write;
     int status = AWAIT(!file->pending_writes || writes_are_done(file, mark));
