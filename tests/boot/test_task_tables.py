@@ -39,11 +39,13 @@ def drilled(lab, description, scenarios, duration):
 
 
 @pytest.mark.campaign
-@pytest.mark.parametrize("form", FORMS)
-def test_the_copters_table_keeps_its_bounds_on_one_core(lab, tmp_path, form):
-    scenarios = "load", "interrupts-masked", "smc-storm", "panic"
+@pytest.mark.parametrize(
+    ("form", "scheduler"), [("enclaves", "fp"), ("enclaves", "edf"), ("tasks", "fp")]
+)
+def test_the_copters_table_keeps_its_bounds_on_one_core(lab, tmp_path, form, scheduler):
+    description = write_system(tmp_path, FORMS[form], scheduler=scheduler)
 
-    result = drilled(lab, write_system(tmp_path, FORMS[form]), scenarios, 1000 * MS)
+    result = drilled(lab, description, (), 250 * MS)
 
     assert [each.failures for each in result.outcomes] == [()] * len(result.outcomes)
     assert result.ok

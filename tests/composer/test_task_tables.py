@@ -27,6 +27,7 @@ def test_the_copters_table_fits_one_core_in_both_forms(tmp_path):
 
     assert len(TASKS) == 45
     assert checked(tmp_path, apart)["ok"]
+    assert checked(tmp_path, apart, scheduler="edf")["ok"]
     assert checked(tmp_path, together)["ok"]
 
 
@@ -96,6 +97,19 @@ def test_a_chain_in_step_saves_whole_periods(tmp_path, scheduler, offsets, whole
 )
 def test_an_offset_that_cannot_be_kept_is_refused(tmp_path, keys, code):
     assert codes(checked(tmp_path, {"a": enclave(**keys)})) == [code]
+
+
+def test_an_offset_of_zero_needs_no_unit(tmp_path):
+    def plan(offset):
+        return ringmaster("plan", write_system(tmp_path, {"a": enclave(offset=offset)})).stdout
+
+    assert plan(0) == plan("0ms") != plan(None)
+
+
+def test_a_phase_is_taken_for_an_offset(tmp_path):
+    (error,) = checked(tmp_path, {"a": enclave(phase="1ms")})["diagnostics"]
+
+    assert error["help"] == "did you mean `offset`?"
 
 
 def test_a_call_to_a_less_urgent_enclave_costs_an_interrupt(tmp_path):

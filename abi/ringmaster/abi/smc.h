@@ -91,8 +91,7 @@
 #define RM_SMC_LOST_PAGES 0xf2000019UL
 /* (enclave): says that its mailbox has a call. It fails with RM_EAGAIN on another core. */
 #define RM_SMC_CALL 0xf200001aUL
-/* If this core is idle, it sees now that another has started an enclave, and not at its next poll.
- */
+/* Has an idle core see now, and not at its next poll, that another has started an enclave. */
 #define RM_SMC_NUDGE 0xf200001bUL
 
 #define RM_LONGEST_NAME 48

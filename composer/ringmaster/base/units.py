@@ -13,7 +13,7 @@ NANOSECONDS = 10**9
 MISSING_UNIT = Rule(
     "missing-unit",
     "A time, frequency or percentage has no unit.",
-    "A bare 10 could be microseconds or milliseconds. Only a size may be bare, and is then bytes.",
+    "A bare 10 could be microseconds or milliseconds. Only 0 may be bare, or a size in bytes.",
     "add the unit",
     "enclaves:\n  a: {period: 10}",
 )
@@ -74,6 +74,8 @@ class Dimension:
         unit = match[2]
         if unit in self.units:
             return Fraction(digits * self.units[unit], 10**places)
+        if not unit and not digits:
+            return Fraction(0)
         if not unit:
             raise BadInput(MISSING_UNIT, f"`{text}` has no unit", self._form)
         if (binary := f"{unit[0].upper()}iB") in self.units and unit[1:] in ("", "b", "B"):

@@ -150,9 +150,11 @@ def integer_or(word: str, low: int, high: int, meaning: int | None = None) -> Sc
 
 
 def quantity(dimension: Dimension, low: int, high: int) -> Scalar:
+    schema = _quantity_schema(dimension)
+    if low == 0 and "" not in dimension.units:
+        schema |= {"type": ["string", "integer"], "maximum": 0}
     return Scalar(
-        lambda text: _within(dimension.parse_whole(text), text, low, high, dimension.show),
-        _quantity_schema(dimension),
+        lambda text: _within(dimension.parse_whole(text), text, low, high, dimension.show), schema
     )
 
 

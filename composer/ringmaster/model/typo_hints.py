@@ -14,6 +14,7 @@ _SYNONYMS = {
     **dict.fromkeys(("wcet", "execution_time"), "budget"),
     **dict.fromkeys(("frequency", "freq", "hz"), "rate"),
     **dict.fromkeys(("cpu", "affinity"), "core"),
+    **dict.fromkeys(("phase", "release_offset", "start_time"), "offset"),
     "environment": "env",
     "arguments": "args",
     "ram": "memory",
