@@ -87,7 +87,7 @@ HANDSHAKES = (
         (DELIVERY, SCHED),
         sides=(
             _side(DELIVERY, "run_slice", "work_run(", (STORE, "STLR")),
-            _side(SCHED, "release_if_due", (LOAD, "LDAR"), "release_job("),
+            _side(SCHED, "due_time", (LOAD, "LDAR"), "release_from("),
         ),
         twins=(PLAIN_LOADS, PLAIN_STORES),
         bug=_relaxed(DELIVERY, "release"),

@@ -155,8 +155,7 @@ static struct sched_decision highest_priority(const struct run_queue *queue, uin
     return (struct sched_decision){queue->ranked[node - queue->ranks], until};
 }
 
-/* Ranks follow relative deadlines. So a job whose deadline is out of rank was due out of rank too.
- */
+/* Ranks follow relative deadlines, so a job whose deadline is out of rank was due out of rank. */
 static struct sched_decision earliest_deadline(const struct run_queue *queue, uint64_t now)
 {
     const uint64_t *due = queue->due, *deadlines = queue->deadlines;
