@@ -71,7 +71,7 @@ static long repeat_for(const struct operation *operation, int64_t duration)
     int64_t end = now_ns() + duration;
     long count = 0;
 
-    while (now_ns() < end)
+    while (!count || now_ns() < end)
         for (long left = count / 2 + 1; left; left--, count++)
             require(operation->once(), operation->name);
     return count;

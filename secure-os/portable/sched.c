@@ -273,7 +273,7 @@ void sched_make_dormant(struct task *task)
 void sched_lend_rank(struct run_queue *queue, size_t rank, struct task *task)
 {
     queue->ranked[rank] = task;
-    set_due(queue, rank, task ? 0 : SCHED_NEVER);
+    set_leaf(queue->due, queue->ranks + rank, task ? 0 : SCHED_NEVER);
 }
 
 void sched_start_child(struct task *child)

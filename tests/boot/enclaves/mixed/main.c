@@ -11,7 +11,6 @@
 #include <ringmaster/tee.h>
 #include <ringmaster/vault.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "await_linux.h"
@@ -24,7 +23,7 @@ static int lock;
 static int64_t must(int64_t result)
 {
     if (result < 0)
-        abort();
+        __builtin_trap();
     return result;
 }
 
@@ -154,7 +153,7 @@ static void watchdog(void)
 static void exits(void)
 {
     spin_for_jobs(3);
-    exit(0);
+    rm_exit(0);
 }
 
 static void supervisor(void)
