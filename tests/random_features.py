@@ -14,6 +14,7 @@ class Draft:
     """A system without its budgets."""
 
     settings: dict
+    waits_for_linux: bool
     entities: dict = field(default_factory=dict)
     """The keys of each enclave and reserve."""
     weights: dict = field(default_factory=dict)

@@ -36,11 +36,24 @@ def _settings_of(seed):
     return settings
 
 
+def _let_linux_boot_first(enclaves, linux, folder):
+    """Under load its boot would take most of the campaign's time. Then both sides begin at once."""
+    hundredths = 210 + 10 * sum("shared_memory" in each for each in enclaves.values())
+    for each in enclaves.values():
+        each["env"] = {"BEGIN_MS": f"{10 * hundredths}"}
+    uptime = "$(cut -d' ' -f1 /proc/uptime | tr -d .)"
+    (folder / "wait").write_text(f"#!/bin/sh\nuntil [ {uptime} -ge {hundredths} ]; do :; done\n")
+    (folder / "wait").chmod(0o755)
+    linux["files"] = {"/etc/init.d/wait": "wait"}
+
+
 def _write(draft, budgets, folder):
     keys = {name: each | {"budget": f"{budgets[name]}ns"} for name, each in draft.entities.items()}
     enclaves = {name: enclave(**keys[name]) for name in keys if name.startswith("e")}
     linux = dict(draft.settings["linux"])
     linux["reserve"] = [*linux.get("reserve", ()), *(keys[n] for n in keys if n not in enclaves)]
+    if draft.waits_for_linux:
+        _let_linux_boot_first(enclaves, linux, folder)
     return write_system(folder, enclaves | draft.children, **draft.settings | {"linux": linux})
 
 
@@ -63,8 +76,7 @@ def _with_a_feature(draft, draw, name, palette, folder):
 
 
 def draft_of(seed, folder, pace=None):
-    """In nine of ten, the enclaves wait while Linux boots, which under load takes far longer."""
-    draw, draft = random.Random(seed), Draft(_settings_of(seed))
+    draw, draft = random.Random(seed), Draft(_settings_of(seed), waits_for_linux=seed % 25 != 0)
     shortest, spread = PACES[pace or pace_of(seed)]
     for core in (0, 1):
         for index in range(5 if pace == "dense" else draw.randint(1, 5)):
@@ -73,7 +85,6 @@ def draft_of(seed, folder, pace=None):
             keys = {"core": core, "period": f"{period}ns", "deadline": f"{deadline}ns"}
             if not (is_reserve := index > 0 and draw.random() < 0.2):
                 keys |= {"source": str(PROGRAMS / "mixed"), "args": ["spins"]}
-                keys |= {"env": {"WAITS_FOR_LINUX": "1"}} if seed % 10 else {}
             if not is_reserve and draw.random() < 0.5:
                 keys |= {"args": ["greedy"]}
                 keys |= {"shared_memory": "16KiB"} if draw.random() < 0.5 else {}

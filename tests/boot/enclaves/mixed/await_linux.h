@@ -2,8 +2,11 @@
 
 #include <ringmaster.h>
 
-/* Until shortly before an undisturbed Linux could begin the drill's first scenario. */
 static inline bool awaits_linux(void)
 {
-    return rm_getenv("WAITS_FOR_LINUX") && rm_now_ns() < 1900000000UL;
+    uint64_t milliseconds = 0;
+
+    for (const char *digit = rm_getenv("BEGIN_MS"); digit && *digit; digit++)
+        milliseconds = 10 * milliseconds + (uint64_t)(*digit - '0');
+    return rm_now_ns() < milliseconds * 1000000;
 }
