@@ -19,7 +19,7 @@ SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
 .PHONY: demo test test-host test-boot test-headline test-distributions lint tidy campaign fuzz bench bench-io schemas format
 .PHONY: test-headline-boot test-headline-host pendulum drone prove conformance count-boards
-.PHONY: build-tools test-tools
+.PHONY: build-tools test-tools campaign-boot campaign-host
 
 demo: build-tools .venv/installed
 	$(BIN)/ringmaster check $(EXAMPLE)
@@ -68,9 +68,16 @@ prove: .venv/installed
 	@tools/install-packages gcc gcc-aarch64-linux-gnu
 	$(BIN)/python proofs/runner/prove.py $(ONLY)
 
+# Two lanes again. The first shows its figures as it goes.
 campaign: test-tools .venv/installed-dev $(BIN)/actionlint
-	$(PYTEST) -s -m ''
+	$(MAKE) --jobs=2 --keep-going --no-print-directory campaign-boot campaign-host
 	$(MAKE) test-distributions
+
+campaign-boot:
+	$(PYTEST) -s -m '' tests/boot
+
+campaign-host:
+	$(PYTEST) -q -m '' tests/composer tests/c tests/build
 
 pendulum drone: build-tools .venv/installed-studies
 	$(BIN)/python bench/case_study.py $@ $(if $(PLOT),--plot "$(PLOT)")
