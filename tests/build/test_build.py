@@ -169,11 +169,12 @@ def test_images_that_do_not_fit_the_board_are_refused(project, right, wrong, com
 
 
 @pytest.mark.campaign
-@pytest.mark.parametrize("scheduler", ["fixed-priority", "edf"])
+@pytest.mark.parametrize("scheduler", ["fp", "edf"])
 def test_the_most_enclaves_fit_the_ram_that_check_allows_the_kernel(tmp_path, scheduler):
     each = enclave(period="1s", attest=True)
     enclaves = {f"e{number:03}": each for number in range(MAX_ENCLAVES)}
-    write_system(tmp_path, enclaves, board="qemu-virt-stage2", scheduler=scheduler)
+    linux = {"disable": ["fw-cfg", "virtio"]}
+    write_system(tmp_path, enclaves, board="qemu-virt-stage2", scheduler=scheduler, linux=linux)
 
     result = ringmaster("build", cwd=tmp_path)
 
