@@ -196,6 +196,24 @@ static void interrupts_are_masked_until_the_period_is_over(void)
     CHECK(!unmasked);
 }
 
+/* Under EDF, a job that was dated later would lose to more of the others. */
+static void a_late_look_does_not_hide_an_earlier_event(void)
+{
+    for (int is_called = 0; is_called < 2; is_called++) {
+        struct task task = TASK(5, 10, 0);
+        struct run_queue *queue = started(SCHED_EARLIEST_DEADLINE, &task, 1, 100);
+
+        task.listen = listen;
+        run_and_block(queue, 100, 113);
+        raised = true;
+        if (is_called)
+            sched_wake(&task, 112);
+        CHECK(settled(queue, 114).task == &task);
+        CHECK_EQUAL(task.release, 110);
+        CHECK(!unmasked);
+    }
+}
+
 static void a_period_has_at_most_two_interrupts(void)
 {
     struct task task = TASK(5, 10, 0);
@@ -475,6 +493,7 @@ int main(void)
     a_release_is_the_later_of_the_wake_and_the_periods_end();
     a_wake_brings_back_no_forfeited_budget();
     interrupts_are_masked_until_the_period_is_over();
+    a_late_look_does_not_hide_an_earlier_event();
     a_period_has_at_most_two_interrupts();
     a_child_is_released_with_its_parent_who_pays();
     a_price_comes_back_once_and_at_the_next_release();

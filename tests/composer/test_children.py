@@ -98,7 +98,7 @@ def test_a_child_has_its_parents_times(report, write):
 
     b, a = report(enclaves)["enclaves"].values()
 
-    assert a["response_ns"] == (blocking() + 3000 + per_job()) * US
+    assert a["response_ns"] == (blocking() + 3000 + per_job() + per_interrupt()) * US
     assert "parent" not in a
     assert b.pop("activation_ns") == a["response_ns"] - 1000 * US > a.pop("activation_ns")
     assert b.pop("activation")["others_ns"] > a.pop("activation")["others_ns"] == 0

@@ -120,6 +120,15 @@ def test_a_call_to_a_less_urgent_enclave_costs_an_interrupt(tmp_path):
     assert response(calls={"public": True}) - response() == 20_000
 
 
+def test_stopping_a_parents_children_can_delay_a_more_urgent_enclave(tmp_path):
+    def response(count):
+        children = {f"c{n}": enclave(parent="b", period=None, budget="50us") for n in range(count)}
+        enclaves = {"a": enclave(), "b": enclave(period="100ms")} | children
+        return checked(tmp_path, enclaves)["enclaves"]["a"]["response_ns"]
+
+    assert response(8) - response(0) == 8 * 20_000
+
+
 def test_a_long_call_is_in_the_bound_whatever_the_whole_paths_say(tmp_path):
     board = (ROOT / "boards/qemu-virt.yaml").read_text()
     (tmp_path / "slow.yaml").write_text(board.replace("kernel_call: 21us", "kernel_call: 400us"))

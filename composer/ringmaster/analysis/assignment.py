@@ -92,13 +92,14 @@ class CoreAssignment:
         wakes = given.if_known("interrupts")
         is_woken = demands[0].can_be_woken or given.if_known("start") == "proxy"
         called = sum(bool(each.settings.if_known("calls")) for each in family)
+        # Nothing preempts a parent's ending, which stops each child in less than a decision's time.
         return Request(
             given.budget,
             given.period_ns,
             given.deadline_ns,
             given.priority if self._kernel.policy == "fp" else None,
             for_linux=entity.is_linux,
-            extra_interrupts=(2 if wakes else 0) + is_woken + called,
+            extra_interrupts=(2 if wakes else 0) + is_woken + called + len(children),
             donations=tuple(child.settings.budget for child in children),
             section=max(each.section for each in demands),
             headroom=given.budget - least if demands[0].is_server else demands[0].section,

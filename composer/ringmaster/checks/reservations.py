@@ -32,7 +32,7 @@ DEADLINE_AFTER_PERIOD = Rule(
 OFFSET_PAST_PERIOD = Rule(
     "offset-past-period",
     "An offset is as long as its period, or longer.",
-    "An offset says where in each period the release comes. It doesn't delay the first job.",
+    "An offset says where in each period the release comes. Whole periods would add nothing.",
     "give what is left after whole periods",
     "enclaves:\n  a: {period: 10ms, offset: 12ms}",
 )
