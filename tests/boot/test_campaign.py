@@ -109,5 +109,5 @@ def test_a_barely_accepted_system_keeps_its_bounds(labs, stage2_lab, tmp_path, s
         f"\nseed {seed}, {pace}:", *(f"{share:.1%}" for share in shares), f"({min(of_ideal):.1%})"
     )
     # A bound has room for the worst of every overhead, which is much of a short one.
-    assert min(shares) >= (0.1 if pace == "brisk" else 0.85)
+    assert min(shares) >= (0.85 if pace == "slow" else {"fp": 0.6, "edf": 0.1}[plan.policy])
     assert min(of_ideal) >= 0.85, "the drill has not brought about the worst case"
