@@ -107,7 +107,7 @@ static void release_if_due(struct task *task, uint64_t now)
         end_sleep(task, task->queue->start);
     } else if (task->state == TASK_BLOCKED && now >= task->next_release) {
         /* Even if its timeout has passed meanwhile, since an event may have come before that. */
-        if (task->wake > task->next_release && task->listen && !task->listening) {
+        if (task->wake > task->next_release && !task->listening && task->listen) {
             task->listening = true;
             task->wake = task->listen(task, true) ? 0 : task->wake;
         }
@@ -260,7 +260,7 @@ void sched_wake(struct task *task, uint64_t now)
 {
     if (task->state != TASK_BLOCKED)
         return;
-    end_sleep(task, task->listen && !task->listening ? 0 : earlier(task->wake, now));
+    end_sleep(task, !task->listening && task->listen ? 0 : earlier(task->wake, now));
     requeue(task);
 }
 
