@@ -18,7 +18,7 @@ from ringmaster.tools.drill.script import write_script
 
 pytestmark = pytest.mark.campaign
 
-IN_CI = (0, 7)  # both paces, policies and GICs
+IN_CI = (7, 8)  # both paces, policies and GICs
 # Under EDF each of five is the worst case of another of a core's five tasks.
 SCENARIOS = ("load", "interrupts-masked", "smc-storm", "panic")
 FIFTH = ("completions-forged", "bad-pages", "heat", "broadcasts", "gic-contention")
