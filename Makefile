@@ -19,7 +19,7 @@ SOURCE_FILES = git ls-files --cached --others --exclude-standard
 
 .PHONY: demo test test-host test-boot test-headline test-distributions lint tidy campaign fuzz bench bench-io schemas format
 .PHONY: test-headline-boot test-headline-host pendulum drone prove conformance count-boards
-.PHONY: build-tools test-tools campaign-boot campaign-host
+.PHONY: build-tools test-tools campaign-boot campaign-systems campaign-host
 
 demo: build-tools .venv/installed
 	$(BIN)/ringmaster check $(EXAMPLE)
@@ -68,16 +68,19 @@ prove: .venv/installed
 	@tools/install-packages gcc gcc-aarch64-linux-gnu
 	$(BIN)/python proofs/runner/prove.py $(ONLY)
 
-# Two lanes again. The first shows its figures as it goes.
+# Three lanes, which take turns at one emulator. The first two show their figures as they go.
 campaign: test-tools .venv/installed-dev $(BIN)/actionlint
-	$(MAKE) --jobs=2 --keep-going --no-print-directory campaign-boot campaign-host
-	$(MAKE) test-distributions
+	RINGMASTER_EMULATOR_LOCK="$(abspath .venv/emulator.lock)" $(MAKE) --jobs=3 --keep-going \
+		--no-print-directory campaign-boot campaign-systems campaign-host
 
 campaign-boot:
-	$(PYTEST) -s -m '' tests/boot
+	$(PYTEST) -s -m '' tests/boot --ignore tests/boot/test_campaign.py
+
+campaign-systems:
+	$(PYTEST) -s -q -m '' tests/boot/test_campaign.py
 
 campaign-host:
-	$(PYTEST) -q -m '' tests/composer tests/c tests/build
+	$(PYTEST) -q -m '' tests/composer tests/c tests/build tests/distributions
 
 pendulum drone: build-tools .venv/installed-studies
 	$(BIN)/python bench/case_study.py $@ $(if $(PLOT),--plot "$(PLOT)")

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import yaml
 
+import emulator_turns
 from ringmaster import compiler
 from ringmaster.backends.compose import compose
 from ringmaster.cli.main import main
@@ -32,8 +33,16 @@ POWER_CALLS = ["system_off", "system_reset", "system_suspend", "cpu_off", "cpu_s
 
 
 def ringmaster(*arguments, env=None, **options):
+    is_long = arguments[:1] in [("build",), ("drill",), ("calibrate",), ("profile",)]
+    if is_long and options.keys() <= {"cwd"} and emulator_turns.can_lend():
+        with emulator_turns.lent():
+            return _run([sys.executable, emulator_turns.__file__], arguments, env, options)
+    return _run(COMMAND, arguments, env, options)
+
+
+def _run(command, arguments, env, options):
     return subprocess.run(
-        [*COMMAND, *map(str, arguments)],
+        [*command, *map(str, arguments)],
         capture_output=True,
         text=True,
         errors="replace",

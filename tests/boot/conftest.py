@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from emulator_turns import lent, turn
 from overlay import with_overlays
 from ringmaster import compiler
 from ringmaster.backends.quick_image.attestation import THROWAWAY
@@ -72,7 +73,8 @@ class Lab:
         """
         verdict = compiler.check(write_system(self.folder, enclaves, board=self.board, **settings))
         plan = change_plan(make_plan(verdict))
-        image = build_image(plan, self.output, self.lock, attestation_key=THROWAWAY)
+        with lent():
+            image = build_image(plan, self.output, self.lock, attestation_key=THROWAWAY)
         image = dataclasses.replace(image, kernel_args=(*QUICK_BOOT, *image.kernel_args))
         if before or after:
             image = self._with_scripts(image, {"0-before": before, "z-after": after}, overlays)
@@ -124,6 +126,12 @@ class Lab:
         flags = ["-static", "-O2", "-Wall", "-Wextra", "-Werror"]
         program = ["-o", self.root / "keep_fp", LINUX / "keep_fp.c"]
         subprocess.run([f"{CROSS}gcc", *flags, *program], check=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol():
+    with turn():
+        return (yield)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from emulator_turns import turn
 from ringmaster.backends.quick_image.apt import find_mirror
 from support import copy_of_the_repository
 
@@ -40,6 +41,11 @@ class Root:
         )
         assert result.returncode == 0, result.stdout[-6000:]
         return result.stdout
+
+    def boot(self, script, **options):
+        """For a script that starts QEMU."""
+        with turn():
+            return self.run(script, **options)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,9 @@ def test_make_demo_installs_all_that_it_needs(new_root, repository, release):
     root = new_root(release, "demo")
     shutil.copytree(repository, root.path / "clone")
 
-    said = root.run(f"{INSTALL} make && cd /clone && make demo")
+    root.run(f"{INSTALL} make")
+
+    said = root.boot("cd /clone && make demo")
 
     assert f"\n{GREETING}\n" in said
 
@@ -58,13 +60,16 @@ def test_a_wheel_and_an_export_give_equal_images_with_no_network(
         f"/venv/bin/pip install -q /home/user/*.whl && chown -R {NOBODY} /home/user"
     )
 
-    said = root.run(
-        f"cd; PATH=/venv/bin:$PATH; umask 077; ringmaster init new; (cd new; ringmaster {BOOT}); "
-        "cd project; ringmaster build; ringmaster build --variant pi",
-        user=NOBODY,
+    user = {"user": NOBODY, "HOME": "/home/user", "RINGMASTER_INPUTS": "/home/user/inputs"}
+    begin = "cd; PATH=/venv/bin:$PATH; umask 077"
+
+    root.run(
+        f"{begin}; cd project; ringmaster build; ringmaster build --variant pi",
         offline=True,
-        HOME="/home/user",
-        RINGMASTER_INPUTS="/home/user/inputs",
+        **user,
+    )
+    said = root.boot(
+        f"{begin}; ringmaster init new; cd new; ringmaster {BOOT}", offline=True, **user
     )
 
     rebuilt = (root.path / "home/user/project").glob("build/*/image")
@@ -89,8 +94,9 @@ def test_the_containerfiles_steps_give_a_ringmaster_that_works(new_root, reposit
     (program,), work = json.loads(settings.pop("ENTRYPOINT")), settings.pop("WORKDIR")
     variables = dict([settings.pop("ENV").split("=")])
 
-    said = root.run(
-        f"mkdir {work}; cd {work}; {program} init; {program} {BOOT} --trace run.pftrace; "
+    root.run(f"mkdir {work}; cd {work}; {program} init; {program} build", **variables)
+    said = root.boot(
+        f"cd {work}; {program} {BOOT} --trace run.pftrace; "
         f"timeout 20 {program} native | head -n 1 >native.txt",
         **variables,
     )
