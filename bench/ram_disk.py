@@ -9,6 +9,7 @@ from pathlib import Path
 _MODULES = ("crc16", "crc32c_generic", "mbcache", "jbd2", "ext4", "brd")
 _KIBIBYTES = 512 << 10
 _CHUNK = 16 << 10
+_NO_WRITEBACK = {"dirty_ratio": 95, "dirty_background_ratio": 90, "dirty_writeback_centisecs": 0}
 
 
 def mounting_commands(linux: Path, root: Path, mount_point: str) -> Iterator[str]:
@@ -25,4 +26,7 @@ def mounting_commands(linux: Path, root: Path, mount_point: str) -> Iterator[str
             if chunk != bytes(_CHUNK):
                 (root / f"chunk{number}").write_bytes(chunk)
                 yield f"dd if=/chunk{number} of=/dev/ram0 bs={_CHUNK} seek={number} status=none"
-    yield f"mkdir {mount_point}; mount -t ext4 -o noinit_itable /dev/ram0 {mount_point}"
+    yield f"mkdir {mount_point}; mount -t ext4 -o noinit_itable,commit=600 /dev/ram0 {mount_point}"
+    # No writeback amid a sample. Its threads can be left on the core that an enclave keeps.
+    for name, value in _NO_WRITEBACK.items():
+        yield f"echo {value} >/proc/sys/vm/{name}"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from c.test_host import COMPILE
+from emulator_turns import turn
 from ringmaster.backends.quick_image.inputs import obtain_inputs
 from ringmaster.backends.quick_image.packages import QEMU, QEMU_LIBRARIES
 from ringmaster.base.host import cache_folder, supervised
@@ -69,7 +70,7 @@ def qemu(tmp_path_factory):
 @pytest.mark.parametrize("driver", MODELS)
 def test_a_driver_sends_receives_and_interrupts(program, qemu, tmp_path, driver):
     model, log = MODELS[driver], tmp_path / "log"
-    with ExitStack() as stack:
+    with turn(), ExitStack() as stack:
         (wire, far_wire), (bus, far_bus) = (
             map(stack.enter_context, socket.socketpair()) for _ in range(2)
         )
