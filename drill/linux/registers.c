@@ -121,6 +121,12 @@ static void save_all(struct core *core)
         try_read(core, core->readable[i].encoding, &core->readable[i].original);
 }
 
+static void write_known(struct core *core)
+{
+    for (size_t i = 0; i < core->writable_count; i++)
+        try_write(core, core->writable[i]);
+}
+
 static void write_all(struct core *core)
 {
     u64 value;
@@ -128,8 +134,7 @@ static void write_all(struct core *core)
     for (u32 encoding = FIRST_ENCODING; !core->has_swept && encoding < ENCODING_LIMIT; encoding++)
         if (try_write(core, encoding) && core->writable_count < MOST_KNOWN)
             core->writable[core->writable_count++] = encoding;
-    for (size_t i = 0; i < core->writable_count; i++)
-        try_write(core, core->writable[i]);
+    write_known(core);
     for (size_t i = 0; i < SAMPLE; i++) {
         u32 encoding = FIRST_ENCODING + draw(core) % (ENCODING_LIMIT - FIRST_ENCODING);
 
@@ -185,6 +190,8 @@ static u32 hold(struct core *core)
     struct known *end = core->readable + core->readable_count;
     u32 changed = 0;
 
+    /* Enclaves have run since the last values, and one that they always reset would look steady. */
+    write_known(core);
     write_sysreg(read_sysreg(pmcr_el0) & ~COUNTERS_ON, pmcr_el0);
     isb();
     /* Twice, since a read that now traps changes the registers that describe traps. */

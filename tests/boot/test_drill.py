@@ -36,6 +36,7 @@ HAS = {
     "own-driver": ["smmu"],
     "pump": ["smmu", "restart", "watchdog"],
     "services": ["calls"],
+    "shared-nic": ["smmu", "restart", "network"],
     "drone-restarting": ["smmu", "restart"],
 }
 PARENT = """#include <ringmaster.h>
@@ -282,9 +283,8 @@ def test_it_fails_on_a_kernel_without_budget_enforcement(lab, break_kernel):
 
 @pytest.mark.campaign
 def test_it_fails_on_a_core_that_has_lost_its_timer(lab, break_kernel):
-    break_kernel(
-        "secure-os/kernel/interrupts.c", "timer_interrupt, true", "timer_interrupt, !index"
-    )
+    on_the_first = "timer_interrupt, core == system_config.cores"
+    break_kernel("secure-os/kernel/interrupts.c", "timer_interrupt, true", on_the_first)
 
     outcomes = drill_altered(lab, {"a": enclave(), "b": enclave(core=1)}, ["idle"])
 

@@ -1,4 +1,7 @@
-/* Tries every value on every chip of a shared bus, and says what the server has let through. */
+/*
+ * Tries every value on every chip of a shared bus, and says what the server has let through.
+ * Then it drives the chip that it may, once in each period.
+ */
 #include <ringmaster/bus.h>
 
 #define CHIPS  4
@@ -7,6 +10,7 @@
 int main(int argc, char **argv)
 {
     int drive = rm_bus_open("pins/drive");
+    uint32_t own_chip = 0;
 
     for (uint32_t chip = 0; chip < CHIPS; chip++) {
         struct rm_bus_result result = {0};
@@ -19,10 +23,12 @@ int main(int argc, char **argv)
             rm_wait_period();
             transfers += status == 0 && rm_bus_result(drive, chip, &result) == 0;
         }
+        if (transfers)
+            own_chip = chip;
         if (argc && transfers)
             rm_printf("%s: chip %u took %d values, up to %u\n", argv[0], chip, transfers,
                       result.value);
     }
-    for (;;)
-        rm_wait_period();
+    for (;; rm_wait_period())
+        rm_bus_submit(drive, own_chip, 0);
 }
