@@ -87,8 +87,8 @@ linux:
 # Measured by `ringmaster calibrate`, with a margin; see docs/timing.md.
 overheads:
   switch: 29us
-  interrupt: 20us
-  job_end: 35us
+  interrupt: 19us
+  job_end: 34us
   preemption: 37us
   per_task: 500ns
   kernel_call: 21us

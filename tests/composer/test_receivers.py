@@ -28,7 +28,7 @@ def test_each_poll_is_in_the_bound(tmp_path, scheduler):
     waiting = response(checked(tmp_path, scheduler=scheduler, flow_control=True))
 
     # One comes every 1.345 ms, with an interrupt and two calls.
-    assert polled - waiting == 8 * (20_000 + 2 * 21_000)
+    assert polled - waiting == 8 * (19_000 + 2 * 21_000)
 
 
 def test_the_buffer_holds_two_periods_and_is_in_the_memory_plan(tmp_path):
@@ -135,4 +135,4 @@ def test_a_period_that_no_buffer_covers_is_refused(tmp_path, period, rules_broke
 def test_check_says_what_the_polls_take(tmp_path):
     checked(tmp_path, fifo=32)
 
-    assert "(4.6% for devices)" in ringmaster("check", tmp_path / "system.yaml").stdout
+    assert "(4.5% for devices)" in ringmaster("check", tmp_path / "system.yaml").stdout

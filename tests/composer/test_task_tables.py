@@ -117,7 +117,7 @@ def test_a_call_to_a_less_urgent_enclave_costs_an_interrupt(tmp_path):
         callee = enclave(period="100ms", shared_memory="64KiB", **keys)
         return checked(tmp_path, {"a": enclave(), "b": callee})["enclaves"]["a"]["response_ns"]
 
-    assert response(calls={"public": True}) - response() == 20_000
+    assert response(calls={"public": True}) - response() == 19_000
 
 
 def test_stopping_a_parents_children_can_delay_a_more_urgent_enclave(tmp_path):
@@ -126,7 +126,7 @@ def test_stopping_a_parents_children_can_delay_a_more_urgent_enclave(tmp_path):
         enclaves = {"a": enclave(), "b": enclave(period="100ms")} | children
         return checked(tmp_path, enclaves)["enclaves"]["a"]["response_ns"]
 
-    assert response(8) - response(0) == 8 * 20_000
+    assert response(8) - response(0) == 8 * 19_000
 
 
 def test_a_long_call_is_in_the_bound_whatever_the_whole_paths_say(tmp_path):
