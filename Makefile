@@ -80,6 +80,7 @@ campaign-systems:
 	$(PYTEST) -s -q -m '' tests/boot/test_campaign.py
 
 campaign-host:
+	MAKEFLAGS= PYTHONPATH=bench $(BIN)/python tests/prebuild.py
 	$(PYTEST) -q -m '' tests/composer tests/c tests/build tests/distributions
 
 pendulum drone: build-tools .venv/installed-studies

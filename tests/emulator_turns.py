@@ -1,7 +1,7 @@
 """Lets the campaign's lanes share one emulator: a lane builds while another one's QEMU runs.
 
-A boot test has the turn from start to end, except inside `lent`. As a program, this is the
-`ringmaster` command, which takes the turn for as long as its QEMU runs.
+A boot test has the turn from start to end, except while it builds and inside `lent`. As a program,
+this is the `ringmaster` command, which takes the turn for as long as its QEMU runs.
 """
 
 import fcntl
@@ -10,6 +10,7 @@ import runpy
 import threading
 from contextlib import contextmanager
 
+from ringmaster.backends.quick_image.workspace import Workspace
 from ringmaster.tools.qemu import machine
 
 LOCK = os.environ.get("RINGMASTER_EMULATOR_LOCK")
@@ -54,8 +55,14 @@ def _supervised_in_turn(*arguments, supervised=machine.supervised, **options):
         yield qemu
 
 
+def _make_out_of_turn(*arguments, make=Workspace.make, **options):
+    with lent():
+        return make(*arguments, **options)
+
+
 if LOCK:
     machine.supervised = _supervised_in_turn
+    Workspace.make = _make_out_of_turn
 
 if __name__ == "__main__":
     runpy.run_module("ringmaster", run_name="__main__")

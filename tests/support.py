@@ -33,7 +33,7 @@ POWER_CALLS = ["system_off", "system_reset", "system_suspend", "cpu_off", "cpu_s
 
 
 def ringmaster(*arguments, env=None, **options):
-    is_long = arguments[:1] in [("build",), ("drill",), ("calibrate",), ("profile",)]
+    is_long = arguments and arguments[0] in ("build", "sdk", "run", "drill", "calibrate", "profile")
     if is_long and options.keys() <= {"cwd"} and emulator_turns.can_lend():
         with emulator_turns.lent():
             return _run([sys.executable, emulator_turns.__file__], arguments, env, options)

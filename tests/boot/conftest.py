@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -129,8 +130,8 @@ class Lab:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_protocol():
-    with turn():
+def pytest_runtest_protocol(item):
+    with nullcontext() if item.get_closest_marker("boots_in_process") else turn():
         return (yield)
 
 

@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 import yaml
 
-from emulator_turns import lent
 from random_features import FEATURES, STAGE2
 from random_systems import SEEDS, TICK, barely_accepted, draft_of, is_mixed, pace_of
 from ringmaster import compiler
@@ -17,19 +16,13 @@ from ringmaster.tools.drill.measure import measure
 from ringmaster.tools.drill.scenarios import chosen
 from ringmaster.tools.drill.script import write_script
 
-pytestmark = pytest.mark.campaign
+pytestmark = [pytest.mark.campaign, pytest.mark.boots_in_process]
 
 IN_CI = (7, 8)  # both paces, policies and GICs
 # Under EDF each of five is the worst case of another of a core's five tasks.
 SCENARIOS = ("load", "interrupts-masked", "smc-storm", "panic")
 FIFTH = ("completions-forged", "bad-pages", "heat", "broadcasts", "gic-contention")
 FOR_FEATURES = ("call-storm", "network-flood", "restarts", "hang")
-
-
-@pytest.fixture(autouse=True)
-def turn_only_to_boot():
-    with lent():
-        yield
 
 
 def has_room_for_a_tick(description, name):
