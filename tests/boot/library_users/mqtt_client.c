@@ -44,6 +44,25 @@ static void on_message(struct mosquitto *client, void *topic, const struct mosqu
     sem_post(&progress);
 }
 
+static void on_disconnect(struct mosquitto *client, void *topic, int status)
+{
+    (void)client, (void)topic;
+    check(status, "stay connected");
+    sem_post(&progress);
+}
+
+/* The library's thread can send the request and end before these calls return, and they then fail.
+ */
+static void disconnect(struct mosquitto *client)
+{
+    int status = mosquitto_disconnect(client);
+
+    check(status == MOSQ_ERR_NO_CONN ? 0 : status, "disconnect");
+    status = mosquitto_loop_stop(client, false);
+    check(status == MOSQ_ERR_INVAL ? 0 : status, "join the thread");
+    sem_wait(&progress);
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
@@ -58,6 +77,7 @@ int main(int argc, char **argv)
     mosquitto_connect_callback_set(client, on_connect);
     mosquitto_subscribe_callback_set(client, on_subscribe);
     mosquitto_message_callback_set(client, on_message);
+    mosquitto_disconnect_callback_set(client, on_disconnect);
     int status = mosquitto_connect(client, argv[2], (int)strtol(argv[3], NULL, 10), 60);
 
     if (status != MOSQ_ERR_SUCCESS) {
@@ -72,8 +92,7 @@ int main(int argc, char **argv)
         check(mosquitto_publish(client, NULL, topic, length, text, i % 3, false), "publish");
         sem_wait(&progress);
     }
-    check(mosquitto_disconnect(client), "disconnect");
-    check(mosquitto_loop_stop(client, false), "join the thread");
+    disconnect(client);
     mosquitto_destroy(client);
     printf("%s: sum=%ld on_own_thread=%ld\n", topic, sum, on_own_thread);
     return mosquitto_lib_cleanup();
