@@ -18,20 +18,22 @@ HERE = Path(__file__).resolve().parent
 FOLDER = HERE.parent / "build/bench-drivers"
 TARGET = 1.0686  # what RT-TEE's sandbox for drivers costs
 _TIMEOUT = 300
-_KINDS = {
-    "mapped": [],
-    "checked": [
-        {"offset": 0x3F0, "write": 0xFC, "ignores_zeros": True},
-        {"offset": 0x3FC},
-        {"offset": 0x400, "write": 0xFC},
-        {"offset": 0x41C, "write": 0xFF, "ignores_zeros": True},
-    ],
+_KINDS: dict[str, dict[str, object]] = {
+    "mapped": {},
+    "checked": {
+        "registers": [
+            {"offset": 0x3F0, "write": 0xFC, "ignores_zeros": True},
+            {"offset": 0x3FC},
+            {"offset": 0x400, "write": 0xFC},
+            {"offset": 0x41C, "write": 0xFF, "ignores_zeros": True},
+        ]
+    },
 }
 
 
-def ratios(registers: object) -> dict[str, float]:
+def ratios(access: dict[str, object]) -> dict[str, float]:
     board = yaml.safe_load(built_in_boards()["qemu-virt-stage2"].read_text())
-    board["devices"]["gpio0"] |= {"driver": "own", "registers": registers}
+    board["devices"]["gpio0"] |= {"driver": "own", **access}
     # With one core, nothing else runs on the instruction clock.
     (FOLDER / "board.yaml").write_text(json.dumps(board | {"cores": 1}))
     enclave = {"source": str(HERE / "programs/pins"), "devices": ["gpio0", "gpio1"]}
@@ -53,8 +55,8 @@ def main() -> int:
     FOLDER.mkdir(parents=True, exist_ok=True)
     rows = [
         (kind, operation, f"{ratio:.3f}", "met" if ratio <= TARGET else "MISSED")
-        for kind, registers in _KINDS.items()
-        for operation, ratio in ratios(registers).items()
+        for kind, access in _KINDS.items()
+        for operation, ratio in ratios(access).items()
     ]
     print("\n".join(aligned([("device", "operation", "ratio", f"at most {TARGET}"), *rows])))
     return int(any(row[-1] != "met" for row in rows))
