@@ -114,14 +114,15 @@ def drill_altered(lab, enclaves, names, linux=None, **parameters):
     return {outcome.name: outcome for outcome in drilled.outcomes}
 
 
-def assert_kept_its_promise(result, names, ending=(), has=(), called=()):
+def assert_kept_its_promise(result, names, ending=(), has=(), called=(), *, has_proxies=True):
     report = json.loads(result.stdout)
     scenarios = [each.name for each in SCENARIOS if each.needs in ("", *has)]
 
     assert (result.returncode, report["ok"]) == (0, True), result.stdout + result.stderr
     assert [each["name"] for each in report["scenarios"]] == scenarios
+    idle = [each.name for each in SCENARIOS if each.needs_proxies and not has_proxies]
     for scenario in report["scenarios"][2:]:
-        assert scenario["attacks"] > 0
+        assert (scenario["attacks"] == 0) == (scenario["name"] in idle)
         assert list(scenario["enclaves"]) == list(names)
         for name, figures in scenario["enclaves"].items():
             assert figures["misses"] == 0
@@ -151,7 +152,10 @@ def test_every_example_passes_every_scenario(labs, stage2_lab, path, variant):
     has = HAS.get(path.stem, HAS.get(f"{path.stem}-{variant}", ()))
     called = [name for name, each in verdict.enclaves.items() if "no-jobs" in each.expect]
     ending = ENDING.get(path.stem, ())
-    report = assert_kept_its_promise(result, verdict.enclaves, ending, has, called)
+    has_proxies = any(each.has_proxy for each in verdict.enclaves.values())
+    report = assert_kept_its_promise(
+        result, verdict.enclaves, ending, has, called, has_proxies=has_proxies
+    )
     promised = json.loads(ringmaster("check", path, "--variant", variant, "--format=json").stdout)
     for name, figures in report["scenarios"][-1]["enclaves"].items():
         assert figures["bound_ns"] == promised["enclaves"][name]["response_ns"]
