@@ -57,13 +57,13 @@ def assert_whole(trace, least, name="spin", period=10 * MS):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_it_is_whole_after_a_signal(lab, path, number):
     with started(traced(lab, HELLO, path, "--timeout", "120s")) as command:
-        next(line for line in command.stdout if "in 16 of 16 jobs" in line)
+        next(line for line in command.stdout if "of 256 jobs" in line)
         command.send_signal(number)
         said = command.communicate()[1]
 
     assert command.returncode == 128 + number
     assert re.search(r"^traced \d+ jobs", said, re.MULTILINE)
-    assert_whole(read_trace(path), least=16)
+    assert_whole(read_trace(path), least=256)
 
 
 def test_it_is_whole_at_the_timeout(lab, path):
