@@ -36,7 +36,8 @@ case $life in
     taskset -p 1 "$(grep -l ringmaster-beat /proc/[0-9]*/comm | cut -d/ -f3)"; sleep 0.2
     poweroff -f ;;
 3) ;;
-*) sleep 0.2; echo finished ;;
+*) # A meter hands its text to a new proxy only when it next prints, which is every 0.4 s.
+    sleep 1; echo finished ;;
 esac
 """
 KERNEL, EDU_BUFFER = 0x60000000, 0x40000
