@@ -10,7 +10,14 @@ static struct booked {
     uint32_t jobs, misses, overruns;
 } booked[DRILL_ENCLAVES];
 
-static uint8_t stopped_in[DRILL_ENCLAVES];
+/* The kernel keeps only an enclave's last stop, which a later one would hide. */
+static struct stops {
+    uint64_t fault_pc, fault_caller;
+    uint32_t supervised;
+    int status; /* of its first exit that failed, or else of one that was for good */
+    uint8_t exit_scenario;
+    bool has_faulted, has_exited;
+} stops[DRILL_ENCLAVES];
 
 bool figures_collect(uint64_t scenario, const struct task *task)
 {
@@ -45,10 +52,32 @@ void figures_count_overdue(uint64_t scenario, const struct task *task, uint64_t 
     table[scenario][enclave_index(task->enclave)].misses += figures_is_overdue(task, end);
 }
 
+static void note_exit(struct stops *own, uint64_t scenario, const struct enclave *enclave)
+{
+    const struct stop *stop = &enclave->stop;
+    bool is_to_update = update_of(enclave) && stop->status == RM_EXIT_TO_UPDATE;
+
+    if (enclave->parent || own->status || is_to_update || (stop->restarts && !stop->status))
+        return;
+    own->has_exited = true;
+    own->status = stop->status;
+    own->exit_scenario = (uint8_t)scenario;
+}
+
 void figures_count_stop(uint64_t scenario, const struct enclave *enclave)
 {
-    stopped_in[enclave_index(enclave)] = (uint8_t)scenario;
-    table[scenario][enclave_index(enclave)].faults += enclave->stop.cause != RM_CAUSE_EXIT;
+    struct stops *own = &stops[enclave_index(enclave)];
+
+    if (enclave->stop.cause == RM_CAUSE_EXIT) {
+        note_exit(own, scenario, enclave);
+    } else if (enclave->stop.cause == RM_CAUSE_REQUEST) {
+        own->supervised++;
+    } else {
+        table[scenario][enclave_index(enclave)].faults++;
+        own->has_faulted = true;
+        own->fault_pc = enclave->stop.pc;
+        own->fault_caller = enclave->stop.caller;
+    }
 }
 
 void figures_say(uint64_t scenario)
@@ -64,11 +93,13 @@ void figures_say(uint64_t scenario)
 void figures_say_stops(void)
 {
     for (size_t i = 0; i < system_config.enclave_count; i++) {
-        const struct stop *stop = &system_config.enclaves[i].stop;
+        const struct stops *own = &stops[i];
 
-        if (stop->fault)
-            probe_say("fault %zu %lu %lu", i, stop->pc, stop->caller);
-        if (stop->count && stop->cause == RM_CAUSE_EXIT && !system_config.enclaves[i].parent)
-            probe_say("exit %zu %u %d", i, stopped_in[i], stop->status);
+        if (own->has_faulted)
+            probe_say("fault %zu %lu %lu", i, own->fault_pc, own->fault_caller);
+        if (own->has_exited)
+            probe_say("exit %zu %u %d", i, own->exit_scenario, own->status);
+        if (own->supervised)
+            probe_say("supervised %zu %u", i, own->supervised);
     }
 }

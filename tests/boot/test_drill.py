@@ -88,6 +88,28 @@ int main(void)
     *(volatile int *)8 = 1;
 }
 """
+SUPERVISOR = """#include <ringmaster.h>
+#include <ringmaster/supervise.h>
+int main(int argc, char **argv)
+{
+    for (;; rm_wait_period())
+        if (rm_get_stats().jobs == 20)
+            for (int i = 1; i < argc; i++)
+                rm_peer_restart(rm_peer_open(argv[i]));
+}
+"""
+# Its first life fails, and its others are sound.
+FAILS_ONCE = """#include <ringmaster.h>
+int main(int argc, char **argv)
+{
+    if (rm_get_stats().jobs < 2 && argc > 1)
+        *(volatile int *)8 = 1;
+    if (rm_get_stats().jobs < 2)
+        return 3;
+    for (;;)
+        rm_wait_period();
+}
+"""
 
 
 def drill(lab, description, *options):
@@ -312,6 +334,35 @@ def test_it_fails_on_what_was_granted_and_on_enclaves_that_fail(lab, break_kerne
     assert fault.endswith(f"{tmp_path}/faulty/main.c:5, in main")
     assert ending == "`quits` exited with status -3"
     assert proxy.startswith("the proxy of `deaf` never attached")
+
+
+@pytest.mark.campaign
+def test_a_supervisors_restart_is_no_fault_and_hides_none(lab, tmp_path):
+    fails_once = write_program(tmp_path / "once", FAILS_ONCE)
+    brief = {"period": "10ms", "budget": "200us"}
+    peers = {
+        "sound": enclave(EXAMPLES / "enclaves/spin", expect=["overruns"], **brief),
+        "meant": enclave(EXAMPLES / "enclaves/spin", expect=["overruns", "restarts"], **brief),
+        "faulty": enclave(fails_once, args=["fault"], on_fault="restart", **brief),
+        "failing": enclave(fails_once, on_exit="restart", **brief),
+    }
+    keys = {"supervises": list(peers), "args": list(peers), **brief}
+    enclaves = peers | {
+        "boss": enclave(write_program(tmp_path / "boss", SUPERVISOR), **keys),
+        "cycle": enclave(
+            program("mixed"), args=["exits"], on_exit="restart", expect=["overruns"], **brief
+        ),
+    }
+
+    result = drill(lab, write_system(tmp_path, enclaves), "--scenario=panic", "--format=json")
+
+    report = json.loads(result.stdout)
+    fault, ending = (text for each in report["scenarios"] for text in each["failures"])
+    assert fault == f"`faulty` had 1 fault; its last was at {tmp_path}/once/main.c:5, in main"
+    assert ending == "`failing` exited with status 3"
+    assert [
+        each for each in report["notes"] if not each.startswith(("`failing` exited", "in a drill"))
+    ] == [f"`{name}` had 1 restart from its supervisor" for name in ("sound", "faulty", "failing")]
 
 
 @pytest.mark.campaign

@@ -70,6 +70,24 @@ def test_each_broken_promise_fails_in_every_format(judged, what, failure):
     assert (suite.get("failures"), suite.get("skipped")) == ("1", str(int("breakdown" in what)))
 
 
+@pytest.mark.parametrize(
+    ("expect", "is_strict", "notes", "failures"),
+    [([], False, 1, 0), ([], True, 0, 1), (["restarts"], True, 0, 0)],
+)
+def test_a_supervisors_restart_fails_only_a_strict_drill_that_does_not_expect_it(
+    tmp_path, expect, is_strict, notes, failures
+):
+    plan = make_plan(compiler.check(write_system(tmp_path, {"a": enclave(expect=expect)})))
+    played = [Played(1, enclaves={"a": Figures(5, 0, 0, 1)}) for _ in range(2)]
+    script = write_script(plan, chosen(plan, ["load"]), None)
+
+    drilled = judge(plan, script, Measurements(played, restarts={"a": 2}), is_strict)
+
+    text = "`a` had 2 restarts from its supervisor"
+    assert (list(drilled.notes), drilled.failures) == ([text] * notes, [text] * failures)
+    assert drilled.ok == (not failures)
+
+
 def test_a_pass_says_what_it_does_not_show(judged):
     drilled = judged("rings-corrupted", tried=0, jobs=0)
 

@@ -231,10 +231,10 @@ class Enclave(Periodic):
         "The longest that it may keep its core after `rm_atomic_begin`. More urgent tasks wait "
         "that long.",
     )
-    expect: tuple[Literal["overruns", "no-jobs", "late-replies"], ...] = optional(
+    expect: tuple[Literal["overruns", "no-jobs", "restarts", "late-replies"], ...] = optional(
         (),
-        "What `drill --strict` lets pass, in it and in its tasks. `late-replies` is for a "
-        "network's client that doesn't read in every job.",
+        "What `drill --strict` lets pass, in it and in its tasks. `restarts` are a supervisor's, "
+        "and `late-replies` is for a network's client that doesn't read in every job.",
     )
     attest: bool = optional(False, "Whether it may call `rm_attest`.")
     keys: bool = optional(False, "Whether it may call `rm_derive_key`.")

@@ -185,6 +185,9 @@ def _doubts(plan: Plan, script: Script, measured: Measurements) -> Iterator[Doub
         if not any(played.parts[part].jobs for played in attacked):
             yield Doubt(part.title, f"`{part.name}` answered no ping: it never reads its network")
     enclaves = {each.name: each for each in plan.enclaves}
+    for name, count in measured.restarts.items():
+        if "restarts" not in enclaves[name].expect:
+            yield Doubt(name, f"`{name}` had {counted(count, 'restart')} from its supervisor")
     for name, figures in rows.items():
         enclave = enclaves[name.partition("/")[0]]
         jobs, overruns = sum(each.jobs for each in figures), sum(each.overruns for each in figures)

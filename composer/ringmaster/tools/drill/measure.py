@@ -71,6 +71,8 @@ class Measurements:
     breakdown: str = ""
     """Why the last of those never ended, if it didn't."""
     fault_lines: dict[str, str] = field(default_factory=dict)
+    restarts: dict[str, int] = field(default_factory=dict)
+    """How often a supervisor has restarted each enclave."""
     has_figures: bool = True
     costs: dict[int, int] = field(default_factory=dict)
     """Nanoseconds, by the probe's enum cost."""
@@ -231,6 +233,8 @@ def _read_figures(
                 result.fault_lines[name] = lines.of_fault(name, pc, lr)
             case "exit", int(index), int(number), int(status):
                 result.played[number].exits[plan.enclaves[index].name] = status
+            case "supervised", int(index), int(count):
+                result.restarts[plan.enclaves[index].name] = count
             case "hang", int(row), int(count), int(ticks):
                 for played in result.played[script.number_of("hang") :][:1]:
                     played.parts[script.parts.hangs[row]] = row_of((count, 0, 0, ticks, 0))
