@@ -6,7 +6,6 @@ from support import ROOT, enclave
 
 PROGRAMS = ROOT / "tests/boot/enclaves"
 LEAST_BUDGET = 50_000
-STAGE2 = "qemu-virt-stage2"
 
 
 @dataclass
@@ -15,6 +14,7 @@ class Draft:
 
     settings: dict
     waits_for_linux: bool
+    has_stage2: bool
     entities: dict = field(default_factory=dict)
     """The keys of each enclave and reserve."""
     weights: dict = field(default_factory=dict)
@@ -22,6 +22,8 @@ class Draft:
     least: dict = field(default_factory=dict)
     children: dict = field(default_factory=dict)
     features: dict = field(default_factory=dict)
+    awaited: list = field(default_factory=list)
+    """Enclaves that must print, to show that their feature works, before Linux will attack."""
 
     def last_with(self, feature):
         return next(
@@ -49,6 +51,20 @@ def parent(draft, draw, name, keys):
     draft.least[name] = 4 * LEAST_BUDGET
 
 
+def spawns(draft, draw, name, keys):
+    """Its child leaves what it has printed with the secure OS."""
+    parent(draft, draw, name, keys)
+    keys["args"][0] = "spawns"
+    draft.children[f"{name}child"] |= {
+        "source": str(PROGRAMS / "mixed"),
+        "args": ["prints"],
+        "memory": "64KiB",
+        "shared_memory": "16KiB",
+        "proxy": {"stdout": "/dev/null"},
+    }
+    keys["memory"] = "160KiB"
+
+
 def sleeps(draft, draw, name, keys):
     pass
 
@@ -65,6 +81,34 @@ def offset(draft, draw, name, keys):
 def delivered(draft, draw, name, keys):
     keys |= {"start": "proxy", "shared_memory": "16KiB"}
     draft.least[name] = _nanoseconds(keys["period"]) // 10  # or loading takes seconds
+
+
+def _await(draft, name, keys):
+    keys["proxy"] = keys.get("proxy", {}) | {"stdout": f"/run/{name}.log"}
+    draft.awaited.append(name)
+
+
+def update(draft, draw, name, keys):
+    """The image's own program prints nothing."""
+    delivered(draft, draw, name, keys)
+    keys["update"] = {"key": "maker.pub", "trial": f"{5 * _nanoseconds(keys['period'])}ns"}
+    files = draft.settings["linux"].setdefault("files", {})
+    files[f"/var/lib/ringmaster/updates/{name}/second.update"] = f"{name}.update"
+    _await(draft, name, keys)
+
+
+def sealed(draft, draw, name, keys):
+    folder = f"/var/lib/{name}"
+    keys |= {"source": str(PROGRAMS / "posix/diarist"), "runtime": "posix", "args": [folder]}
+    keys |= {"memory": "384KiB", "shared_memory": "64KiB", "proxy": {"sealed": [folder]}}
+    draft.least[name] = _nanoseconds(keys["period"]) // 10
+    _await(draft, name, keys)
+
+
+def secret(draft, draw, name, keys):
+    """Linux must not learn of its exits."""
+    keys.pop("shared_memory", None)
+    keys |= {"secrecy": [name], "args": ["exits"], "on_exit": "restart"}
 
 
 def threads(draft, draw, name, keys):
@@ -105,8 +149,13 @@ def bus(draft, draw, name, keys):
 
 def interrupts(draft, draw, name, keys):
     """Under stage 2, the device has no driver in the kernel."""
-    device = "rtc" if draft.settings["board"] == STAGE2 else "uart1"
+    device = "rtc" if draft.has_stage2 else "uart1"
     keys |= {"devices": [device], "interrupts": [device]}
+
+
+def serial(draft, draw, name, keys):
+    """Under stage 2 the line has a speed, so the kernel polls it."""
+    keys["devices"] = ["uart1"]
 
 
 def calls(draft, draw, name, keys):
@@ -127,7 +176,8 @@ def exits(draft, draw, name, keys):
 
 
 def supervisor(draft, draw, name, keys):
-    peer = draft.last_with("sleeps") or draft.last_with("atomic") or draft.last_with("exits")
+    peers = map(draft.last_with, ("sleeps", "atomic", "exits", "offset", "region"))
+    peer = next(filter(None, peers), None)
     keys |= {"supervises": [peer], "args": ["supervisor", peer]}
 
 
@@ -144,6 +194,7 @@ def network(draft, draw, name, keys):
 
 
 FEATURES = (
-    *(tasks, parent, sleeps, atomic, offset, delivered, threads, chain, region, bus),
-    *(interrupts, calls, watchdog, exits, supervisor, vault, network),
+    *(tasks, parent, spawns, sleeps, atomic, offset, delivered, update, sealed, secret, threads),
+    *(chain, region, bus, interrupts, calls, watchdog, exits, supervisor, vault),
 )
+UNDER_STAGE2 = (network, serial)

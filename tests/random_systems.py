@@ -3,10 +3,10 @@
 import copy
 import random
 
-from random_features import FEATURES, LEAST_BUDGET, PROGRAMS, STAGE2, Draft, network
+from random_features import FEATURES, LEAST_BUDGET, PROGRAMS, UNDER_STAGE2, Draft
 from ringmaster import compiler
 from ringmaster.checks.registry import Level
-from support import enclave, write_system
+from support import changed_board, enclave, write_makers_keys, write_system
 
 TICK = 16
 SEEDS = range(300)
@@ -14,6 +14,13 @@ PLAIN_SEEDS = 56
 BOARDS = ["qemu-virt", "qemu-virt-gicv2"]
 # The shortest period, and the longest as a multiple of that.
 PACES = {"slow": (30_000_000, 5), "brisk": (1_000_000, 20), "dense": (800_000, 2)}
+
+# As on hardware: a line with a speed, and no UART to spare for the secure OS.
+STAGE2_CHANGES = {
+    "secure_console": None,
+    "devices.uart1.clock": "24MHz",
+    "devices.uart1.bit_rate": 115200,
+}
 
 
 def is_mixed(seed):
@@ -25,10 +32,15 @@ def pace_of(seed):
     return "brisk" if is_mixed(seed) or seed // 4 % 2 else "slow"
 
 
-def _settings_of(seed):
+def has_stage2(seed):
+    return is_mixed(seed) and seed % 7 == 0
+
+
+def _settings_of(seed, folder):
     settings = {"scheduler": ["fp", "edf"][seed % 2], "board": BOARDS[seed // 2 % 2], "linux": {}}
-    if is_mixed(seed) and seed % 7 == 0:
-        settings |= {"board": STAGE2, "linux": {"disable": ["fw-cfg", "virtio"]}}
+    if has_stage2(seed):
+        board = changed_board(folder, "qemu-virt-stage2", STAGE2_CHANGES)
+        settings |= {"board": board, "linux": {"disable": ["fw-cfg", "virtio"]}}
     if is_mixed(seed) and seed % 77 == 0:
         # Without a reserve, its five boots would take many minutes.
         reserves = [{"core": core, "period": "1ms", "budget": "400us"} for core in (0, 1)]
@@ -36,29 +48,34 @@ def _settings_of(seed):
     return settings
 
 
-def _let_linux_boot_first(enclaves, linux, folder):
+def _let_linux_boot_first(draft, enclaves):
     """Under load its boot would take most of the campaign's time. Then both sides begin at once."""
     hundredths = 210 + 10 * sum("shared_memory" in each for each in enclaves.values())
+    hundredths += 30 * bool(draft.awaited)
     for each in enclaves.values():
         each["env"] = {"BEGIN_MS": f"{10 * hundredths}"}
-    uptime = "$(cut -d' ' -f1 /proc/uptime | tr -d .)"
-    (folder / "wait").write_text(f"#!/bin/sh\nuntil [ {uptime} -ge {hundredths} ]; do :; done\n")
-    (folder / "wait").chmod(0o755)
-    linux["files"] = {"/etc/init.d/wait": "wait"}
+    return f"[ $(cut -d' ' -f1 /proc/uptime | tr -d .) -ge {hundredths} ]"
 
 
-def _write(draft, budgets, folder):
+def write_draft(draft, budgets, folder):
     keys = {name: each | {"budget": f"{budgets[name]}ns"} for name, each in draft.entities.items()}
     enclaves = {name: enclave(**keys[name]) for name in keys if name.startswith("e")}
+    enclaves |= copy.deepcopy(draft.children)
     linux = dict(draft.settings["linux"])
     linux["reserve"] = [*linux.get("reserve", ()), *(keys[n] for n in keys if n not in enclaves)]
-    if draft.waits_for_linux:
-        _let_linux_boot_first(enclaves, linux, folder)
-    return write_system(folder, enclaves | draft.children, **draft.settings | {"linux": linux})
+    conditions = [f"[ -s /run/{name}.log ]" for name in draft.awaited]
+    conditions += [_let_linux_boot_first(draft, enclaves)] if draft.waits_for_linux else []
+    for file in linux.get("files", {}).values():
+        (folder / file).touch()
+    if conditions:
+        (folder / "wait").write_text(f"#!/bin/sh\nuntil {' && '.join(conditions)}; do :; done\n")
+        (folder / "wait").chmod(0o755)
+        linux["files"] = linux.get("files", {}) | {"/etc/init.d/wait": "wait"}
+    return write_system(folder, enclaves, **draft.settings | {"linux": linux})
 
 
 def _fits(draft, budgets, folder):
-    return compiler.check(_write(draft, budgets, folder), level=Level.RESOURCES).ok
+    return compiler.check(write_draft(draft, budgets, folder), level=Level.RESOURCES).ok
 
 
 def _with_a_feature(draft, draw, name, palette, folder):
@@ -76,7 +93,8 @@ def _with_a_feature(draft, draw, name, palette, folder):
 
 
 def draft_of(seed, folder, pace=None):
-    draw, draft = random.Random(seed), Draft(_settings_of(seed), waits_for_linux=seed % 25 != 0)
+    draft = Draft(_settings_of(seed, folder), seed % 25 != 0, has_stage2(seed))
+    draw = random.Random(seed)
     shortest, spread = PACES[pace or pace_of(seed)]
     for core in (0, 1):
         for index in range(5 if pace == "dense" else draw.randint(1, 5)):
@@ -92,7 +110,8 @@ def draft_of(seed, folder, pace=None):
             draft.entities[name], draft.least[name] = keys, LEAST_BUDGET
             draft.weights[name] = deadline * draw.uniform(0.2, 1)
     if is_mixed(seed):
-        palette = draw.sample(FEATURES, 5) + [network] * (draft.settings["board"] == STAGE2)
+        write_makers_keys(folder)
+        palette = [*draw.sample(FEATURES, 5), *UNDER_STAGE2 * draft.has_stage2]
         for name in [each for each in draft.entities if each.startswith("e")]:
             draft = _with_a_feature(draft, draw, name, palette, folder)
     return draft
@@ -128,4 +147,4 @@ def barely_accepted(draft, folder):
         return name
 
     critical = [fill(0), fill(1)]
-    return _write(draft, budgets, folder), critical
+    return write_draft(draft, budgets, folder), critical

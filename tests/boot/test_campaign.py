@@ -1,20 +1,35 @@
 """Random systems that `check` barely accepts keep their bounds, and come close to them."""
 
-import re
+import functools
 from collections import Counter
+from statistics import median
 
 import pytest
 import yaml
 
-from random_features import FEATURES, STAGE2
-from random_systems import SEEDS, TICK, barely_accepted, draft_of, is_mixed, pace_of
+from bound_shares import LEAST_SHARE, floor, profile, responses_of, summary
+from random_features import FEATURES, PROGRAMS, UNDER_STAGE2
+from random_systems import (
+    PLAIN_SEEDS,
+    SEEDS,
+    TICK,
+    barely_accepted,
+    draft_of,
+    pace_of,
+    write_draft,
+)
 from ringmaster import compiler
-from ringmaster.checks.registry import Level
+from ringmaster.backends.quick_image.image import build_program
+from ringmaster.backends.quick_image.signing import read_p256_key
 from ringmaster.compiler import make_plan
+from ringmaster.features import FEATURES as PRODUCT_FEATURES
+from ringmaster.features.updates import UpdateTables
 from ringmaster.tools.drill.judge import judge
 from ringmaster.tools.drill.measure import measure
 from ringmaster.tools.drill.scenarios import chosen
 from ringmaster.tools.drill.script import write_script
+from ringmaster.tools.update_file import UpdateFile
+from support import enclave, write_system
 
 pytestmark = [pytest.mark.campaign, pytest.mark.boots_in_process]
 
@@ -34,37 +49,75 @@ def has_room_for_a_tick(description, name):
     return compiler.check(larger).ok
 
 
+@functools.cache
+def program_of_the_updates(lab):
+    folder = lab.folder / "update"
+    folder.mkdir()
+    enclaves = {"new": enclave(PROGRAMS / "reloaded", shared_memory="16KiB")}
+    plan = make_plan(compiler.check(write_system(folder, enclaves)))
+    return build_program(plan, plan.enclaves[0], folder / "out", lab.lock)[0]
+
+
+def sign_updates(lab, description):
+    for name, each in make_plan(compiler.check(description)).tables(UpdateTables).enclaves.items():
+        update = UpdateFile(program_of_the_updates(lab), each.target, each.version + 1)
+        key = read_p256_key(description.with_name("maker.pem"))
+        description.with_name(f"{name}.update").write_bytes(update.signed_by(key))
+
+
 def drill(lab, draft, folder, is_wanted, duration):
-    """Returns the description, its plan, the outcomes, and the jobs after Linux's boot."""
+    """Returns `check`'s verdict, each enclave's worst response, and the jobs after Linux's boot."""
     description, critical = barely_accepted(draft, folder)
     assert not any(has_room_for_a_tick(description, name) for name in critical)
-    plan = make_plan(compiler.check(description))
+    sign_updates(lab, description)
+    plan = make_plan(verdict := compiler.check(description))
     longest = max(task.ticks.period for tasks in plan.cores for task in tasks) * TICK
     scenarios = chosen(plan, [each.name for each in chosen(plan) if is_wanted(each.name)])
     script = write_script(plan, scenarios, max(3 * longest, duration))
 
     measured = measure(plan, script, lab.output, lab.lock)
-    drilled = judge(plan, script, measured)
+    outcomes = judge(plan, script, measured).outcomes
 
-    # The drill takes a supervisor's restart for a fault.
-    peers = "|".join(
-        peer for each in draft.entities.values() for peer in each.get("supervises", ())
-    )
-    failures = [text for each in drilled.outcomes for text in each.failures]
-    assert [text for text in failures if not re.match(rf"`({peers})` had \d+ fault", text)] == []
-    assert all(each.was_measured for each in drilled.outcomes)
+    assert [text for each in outcomes for text in each.failures] == []
+    assert all(each.was_measured for each in outcomes)
+    worst = {
+        each.name: max(played.enclaves[each.name].worst_response for played in measured.played)
+        for each in plan.enclaves
+    }
     jobs = sum(each.jobs for played in measured.played[1:] for each in played.enclaves.values())
-    return description, plan, drilled, jobs
+    return verdict, worst, jobs
+
+
+@pytest.fixture(scope="module")
+def responses(labs, stage2_lab, tmp_path_factory):
+    """Drills a seed's system, once."""
+
+    @functools.cache
+    def of_seed(seed):
+        folder = tmp_path_factory.mktemp("system")
+        draft = draft_of(seed, folder)
+        lab = stage2_lab if draft.has_stage2 else labs[draft.settings["board"]]
+        is_wanted = (*SCENARIOS, FIFTH[seed % len(FIFTH)], *FOR_FEATURES).__contains__
+        verdict, worst, jobs = drill(lab, draft, folder, is_wanted, 60_000_000)
+        print(f"\nseed {seed}: {jobs} jobs", *sorted(set(draft.features.values())))
+        return responses_of(draft.settings["scheduler"], verdict.schedule, worst)
+
+    return of_seed
 
 
 def test_each_feature_is_in_many_systems(tmp_path):
-    drafts = [draft_of(seed, tmp_path) for seed in SEEDS]
-    systems = Counter(name for each in drafts for name in set(each.features.values()))
-    systems["restart"] = sum("on_failure" in each.settings["linux"] for each in drafts)
+    used, declared = Counter(), Counter()
+    for seed in SEEDS:
+        draft = draft_of(seed, tmp_path)
+        plan = make_plan(compiler.check(write_draft(draft, draft.least, tmp_path)))
+        used.update(set(draft.features.values()))
+        declared.update(each.name for each in plan.features if each.is_declared)
 
-    print(systems)
-    assert systems["restart"] >= 3
-    assert all(systems[each.__name__] >= 10 for each in FEATURES)
+    print(f"\n{declared}")
+    assert [each for each in (*FEATURES, *UNDER_STAGE2) if used[each.__name__] < 10] == []
+    # A system that restarts Linux boots it six times.
+    assert [each.name for each in PRODUCT_FEATURES if declared[each.name] < 10] == ["linux_restart"]
+    assert declared["linux_restart"] >= 3
 
 
 def test_a_million_jobs_under_every_attack_keep_their_bounds(labs, tmp_path):
@@ -81,33 +134,27 @@ def test_a_million_jobs_under_every_attack_keep_their_bounds(labs, tmp_path):
 @pytest.mark.parametrize(
     "seed", [pytest.param(seed, marks=[pytest.mark.headline] * (seed in IN_CI)) for seed in SEEDS]
 )
-def test_a_barely_accepted_system_keeps_its_bounds(labs, stage2_lab, tmp_path, seed):
-    draft = draft_of(seed, tmp_path)
-    lab = (labs | {STAGE2: stage2_lab})[draft.settings["board"]]
-    is_wanted = (*SCENARIOS, FIFTH[seed % len(FIFTH)], *FOR_FEATURES).__contains__
+def test_a_barely_accepted_system_keeps_its_bounds(responses, seed):
+    found = responses(seed)
 
-    description, plan, drilled, jobs = drill(lab, draft, tmp_path, is_wanted, 60_000_000)
+    for each in found if seed < PLAIN_SEEDS else ():
+        # A bound has room for the worst of every overhead, which is much of a short one.
+        brisk = {"fp": LEAST_SHARE, "edf": 0.1}[each.policy]
+        assert each.share >= (0.85 if pace_of(seed) == "slow" else brisk)
+        assert each.worst >= 0.85 * each.ideal, "the drill has not brought about the worst case"
 
-    print(f"\nseed {seed}: {jobs} jobs", *sorted(set(draft.features.values())))
-    if is_mixed(seed):
-        return
-    bounds = {each.name: plan.cores[each.core][each.task].bound for each in plan.enclaves}
-    worst = {
-        name: max(each.played.enclaves[name].worst_response for each in drilled.outcomes)
-        for name in bounds
-    }
-    shares = [worst[name] / bound for name, bound in bounds.items()]
-    ideal = compiler.check(description, None, Level.TIMING, overheads=False).schedule
-    of_ideal = [
-        worst[entry.entity.enclave] / entry.response
-        for core in ideal
-        for entry in core.entries
-        if entry.entity.enclave
-    ]
-    pace = pace_of(seed)
-    print(
-        f"\nseed {seed}, {pace}:", *(f"{share:.1%}" for share in shares), f"({min(of_ideal):.1%})"
+
+def test_the_median_response_at_short_periods_reaches_nine_tenths_of_its_bound(responses):
+    slow, brisk = (
+        [each for seed in range(PLAIN_SEEDS) if pace_of(seed) == pace for each in responses(seed)]
+        for pace in ("slow", "brisk")
     )
-    # A bound has room for the worst of every overhead, which is much of a short one.
-    assert min(shares) >= (0.85 if pace == "slow" else {"fp": 0.6, "edf": 0.1}[plan.policy])
-    assert min(of_ideal) >= 0.85, "the drill has not brought about the worst case"
+    by_priority, by_deadline = ([e for e in brisk if e.policy == each] for each in ("fp", "edf"))
+
+    print("", summary("slow", slow), summary("brisk", brisk), sep="\n")
+    print(summary("fp", by_priority), summary("edf", by_deadline), sep="\n")
+    print(profile("fp", by_priority))
+    print(profile("edf, close", [each for each in by_deadline if each.share >= LEAST_SHARE]))
+    if far := [each for each in by_deadline if each.share < LEAST_SHARE]:
+        print(profile("edf, far", far), floor(by_deadline), sep="\n")
+    assert median(each.share for each in brisk) >= 0.9

@@ -86,6 +86,21 @@ static void parent(void)
     spins();
 }
 
+static void spawns(void)
+{
+    struct rm_ending ending;
+    int child = (int)must(rm_spawn(arguments[2]));
+
+    while (rm_reap(child, &ending) == -RM_EAGAIN) {
+    }
+}
+
+static void prints(void)
+{
+    rm_printf("a child's last words\n");
+    rm_exit(0);
+}
+
 static void sleeps(void)
 {
     spin_for_jobs(3);
@@ -123,12 +138,17 @@ static void bus(void)
     rm_bus_submit((int)must(rm_bus_open("pins/drive")), 0, turn % 16);
 }
 
-static void interrupts(void)
+static void serial(void)
 {
     char bytes[16];
 
     while (rm_device_read(rm_device_open("uart1"), bytes, sizeof bytes) == sizeof bytes) {
     }
+}
+
+static void interrupts(void)
+{
+    serial();
     spin_for_jobs(1);
     rm_wait_event(RM_NEVER);
 }
@@ -192,6 +212,7 @@ int main(int argc, char **argv)
         {"region", region},     {"bus", bus},       {"interrupts", interrupts},
         {"calls", calls},       {"exits", exits},   {"supervisor", supervisor},
         {"watchdog", watchdog}, {"vault", vault},   {"network", network},
+        {"spawns", spawns},     {"prints", prints}, {"serial", serial},
     };
     void (*step)(void) = spins;
 
