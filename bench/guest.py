@@ -40,12 +40,16 @@ class Run:
     enclave: Mapping[str, object] = field(default_factory=dict)
     """Its settings, if it is one."""
     proxy: Mapping[str, object] = field(default_factory=dict)
+    proxy_program: str = "/usr/bin/ringmaster-proxy"
 
 
 def sample_each(
-    runs: Sequence[Run], folder: Path, root: Path, is_counted: bool = False, boots: int = 1
+    runs: Sequence[Run], folder: Path, root: Path, round_us: int | None = None, boots: int = 1
 ) -> list[Sample]:
-    """`root` has the guest's files, with /programs/stopwatch among them."""
+    """`root` has the guest's files, with /programs/stopwatch among them.
+
+    With `round_us` the cores run in lockstep, and otherwise on the host's clock.
+    """
     plan = _plan(runs, folder)
     image = build_image(plan, folder / "out", folder / "system.lock")
     script = root / "etc/init.d/0-bench"
@@ -55,9 +59,9 @@ def sample_each(
     script.chmod(0o755)
     arguments = (*QUICK_BOOT, "irqaffinity=0")
     image = dataclasses.replace(with_overlays(image, root), kernel_args=arguments)
-    if is_counted:
+    if round_us:
         image = lockstep.never_resting(image)
-    options = lockstep.OPTIONS if is_counted else ()
+    options = lockstep.options(round_us) if round_us else ()
     return [each for _ in range(boots) for each in _boot(plan, image, options, folder, len(runs))]
 
 
@@ -110,7 +114,7 @@ def _script(runs: Sequence[Run], plan: Plan) -> Iterator[str]:
     yield f"cp -r /originals/. {DATA}; rm -r /originals; chmod 777 {DATA}; sync"
     for number, run in enumerate(runs):
         proxy = proxies.get(f"run{number}")
-        command = ["/usr/bin/ringmaster-proxy", *proxy] if proxy else run.command
+        command = [run.proxy_program, *proxy] if proxy else run.command
         timed = shlex.join(["/programs/stopwatch", *run.options, *command])
-        yield f'echo "sample {number} $({timed})"; rm -f {DATA}/scratch*'
+        yield f'echo "sample {number} $({timed} 2>&1)"; rm -f {DATA}/scratch*'
     yield f"echo {_FINISHED}"

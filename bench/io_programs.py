@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -55,20 +56,31 @@ def as_enclave(name: str, *sources: str) -> Path:
     return _built(FOLDER / "enclaves" / name, _enclave_compiler(), *_objects(sources))
 
 
-def for_linux(name: str, *sources: str) -> str:
-    compiler = (*compiler_for_linux(), "-s")
+def _wrapping(functions: Iterable[str]) -> Iterator[str]:
+    return (f"-Wl,--wrap={each}" for each in functions)
+
+
+def for_linux(name: str, *sources: str, wrapped: Iterable[str] = ()) -> str:
+    compiler = (*compiler_for_linux(), "-s", *_wrapping(wrapped))
     return in_guest(_built(FOLDER / "linux" / name, compiler, *_objects(sources)))
 
 
 def for_linux_with_liburing(name: str, *sources: str) -> str:
     """Debian's liburing needs glibc."""
     inputs = obtain_inputs(cache_folder(), FOLDER / "system.lock").folders
+    libraries = inputs["liburing"], inputs["libseccomp"]
     compiler = (
-        *(f"{CROSS}gcc", "-static", "-s", f"-isystem{inputs['liburing']}/usr/include"),
-        f"-idirafter{inputs['linux-headers']}/uapi",
-        f"-L{inputs['liburing']}/usr/lib/aarch64-linux-gnu",
+        *(f"{CROSS}gcc", "-static", "-s", f"-idirafter{inputs['linux-headers']}/uapi"),
+        *(f"-isystem{each}/usr/include" for each in libraries),
+        *(f"-L{each}/usr/lib/aarch64-linux-gnu" for each in libraries),
     )
-    return in_guest(_built(FOLDER / "linux" / name, compiler, *sources, "-luring"))
+    return in_guest(_built(FOLDER / "linux" / name, compiler, *sources, "-luring", "-lseccomp"))
+
+
+def proxy_that_times_its_steps() -> str:
+    wrapped = re.findall(r"(?m)^(?:STEP|WRAPPED)\((\w+)", (SOURCES / "proxy_steps.c").read_text())
+    sources = map(str, sorted((ROOT / "normal-world/proxy").glob("*.c")))
+    return for_linux_with_liburing("proxy", "proxy_steps.c", *sources, *_wrapping(wrapped))
 
 
 def for_host_with_liburing(name: str, *sources: str) -> Path:

@@ -5,7 +5,8 @@ import functools
 import hashlib
 import random
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from operator import itemgetter
 from typing import Literal
 
@@ -22,6 +23,20 @@ _MEBIBYTES = {"cat": 128, "tee": 32, "sha512sum": 128, "base64": 32}
 _COPIES = {"fstime": (1024, 2000), "fsbuffer": (256, 500), "fsdisk": (4096, 8000)}
 _SCRATCH = f"{DATA}/scratch"
 _PORT = 7000
+_BARE, _WITH_A_WORKER, _STEP_BY_STEP = "bare SQPOLL", "Linux with a worker", "ours, step by step"
+# By the mark at its end, from stopwatch.c, proxy_steps.c or greeting.c.
+_STEPS_OF_A_START = {
+    "exec": "fork and exec the proxy",
+    "sandbox_prepare": "its account, paths and Landlock rules",
+    "cgroup_fork": "fork the I/O process",
+    "sandbox_enter": "open the device and the program, and drop privileges",
+    "call_server_start": "two rings and their threads",
+    "filter_built": "build the seccomp filter",
+    "syscall_filter_apply": "Linux compiles the filter",
+    "attached": "share the rings",
+    "loaded": "copy, hash and load the program",
+    "output": "main, and its first write",
+}
 
 Figure = Callable[[Sample], float]
 Sides = Callable[[Sequence[str], int], Mapping[str, Run]]
@@ -42,9 +57,13 @@ class Group:
     turns: int = 3
     """In each boot."""
     boots: int = 1
+    round_us: int = 10
+    """Of the cores' turns, where instructions are counted."""
     floors: tuple[str, ...] = ()
     """Sides that only explain a ratio."""
     phases: Mapping[str, Figure] = field(default_factory=dict)
+    phased: str = OURS
+    """The side whose samples have the phases."""
 
 
 def _between(first: str, last: str) -> Figure:
@@ -82,9 +101,13 @@ def _throughput(rows: Sequence[str], turn: int) -> dict[str, Run]:
     }
 
 
+def _arguments_of_calls(rows: Sequence[str]) -> list[str]:
+    return [DATA, *dict.fromkeys(row.replace("rm-", "mk-") for row in rows)]
+
+
 def _calls(rows: Sequence[str], _turn: int) -> dict[str, Run]:
     (programs.ORIGINALS / "small").write_text("small\n")
-    arguments = [DATA, *dict.fromkeys(row.replace("rm-", "mk-") for row in rows)]
+    arguments = _arguments_of_calls(rows)
     ours = _posix(programs.as_enclave("calls", "calls.c", "direct.c"), "256KiB")
     bare = programs.for_linux_with_liburing("bare-calls", "calls.c", "bare_ring.c")
     return {
@@ -92,8 +115,14 @@ def _calls(rows: Sequence[str], _turn: int) -> dict[str, Run]:
             arguments, enclave=ours, proxy={"read": ["/dev/zero"], "write": [DATA, "/dev/null"]}
         ),
         "Linux": Run([programs.for_linux("calls", "calls.c", "direct.c"), *arguments]),
-        "bare SQPOLL": Run([bare, *arguments]),
+        _BARE: Run([bare, *arguments]),
     }
+
+
+def _files(rows: Sequence[str], turn: int) -> dict[str, Run]:
+    handed = "calls_prepare", "call_create", "call_write"
+    handing = programs.for_linux("handing", "calls.c", "direct.c", "hand_over.c", wrapped=handed)
+    return _calls(rows, turn) | {_WITH_A_WORKER: Run([handing, *_arguments_of_calls(rows)])}
 
 
 def _unixbench(rows: Sequence[str], _turn: int) -> dict[str, Run]:
@@ -135,14 +164,17 @@ def _coreutils(program: str) -> Coreutils:
 
 
 def _start_up(_rows: Sequence[str], _turn: int) -> dict[str, Run]:
+    ours = Run([], enclave=_posix(programs.as_enclave("greeting", "greeting.c"), "160KiB"))
     return {
-        OURS: Run([], enclave=_posix(programs.as_enclave("greeting", "greeting.c"), "160KiB")),
+        OURS: ours,
+        _STEP_BY_STEP: replace(ours, proxy_program=programs.proxy_that_times_its_steps()),
         "Linux": Run([programs.for_linux("greeting", "greeting.c")]),
     }
 
 
 _RING_ROWS = {"file-read": (1.011, 1.03), "file-write": (1.028, 1.03), "tcp": (1.0, 1.03)}
 _LMBENCH = {"null": 1.48, "open": 1.17, "read": 1.85, "write": 1.53, "stat": 2.73, "fstat": 3.53}
+_CALLS = {row: (paper, min(paper, 1.25)) for row, paper in (_LMBENCH | {"pipe": 2.8}).items()}
 
 _FILES = {
     "mk-0k": 1.51,
@@ -167,16 +199,24 @@ GROUPS = (
     Group(
         "libringmaster in an enclave, for each MiB", _throughput, itemgetter("mebibyte"), _RING_ROWS
     ),
+    # Time has what an exception costs, and a count repeats.
     Group(
         "The C library, for each call",
         _calls,
         None,
-        {row: (paper, min(paper, 1.25)) for row, paper in (_LMBENCH | {"pipe": 2.8}).items()}
-        | {row: (paper, paper) for row, paper in _FILES.items()},
+        _CALLS,
         machine="timed",
         turns=25,
         boots=4,
-        floors=("bare SQPOLL",),
+        floors=(_BARE,),
+    ),
+    Group("The C library, for each call", _calls, None, _CALLS, round_us=1, floors=(_BARE,)),
+    Group(
+        "The C library, for each file",
+        _files,
+        None,
+        {row: (paper, paper) for row, paper in _FILES.items()},
+        floors=(_BARE, _WITH_A_WORKER),
     ),
     # The paper gives these only in a chart, and says that none is slower than on Linux.
     Group(
@@ -198,11 +238,11 @@ GROUPS = (
         _between("start", "output"),
         {"start-up": (2.4, 2.0)},
         turns=11,
+        floors=(_STEP_BY_STEP,),
         phases={
-            "fork and exec the proxy": _between("start", "exec"),
-            "sandbox, rings and loading": _between("exec", "ready"),
-            "until main": _between("ready", "main"),
-            "the first write": _between("main", "output"),
+            _STEPS_OF_A_START[last]: _between(first, last)
+            for first, last in pairwise(["start", *_STEPS_OF_A_START])
         },
+        phased=_STEP_BY_STEP,
     ),
 )

@@ -54,10 +54,10 @@ def sample_on_the_host(each: Run) -> Sample:
     return {"mebibyte": float(said.removeprefix("mebibyte="))}
 
 
-def counted_samples(runs: Sequence[Run]) -> list[Sample]:
+def counted_samples(runs: Sequence[Run], round_us: int) -> list[Sample]:
     work = programs.for_linux("unixbench", "unixbench.c"), "hanoi"
     checks = [Run(["/bin/taskset", "-c", str(core), *work]) for core in range(lockstep.CORES)]
-    samples = sample_each([*checks, *runs], programs.FOLDER, programs.GUEST, is_counted=True)
+    samples = sample_each([*checks, *runs], programs.FOLDER, programs.GUEST, round_us)
     lockstep.require_even([each["round"] for each in samples[: len(checks)]])
     return samples[len(checks) :]
 
@@ -78,7 +78,7 @@ def measure(group: Group, rows: Sequence[str], turns: int, boots: int) -> dict[s
     elif group.machine == "timed":
         samples = sample_each(runs, programs.FOLDER, programs.GUEST, boots=boots)
     else:
-        samples = [each for _ in range(boots) for each in counted_samples(runs)]
+        samples = [each for _ in range(boots) for each in counted_samples(runs, group.round_us)]
     result: dict[str, Samples] = {row: defaultdict(list) for row in rows}
     for (batch, side, _), sample in zip(order * boots, samples, strict=True):
         for row in batch:
@@ -121,12 +121,14 @@ def report(group: Group, row: str, samples: Samples, always_profile: bool) -> bo
         )
     )
     if always_profile or not is_met:
-        print(*(f"      {line}" for line in profile(group, figures, samples[OURS])), sep="\n")
+        print(
+            *(f"      {line}" for line in profile(group, figures, samples[group.phased])), sep="\n"
+        )
     return is_met
 
 
 def main() -> int:
-    known = [row for group in GROUPS for row in group.rows]
+    known = dict.fromkeys(row for group in GROUPS for row in group.rows)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(known)}")
     parser.add_argument("--profile", action="store_true", help="explain met targets too")

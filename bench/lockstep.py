@@ -10,17 +10,19 @@ from ringmaster.backends.quick_image.image import Image
 CORES = 2
 """QEMU's clock takes 1 ns for an instruction on either."""
 
-_ROUND_US = 10
 _YIELD, _NOP = 0xD503203F, 0xD503201F
 
-OPTIONS = (
-    *("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2025-01-01", "-seed", "1"),
-    # The cores share out the time to this timer. The hub leads nowhere.
-    *("-netdev", "hubport,id=unplugged,hubid=0"),
-    *("-object", f"filter-buffer,id=pace,netdev=unplugged,interval={_ROUND_US}"),
-    # The first core after the timer gets a longer turn. With this, that is one that stays off.
-    *("-smp", str(CORES + 1)),
-)
+
+def options(round_us: int) -> tuple[str, ...]:
+    """A shorter round lets a core hear the other sooner, and is slower to emulate."""
+    return (
+        *("-icount", "shift=0,sleep=off", "-rtc", "clock=vm,base=2025-01-01", "-seed", "1"),
+        # The cores share out the time to this timer. The hub leads nowhere.
+        *("-netdev", "hubport,id=unplugged,hubid=0"),
+        *("-object", f"filter-buffer,id=pace,netdev=unplugged,interval={round_us}"),
+        # The first core after the timer gets a longer turn. With this, that is one that stays off.
+        *("-smp", str(CORES + 1)),
+    )
 
 
 def require_even(on_each_core: Sequence[float]) -> None:

@@ -20,6 +20,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "counter.h"
+
 #define PATIENCE_MS 30000
 #define MOST_CHECKS 2
 
@@ -49,15 +51,6 @@ static int require(long result, const char *step)
     return (int)result;
 }
 
-/* Linux's own clocks start later than the enclaves'. */
-static uint64_t now_ns(void)
-{
-    uint64_t ticks, hertz;
-
-    __asm__ volatile("isb; mrs %0, cntvct_el0; mrs %1, cntfrq_el0" : "=r"(ticks), "=r"(hertz));
-    return (uint64_t)((__uint128_t)ticks * 1000000000 / hertz);
-}
-
 static void become(char **command, int in, int out)
 {
     setpgid(0, 0);
@@ -80,7 +73,7 @@ static void watch(enum event last)
     while (!times[last]) {
         if (!require(poll(watched, EVENTS, PATIENCE_MS), "poll"))
             errx(EXIT_FAILURE, "the command has hung");
-        uint64_t now = now_ns();
+        uint64_t now = counter_ns();
 
         for (int event = OUTPUT; event < EVENTS; event++) {
             char text[sizeof line] = "";
@@ -150,7 +143,7 @@ int main(int argc, char **argv)
     require(syscall(SYS_sched_setscheduler, 0, SCHED_FIFO | SCHED_RESET_ON_FORK, &promptly),
             "hurry");
 
-    uint64_t start = now_ns();
+    uint64_t start = counter_ns();
     pid_t child = require(fork(), "fork");
 
     if (!child)
