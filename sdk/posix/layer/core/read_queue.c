@@ -4,6 +4,14 @@
 
 #define MAX_READAHEAD_REQUESTS 3
 
+/* Most calls invalidate readahead, and this spares them a look at every open file. */
+static bool may_have_readahead;
+
+static bool has_readahead(const struct file *file)
+{
+    return file->reads && file->kind == KIND_REGULAR;
+}
+
 static void drop_first(struct file *file)
 {
     struct request *request = file->reads;
@@ -20,7 +28,7 @@ void read_queue_clear(struct file *file)
 
 static bool drop_readahead(struct file *file)
 {
-    if (!file->reads || file->kind != KIND_REGULAR)
+    if (!has_readahead(file))
         return false;
     /* Otherwise a busy thread could keep another's read from ever completing. */
     file->is_readahead_stale = file->turns && file->turns->opcode == RM_OP_READ;
@@ -44,6 +52,8 @@ bool invalidate_readahead(const struct file *changed)
 {
     bool had_any = false;
 
+    if (!may_have_readahead)
+        return false;
     FOR_EACH_FILE(file)
     {
         had_any |= (!changed || file_is_same(file, changed)) && drop_readahead(file);
@@ -53,11 +63,15 @@ bool invalidate_readahead(const struct file *changed)
 
 void invalidate_blocking_readahead(void)
 {
+    if (!may_have_readahead)
+        return;
+    may_have_readahead = false;
     FOR_EACH_FILE(file)
     {
         /* With O_NONBLOCK, what was read ahead is all that the program can get. */
         if (!(file->flags & O_NONBLOCK))
             drop_readahead(file);
+        may_have_readahead |= has_readahead(file);
     }
 }
 
@@ -146,6 +160,7 @@ int read_queue_submit(struct request *request, size_t size, uint64_t offset)
     while (*end)
         end = &(*end)->next;
     *end = request;
+    may_have_readahead |= file->kind == KIND_REGULAR;
     return 0;
 }
 
