@@ -50,7 +50,7 @@ overheads:
   switch: 29us
   interrupt: 19us
   job_end: 34us
-  preemption: 37us
+  preemption: 46us
   per_task: 500ns
   kernel_call: 21us
   linux_call: 6us

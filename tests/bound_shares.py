@@ -8,7 +8,7 @@ from ringmaster.analysis.schedule import CoreSchedule
 from ringmaster.timing import edf, fixed_priority
 from ringmaster.timing.tasks import Costs, Effort
 
-LEAST_SHARE = 0.6
+LEAST_SHARE, MEDIAN_SHARE = 0.6, 0.9
 # In the worst case, both of a job's paths through the kernel wait once more for the other core.
 EXTRA_TURNS = 20_000
 
@@ -66,8 +66,7 @@ def responses_of(policy, schedule, worst):
     ]
 
 
-def summary(title, responses):
-    shares = [each.share for each in responses]
+def summary(title, shares):
     low = sum(each < LEAST_SHARE for each in shares)
     return (
         f"{title}: {len(shares)} enclaves, {min(shares):.1%} to {max(shares):.1%}, "
@@ -94,18 +93,12 @@ def profile(title, responses):
 def floor(responses):
     """What the same systems would reach, if jobs left less of their allowance unused."""
 
-    def least_share(unused):
-        return min(each.if_each_job_spares(unused) / each.bound for each in responses)
+    def shares(unused):
+        return [each.if_each_job_spares(unused) / each.bound for each in responses]
 
-    low = sum(e.if_each_job_spares(EXTRA_TURNS) < LEAST_SHARE * e.bound for e in responses)
-    most = (
-        bisect_right(
-            range(EXTRA_TURNS // 100), False, key=lambda n: least_share(100 * n) < LEAST_SHARE
-        )
-        - 1
-    )
+    steps = range(0, EXTRA_TURNS, 100)
+    most = steps[bisect_right(steps, False, key=lambda each: min(shares(each)) < LEAST_SHARE) - 1]
     return (
-        f"floor: if each job spared only {EXTRA_TURNS // 1000} us, {low} would be under "
-        f"{LEAST_SHARE:.0%}, and the least {least_share(EXTRA_TURNS):.1%}; "
-        f"for none to be, it could spare {most / 10} us"
+        summary(f"if each job spared only {EXTRA_TURNS // 1000} us", shares(EXTRA_TURNS))
+        + f"; for none to be, it could spare {most / 1000} us"
     )

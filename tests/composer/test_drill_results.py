@@ -14,7 +14,7 @@ from ringmaster.timing.edf import hardest_release
 from ringmaster.timing.tasks import Task
 from ringmaster.tools.drill import formats
 from ringmaster.tools.drill.board_file import find_board, write_overheads
-from ringmaster.tools.drill.calibrate import Calibration
+from ringmaster.tools.drill.calibrate import Calibration, overheads_from
 from ringmaster.tools.drill.judge import judge
 from ringmaster.tools.drill.measure import Figures, Measurements, Played
 from ringmaster.tools.drill.scenarios import chosen
@@ -131,6 +131,17 @@ def test_a_board_that_qemu_lacks_is_refused(tmp_path):
 
     for command in ("drill", "calibrate"):
         assert "QEMU can't emulate" in ringmaster(command, description, cwd=tmp_path).stderr
+
+
+def test_a_rare_preemption_under_edf_is_allowed_for_under_either_policy():
+    by_priority = dict(enumerate((23_872, 28_064, 15_520, 16_768, 30_032, 30_176)))
+    by_deadline = dict(enumerate((24_320, 25_936, 17_088, 16_272, 30_080, 42_992)))
+
+    measured = overheads_from(by_priority, by_deadline)
+
+    assert (measured["per_task"], measured["preemption"]) == (131, 41_424)
+    assert Calibration(find_board("qemu-virt")[1], measured).proposed.preemption == 46_000
+    assert Calibration(find_board("qemu-virt")[1], measured).too_low == []
 
 
 def flowing(text):

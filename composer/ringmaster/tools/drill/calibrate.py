@@ -148,7 +148,7 @@ def calibrated(
         by_deadline = costs(_write(description, system | {"scheduler": "edf"}))
     has_floor = board.is_virtual and board_file.resolve().parent != DATA / "boards"
     least = least_overheads(board) if has_floor else {}
-    return Calibration(board, _overheads(by_priority, by_deadline), least, soak, bool(link))
+    return Calibration(board, overheads_from(by_priority, by_deadline), least, soak, bool(link))
 
 
 def _system_on(board_file: Path, board: Board, folder: Path) -> Json:
@@ -165,13 +165,16 @@ def _system_on(board_file: Path, board: Board, folder: Path) -> Json:
     return system | {"linux": linux}
 
 
-def _overheads(by_priority: Mapping[int, int], by_deadline: Mapping[int, int]) -> dict[str, int]:
+def overheads_from(
+    by_priority: Mapping[int, int], by_deadline: Mapping[int, int]
+) -> dict[str, int]:
     def longest(cost: int) -> int:
         return max(by_priority[cost], by_deadline[cost])
 
     switch, kernel_call = longest(_LEAVING), longest(_ENCLAVE_CALL)
-    with_decision = _BETWEEN_TURNS, _AFTER_ENCLAVE, _AFTER_ANY
-    growth = max(0, *(by_deadline[cost] - by_priority[cost] for cost in with_decision))
+    growth = max(0, *(by_deadline[c] - by_priority[c] for c in (_BETWEEN_TURNS, _AFTER_ENCLAVE)))
+    # The longest preemption is so rare that only one run may meet it, whichever its policy.
+    preemption = max(by_priority[_AFTER_ANY], by_deadline[_AFTER_ANY] - growth)
     return {
         "switch": switch,
         "interrupt": by_priority[_BETWEEN_TURNS],
@@ -179,7 +182,7 @@ def _overheads(by_priority: Mapping[int, int], by_deadline: Mapping[int, int]) -
         "kernel_call": kernel_call,
         "linux_call": max(longest(_LEAVING_AMID_CALL), switch) - switch,
         "job_end": by_priority[_AFTER_ENCLAVE],
-        "preemption": max(by_priority[_AFTER_ANY], by_priority[_AFTER_ENCLAVE]),
+        "preemption": max(preemption, by_priority[_AFTER_ENCLAVE]),
         # Time to get into the enclave, and through one call.
         "minimum_budget": switch + kernel_call,
     }
