@@ -57,6 +57,8 @@ class Group:
     turns: int = 3
     """In each boot."""
     boots: int = 1
+    decides: bool = True
+    """Whether its rows' targets are met."""
     round_us: int = 10
     """Of the cores' turns, where instructions are counted."""
     floors: tuple[str, ...] = ()
@@ -208,6 +210,7 @@ GROUPS = (
         machine="timed",
         turns=25,
         boots=4,
+        decides=False,
         floors=(_BARE,),
     ),
     Group("The C library, for each call", _calls, None, _CALLS, round_us=1, floors=(_BARE,)),

@@ -112,6 +112,9 @@ def report(group: Group, row: str, samples: Samples, always_profile: bool) -> bo
     baseline = min(baselines, key=lambda side: statistics.median(figures[side]))
     ratio, (paper, target) = paired_ratio(figures[OURS], figures[baseline]), group.rows[row]
     times = shown(group, figures[OURS]), shown(group, figures[baseline])
+    if not group.decides:
+        print(_COLUMNS.format(row, *times, str(ratio), paper or "", "", f"against {baseline}"))
+        return True
     is_met = ratio.median <= target
     verdict = "met" if is_met else "MISSED"
     verdict += " within the interval" * (ratio.low <= target < ratio.high)

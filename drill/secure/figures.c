@@ -93,12 +93,15 @@ void figures_say(uint64_t scenario)
 void figures_say_stops(void)
 {
     for (size_t i = 0; i < system_config.enclave_count; i++) {
+        const struct enclave *enclave = &system_config.enclaves[i];
         const struct stops *own = &stops[i];
 
         if (own->has_faulted)
             probe_say("fault %zu %lu %lu", i, own->fault_pc, own->fault_caller);
         if (own->has_exited)
             probe_say("exit %zu %u %d", i, own->exit_scenario, own->status);
+        if (enclave->stop.count && update_of(enclave) && enclave->task->state == TASK_DORMANT)
+            probe_say("unloaded %zu", i);
         if (own->supervised)
             probe_say("supervised %zu %u", i, own->supervised);
     }

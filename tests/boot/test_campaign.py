@@ -80,6 +80,8 @@ def drill(lab, draft, folder, is_wanted, duration):
 
     assert [text for each in outcomes for text in each.failures] == []
     assert all(each.was_measured for each in outcomes)
+    supervised = {name for each in draft.entities.values() for name in each.get("supervises", ())}
+    assert set(measured.restarts) == supervised
     worst = {
         each.name: max(played.enclaves[each.name].worst_response for played in measured.played)
         for each in plan.enclaves

@@ -20,6 +20,7 @@ from support import (
     enclave,
     program,
     ringmaster,
+    write_makers_keys,
     write_program,
     write_system,
 )
@@ -360,9 +361,22 @@ def test_a_supervisors_restart_is_no_fault_and_hides_none(lab, tmp_path):
     fault, ending = (text for each in report["scenarios"] for text in each["failures"])
     assert fault == f"`faulty` had 1 fault; its last was at {tmp_path}/once/main.c:5, in main"
     assert ending == "`failing` exited with status 3"
-    assert [
-        each for each in report["notes"] if not each.startswith(("`failing` exited", "in a drill"))
-    ] == [f"`{name}` had 1 restart from its supervisor" for name in ("sound", "faulty", "failing")]
+    assert report["notes"] == [
+        f"`{name}` had 1 restart from its supervisor" for name in ("sound", "faulty", "failing")
+    ]
+
+
+@pytest.mark.campaign
+def test_an_exit_for_an_update_is_no_failure_but_a_wait_for_one_is_noted(lab, tmp_path):
+    write_makers_keys(tmp_path)
+    keys = {"start": "proxy", "shared_memory": "16KiB", "update": {"key": "maker.pub"}}
+    enclaves = {"a": enclave(program("reloaded"), expect=["overruns"], **keys)}
+
+    result = drill(lab, write_system(tmp_path, enclaves), "--scenario=panic", "--format=json")
+
+    report = json.loads(result.stdout)
+    assert report["ok"]
+    assert report["notes"][0] == "`a` stopped for an update, and Linux had not started it again"
 
 
 @pytest.mark.campaign

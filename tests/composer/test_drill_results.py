@@ -78,8 +78,8 @@ def test_a_supervisors_restart_fails_only_a_strict_drill_that_does_not_expect_it
     tmp_path, expect, is_strict, notes, failures
 ):
     plan = make_plan(compiler.check(write_system(tmp_path, {"a": enclave(expect=expect)})))
-    played = [Played(1, enclaves={"a": Figures(5, 0, 0, 1)}) for _ in range(2)]
-    script = write_script(plan, chosen(plan, ["load"]), None)
+    played = [Played(enclaves={"a": Figures(5, 0, 0, 1)})]
+    script = write_script(plan, chosen(plan, ["boot"]), None)
 
     drilled = judge(plan, script, Measurements(played, restarts={"a": 2}), is_strict)
 

@@ -48,7 +48,8 @@ def _publish(drilled: Drilled, form: str, files: Mapping[str, Path]) -> None:
 @click.option(
     "--strict",
     is_flag=True,
-    help="Also fail on an overrun, or an enclave or a task with no job, unless `expect` has it.",
+    help="Also fail on an overrun, a supervisor's restart, or an enclave or a task with no job, "
+    "unless `expect` has it.",
 )
 @options.device_input
 @click.option("--force", is_flag=True, help="Drill even if `check` finds too little time.")

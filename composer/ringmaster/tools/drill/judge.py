@@ -75,7 +75,7 @@ def judge(plan: Plan, script: Script, measured: Measurements, is_strict: bool = 
         outcomes.append(Outcome(scenario.name, played, tuple(failures), measured.has_figures, rows))
     unplayed = script.scenarios[len(outcomes) :]
     outcomes += (Outcome(scenario.name, Played(), (), was_measured=False) for scenario in unplayed)
-    doubts = tuple(_doubts(plan, script, measured))
+    doubts = (*_doubts_from_stops(plan, measured), *_doubts(plan, script, measured))
     notes = (*_notes(plan, script, measured), *(each.text for each in doubts if not is_strict))
     return Drilled(plan, outcomes, notes, measured.is_emulated, doubts, is_strict)
 
@@ -157,7 +157,8 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
             yield f"`{scenario.name}` was played in part: Linux could not {played.left_out}"
     if not (attacked := _attacked(measured)):
         return
-    exits = {name for played in measured.played for name in played.exits}
+    # Any other status is a failure, after which it may have restarted.
+    exits = {name for each in measured.played for name, status in each.exits.items() if not status}
     for enclave in plan.enclaves:
         if enclave.name in exits:
             yield f"`{enclave.name}` exited, and was not measured from then on"
@@ -170,6 +171,14 @@ def _notes(plan: Plan, script: Script, measured: Measurements) -> Iterator[str]:
 
 def _attacked(measured: Measurements) -> list[Played]:
     return [played for played in measured.played[1:] if played.enclaves]
+
+
+def _doubts_from_stops(plan: Plan, measured: Measurements) -> Iterator[Doubt]:
+    for name, expect in ((each.name, each.expect) for each in plan.enclaves):
+        if (count := measured.restarts.get(name)) and "restarts" not in expect:
+            yield Doubt(name, f"`{name}` had {counted(count, 'restart')} from its supervisor")
+        if name in measured.unloaded and "no-jobs" not in expect:
+            yield Doubt(name, f"`{name}` stopped for an update, and Linux had not started it again")
 
 
 def _doubts(plan: Plan, script: Script, measured: Measurements) -> Iterator[Doubt]:
@@ -185,9 +194,6 @@ def _doubts(plan: Plan, script: Script, measured: Measurements) -> Iterator[Doub
         if not any(played.parts[part].jobs for played in attacked):
             yield Doubt(part.title, f"`{part.name}` answered no ping: it never reads its network")
     enclaves = {each.name: each for each in plan.enclaves}
-    for name, count in measured.restarts.items():
-        if "restarts" not in enclaves[name].expect:
-            yield Doubt(name, f"`{name}` had {counted(count, 'restart')} from its supervisor")
     for name, figures in rows.items():
         enclave = enclaves[name.partition("/")[0]]
         jobs, overruns = sum(each.jobs for each in figures), sum(each.overruns for each in figures)

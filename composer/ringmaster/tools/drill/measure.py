@@ -73,6 +73,8 @@ class Measurements:
     fault_lines: dict[str, str] = field(default_factory=dict)
     restarts: dict[str, int] = field(default_factory=dict)
     """How often a supervisor has restarted each enclave."""
+    unloaded: list[str] = field(default_factory=list)
+    """Enclaves that have left for an update, and still lack it at the end."""
     has_figures: bool = True
     costs: dict[int, int] = field(default_factory=dict)
     """Nanoseconds, by the probe's enum cost."""
@@ -235,6 +237,8 @@ def _read_figures(
                 result.played[number].exits[plan.enclaves[index].name] = status
             case "supervised", int(index), int(count):
                 result.restarts[plan.enclaves[index].name] = count
+            case "unloaded", int(index):
+                result.unloaded.append(plan.enclaves[index].name)
             case "hang", int(row), int(count), int(ticks):
                 for played in result.played[script.number_of("hang") :][:1]:
                     played.parts[script.parts.hangs[row]] = row_of((count, 0, 0, ticks, 0))

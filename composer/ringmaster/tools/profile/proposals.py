@@ -136,6 +136,8 @@ class Proposer:
             ):
                 place = measured.fault_lines.get(name)
                 yield f"`{name}` had {counted(faults, 'fault')}; its last was at {place}"
+            if restarts := measured.restarts.get(name):
+                yield f"`{name}` had {counted(restarts, 'restart')} from its supervisor"
             if (
                 enclave.has_proxy
                 and measured.usage[name].shared == enclave.quota_pages * PAGE > _LEAST_SHARED

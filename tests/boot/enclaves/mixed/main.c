@@ -178,7 +178,7 @@ static void exits(void)
 
 static void supervisor(void)
 {
-    spin_for_jobs(20);
+    spin_for_jobs(7);
     must(rm_peer_restart((int)must(rm_peer_open(arguments[2]))));
 }
 
