@@ -121,7 +121,8 @@ u64 page_of_some_enclave(void)
     const struct io_ring_ctx *context =
         proxy_count ? context_of(&proxies[next_random() % proxy_count]) : NULL;
 
-    if (!context)
+    /* A proxy enables its ring once it has attached. Until then, the page is still Linux's. */
+    if (!context || context->flags & IORING_SETUP_R_DISABLED)
         return 0;
     return page_to_phys(is_vmalloc_addr(context->rings) ? vmalloc_to_page(context->rings)
                                                         : virt_to_page(context->rings));
