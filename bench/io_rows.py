@@ -24,7 +24,7 @@ _COPIES = {"fstime": (1024, 2000), "fsbuffer": (256, 500), "fsdisk": (4096, 8000
 _SCRATCH = f"{DATA}/scratch"
 _PORT = 7000
 _BARE, _WITH_A_WORKER, _STEP_BY_STEP = "bare SQPOLL", "Linux with a worker", "ours, step by step"
-# By the mark at its end, from stopwatch.c, proxy_steps.c or greeting.c.
+# By the mark at its end, from stopwatch.c or proxy_steps.c.
 _STEPS_OF_A_START = {
     "exec": "fork and exec the proxy",
     "sandbox_prepare": "its account, paths and Landlock rules",

@@ -15,6 +15,7 @@ from random_systems import (
     TICK,
     barely_accepted,
     draft_of,
+    is_mixed,
     pace_of,
     write_draft,
 )
@@ -139,7 +140,9 @@ def test_a_million_jobs_under_every_attack_keep_their_bounds(labs, tmp_path):
 def test_a_barely_accepted_system_keeps_its_bounds(responses, seed):
     found = responses(seed)
 
-    for each in found if seed < PLAIN_SEEDS else ():
+    if is_mixed(seed):
+        return
+    for each in found:
         # A bound has room for the worst of every overhead, which is much of a short one.
         brisk = {"fp": LEAST_SHARE, "edf": 0.1}[each.policy]
         assert each.share >= (0.85 if pace_of(seed) == "slow" else brisk)
