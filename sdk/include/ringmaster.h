@@ -155,7 +155,7 @@ int rm_print(const char *text, size_t length);
 __attribute__((format(printf, 1, 2))) int rm_printf(const char *format, ...);
 
 /*
- * Moves queued text a step towards Linux, and returns true until all is out. Linux can't wake an
+ * Moves queued text a step towards Linux, and returns true until all is out. I/O doesn't wake an
  * enclave, so while this is true, give rm_wait_event a time.
  */
 bool rm_print_flush(void);

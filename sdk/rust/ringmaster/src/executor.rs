@@ -1,6 +1,6 @@
 //! Runs futures, by polling them once in each period.
 //!
-//! Linux can't wake an enclave, so there is nothing to wait for but the next release. A future of
+//! I/O doesn't wake an enclave, so there is nothing to wait for but the next release. A future of
 //! this crate asks to be polled again whenever it is pending, and so suits other executors too.
 //!
 //! ```no_run
