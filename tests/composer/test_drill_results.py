@@ -1,4 +1,4 @@
-"""What `drill` and `calibrate` make of their measurements, with no QEMU."""
+"""What `drill`, `calibrate` and `profile` make of their measurements, with no QEMU."""
 
 import json
 import re
@@ -16,9 +16,10 @@ from ringmaster.tools.drill import formats
 from ringmaster.tools.drill.board_file import find_board, write_overheads
 from ringmaster.tools.drill.calibrate import Calibration, overheads_from
 from ringmaster.tools.drill.judge import judge
-from ringmaster.tools.drill.measure import Figures, Measurements, Played
+from ringmaster.tools.drill.measure import Figures, Measurements, Played, Usage
 from ringmaster.tools.drill.scenarios import chosen
 from ringmaster.tools.drill.script import write_script
+from ringmaster.tools.profile.proposals import Proposer
 from support import HELLO, ROOT, enclave, ringmaster, write_system
 
 BOARD = (ROOT / "boards/qemu-virt.yaml").read_text()
@@ -86,6 +87,17 @@ def test_a_supervisors_restart_fails_only_a_strict_drill_that_does_not_expect_it
     text = "`a` had 2 restarts from its supervisor"
     assert (list(drilled.notes), drilled.failures) == ([text] * notes, [text] * failures)
     assert drilled.ok == (not failures)
+
+
+def test_a_profile_notes_a_supervisors_restarts_and_calls_them_no_fault(tmp_path):
+    verdict = compiler.check(write_system(tmp_path, {"a": enclave(), "b": enclave()}))
+    played = [Played(enclaves=dict.fromkeys("ab", Figures(5, 0, 0, 1)))]
+    usage = dict.fromkeys("ab", Usage(5, 1000, 1000, 0, 100))
+    measured = Measurements(played, restarts={"a": 2}, is_emulated=False, usage=usage)
+
+    profile = Proposer(make_plan(verdict), verdict.analysis.board.overheads, measured, 25).profile()
+
+    assert profile.notes[1:] == ["`a` had 2 restarts from its supervisor"]
 
 
 def test_a_pass_says_what_it_does_not_show(judged):
