@@ -1,6 +1,7 @@
 /* Serves HTTPS with a key that an enclave holds. */
+#include <err.h>
 #include <mbedtls/pem.h>
-#include <stdio.h>
+#include <unistd.h>
 
 #include "server.h"
 #include "signer.h"
@@ -13,8 +14,11 @@ static void print_certificate(const mbedtls_x509_crt *certificate)
 
     if (mbedtls_pem_write_buffer("-----BEGIN CERTIFICATE-----\n", "-----END CERTIFICATE-----\n",
                                  certificate->raw.p, certificate->raw.len, text, sizeof text,
-                                 &size) == 0)
-        printf("%s", text);
+                                 &size))
+        errx(1, "cannot encode the certificate");
+    /* stdio may write line by line, and other services' lines would then land in between. */
+    if (write(STDOUT_FILENO, text, size - 1) < 0)
+        warn("cannot print the certificate");
 }
 
 int main(void)
